@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo test lint workflows
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/worldstate demo
+
+test: setup
+	$(BIN)/pytest
+
+# The checkout is the package, whatever its folder is called, so mypy is shown it under its import name.
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	links=$$(mktemp -d) && ln -s "$(CURDIR)" "$$links/worldstate" && cd "$$links" && \
+		"$(CURDIR)/$(BIN)/mypy" --config-file worldstate/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" -p worldstate; \
+		status=$$?; rm "$$links/worldstate"; rmdir "$$links"; exit $$status
+	$(BIN)/lint-imports
+
+workflows: setup
+	$(BIN)/pytest tests/comfy/test_workflows.py --update-workflows -k source
