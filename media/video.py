@@ -1,0 +1,171 @@
+"""Video in and out through PyAV, one frame in memory at a time."""
+
+import bisect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import ColorRange, Colorspace
+from PIL import Image
+
+from ..errors import InputError
+from .files import replacing, require_file
+from .images import Picture, stretch
+
+WHOLE = (0.0, 0.0)
+"""A window of (start, duration) in seconds; a duration of 0 runs to the end."""
+
+_BT709 = 1
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[InputContainer]:
+    require_file(path, "video")
+    try:
+        # A playlist posing as a video must not make the decoder fetch anything.
+        options = {"protocol_whitelist": "file"}
+        with av.open(str(path.resolve()), options=options, metadata_errors="replace") as container:
+            if not container.streams.video:
+                raise InputError(f"{path}: this file holds no video stream. Give a video file.")
+            if container.streams.video[0].codec_context is None or container.format.name == "tty":
+                raise _undecodable(path, "unknown codec")
+            yield container
+    except av.FFmpegError as error:
+        raise _undecodable(path, error.strerror or "unknown format") from error
+
+
+def _undecodable(path: Path, cause: str) -> InputError:
+    return InputError(f"{path}: cannot be decoded as video ({cause}). Export it again, for example as H.264 MP4.")
+
+
+def _decoded(container: InputContainer) -> Iterator[av.VideoFrame]:
+    """Frames from the current position on. A damaged packet costs its own frame, not the clip."""
+    for packet in container.demux(container.streams.video[0]):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            continue
+        yield from (frame for frame in frames if isinstance(frame, av.VideoFrame))
+
+
+def _upright(frame: av.VideoFrame, container: InputContainer) -> Picture:
+    image = Image.fromarray(frame.to_ndarray(format="rgb24"))
+    pixel_shape = container.streams.video[0].sample_aspect_ratio
+    if pixel_shape and pixel_shape != 1:
+        image = stretch(image, (round(image.width * pixel_shape), image.height))
+    return image.rotate(frame.rotation, expand=True) if frame.rotation else image
+
+
+def read_frames(path: Path) -> Iterator[Picture]:
+    """Every frame, upright."""
+    with _opened(path) as container:
+        for frame in _decoded(container):
+            yield _upright(frame, container)
+
+
+def spread(positions: Sequence[float], count: int) -> list[int]:
+    """Indices of up to `count` sorted positions at even steps. The last one is always among them."""
+    if len(positions) <= count:
+        return list(range(len(positions)))
+    targets = np.linspace(positions[-1], positions[0], count)
+    return sorted({max(0, bisect.bisect_right(positions, target) - 1) for target in targets})
+
+
+def sample_frames(path: Path, count: int, window: tuple[float, float] = WHOLE) -> list[Picture]:
+    """Up to `count` upright frames at even times, in order, ending with the true last frame.
+
+    Times come from the packets, since headers misstate both length and frame rate.
+    """
+    frames = _sample_by_seeking(path, count, window) or _sample_by_decoding(path, count, window)
+    if not frames:
+        raise _undecodable(path, "no frame could be read")
+    return frames
+
+
+def _within(seconds: float, window: tuple[float, float]) -> bool:
+    start, duration = window
+    return seconds >= start - 1e-6 and (not duration or seconds < start + duration - 1e-6)
+
+
+def _sample_by_seeking(path: Path, count: int, window: tuple[float, float]) -> list[Picture] | None:
+    """None when the file's timestamps cannot be trusted to find every frame."""
+    with _opened(path) as container:
+        stream = container.streams.video[0]
+        stamps, keyframes = [], []
+        for packet in container.demux(stream):
+            if not packet.size:
+                continue
+            if packet.pts is None:
+                return None
+            if packet.is_keyframe:
+                keyframes.append(packet.pts)
+            if not packet.is_discard:
+                stamps.append(packet.pts)
+        if not stamps or not keyframes or not stream.time_base:
+            return None
+        origin = min(stamps)
+        stamps = sorted(stamp for stamp in stamps if _within(float((stamp - origin) * stream.time_base), window))
+        keyframes.sort()
+        images: list[Picture] = []
+        frames: Iterator[av.VideoFrame] = iter(())
+        reached = None
+        for target in (stamps[index] for index in spread(stamps, count)):
+            keyframe = keyframes[max(0, bisect.bisect_right(keyframes, target) - 1)]
+            if reached is None or keyframe > reached:
+                try:
+                    container.seek(keyframe, stream=stream)
+                except av.FFmpegError:
+                    return None
+                frames = _decoded(container)
+            frame = next((frame for frame in frames if frame.pts is None or frame.pts >= target), None)
+            if frame is None or frame.pts != target:
+                return None
+            images.append(_upright(frame, container))
+            reached = target
+        # Some containers stamp frames in decoding order, so the latest stamp need not be the last frame.
+        return None if not window[1] and next(frames, None) is not None else images
+
+
+def _sample_by_decoding(path: Path, count: int, window: tuple[float, float]) -> list[Picture]:
+    with _opened(path) as container:
+        rate = float(container.streams.video[0].average_rate or 25)
+        times = sorted(index / rate if f.pts is None else f.time for index, f in enumerate(_decoded(container)))
+    kept = [index for index, time in enumerate(times) if _within(time - times[0], window)]
+    wanted = {kept[index] for index in spread([times[index] for index in kept], count)}
+    with _opened(path) as container:
+        return [_upright(frame, container) for index, frame in enumerate(_decoded(container)) if index in wanted]
+
+
+def write_video(path: Path, frames: Iterable[Picture], fps: float, tags: Mapping[str, str] | None = None) -> int:
+    """Stream frames of one size into an H.264 MP4, and return how many there were."""
+    written = 0
+    with replacing(path) as scratch:
+        with av.open(str(scratch.resolve()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
+            container.metadata.update(tags or {})
+            stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"crf": "16"})
+            for image in frames:
+                if not written:
+                    # Players expect 4:2:0, which has no odd sizes.
+                    stream.width, stream.height = (side + side % 2 for side in image.size)
+                    stream.pix_fmt = "yuv420p"
+                    codec = stream.codec_context
+                    codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+                    codec.color_range = ColorRange.MPEG
+                frame = av.VideoFrame.from_image(image).reformat(
+                    stream.width,
+                    stream.height,
+                    "yuv420p",
+                    dst_colorspace=Colorspace.ITU709,
+                    dst_color_range=ColorRange.MPEG,
+                )
+                container.mux(stream.encode(frame))
+                written += 1
+            if written:
+                container.mux(stream.encode())
+        if not written:
+            raise InputError(f"{path.name}: there are no frames to write.")
+    return written

@@ -1,0 +1,1 @@
+"""The immutable values that travel between stages, and the logic that needs no model."""

@@ -1,0 +1,106 @@
+"""What every value has in common: it is immutable, and its JSON names its format."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, NoReturn, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from ..errors import InputError
+from ..media.files import read_text, write_text
+from ..media.store import HASH_PATTERN, Store
+
+MAX_DOCUMENT_BYTES = 16 << 20
+
+FrameHash = Annotated[str, StringConstraints(pattern=HASH_PATTERN)]
+
+_V = TypeVar("_V", bound="Value")
+_D = TypeVar("_D", bound="Document")
+_T = TypeVar("_T")
+
+
+class _FrozenDict(dict[str, Any]):
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("values are immutable; make a changed copy with .but()")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        return _FrozenDict, (dict(self),)
+
+
+FrozenMap = Annotated[dict[str, _T], AfterValidator(_FrozenDict)]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
+
+    def but(self: _V, **changes: Any) -> _V:
+        """A validated copy with some fields changed."""
+        return type(self)(**{**dict(self), **changes})
+
+    def held_frames(self) -> Iterator[str]:
+        """The hash of every frame that this value, or one inside it, holds."""
+        for _, field in self:
+            for item in field if isinstance(field, tuple) else (field,):
+                if isinstance(item, Value):
+                    yield from item.held_frames()
+
+
+class Document(Value):
+    """A value that is saved as a JSON file, with its frames in a `frames` folder beside it."""
+
+    format: str
+
+    def save(self, path: Path, store: Store) -> None:
+        Store(path.parent).take_from(store, self.held_frames())
+        write_text(path, self.model_dump_json(indent=2) + "\n")
+
+    @classmethod
+    def read(cls: type[_D], path: Path) -> _D:
+        """The value alone, without looking for its frames."""
+        expected = cls.model_fields["format"].default
+        family = expected.partition("@")[0]
+        kind = family.partition("/")[2]
+        try:
+            data = json.loads(read_text(path, kind, MAX_DOCUMENT_BYTES), object_pairs_hook=_unique_keys)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}).") from error
+        except ValueError as error:
+            raise InputError(f"{path}: {error}.") from error
+        except RecursionError as error:
+            raise InputError(f"{path}: nested far too deeply to be a {kind} file.") from error
+        found = data.get("format") if isinstance(data, dict) else None
+        if found != expected:
+            if isinstance(found, str) and found.startswith(f"{family}@"):
+                raise InputError(f"{path}: this release reads {expected}, not {found}. Update WorldState.")
+            raise InputError(f'{path}: this is not a {kind} file, which would say "format": "{expected}".')
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise InputError(f"{path}: {explain(error)}") from error
+
+    @classmethod
+    def load(cls: type[_D], path: Path, store: Store) -> _D:
+        """The value, with its frames copied into `store`."""
+        value = cls.read(path)
+        store.take_from(Store(path.parent), value.held_frames())
+        return value
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key '{key}' is given twice in one object; keep one")
+        found[key] = value
+    return found
+
+
+def explain(error: ValidationError) -> str:
+    """The first problem, with its place."""
+    problem = error.errors()[0]
+    place = ".".join(str(part) for part in problem["loc"])
+    message = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}." if place else f"{message}."

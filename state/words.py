@@ -1,0 +1,63 @@
+"""A state in words, for prompts and for people."""
+
+from .state import PLACEMENTS, Entity, State
+
+
+def called(entity: Entity) -> str:
+    """'the apple', or 'the 4 candies'."""
+    return f"the {entity.count} {entity.name}" if entity.count > 1 else f"the {entity.name}"
+
+
+def looks(entity: Entity) -> str:
+    return ", ".join(part for part in (entity.appearance, entity.condition, entity.closure) if part)
+
+
+def whereabouts(state: State, entity: Entity) -> str:
+    """'under the cup (on the left)', or the entity's own location."""
+    placement = state.placement(entity.id)
+    if placement is None:
+        return entity.location
+    host = state.entity(placement.object)
+    place = f"{placement.predicate.replace('_', ' ')} {called(host)}"
+    return f"{place} ({host.location})" if host.location else place
+
+
+def portrait(state: State, entity: Entity) -> str:
+    """One phrase with all that a painter needs: what, how it looks, and where."""
+    described = f"{called(entity)} ({looks(entity)})" if looks(entity) else called(entity)
+    return f"{described} {whereabouts(state, entity)}".strip()
+
+
+def sentence(phrase: str) -> str:
+    phrase = phrase.strip()
+    return phrase[:1].upper() + phrase[1:] + ("" if not phrase or phrase[-1] in ".!?\u3002" else ".")
+
+
+def listing(state: State) -> list[str]:
+    """One line for each entity that exists, and for each open-ended relation."""
+    lines = []
+    for entity in state.entities:
+        if entity.visibility == "gone":
+            continue
+        placement = state.placement(entity.id)
+        facts = [
+            f"{entity.name} ({entity.type})",
+            f"count {entity.count}" if entity.count > 1 else "",
+            looks(entity),
+            "transparent" if entity.transparent else "",
+            f"{placement.predicate} {placement.object}" if placement else "",
+            entity.location,
+            entity.visibility,
+        ]
+        lines.append(f"{entity.id}: " + "; ".join(fact for fact in facts if fact))
+    return lines + [f"{r.subject} {r.predicate} {r.object}" for r in state.relations if r.predicate not in PLACEMENTS]
+
+
+def describe(state: State) -> str:
+    """The whole state, for a person to read."""
+    gone = [entity.id for entity in state.entities if entity.visibility == "gone"]
+    ledger = [f"{path} = {value}" for path, value in state.ledger.items()]
+    lines = [f"Turn {state.turn}", *(listing(state) + ledger or ["No entities."])]
+    if gone:
+        lines.append(f"Gone: {', '.join(gone)}")
+    return "\n".join(lines + [f"Note: {note}" for note in state.notes])
