@@ -1,0 +1,1 @@
+"""The VLM, Editor and Renderer protocols, their back ends, and the model catalogue."""

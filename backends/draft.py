@@ -1,0 +1,65 @@
+"""The draft back ends: a storyboard frame, and a blend towards it. They need no weights."""
+
+from collections.abc import Iterator
+
+from PIL import Image, ImageDraw, ImageOps
+
+from ..media.files import digest
+from ..media.images import Picture, shrink
+from ..media.lettering import font_for, wrap
+from ..media.marks import AMBER, INK, is_storyboard, mark_storyboard
+from .catalogue import catalogue
+from .protocols import EditRequest, Monitor, Rendering, RenderRequest
+
+_CAPTION_LINES = 4
+
+
+def storyboard(frame: Picture, caption: str, references: tuple[Picture, ...] = ()) -> Picture:
+    """The frame, with the references inset and the change in words."""
+    board = frame.convert("RGB")
+    draw = ImageDraw.Draw(board, "RGBA")
+    unit = min(board.size) / 26
+    for index, reference in enumerate(references):
+        inset = ImageOps.expand(shrink(reference, max(1, round(board.width / 4.6))), max(1, round(unit / 7)), AMBER)
+        board.paste(inset, (round(unit + index * (board.width / 4.6 + unit / 2)), round(board.height * 0.025 + unit)))
+    font = font_for(caption, unit)
+    lines = wrap(caption, font, board.width - 2 * unit, _CAPTION_LINES)
+    top = board.height - unit * (1.3 * len(lines) + 1)
+    draw.rectangle((0, top, board.width, board.height), (*INK, 215))
+    for index, line in enumerate(lines):
+        draw.text((unit, top + unit * (0.5 + 1.3 * index)), line, "white", font)
+    return mark_storyboard(board)
+
+
+class DraftEditor:
+    name = "draft-editor"
+    identity = digest(name)
+
+    def __init__(self) -> None:
+        self.max_references = catalogue().model(self.name).max_references
+
+    def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
+        return storyboard(request.frame, request.caption, request.references)
+
+
+class DraftRenderer:
+    name = "draft-renderer"
+    identity = digest(name)
+    draft = True
+
+    def __init__(self) -> None:
+        self.canvas = catalogue().model(self.name).canvas
+
+    def render(self, request: RenderRequest, monitor: Monitor) -> Rendering:
+        """The next shot starts from a painted end frame if there is one, or else from where this one began."""
+        last = request.last or storyboard(request.first, request.prompt)
+        painted = not is_storyboard(last)
+        return Rendering(self._blend(request, last, monitor), carry=last if painted else request.first)
+
+    @staticmethod
+    def _blend(request: RenderRequest, last: Picture, monitor: Monitor) -> Iterator[Picture]:
+        first, last = mark_storyboard(request.first), mark_storyboard(last)
+        for index in range(request.length):
+            monitor.report("Blending", index, request.length)
+            # Arrives by two fifths, which leaves time to read the caption.
+            yield Image.blend(first, last, min(1.0, 2.5 * index / (request.length - 1)))

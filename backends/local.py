@@ -1,0 +1,46 @@
+"""Opens back ends outside ComfyUI, and lets them take turns on one GPU."""
+
+from pathlib import Path
+
+from .catalogue import catalogue
+from .diffusers_pipeline import DiffusersRecipe, Offload
+from .diffusers_recipes import EDITORS, RENDERERS
+from .draft import DraftEditor, DraftRenderer
+from .protocols import SILENT, VLM, Editor, Monitor, Renderer
+from .vlm import TransformersVLM
+from .vlm_weights import Quantization, Weights
+
+
+class LocalModels:
+    """The VLM waits in RAM while a diffusion model runs, and only one diffusion model is loaded at a time."""
+
+    def __init__(self, offload: Offload = "auto", monitor: Monitor = SILENT) -> None:
+        self._offload = offload
+        self._monitor = monitor
+        self._weights: Weights | None = None
+        self._recipe: DiffusersRecipe | None = None
+
+    def vlm(self, model: str | Path, quantization: Quantization = "none") -> VLM:
+        return TransformersVLM(model, quantization, claim=self._claim_for_vlm, monitor=self._monitor)
+
+    def editor(self, name: str, settings: str | None = None, folder: Path | None = None) -> Editor:
+        catalogue().model(name, "editor")
+        if name == DraftEditor.name:
+            return DraftEditor()
+        return EDITORS[name](name, settings, self._offload, folder, claim=self._claim, monitor=self._monitor)
+
+    def renderer(self, name: str, settings: str | None = None, folder: Path | None = None) -> Renderer:
+        catalogue().model(name, "renderer")
+        if name == DraftRenderer.name:
+            return DraftRenderer()
+        return RENDERERS[name](name, settings, self._offload, folder, claim=self._claim, monitor=self._monitor)
+
+    def _claim_for_vlm(self, weights: Weights) -> None:
+        self._weights = weights
+
+    def _claim(self, recipe: DiffusersRecipe) -> None:
+        if self._weights is not None:
+            self._weights.evict()
+        if self._recipe is not None and self._recipe is not recipe:
+            self._recipe.unload()
+        self._recipe = recipe

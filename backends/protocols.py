@@ -1,0 +1,115 @@
+"""The three things that the loop asks of models."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from ..media.images import Picture
+from .catalogue import Canvas
+
+Part = str | Picture
+Reply = TypeVar("Reply", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """Progress and cancel callbacks. `check_cancel` raises to stop the work; nothing catches what it raises."""
+
+    progress: Callable[[str, int, int], None] = lambda text, done, total: None
+    check_cancel: Callable[[], None] = lambda: None
+
+    def report(self, text: str, done: int = 0, total: int = 0) -> None:
+        self.check_cancel()
+        self.progress(text, done, total)
+
+
+SILENT = Monitor()
+
+
+class View(Protocol):
+    """Pictures and text that a VLM has read once. Each question is answered apart from the others."""
+
+    def choose(self, question: Sequence[Part], options: Sequence[str]) -> list[float]:
+        """The probability of each option."""
+
+    def reply(self, question: Sequence[Part], schema: type[Reply], max_tokens: int) -> Reply:
+        """An answer that fits the schema, or ModelError."""
+
+
+class VLM(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the answers might."""
+
+    @property
+    def small(self) -> bool:
+        """Whether it needs a task split into small questions."""
+
+    def view(self, context: Sequence[Part], monitor: Monitor) -> View: ...
+
+
+def p_yes(view: View, *question: Part) -> float:
+    return view.choose(question, ("yes", "no"))[0]
+
+
+@dataclass(frozen=True)
+class EditRequest:
+    frame: Picture
+    references: tuple[Picture, ...]
+    instruction: str
+    caption: str
+    """The change in a few words, for a storyboard."""
+    seed: int
+
+
+class Editor(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def identity(self) -> str: ...
+
+    @property
+    def max_references(self) -> int:
+        """Not counting the frame being edited."""
+
+    def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
+        """The edited frame, at the size that it came in."""
+
+
+@dataclass(frozen=True)
+class RenderRequest:
+    first: Picture
+    last: Picture | None
+    """Both keyframes have the size of the clip."""
+    prompt: str
+    length: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Rendering:
+    frames: Iterable[Picture]
+    carry: Picture | None = None
+    """The clean frame that the next shot starts from, where the last of `frames` bears draft marks."""
+
+
+class Renderer(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def identity(self) -> str: ...
+
+    @property
+    def canvas(self) -> Canvas: ...
+
+    @property
+    def draft(self) -> bool: ...
+
+    def render(self, request: RenderRequest, monitor: Monitor) -> Rendering: ...

@@ -1,0 +1,97 @@
+"""A transformers VLM's weights, which load on first use and can be moved off the GPU."""
+
+import importlib.util
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+
+from ..errors import InputError
+
+Quantization = Literal["none", "8-bit", "4-bit"]
+
+_BYTES_PER_PARAMETER = {"none": 2.0, "8-bit": 1.2, "4-bit": 0.8}
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def best_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 only where the hardware has it; emulated, it is several times slower than float32."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    if device.type == "cpu":
+        native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+        return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16
+
+
+class Weights:
+    def __init__(self, folder: Path, device: torch.device, quantization: Quantization = "none") -> None:
+        if quantization != "none" and importlib.util.find_spec("bitsandbytes") is None:
+            raise InputError(f"{quantization} loading needs bitsandbytes. Install it with 'pip install bitsandbytes'.")
+        self.folder = folder
+        self.device = device
+        self.quantization = quantization
+        self._model: Any = None
+
+    @property
+    def parameters(self) -> int:
+        """Counted from the files' headers."""
+        from safetensors import safe_open
+
+        total = 0
+        for path in self.folder.glob("*.safetensors"):
+            with safe_open(path, "pt") as file:
+                names = file.keys()
+                total += sum(torch.Size(file.get_slice(name).get_shape()).numel() for name in names)
+        return total
+
+    @property
+    def bytes(self) -> int:
+        """About what it takes on the device."""
+        return int(self.parameters * _BYTES_PER_PARAMETER[self.quantization])
+
+    @property
+    def loaded(self) -> bool:
+        return self._model is not None
+
+    def ready(self) -> Any:
+        """The model, whole and on its device."""
+        if self._model is None:
+            self._model = self._load()
+        elif self.quantization == "none" and self._model.device.type != self.device.type:
+            self._model.to(self.device)
+        return self._model
+
+    def evict(self) -> None:
+        """Free the device. Quantised layers do not move reliably, so they are dropped and read again."""
+        if self.quantization != "none":
+            self._model = None
+        elif self._model is not None:
+            self._model.to("cpu")
+        if self.device.type == "cuda":
+            torch.cuda.empty_cache()
+
+    def _load(self) -> Any:
+        from transformers import AutoModelForImageTextToText, BitsAndBytesConfig
+
+        dtype = best_dtype(self.device)
+        options = {}
+        if self.quantization != "none":
+            options["quantization_config"] = BitsAndBytesConfig(
+                load_in_8bit=self.quantization == "8-bit",
+                load_in_4bit=self.quantization == "4-bit",
+                bnb_4bit_quant_type="nf4",
+                bnb_4bit_compute_dtype=dtype,
+                llm_int8_skip_modules=["lm_head", "model.visual", "model.vision_model", "model.connector"],
+            )
+        return AutoModelForImageTextToText.from_pretrained(
+            self.folder,
+            dtype=dtype,
+            device_map={"": self.device},
+            use_safetensors=True,
+            trust_remote_code=False,
+            **options,
+        ).eval()
