@@ -1,0 +1,1 @@
+"""Checks of stills and clips."""

@@ -1,0 +1,90 @@
+"""Compares an edited still with the frame it was made from: did it change, and did the picture stay put?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from ..media.images import Picture, shrink, stretch
+
+MAX_DRIFT = 0.03
+"""Of the longer side. Less is undone; more fails the edit, since undoing it would lose too much of the border."""
+MIN_CHANGED = 0.0004
+"""The share of pixels that must differ. A marble on a table is about three times this."""
+
+_WORKING_SIDE = 640
+_VISIBLE_STEP = 24
+_MIN_MATCHES = 12
+
+
+@dataclass(frozen=True)
+class Registration:
+    image: Picture
+    """The edit at the frame's size, moved back into place if it had drifted a little."""
+    changed: float
+    drift: float
+
+    @property
+    def fault(self) -> str:
+        if self.drift > MAX_DRIFT:
+            return f"the edit shifted or zoomed the picture by {self.drift:.0%}"
+        return "the edit changed nothing" if self.changed < MIN_CHANGED else ""
+
+
+def register(frame: Picture, edit: Picture, camera_moves: bool = False) -> Registration:
+    import cv2
+
+    edit = stretch(edit.convert("RGB"), frame.size)
+    small = np.asarray(shrink(frame, _WORKING_SIDE))
+    motion = None if camera_moves else _whole_picture_motion(small, np.asarray(shrink(edit, _WORKING_SIDE)))
+    drift = 0.0
+    if motion is not None:
+        height, width = small.shape[:2]
+        corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]])
+        drift = float(np.linalg.norm(corners @ motion.T - corners[:, :2], axis=1).max() / max(width, height))
+        if drift <= MAX_DRIFT:
+            motion[:, 2] *= frame.width / width
+            # What the edit does not cover keeps the frame's own pixels.
+            moved = cv2.warpAffine(
+                np.asarray(edit), motion, frame.size, np.array(frame), cv2.INTER_CUBIC, cv2.BORDER_TRANSPARENT
+            )
+            edit = Image.fromarray(moved)
+    changed = _differs(small, np.asarray(shrink(edit, _WORKING_SIDE)))
+    return Registration(edit, float(changed.mean()), drift)
+
+
+def _differs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Blurred first, so that a VAE's grain is not taken for a change."""
+    import cv2
+
+    soft = [cv2.GaussianBlur(image, (0, 0), 1.5) for image in (first, second)]
+    return cv2.absdiff(*soft).max(axis=2) > _VISIBLE_STEP
+
+
+def _whole_picture_motion(frame: np.ndarray, edit: np.ndarray) -> np.ndarray | None:
+    """The transform that lays the edit over the frame, if it is the picture that moved and not a thing in it."""
+    import cv2
+
+    sift = cv2.SIFT_create(1500, contrastThreshold=0.02)
+    (points, features), (edit_points, edit_features) = (
+        sift.detectAndCompute(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), None) for image in (frame, edit)
+    )
+    if min(len(points), len(edit_points)) < _MIN_MATCHES:
+        return None
+    pairs = cv2.BFMatcher().knnMatch(edit_features, features, k=2)
+    matches = [best for best, second in pairs if best.distance < 0.75 * second.distance]
+    if len(matches) < _MIN_MATCHES:
+        return None
+    source = np.array([edit_points[match.queryIdx].pt for match in matches], np.float32)
+    target = np.array([points[match.trainIdx].pt for match in matches], np.float32)
+    motion, inliers = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=1.5)
+    if motion is None:
+        return None
+    agreeing = inliers.ravel().astype(bool)
+    travel = np.linalg.norm(source - target, axis=1)
+    height, width = frame.shape[:2]
+    if agreeing.sum() < _MIN_MATCHES or np.median(travel[agreeing]) < 0.75:
+        return None
+    widespread = np.ptp(target[agreeing], axis=0).prod() > width * height / 5
+    staying = (travel[~agreeing] < 0.75).sum()
+    return motion if widespread and staying < agreeing.sum() / 4 else None

@@ -1,0 +1,87 @@
+"""Keeps every finished model call under a key made from its inputs, model and settings.
+
+Repeating a run, or resuming a killed one, therefore redoes nothing and loads no model that it does not need.
+"""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..backends.protocols import VLM, Monitor, Part, Reply, View
+from ..media.files import digest, write_text
+from ..media.images import image_hash
+from ..media.store import Store, touch
+
+LIMIT_GB = 10.0
+_IN_USE_SECONDS = 3600
+
+
+def default_folder() -> Path:
+    return Path.home() / ".cache" / "worldstate"
+
+
+class Cache(Store):
+    def recall(self, key: str, make: Callable[[], Any], files: Callable[[Any], list[Path]] = lambda _: []) -> Any:
+        """The JSON value kept under `key`, made first if it or any of its `files` is absent."""
+        path = self._path("stages", key, ".json")
+        with suppress(OSError, ValueError):
+            value = json.loads(path.read_bytes())
+            if all(touch(file) for file in (path, *files(value))):
+                return value
+        value = make()
+        write_text(path, json.dumps(value))
+        return value
+
+    def prune(self, limit_gb: float = LIMIT_GB, spare_recent: bool = True) -> tuple[int, int]:
+        """Delete the least recently used files down to the limit. Returns the bytes freed and kept.
+
+        Files used in the last hour may belong to a run in progress, and are spared unless asked.
+        """
+        if not (self.root / "stages").is_dir():
+            return 0, 0  # Not a cache. A result folder has frames and clips too, and is never pruned.
+        files = []
+        for pattern in ("stages/*.json", "frames/*.png", "clips/*.mp4"):
+            for path in self.root.glob(pattern):
+                with suppress(OSError):
+                    if len(path.stem.lstrip(".")) == 32:
+                        files.append((path.stat().st_mtime, path.stat().st_size, path))
+        total = kept = sum(size for _, size, _ in files)
+        for used, size, path in sorted(files):
+            if kept <= limit_gb * 1e9 or (spare_recent and time.time() - used < _IN_USE_SECONDS):
+                break
+            with suppress(OSError):
+                path.unlink()
+                kept -= size
+        return total - kept, kept
+
+
+class CachedVLM:
+    """A VLM that is asked each question once."""
+
+    def __init__(self, vlm: VLM, cache: Cache) -> None:
+        self.name, self.identity, self.small = vlm.name, vlm.identity, vlm.small
+        self._vlm, self._cache = vlm, cache
+
+    def view(self, context: Sequence[Part], monitor: Monitor) -> View:
+        return _CachedView(self._vlm.view(context, monitor), self._cache, digest(self.identity, _content(context)))
+
+
+class _CachedView:
+    def __init__(self, view: View, cache: Cache, key: str) -> None:
+        self._view, self._cache, self._key = view, cache, key
+
+    def choose(self, question: Sequence[Part], options: Sequence[str]) -> list[float]:
+        key = digest(self._key, _content(question), options)
+        return self._cache.recall(key, lambda: self._view.choose(question, options))
+
+    def reply(self, question: Sequence[Part], schema: type[Reply], max_tokens: int) -> Reply:
+        key = digest(self._key, _content(question), schema.model_json_schema())
+        text = self._cache.recall(key, lambda: self._view.reply(question, schema, max_tokens).model_dump_json())
+        return schema.model_validate_json(text)
+
+
+def _content(parts: Sequence[Part]) -> list[object]:
+    return [part if isinstance(part, str) else {"image": image_hash(part)} for part in parts]

@@ -1,0 +1,99 @@
+"""The loop, as a step function over a record."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ..backends.protocols import SILENT, VLM, Editor, Monitor, Renderer
+from ..errors import CheckFailed, InputError
+from ..judge.checklist import judge
+from ..media.video import sample_frames
+from ..state.checklist import Verdict
+from .cache import Cache
+from .record import Record, Stage
+from .stages import admit, boundary_frame, edit_still, render_take
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Studio:
+    """The models and the cache that a record is driven with. Without a VLM, checks are unscored."""
+
+    cache: Cache
+    vlm: VLM | None = None
+    editor: Editor | None = None
+    renderer: Renderer | None = None
+
+    @property
+    def reader(self) -> VLM:
+        """The VLM, for work that cannot do without one."""
+        return _needed(self.vlm, "a VLM")
+
+    @property
+    def names(self) -> dict[str, str]:
+        models = {"vlm": self.vlm, "editor": self.editor, "renderer": self.renderer}
+        return {role: model.name for role, model in models.items() if model is not None}
+
+
+def _needed(value: _T | None, what: str) -> _T:
+    if value is None:
+        raise InputError(f"This stage needs {what}.")
+    return value
+
+
+def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
+    """Do the record's next stage, which uses at most one model."""
+    transition, settings, cache = record.transition, record.settings, studio.cache
+    match record.next_stage:
+        case "edit":
+            attempt = len(record.stills)
+            monitor.report(f"Future frame, attempt {attempt + 1} of {settings.edit_attempts}")
+            editor = _needed(studio.editor, "an editor, unless the future frame is turned off")
+            still = edit_still(editor, cache, transition, settings.seed_for(attempt), monitor)
+            return record.but(stills=(*record.stills, still))
+        case "check":
+            still, checklist = record.stills[-1], transition.checklist(still=True)
+            if studio.vlm is None:
+                verdict = Verdict.unscored(checklist, "no VLM was given", still.draft)
+            else:
+                verdict = judge(studio.vlm, cache, [cache.get(still.frame)], checklist, monitor)
+            return record.but(stills=(*record.stills[:-1], still.but(verdict=verdict)))
+        case "render":
+            attempt = len(record.takes)
+            monitor.report(f"Clip, attempt {attempt + 1} of {settings.render_attempts}")
+            first, last = boundary_frame(cache, transition), cache.get(record.still.frame) if record.stills else None
+            renderer = _needed(studio.renderer, "a renderer")
+            take = render_take(renderer, cache, first, last, transition.video_prompt, settings, attempt, monitor)
+            return record.but(takes=(*record.takes, take))
+        case "judge":
+            take, checklist = record.takes[-1], transition.checklist()
+            if studio.vlm is None:
+                verdict = Verdict.unscored(checklist, "no VLM was given", take.draft)
+            else:
+                frames = sample_frames(cache.clip_path(take.clip), settings.judge_frames)
+                verdict = judge(studio.vlm, cache, frames, checklist, monitor)
+            return record.but(takes=(*record.takes[:-1], take.but(verdict=verdict)))
+        case "admit":
+            take = record.take
+            return record.but(state=admit(cache, transition, cache.get(take.last_frame), take.verdict))
+    return record
+
+
+def drive(
+    record: Record,
+    studio: Studio,
+    monitor: Monitor = SILENT,
+    save: Callable[[Record], None] = lambda record: None,
+    until: Stage | None = None,
+) -> Record:
+    """Step one record to its end, or up to the stage `until`, saving it after each step."""
+    record = record.but(models=studio.names)
+    save(record)
+    while record.next_stage not in (None, until):
+        record = step(record, studio, monitor)
+        save(record)
+    studio.cache.prune()
+    if record.stopped:
+        raise CheckFailed(f"Stopped after every attempt failed. {' '.join(record.flags)}")
+    return record

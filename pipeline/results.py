@@ -1,0 +1,62 @@
+"""A shot's result folder: plain files for people, and the record with every attempt. It is never pruned."""
+
+from pathlib import Path
+
+from ..backends.protocols import SILENT, Monitor
+from ..errors import CheckFailed
+from ..media.files import copy_file
+from ..media.store import Store
+from .loop import Studio, drive
+from .record import Record
+from .report import write_report
+
+FILES = {
+    "video": "continuation.mp4",
+    "boundary": "boundary.png",
+    "end_frame": "end_frame.png",
+    "state": "state.json",
+    "verdict": "verdict.json",
+    "record": "record.json",
+    "report": "report.html",
+}
+
+
+def save_record(record: Record, store: Store, folder: Path) -> None:
+    """Enough to inspect a shot at any point, even one that was killed."""
+    Store(folder).take_from(store, (), [take.clip for take in record.takes])
+    record.save(folder / FILES["record"], store)
+
+
+def publish(record: Record, store: Store, folder: Path) -> None:
+    """The plain files of a shot that has ended. None is left over from an earlier run that ended further on."""
+    boundary = record.transition.before.last_frame
+    copies = {
+        "video": store.clip_path(record.take.clip) if record.state else None,
+        "boundary": store.frame_path(boundary) if boundary else None,
+        "end_frame": store.frame_path(record.end_frame),
+    }
+    for name, source in copies.items():
+        if source is None:
+            (folder / FILES[name]).unlink(missing_ok=True)
+        else:
+            copy_file(source, folder / FILES[name])
+    for name, document in (("state", record.state), ("verdict", record.verdict)):
+        if document is None:
+            (folder / FILES[name]).unlink(missing_ok=True)
+        else:
+            document.save(folder / FILES[name], store)
+    write_report(folder / FILES["report"], [record])
+
+
+def run_shot(record: Record, studio: Studio, folder: Path, monitor: Monitor = SILENT) -> Record:
+    """Drive one record, and leave its results in `folder` whether it is admitted or stopped."""
+
+    def save(current: Record) -> None:
+        save_record(current, studio.cache, folder)
+        if current.next_stage is None:
+            publish(current, studio.cache, folder)
+
+    try:
+        return drive(record, studio, monitor, save)
+    except CheckFailed as error:
+        raise CheckFailed(f"{error} See {folder / FILES['report']}") from error

@@ -1,0 +1,112 @@
+"""The stages that follow a Transition. The loop calls them, and so do the single nodes."""
+
+from collections.abc import Iterator
+
+from ..backends.protocols import SILENT, Editor, EditRequest, Monitor, Renderer, RenderRequest
+from ..errors import InputError, ModelError
+from ..judge.registration import register
+from ..media.files import digest
+from ..media.images import Picture, cover, image_hash
+from ..media.marks import is_storyboard
+from ..media.store import Store
+from ..state.checklist import Verdict
+from ..state.state import State
+from ..state.transition import Transition
+from ..state.words import sentence
+from .cache import Cache
+from .record import Settings, Still, Take
+
+
+def boundary_frame(store: Store, transition: Transition) -> Picture:
+    if transition.before.last_frame is None:
+        raise InputError("This state has no last frame to continue from. Parse a clip first.")
+    return store.get(transition.before.last_frame)
+
+
+def edit_still(editor: Editor, cache: Cache, transition: Transition, seed: int, monitor: Monitor = SILENT) -> Still:
+    """Paint the future frame, and lay it over the boundary frame."""
+    frame = boundary_frame(cache, transition)
+    instruction, references = transition.edit_brief(editor.max_references)
+    seen = "; ".join(sight.phrase for sight in transition.must_see if not sight.references)
+    caption = sentence(transition.action) + (f" Ends on: {seen}." if seen else "")
+    request = EditRequest(frame, tuple(cache.get(key) for key in references), instruction, caption, seed)
+    key = digest("edit", editor.identity, transition.before.last_frame, references, instruction, caption, seed)
+    painted = cache.recall(key, lambda: cache.put(editor.edit(request, monitor)), lambda kept: [cache.frame_path(kept)])
+    image = cache.get(painted)
+    if is_storyboard(image):
+        return Still(frame=painted, seed=seed, draft=True)
+    registration = register(frame, image, transition.camera_moves)
+    # A faulty still has failed already, so no VLM is asked about it.
+    verdict = Verdict.unscored(transition.checklist(still=True), registration.fault) if registration.fault else None
+    return Still(frame=cache.put(registration.image), seed=seed, fault=registration.fault, verdict=verdict)
+
+
+def render_take(
+    renderer: Renderer,
+    cache: Cache,
+    first: Picture,
+    last: Picture | None,
+    prompt: str,
+    settings: Settings,
+    attempt: int = 0,
+    monitor: Monitor = SILENT,
+) -> Take:
+    """Render between two keyframes, or from the first alone, at the nearest size and length that the model allows."""
+    if is_storyboard(first) or (last is not None and is_storyboard(last) and not renderer.draft):
+        raise InputError(
+            "A draft storyboard cannot be a keyframe here: its captions would end up in the film. "
+            "Use a real editor, or render without a future frame."
+        )
+    canvas, seed = renderer.canvas, settings.seed_for(attempt)
+    size, length = canvas.size_for(first.size, settings.width, settings.height), canvas.length_for(settings.length)
+    if last is not None and is_storyboard(last):
+        last = last.resize(size)  # Cropping would cut off its caption and its mark.
+    request = RenderRequest(cover(first, size), last and cover(last, size), prompt, length, seed)
+
+    def render() -> dict[str, object]:
+        rendering = renderer.render(request, monitor)
+        latest: list[Picture] = []
+
+        def frames() -> Iterator[Picture]:
+            for frame in rendering.frames:
+                latest[:] = [frame]
+                yield frame
+
+        tags = {"comment": "WorldState draft"} if renderer.draft else {}
+        clip, written = cache.put_clip(frames(), canvas.fps, tags)
+        if (written, latest[0].size) != (length, size):
+            raise ModelError(
+                f"{renderer.name} gave {written} frames of {latest[0].size} where {length} of {size} were asked for. "
+                "Check that its model and VAE belong together."
+            )
+        last_frame = cache.put(rendering.carry or latest[0])
+        shape = {"width": size[0], "height": size[1], "length": length, "fps": canvas.fps}
+        return Take(clip=clip, last_frame=last_frame, seed=seed, draft=renderer.draft, **shape).model_dump()
+
+    keyframes = [image_hash(frame) for frame in (request.first, request.last) if frame is not None]
+    key = digest("render", renderer.identity, keyframes, prompt, length, seed)
+    kept = cache.recall(key, render, lambda take: [cache.clip_path(take["clip"]), cache.frame_path(take["last_frame"])])
+    return Take.model_validate(kept)
+
+
+def admit(store: Store, transition: Transition, last_frame: Picture, verdict: Verdict | None = None) -> State:
+    """The predicted state, ending on the frame that was really rendered.
+
+    Only what the judge confirmed counts as observed and gains that frame as its reference,
+    so that one wrong clip does not become the model for every later one.
+    """
+    if is_storyboard(last_frame):
+        raise InputError("This frame bears a draft's marks. Admit the renderer's last_frame output, which is clean.")
+    frame = store.put(last_frame)
+    state = transition.after.but(last_frame=frame, turn=transition.before.turn + 1)
+    answers = verdict.answers if verdict else ()
+    for entity in state.entities:
+        statuses = {answer.status for answer in answers if answer.question.entity == entity.id}
+        if entity.visible and statuses == {"pass"}:
+            state = state.with_entity(entity.told("observed", visibility="visible").shown_in(frame))
+    if verdict and verdict.status == "fail":
+        return state.noting(f"Turn {state.turn} was kept although its clip failed: {' '.join(verdict.failures)}")
+    if verdict is None or verdict.status == "unscored":
+        cause = "is a draft" if verdict and verdict.draft else "was not checked"
+        return state.noting(f"Turn {state.turn} {cause}: its changes are predicted, not seen.")
+    return state
