@@ -1,0 +1,118 @@
+"""Nodes that provide a VLM, an editor or a renderer."""
+
+from typing import Any, get_args
+
+import comfy.model_management as memory
+from comfy_api.latest import io
+
+from ..backends.catalogue import catalogue
+from ..backends.draft import DraftEditor, DraftRenderer
+from ..backends.vlm import TransformersVLM
+from ..backends.vlm_weights import Quantization
+from ..errors import InputError
+from ..pipeline.cache import CachedVLM
+from . import host, native, sockets
+
+
+class LoadVLM(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        models = [*catalogue().names("vlm"), *sorted(host.vlm_folders())]
+        return sockets.schema(
+            "LoadVLM",
+            "Load VLM",
+            "models",
+            "A vision-language model, loaded on first use and evicted when ComfyUI needs the memory.",
+            inputs=[
+                io.Combo.Input("model", options=models, tooltip="From the catalogue, or a folder in models/vlm."),
+                io.Combo.Input(
+                    "quantization", options=list(get_args(Quantization)), tooltip="For small cards; needs bitsandbytes."
+                ),
+            ],
+            outputs=[sockets.VLM.Output("vlm")],
+        )
+
+    @classmethod
+    def execute(cls, model: str, quantization: Quantization) -> io.NodeOutput:
+        source = model if model in catalogue().names("vlm") else host.vlm_folders().get(model)
+        if source is None:
+            raise InputError(f"There is no VLM '{model}' in the catalogue or in models/vlm.")
+        vlm = TransformersVLM(source, quantization, memory.get_torch_device(), host.VLMClaim(), host.monitor())
+        return io.NodeOutput(CachedVLM(vlm, host.cache()))
+
+
+class DraftModels(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "DraftModels",
+            "Draft Editor and Renderer",
+            "models",
+            "A storyboard frame and a blend towards it, for checking the plan on a CPU. Needs no weights.",
+            outputs=[sockets.Editor.Output("editor"), sockets.Renderer.Output("renderer")],
+        )
+
+    @classmethod
+    def execute(cls) -> io.NodeOutput:
+        return io.NodeOutput(DraftEditor(), DraftRenderer())
+
+
+class _RecipeNode(io.ComfyNode):
+    """A native recipe. Its sockets and choices come from the model's entry in the catalogue."""
+
+    NAME: str
+    RECIPE: type
+
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        model = catalogue().model(cls.NAME)
+        tips = {file.role: f"From {file.name}, or a model like it." for file in reversed(model.files)}
+        roles = [file.role for file in model.files if file.folder == "diffusion_models"]
+        fast = " '4-step' needs the speed LoRA applied upstream; 'full' needs it bypassed." if model.loras else ""
+        if model.kind == "editor":
+            output, size = sockets.Editor.Output("editor"), "The size that the model works at."
+            extra = io.Float.Input("megapixels", default=1.0, min=0.01, max=4.0, step=0.01, tooltip=size)
+        else:
+            output = sockets.Renderer.Output("renderer")
+            extra = io.String.Input("negative", default=model.negative, multiline=True, tooltip="Unused at cfg 1.")
+        return sockets.schema(
+            cls.RECIPE.__name__,
+            f"{model.title} {model.kind.capitalize()}",
+            "models",
+            f"Runs {model.title} through ComfyUI's own nodes, so LoRAs, quantised files and offloading work.",
+            inputs=[
+                *(io.Model.Input(role, tooltip=tips[role]) for role in roles),
+                io.Clip.Input("clip", tooltip=tips["clip"]),
+                io.Vae.Input("vae", tooltip=tips["vae"]),
+                io.Combo.Input("settings", options=list(model.settings), tooltip=f"The official template's.{fast}"),
+                io.Int.Input("steps", default=0, min=0, max=200, tooltip="0 keeps the settings' own."),
+                io.Float.Input("cfg", default=0.0, min=0.0, max=30.0, step=0.1, tooltip="0 keeps the settings' own."),
+                extra,
+            ],
+            outputs=[output],
+            hidden=[io.Hidden.dynprompt, io.Hidden.unique_id],
+        )
+
+    @classmethod
+    def execute(cls, clip: Any, vae: Any, settings: str, steps: int, cfg: float, **inputs: Any) -> io.NodeOutput:
+        model = catalogue().model(cls.NAME)
+        models = [inputs.pop(file.role) for file in model.files if file.folder == "diffusion_models"]
+        upstream = host.upstream_identity(cls.hidden.dynprompt, cls.hidden.unique_id)
+        sampling = model.sampling(settings).overridden(steps, cfg)
+        return io.NodeOutput(cls.RECIPE(cls.NAME, upstream, sampling, models, clip, vae, **inputs))
+
+
+class QwenEditor(_RecipeNode):
+    NAME, RECIPE = "qwen-image-edit-2511", native.QwenEditor
+
+
+class KleinEditor(_RecipeNode):
+    NAME, RECIPE = "flux2-klein-4b", native.KleinEditor
+
+
+class WanRenderer(_RecipeNode):
+    NAME, RECIPE = "wan2.2-flf-14b", native.WanRenderer
+
+
+class VaceRenderer(_RecipeNode):
+    NAME, RECIPE = "wan2.1-vace-1.3b", native.VaceRenderer

@@ -1,0 +1,64 @@
+"""Socket types, and the widgets that several nodes share."""
+
+from typing import Any
+
+from comfy_api.latest import io
+
+from ..agent.parse import MAX_FRAMES
+from ..judge.checklist import FRAMES
+from ..pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, Settings
+
+State = io.Custom("WORLDSTATE_STATE")
+Transition = io.Custom("WORLDSTATE_TRANSITION")
+Verdict = io.Custom("WORLDSTATE_VERDICT")
+VLM = io.Custom("WORLDSTATE_VLM")
+Editor = io.Custom("WORLDSTATE_EDITOR")
+Renderer = io.Custom("WORLDSTATE_RENDERER")
+
+
+def schema(node: str, title: str, folder: str, description: str, **fields: Any) -> io.Schema:
+    category = f"WorldState/{folder}".rstrip("/")
+    return io.Schema(f"WorldState{node}", display_name=title, category=category, description=description, **fields)
+
+
+def vlm(optional: bool = False) -> io.Input:
+    return VLM.Input("vlm", optional=optional, tooltip="The vision-language model that reads and judges.")
+
+
+def transition(optional: bool = False) -> io.Input:
+    return Transition.Input("transition", optional=optional, tooltip="What happens next.")
+
+
+def renderer() -> io.Input:
+    return Renderer.Input("renderer", tooltip="The video model.")
+
+
+def seed() -> io.Input:
+    tooltip = "The first attempt's seed; each retry adds one."
+    fixed = io.ControlAfterGenerate.fixed
+    return io.Int.Input("seed", default=0, min=0, max=MAX_SEED, control_after_generate=fixed, tooltip=tooltip)
+
+
+def frames(name: str = "frames") -> io.Input:
+    tooltip = "How many frames the VLM reads, spread over the whole clip."
+    return io.Int.Input(name, default=FRAMES, min=2, max=MAX_FRAMES, tooltip=tooltip)
+
+
+def shape() -> list[io.Input]:
+    side = "0 follows the first frame's shape at the model's usual size. Snapped to the model's rules."
+    length = "Frames; 0 is the model's default. Snapped to the model's rules."
+    return [
+        io.Int.Input("width", default=0, min=0, max=MAX_SIDE, step=16, tooltip=side),
+        io.Int.Input("height", default=0, min=0, max=MAX_SIDE, step=16, tooltip=side),
+        io.Int.Input("length", default=0, min=0, max=MAX_LENGTH, tooltip=length),
+    ]
+
+
+def attempts(name: str, what: str) -> io.Input:
+    default = Settings.model_fields[name].default
+    return io.Int.Input(name, default=default, min=1, max=MAX_ATTEMPTS, tooltip=f"The most tries at the {what}.")
+
+
+def on_failure() -> io.Input:
+    tooltip = "When every try fails its check: keep the best one and flag it, or stop with an error."
+    return io.Combo.Input("on_failure", options=["keep", "stop"], tooltip=tooltip)

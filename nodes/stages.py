@@ -1,0 +1,263 @@
+"""One node for each stage, and Continue, which runs the loop."""
+
+from typing import Any
+
+from comfy_api.latest import io, ui
+from torch import Tensor
+
+from ..agent.parse import match_prompts, parse
+from ..agent.update import update
+from ..backends.protocols import VLM, Editor, Renderer
+from ..judge.checklist import judge
+from ..judge.typed import read_checklist
+from ..pipeline.loop import Studio, drive
+from ..pipeline.record import Record, Settings
+from ..pipeline.results import FILES, run_shot
+from ..pipeline.stages import admit, render_take
+from ..state.checklist import Verdict
+from ..state.state import State
+from ..state.transition import Transition
+from ..state.words import describe
+from . import host, sockets
+from .pictures import last_picture, sample_video, to_images, to_pictures, to_video
+
+
+class Parse(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        later = "The clip that follows. For more, chain another of these nodes by its state."
+        return sockets.schema(
+            "Parse",
+            "StateGraph Parse",
+            "",
+            "Reads what is true at the end of the history, including what has gone out of sight.",
+            inputs=[
+                sockets.vlm(),
+                io.Video.Input("video", tooltip="The history, or its first clip."),
+                io.String.Input("prompt", multiline=True, tooltip="What made the clip. For several: one line each."),
+                io.Boolean.Input(
+                    "prompt_is_evidence",
+                    default=False,
+                    tooltip="Off, the prompt only names things; on, it is believed.",
+                ),
+                sockets.frames(),
+                *(io.Video.Input(f"video_{number}", optional=True, tooltip=later) for number in (2, 3)),
+                sockets.State.Input("earlier", optional=True, tooltip="The state before these clips."),
+            ],
+            outputs=[sockets.State.Output("state")],
+        )
+
+    @classmethod
+    def execute(
+        cls, vlm: VLM, prompt: str, prompt_is_evidence: bool, frames: int, earlier: State | None = None, **videos: Any
+    ) -> io.NodeOutput:
+        clips = [sample_video(videos[name], frames) for name in sorted(videos) if videos[name] is not None]
+        prompts = [line for line in prompt.splitlines() if line.strip()] if clips[1:] else [prompt]
+        state = parse(vlm, host.cache(), match_prompts(clips, prompts), earlier, prompt_is_evidence, host.monitor())
+        return io.NodeOutput(state, ui=ui.PreviewText(describe(state)))
+
+
+class Update(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Update",
+            "State Update",
+            "",
+            "Predicts what the next prompt changes and reveals.",
+            inputs=[
+                sockets.vlm(),
+                sockets.State.Input("state", tooltip="What is true now."),
+                io.String.Input(
+                    "prompt", multiline=True, tooltip="What happens next. It need not name what is hidden."
+                ),
+            ],
+            outputs=[sockets.Transition.Output("transition")],
+        )
+
+    @classmethod
+    def execute(cls, vlm: VLM, state: State, prompt: str) -> io.NodeOutput:
+        transition = update(vlm, host.cache(), state, prompt, host.monitor())
+        return io.NodeOutput(transition, ui=ui.PreviewText(transition.describe()))
+
+
+class Edit(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Edit",
+            "Future-Frame Edit",
+            "",
+            "Paints the end frame on the true last frame, checks it (with the VLM, if one is connected) and retries.",
+            inputs=[
+                sockets.Editor.Input("editor", tooltip="The image model."),
+                sockets.transition(),
+                sockets.seed(),
+                sockets.attempts("edit_attempts", "still"),
+                sockets.on_failure(),
+                sockets.vlm(optional=True),
+            ],
+            outputs=[
+                io.Image.Output("end_frame"),
+                sockets.Verdict.Output("verdict"),
+                io.Image.Output("attempts", tooltip="Every still that was painted."),
+            ],
+        )
+
+    @classmethod
+    def execute(cls, editor: Editor, transition: Transition, vlm: VLM | None = None, **settings: Any) -> io.NodeOutput:
+        cache, record = host.cache(), Record(transition=transition, settings=Settings(**settings))
+        record = drive(record, Studio(cache, vlm, editor), host.monitor(), until="render")
+        best, attempts = (
+            to_images([cache.get(record.end_frame)]),
+            to_images([cache.get(s.frame) for s in record.stills]),
+        )
+        return io.NodeOutput(best, record.still.verdict, attempts, ui=ui.PreviewText(record.describe()))
+
+
+class Render(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Render",
+            "KF2V Render",
+            "",
+            "Renders from the first frame to the end frame, or from the first frame alone.",
+            inputs=[
+                sockets.renderer(),
+                io.Image.Input("first_frame", tooltip="Where the clip starts."),
+                io.String.Input("prompt", multiline=True, tooltip="Usually Unpack Transition's video_prompt."),
+                sockets.seed(),
+                *sockets.shape(),
+                io.Image.Input("end_frame", optional=True, tooltip="Where it must end."),
+            ],
+            outputs=[io.Video.Output("video"), io.Image.Output("last_frame", tooltip="Lossless, without draft marks.")],
+        )
+
+    @classmethod
+    def execute(
+        cls, renderer: Renderer, first_frame: Tensor, prompt: str, end_frame: Tensor | None = None, **settings: Any
+    ) -> io.NodeOutput:
+        cache, first, last = (
+            host.cache(),
+            last_picture(first_frame),
+            None if end_frame is None else last_picture(end_frame),
+        )
+        take = render_take(renderer, cache, first, last, prompt, Settings(**settings), monitor=host.monitor())
+        cache.prune()
+        return io.NodeOutput(to_video(cache.clip_path(take.clip)), to_images([cache.get(take.last_frame)]))
+
+
+class Judge(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        typed = "One to a line, such as 'violation: Is the box empty?'. Left empty, the transition's own are asked."
+        return sockets.schema(
+            "Judge",
+            "Checklist Judge",
+            "",
+            "Scores a clip: first whether the action happened, then the state and any violations.",
+            inputs=[
+                sockets.vlm(),
+                io.Video.Input("video", tooltip="The clip to judge."),
+                io.String.Input("questions", multiline=True, default="", tooltip=typed),
+                sockets.frames(),
+                sockets.transition(optional=True),
+                io.Image.Input("references", optional=True, tooltip="Shown with typed questions marked @reference."),
+            ],
+            outputs=[sockets.Verdict.Output("verdict"), io.Boolean.Output("passed"), io.String.Output("text")],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        vlm: VLM,
+        video: Any,
+        questions: str,
+        frames: int,
+        transition: Transition | None = None,
+        references: Tensor | None = None,
+    ) -> io.NodeOutput:
+        cache = host.cache()
+        if transition and not questions.strip():
+            checklist = transition.checklist()
+        else:
+            shown = [] if references is None else [cache.put(picture) for picture in to_pictures(references)]
+            checklist = read_checklist(questions, shown)
+        verdict = judge(vlm, cache, sample_video(video, frames), checklist, host.monitor())
+        text = verdict.describe()
+        return io.NodeOutput(verdict, verdict.status == "pass", text, ui=ui.PreviewText(text))
+
+
+class Admit(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Admit",
+            "Admit",
+            "",
+            "Gives the next state, ending on the frame that was really rendered.",
+            inputs=[
+                sockets.transition(),
+                io.Image.Input("last_frame", tooltip="The clip's lossless last frame."),
+                sockets.Verdict.Input(
+                    "verdict", optional=True, tooltip="What passed becomes observed; failures are noted."
+                ),
+            ],
+            outputs=[sockets.State.Output("state")],
+        )
+
+    @classmethod
+    def execute(cls, transition: Transition, last_frame: Tensor, verdict: Verdict | None = None) -> io.NodeOutput:
+        return io.NodeOutput(admit(host.cache(), transition, last_picture(last_frame), verdict))
+
+
+class Continue(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "Continue",
+            "Continue",
+            "",
+            "Edits, renders, judges, retries and admits. Every attempt and a report go to the output folder.",
+            inputs=[
+                sockets.transition(),
+                sockets.renderer(),
+                sockets.seed(),
+                *sockets.shape(),
+                sockets.attempts("edit_attempts", "still"),
+                sockets.attempts("render_attempts", "clip"),
+                sockets.on_failure(),
+                sockets.frames("judge_frames"),
+                io.String.Input(
+                    "folder", default="worldstate/shot", tooltip="In the output folder; a number is added."
+                ),
+                sockets.vlm(optional=True),
+                sockets.Editor.Input("editor", optional=True, tooltip="Without one there is no future frame."),
+            ],
+            outputs=[
+                io.Video.Output("video"),
+                sockets.State.Output("state"),
+                sockets.Verdict.Output("verdict"),
+                io.Image.Output("end_frame", tooltip="The future frame, or without an editor the last frame."),
+                io.Image.Output("last_frame", tooltip="Lossless, without draft marks."),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        transition: Transition,
+        renderer: Renderer,
+        folder: str,
+        vlm: VLM | None = None,
+        editor: Editor | None = None,
+        **settings: Any,
+    ) -> io.NodeOutput:
+        cache, out = host.cache(), host.numbered(host.user_folder("output"), folder)[-1]
+        record = Record(transition=transition, settings=Settings(future_frame=editor is not None, **settings))
+        record = run_shot(record, Studio(cache, vlm, editor, renderer), out, host.monitor())
+        frames = [to_images([cache.get(key)]) for key in (record.end_frame, record.take.last_frame)]
+        text = ui.PreviewText(f"{record.describe()}\nReport: {host.shown(out / FILES['report'])}")
+        return io.NodeOutput(to_video(out / FILES["video"]), record.state, record.verdict, *frames, ui=text)

@@ -1,0 +1,118 @@
+"""Nodes that save, load, show and correct a state."""
+
+from pathlib import Path
+
+from comfy_api.latest import io, ui
+
+from ..backends.hub import fingerprint
+from ..errors import InputError
+from ..media.files import inside
+from ..state.corrections import correct
+from ..state.state import State
+from ..state.words import describe
+from . import host, sockets
+from .pictures import to_images
+
+_NAME = "worldstate/state"
+
+
+class SaveState(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "SaveState",
+            "Save State",
+            "state",
+            "Writes a state as JSON in the output folder, with its pictures in a 'frames' folder beside it.",
+            inputs=[
+                sockets.State.Input("state", tooltip="The state to save."),
+                io.String.Input("name", default=_NAME, tooltip="A number is added, so nothing is overwritten."),
+            ],
+            outputs=[io.String.Output("name")],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def execute(cls, state: State, name: str) -> io.NodeOutput:
+        path = host.numbered(host.user_folder("output"), name, ".json")[-1]
+        state.save(path, host.cache())
+        return io.NodeOutput(host.shown(path), ui=ui.PreviewText(f"Saved as {host.shown(path)}"))
+
+
+class LoadState(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "LoadState",
+            "Load State",
+            "state",
+            "Reads a state that Save State, Continue or the command line wrote.",
+            inputs=[
+                io.Combo.Input("folder", options=["output", "input"], tooltip="Which of ComfyUI's folders it is in."),
+                io.String.Input("name", default=_NAME, tooltip="A .json file; without its number, the newest is read."),
+            ],
+            outputs=[sockets.State.Output("state")],
+        )
+
+    @staticmethod
+    def _path(folder: str, name: str) -> Path:
+        root = host.user_folder(folder)
+        exact = inside(root, name.removesuffix(".json") + ".json")
+        saved = host.numbered(root, name, ".json")[:-1]
+        return saved[-1] if saved and not exact.exists() else exact
+
+    @classmethod
+    def fingerprint_inputs(cls, folder: str | None = None, name: str | None = None) -> str:
+        try:
+            return fingerprint(cls._path(folder, name)) if folder and name else ""
+        except InputError:
+            return ""  # Running the node reports it.
+
+    @classmethod
+    def execute(cls, folder: str, name: str) -> io.NodeOutput:
+        return io.NodeOutput(State.load(cls._path(folder, name), host.cache()))
+
+
+class ViewState(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "ViewState",
+            "View State",
+            "state",
+            "Shows a state in words, and gives its pictures.",
+            inputs=[sockets.State.Input("state", tooltip="The state to show.")],
+            outputs=[
+                io.String.Output("text"),
+                io.Image.Output("pictures", tooltip="The last frame, then the entities' reference frames."),
+            ],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def execute(cls, state: State) -> io.NodeOutput:
+        keys = dict.fromkeys([state.last_frame, *(r.frame for entity in state.entities for r in entity.references[:1])])
+        pictures = [host.cache().get(key) for key in keys if key]
+        text = describe(state)
+        return io.NodeOutput(text, to_images(pictures) if pictures else None, ui=ui.PreviewText(text))
+
+
+class CorrectState(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        forms = "One to a line: 'apple.count = 3', 'apple inside box', 'add key: small, brass', 'remove key'."
+        return sockets.schema(
+            "CorrectState",
+            "Correct State",
+            "state",
+            "Applies your corrections. They are part of the workflow, and marked in the state as yours.",
+            inputs=[
+                sockets.State.Input("state", tooltip="The state to correct."),
+                io.String.Input("corrections", multiline=True, default="", tooltip=forms),
+            ],
+            outputs=[sockets.State.Output("state")],
+        )
+
+    @classmethod
+    def execute(cls, state: State, corrections: str) -> io.NodeOutput:
+        return io.NodeOutput(correct(state, corrections))
