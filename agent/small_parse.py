@@ -12,7 +12,7 @@ from ..state.changes import Add, Change, Close, Hide, Move, Open, Show
 from ..state.state import ENCLOSING, Entity, State, new_id
 from ..state.values import Value
 from .english import COLOURS, hides_things, is_plural, is_thing, kind_of, noun_phrases, same_thing, words
-from .replies import Event, Reading, Sighting
+from .replies import MAX_TOKENS, Event, Reading, Sighting
 from .small_update import SURE, read_action
 
 MAX_NAMES = 8
@@ -89,7 +89,7 @@ class _Reader:
             if self._is_new(name, tried) and ((frames := self._frames_with(name)) or evidence):
                 self._add(name, frames, count if evidence else None)
         for view in (self.views[0], self.views[-1]):
-            for name in view.reply(["List the objects in this picture."], _Objects, 200).objects:
+            for name in view.reply(["List the objects in this picture."], _Objects, MAX_TOKENS).objects:
                 name = " ".join(words(name))
                 if is_thing(name) and self._is_new(name, tried):
                     frames = self._frames_with(name, SURE)
@@ -119,9 +119,9 @@ class _Reader:
     def _add(self, name: str, frames: list[int], count: int | None) -> None:
         key, kind, appearance = new_id(name, [entity.id for entity in self.state.entities]), kind_of(name), ""
         if frames and count is None and is_plural(name):
-            count = self.views[frames[0] - 1].reply([f"How many {name} are there?"], _Count, 40).count
+            count = self.views[frames[0] - 1].reply([f"How many {name} are there?"], _Count, MAX_TOKENS).count
         if frames and kind != "person" and not COLOURS.intersection(words(name)):
-            colour = self.views[frames[0] - 1].reply([f"What color is the {name}?"], _Colour, 80).color.lower()
+            colour = self.views[frames[0] - 1].reply([f"What color is the {name}?"], _Colour, MAX_TOKENS).color.lower()
             if colour in COLOURS and self._belief(frames[0], f"{colour} {name}") >= self._belief(frames[0], name):
                 appearance = colour
         thing = Add(entity=key, name=name, type=kind, appearance=appearance, count=count or 1, visible=bool(frames))

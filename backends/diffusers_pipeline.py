@@ -22,8 +22,12 @@ _WORKING_MEMORY = 5e9
 
 
 def noise_levels(sampling: Sampling) -> np.ndarray:
-    """Before shifting. ComfyUI's 'simple' schedule stops a step short of zero, where diffusers' own runs down to it."""
-    return np.linspace(1, 1 / sampling.steps, sampling.steps)
+    """ComfyUI's 'simple' schedule, before shifting: even strides through 1000 levels, the last ending at zero.
+
+    For UniPC it plans one step more than asked, and then drops the last.
+    """
+    planned = sampling.steps + (sampling.sampler == "uni_pc")
+    return 1 - (np.arange(sampling.steps) * 1000 // planned) / 1000
 
 
 def template_scheduler(sampling: Sampling) -> Any:
@@ -32,7 +36,7 @@ def template_scheduler(sampling: Sampling) -> Any:
 
     if sampling.sampler == "uni_pc":
         scheduler = UniPCMultistepScheduler(
-            prediction_type="flow_prediction", use_flow_sigmas=True, flow_shift=sampling.shift, solver_type="bh1"
+            prediction_type="flow_prediction", use_flow_sigmas=True, flow_shift=sampling.shift
         )
     else:
         scheduler = FlowMatchEulerDiscreteScheduler(shift=sampling.shift)
@@ -91,7 +95,7 @@ class DiffusersRecipe:
             pipeline = getattr(diffusers, self.pipeline_class).from_pretrained(
                 self.folder,
                 # Wan's VAE is trained and published in float32.
-                torch_dtype={"default": dtype, "vae": torch.float32 if self.model.kind == "renderer" else dtype},
+                dtype={"default": dtype, "vae": torch.float32 if self.model.kind == "renderer" else dtype},
                 use_safetensors=True,
                 local_files_only=True,
             )
@@ -113,7 +117,8 @@ class DiffusersRecipe:
         if offload == "model":
             pipeline.enable_model_cpu_offload(device=self.device)
         elif offload == "sequential":
-            pipeline.enable_sequential_cpu_offload(device=self.device)
+            # Not enable_sequential_cpu_offload, which fails on these text encoders with accelerate 1.16.
+            pipeline.enable_group_offload(self.device, offload_type="leaf_level", exclude_modules="vae")
         else:
             pipeline.to(self.device)
 

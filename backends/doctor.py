@@ -39,6 +39,11 @@ def downloads_for(names: Sequence[str], locator: Locator | None = None) -> list[
     return list({download.name: download for download in downloads}.values())
 
 
+def download_gb(name: str, native: bool) -> float:
+    """The whole size of a preset or model, as ComfyUI's single files or as diffusers repositories."""
+    return sum(download.gb for download in downloads_for([name], (lambda file: Path(file.name)) if native else None))
+
+
 def examine(preset: str, locator: Locator | None = None) -> list[Finding]:
     catalogue().preset(preset)
     return [*_libraries(native=locator is not None), *_files(preset, locator), _memory(preset)]

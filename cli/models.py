@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..backends.catalogue import catalogue
-from ..backends.doctor import Locator, downloads_for, examine
+from ..backends.doctor import Locator, download_gb, downloads_for, examine
 from ..errors import InputError
 from ..pipeline.cache import LIMIT_GB
 from . import options
@@ -28,9 +28,8 @@ def _locator(comfyui: Path | None) -> Locator | None:
 
 
 def _sizes(name: str, locator: Locator | None) -> dict[str, Any]:
-    routes = {"diffusers": downloads_for([name]), "comfyui": downloads_for([name], lambda file: Path(file.name))}
     return {
-        "download_gb": {route: round(sum(d.gb for d in downloads), 1) for route, downloads in routes.items()},
+        "download_gb": {route: round(download_gb(name, route == "comfyui"), 1) for route in ("diffusers", "comfyui")},
         "installed": all(download.find() for download in downloads_for([name], locator)),
     }
 

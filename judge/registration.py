@@ -1,5 +1,6 @@
 """Compares an edited still with the frame it was made from: did it change, and did the picture stay put?"""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,6 +51,10 @@ def register(frame: Picture, edit: Picture, camera_moves: bool = False) -> Regis
             )
             edit = Image.fromarray(moved)
     changed = _differs(small, np.asarray(shrink(edit, _WORKING_SIDE)))
+    if 0 < drift <= MAX_DRIFT:
+        # The seam where the moved edit meets the frame's own border is no change.
+        seam = math.ceil(drift * max(changed.shape)) + 3
+        changed = changed[seam:-seam, seam:-seam]
     return Registration(edit, float(changed.mean()), drift)
 
 

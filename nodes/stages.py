@@ -44,6 +44,7 @@ class Parse(io.ComfyNode):
                 *(io.Video.Input(f"video_{number}", optional=True, tooltip=later) for number in (2, 3)),
                 sockets.State.Input("earlier", optional=True, tooltip="The state before these clips."),
             ],
+            has_intermediate_output=True,
             outputs=[sockets.State.Output("state")],
         )
 
@@ -72,6 +73,7 @@ class Update(io.ComfyNode):
                     "prompt", multiline=True, tooltip="What happens next. It need not name what is hidden."
                 ),
             ],
+            has_intermediate_output=True,
             outputs=[sockets.Transition.Output("transition")],
         )
 
@@ -97,6 +99,7 @@ class Edit(io.ComfyNode):
                 sockets.on_failure(),
                 sockets.vlm(optional=True),
             ],
+            has_intermediate_output=True,
             outputs=[
                 io.Image.Output("end_frame"),
                 sockets.Verdict.Output("verdict"),
@@ -236,6 +239,7 @@ class Continue(io.ComfyNode):
                 sockets.vlm(optional=True),
                 sockets.Editor.Input("editor", optional=True, tooltip="Without one there is no future frame."),
             ],
+            has_intermediate_output=True,
             outputs=[
                 io.Video.Output("video"),
                 sockets.State.Output("state"),

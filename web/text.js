@@ -4,6 +4,9 @@ import { app } from "../../scripts/app.js";
 const WIDGET = "worldstate_text";
 
 function show(node, text) {
+  // Core leaves the last progress line in place; the result replaces it.
+  const progress = node.widgets?.find((candidate) => candidate.name === "$$node-text-preview");
+  if (progress) node.removeWidget(progress);
   let widget = node.widgets?.find((candidate) => candidate.name === WIDGET);
   if (!widget) {
     const element = document.createElement("pre");
