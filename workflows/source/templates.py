@@ -1,0 +1,132 @@
+"""Every workflow that ships."""
+
+from typing import Any
+
+from ...backends.catalogue import File, catalogue
+from ...backends.doctor import download_gb
+from ...media import sample
+from .graph import Graph, Json, Node
+
+Link = list[Any]
+
+_RECIPE_NODES = {
+    "qwen-image-edit-2511": "WorldStateQwenEditor",
+    "flux2-klein-4b": "WorldStateKleinEditor",
+    "wan2.2-flf-14b": "WorldStateWanRenderer",
+    "wan2.1-vace-1.3b": "WorldStateVaceRenderer",
+}
+_TEXT, _VIDEO = 150, 240
+"""Room for a node's text result, and for a video preview."""
+
+
+def _loader(graph: Graph, file: File, clip_type: str, upstream: Link | None) -> Node:
+    if file.folder == "diffusion_models":
+        node = graph.add("UNETLoader", unet_name=file.name)
+    elif file.folder == "text_encoders":
+        node = graph.add("CLIPLoader", clip_name=file.name, type=clip_type)
+    elif file.folder == "vae":
+        node = graph.add("VAELoader", vae_name=file.name)
+    else:
+        node = graph.add("LoraLoaderModelOnly", model=upstream, lora_name=file.name)
+    node.models = [{"name": file.name, "url": file.url, "directory": file.folder}]
+    return node
+
+
+def _recipe(graph: Graph, name: str) -> Link:
+    model = catalogue().model(name)
+    graph.group(model.kind.capitalize())
+    sockets: dict[str, Link] = {}
+    for file in model.files:
+        sockets[file.role] = _loader(graph, file, model.clip_type, sockets.get(file.role))[0]
+    return graph.add(_RECIPE_NODES[name], "", 0, **sockets)[0]
+
+
+def _models(graph: Graph, name: str, about: str) -> tuple[Link, Link, Link]:
+    """The note, and the preset's VLM, editor and renderer."""
+    preset = catalogue().preset(name)
+    size = download_gb(name, native=True)
+    if name == "draft":
+        needs = f"It runs on a CPU, and fetches a {size:.0f} GB VLM by itself. The film is a draft: an animatic."
+    else:
+        needs = (
+            f"Meant for {preset.meant_for} (not measured), with about {size:.0f} GB of models. "
+            "Get them, the VLM included, with the **setup** workflow."
+        )
+    graph.group("Start here")
+    graph.note(f"{about}\n\n{needs}", 280)
+    vlm = graph.add("WorldStateLoadVLM", model=preset.vlm)[0]
+    if name == "draft":
+        draft = graph.add("WorldStateDraftModels")
+        return vlm, draft[0], draft[1]
+    return vlm, _recipe(graph, preset.editor), _recipe(graph, preset.renderer)
+
+
+def _decide(graph: Graph, vlm: Link) -> Link:
+    graph.group("What is true, and what happens next")
+    clip = graph.add("WorldStateSampleClip")
+    state = graph.add("WorldStateParse", room=_TEXT, vlm=vlm, video=clip[0], prompt=sample.HISTORY)
+    state = graph.add("WorldStateCorrectState", state=state[0])
+    return graph.add("WorldStateUpdate", room=_TEXT, vlm=vlm, state=state[0], prompt=sample.PROMPT)[0]
+
+
+def _save(graph: Graph, video: Link, state: Link, name: str) -> None:
+    graph.group("Results")
+    graph.add("SaveVideo", room=_VIDEO, video=video, filename_prefix=f"worldstate/{name}")
+    graph.add("WorldStateViewState", room=_TEXT, state=state)
+    graph.add("WorldStateSaveState", room=_TEXT, state=state)
+
+
+_OWN_CLIP = (
+    "For your own clip, put **Load Video** in place of **Sample Clip** and change the two prompts. "
+    "If the state is wrong, put it right in **Correct State**."
+)
+
+
+def stateagent(graph: Graph, preset: str) -> None:
+    about = f"## StateAgent, {preset}\n\nContinues a clip so that what is hidden stays true. {_OWN_CLIP}"
+    vlm, editor, renderer = _models(graph, preset, about)
+    transition = _decide(graph, vlm)
+    graph.group("Paint, render, check")
+    shot = graph.add("WorldStateContinue", room=_TEXT, transition=transition, vlm=vlm, editor=editor, renderer=renderer)
+    graph.add("PreviewImage", "Future frame", _VIDEO, images=shot[3])
+    _save(graph, shot[0], shot[1], preset)
+
+
+def stages(graph: Graph) -> None:
+    about = f"## Stage by stage, draft\n\nEach stage is a node, so other nodes can stand in for any. {_OWN_CLIP}"
+    vlm, editor, renderer = _models(graph, "draft", about)
+    transition = _decide(graph, vlm)
+    graph.group("Paint")
+    plain = graph.add("WorldStateUnpack", transition=transition)
+    still = graph.add("WorldStateEdit", room=_TEXT, editor=editor, transition=transition, vlm=vlm)
+    graph.add("PreviewImage", "Future frame", _VIDEO, images=still[0])
+    graph.group("Render, check, admit")
+    clip = graph.add("WorldStateRender", renderer=renderer, first_frame=plain[0], prompt=plain[1], end_frame=still[0])
+    verdict = graph.add("WorldStateJudge", room=_TEXT, vlm=vlm, video=clip[0], transition=transition)
+    state = graph.add("WorldStateAdmit", transition=transition, last_frame=clip[1], verdict=verdict[0])
+    _save(graph, clip[0], state[0], "draft")
+
+
+def setup(graph: Graph) -> None:
+    graph.group("Check")
+    graph.note(
+        "## Setup\n\nChoose a preset in both nodes and run. **Download Models** shows the size and a code; "
+        "type the code into `confirm` and run again to download.",
+        160,
+    )
+    graph.add("WorldStateDoctor", room=2 * _TEXT, preset="light")
+    graph.group("Download")
+    graph.add("WorldStateDownloadModels", room=2 * _TEXT, name="light")
+
+
+def build(schemas: Json) -> dict[str, Graph]:
+    graphs: dict[str, Graph] = {}
+
+    def new(name: str) -> Graph:
+        return graphs.setdefault(name, Graph(schemas))
+
+    for preset in catalogue().presets:
+        stateagent(new(f"stateagent_{preset}"), preset)
+    stages(new("stateagent_stages_draft"))
+    setup(new("setup"))
+    return graphs
