@@ -1,0 +1,47 @@
+import json
+import uuid
+
+import pytest
+
+from support.comfy import find_comfyui, serve
+from support.tiny_vlms import save_qwen
+from worldstate.workflows.source.graph import Graph
+
+
+@pytest.fixture(scope="session")
+def comfyui():
+    found = find_comfyui()
+    if found is None:
+        pytest.skip("no ComfyUI was found around the pack, at ~/comfy/ComfyUI or by COMFYUI_DIR")
+    return found
+
+
+@pytest.fixture(scope="session")
+def server(comfyui, tmp_path_factory):
+    base = tmp_path_factory.mktemp("comfyui")
+    save_qwen(base / "models" / "vlm" / "tiny", "qwen3.5")
+    with serve(comfyui, base) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def schemas(server):
+    return server.request("/object_info")
+
+
+@pytest.fixture
+def graph(schemas):
+    made = Graph(schemas)
+    made.group("")
+    return made
+
+
+@pytest.fixture(scope="session")
+def inside_server(server):
+    """Runs one of the test pack's actions, and returns what core knows of the loaded VLMs."""
+
+    def run(action, also=None):
+        probe = {"class_type": "TestServer", "inputs": {"action": action, "nonce": uuid.uuid4().hex}}
+        return json.loads(server.run({**(also or {}), "probe": probe}).text("probe"))
+
+    return run

@@ -1,0 +1,174 @@
+"""The four native recipes on core's own architectures, with small random weights."""
+
+import json
+import os
+from types import SimpleNamespace
+
+import pytest
+
+from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
+from support.scripted import shut_box
+from support.templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
+from worldstate.media.images import read_image
+from worldstate.media.video import read_frames
+
+
+@pytest.fixture(scope="module", autouse=True)
+def weights(inside_server):
+    inside_server("weights")
+
+
+@pytest.fixture
+def run(server, graph):
+    def go():
+        probe = server.output / "probe.jsonl"
+        probe.unlink(missing_ok=True)
+        result = server.run(graph.api())
+        entries = [json.loads(line) for line in probe.read_text().splitlines()] if probe.exists() else []
+        seen = {kind: [entry for entry in entries if entry["kind"] == kind] for kind in ("text", "encode", "step")}
+        return result, SimpleNamespace(**seen)
+
+    return go
+
+
+def model(graph, name, lora=False):
+    loaded = graph.add("UNETLoader", unet_name=f"{name}.safetensors")
+    if lora:
+        loaded = graph.add("LoraLoaderModelOnly", model=loaded[0], lora_name="wan.safetensors")
+    return graph.add("TestWatchModel", model=loaded[0], label=name)[0]
+
+
+def coders(graph, vae, width):
+    loaded = graph.add("VAELoader", vae_name=f"{vae}.safetensors")
+    return {"clip": graph.add("TestClip", width=width)[0], "vae": graph.add("TestWatchVAE", vae=loaded[0])[0]}
+
+
+def wan(graph, settings="4-step"):
+    experts = {f"{name}_noise": model(graph, f"wan_{name}", settings == "4-step") for name in ("high", "low")}
+    return graph.add("WorldStateWanRenderer", settings=settings, **experts, **coders(graph, "wan", 4096))
+
+
+def vace(graph):
+    return graph.add("WorldStateVaceRenderer", model=model(graph, "vace"), **coders(graph, "wan", 4096))
+
+
+def klein(graph):
+    return graph.add(
+        "WorldStateKleinEditor", model=model(graph, "klein"), megapixels=0.01, **coders(graph, "flux2", 64)
+    )
+
+
+def render(graph, renderer, end=BLUE, **options):
+    def image(colour):
+        return graph.add("EmptyImage", width=150, height=100, color=int.from_bytes(bytes(colour), "big"))[0]
+
+    frames = {"first_frame": image(RED), **({"end_frame": image(end)} if end else {})}
+    settings = {"prompt": "a drawer opens", "width": 100, "height": 60, "length": 10, **options}
+    clip = graph.add("WorldStateRender", renderer=renderer[0], **frames, **settings)
+    return graph.add("SaveVideo", video=clip[0]), graph.add("SaveImage", images=clip[1])
+
+
+def transition(server, graph, cache, boundary_size=(120, 100)):
+    things = {"apple": flat(GREEN, (64, 64)), "coin": flat(YELLOW, (64, 64)), "pen": flat(BLUE, (64, 64))}
+    shut_box(cache, flat(RED, boundary_size), things).save(server.input / "box.json", cache)
+    state = graph.add("WorldStateLoadState", folder="input", name="box.json")
+    vlm = graph.add("WorldStateLoadVLM", model="vlm/tiny")
+    return graph.add("WorldStateUpdate", vlm=vlm[0], state=state[0], prompt="The box opens.")[0], vlm[0]
+
+
+def names(entry):
+    return [nearest(colour) for colour in entry["frames"]]
+
+
+@pytest.mark.parametrize(("settings", "steps", "shift"), [("4-step", 4, 5), ("full", 20, 8)])
+def test_wan(server, graph, run, settings, steps, shift):
+    video, last = render(graph, wan(graph, settings))
+    result, seen = run()
+    frames = list(read_frames(server.saved(result, video)))
+    assert [frame.size for frame in frames] == [read_image(server.saved(result, last)).size] * 9 == [(96, 64)] * 9
+    assert seen.text[0]["text"] == "a drawer opens"
+    assert [names(entry) for entry in seen.encode] == [["red", *["grey"] * 7, "blue"]]
+    calls = list(dict.fromkeys((step["label"], step["timestep"]) for step in seen.step))
+    assert [label for label, _ in calls] == ["wan_high"] * (steps // 2) + ["wan_low"] * (steps // 2)
+    assert [time for _, time in calls] == pytest.approx(simple_timesteps(steps, shift), abs=0.01)
+
+
+def test_vace(server, graph, run):
+    video, _ = render(graph, vace(graph))
+    result, seen = run()
+    assert len(list(read_frames(server.saved(result, video)))) == 9
+    assert [names(entry) for entry in seen.encode] == [["red", *["grey"] * 7, "blue"], ["grey"] * 9]
+    times = list(dict.fromkeys(step["timestep"] for step in seen.step))
+    assert times == pytest.approx(UNI_PC_TIMESTEPS, abs=0.01)
+
+
+@pytest.mark.parametrize("renderer", [wan, vace])
+def test_first_frame_alone(graph, run, renderer):
+    render(graph, renderer(graph), end=None)
+    assert names(run()[1].encode[0]) == ["red", *["grey"] * 8]
+
+
+def test_a_kept_clip_is_reused_until_a_model_file_changes(server, graph, run):
+    render(graph, wan(graph), seed=99)
+    assert run()[1].step
+    server.request("/free", {"free_memory": True})
+    result, seen = run()
+    assert len(result.executed) == len(graph.nodes)
+    assert not seen.step
+    os.utime(server.base / "models" / "loras" / "wan.safetensors", (0, 0))
+    server.request("/free", {"free_memory": True})
+    assert run()[1].step
+
+
+def test_qwen(server, graph, run, cache):
+    editor = graph.add(
+        "WorldStateQwenEditor", model=model(graph, "qwen"), megapixels=0.01, **coders(graph, "wan", 3584)
+    )
+    still = graph.add("WorldStateEdit", editor=editor[0], transition=transition(server, graph, cache)[0])
+    saved = graph.add("SaveImage", images=still[0])
+    result, seen = run()
+    assert read_image(server.saved(result, saved)).size == (120, 100)
+    (text,) = seen.text
+    assert [nearest(colour) for colour in text["images"]] == ["red", "green", "yellow"]
+    assert "Picture 3 shows the coin" in text["text"] and "Picture 4" not in text["text"]
+    assert [names(entry) for entry in seen.encode] == [["red"], ["green"], ["yellow"]]
+    assert seen.step[0]["shape"] == seen.step[0]["references"][0]
+    assert [step["timestep"] for step in seen.step] == pytest.approx(simple_timesteps(4, 3.1), abs=0.01)
+
+
+def test_klein(server, graph, run, cache):
+    still = graph.add("WorldStateEdit", editor=klein(graph)[0], transition=transition(server, graph, cache)[0])
+    saved = graph.add("SaveImage", images=still[0])
+    schedule = graph.add("PreviewAny", source=graph.add("Flux2Scheduler", steps=4, width=96, height=64)[0])
+    result, seen = run()
+    assert read_image(server.saved(result, saved)).size == (120, 100)
+    assert [names(entry) for entry in seen.encode] == [["red"], ["green"], ["yellow"], ["blue"]]
+    assert seen.step[0]["shape"] == seen.step[0]["references"][0]
+    assert len(seen.step) == 4
+    sigmas = json.loads(result.text(schedule).removeprefix("tensor(").removesuffix(")"))
+    assert [1000 * sigma for sigma in sigmas[:4]] == pytest.approx(KLEIN_TIMESTEPS_96X64, abs=0.1)
+
+
+def test_continue_retries_without_encoding_again_and_keeps_every_attempt(server, graph, run, cache):
+    reveal, vlm = transition(server, graph, cache, (121, 100))
+    shot = graph.add(
+        "WorldStateContinue",
+        transition=reveal,
+        vlm=vlm,
+        editor=klein(graph)[0],
+        renderer=wan(graph)[0],
+        width=96,
+        height=64,
+        length=5,
+        edit_attempts=2,
+        folder="retries/shot",
+    )
+    state = graph.add("WorldStateViewState", state=shot[1])
+    result, seen = run()
+    record = json.loads((server.output / "retries" / "shot_00001" / "record.json").read_text())
+    # A random judge does not pass a dozen questions.
+    assert [take["seed"] for take in record["takes"]] == [still["seed"] for still in record["stills"]] == [0, 1]
+    assert len(list((server.output / "retries" / "shot_00001" / "clips").iterdir())) == 2
+    assert (len(seen.text), len(seen.encode), len(seen.step)) == (1 + 2, 4 + 1, 2 * 4 + 2 * 4)
+    assert "Clip, attempt 2 of 2" in result.texts
+    assert "kept although its clip failed" in result.text(state)

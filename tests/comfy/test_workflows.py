@@ -1,0 +1,80 @@
+"""The shipped workflows, against a real server."""
+
+import json
+
+import pytest
+
+from support.comfy import PACK
+from worldstate.backends.catalogue import catalogue
+from worldstate.media.marks import is_storyboard
+from worldstate.media.video import read_frames
+from worldstate.state.state import State
+from worldstate.workflows.source.templates import build
+
+FOLDER = PACK / "workflows"
+
+
+def api_form(name):
+    return json.loads((FOLDER / "api" / f"{name}.json").read_text())
+
+
+def node_of(prompt, kind):
+    return next(key for key, node in prompt.items() if node["class_type"] == kind)
+
+
+def test_the_files_match_their_source(schemas, request):
+    expected = {}
+    for name, graph in build(schemas).items():
+        expected |= {FOLDER / f"{name}.json": graph.editor(), FOLDER / "api" / f"{name}.json": graph.api()}
+    if request.config.getoption("--update-workflows"):
+        for path, content in expected.items():
+            path.write_text(json.dumps(content, indent=1) + "\n")
+    assert {path: json.loads(path.read_text()) for path in FOLDER.rglob("*.json")} == expected, "run: make workflows"
+
+
+def test_the_server_lists_them_as_templates(server):
+    listed = server.request("/workflow_templates")["ComfyUI-WorldState"]
+    assert sorted(listed) == sorted(path.stem for path in FOLDER.glob("*.json"))
+
+
+@pytest.mark.parametrize("path", sorted((FOLDER / "api").glob("*.json")), ids=lambda path: path.stem)
+def test_only_the_model_files_keep_a_workflow_from_running(server, path):
+    prompt = json.loads(path.read_text())
+    files = {file.name for model in catalogue().models.values() for file in model.files}
+    named = {value for node in prompt.values() for value in node["inputs"].values() if str(value) in files}
+    prompt["broken"] = {"class_type": "PreviewImage", "inputs": {}}
+    if named:
+        errors = server.request("/prompt", {"prompt": prompt})["node_errors"]
+        del errors["broken"]
+        assert {error["extra_info"]["received_value"] for node in errors.values() for error in node["errors"]} == named
+    else:
+        assert path.stem.endswith(("draft", "setup"))
+
+
+@pytest.mark.parametrize("name", ["stateagent_draft", "stateagent_stages_draft"])
+def test_a_draft_workflow_makes_a_video_and_queuing_again_reruns_nothing(server, name):
+    prompt = api_form(name)
+    run = server.run(prompt)
+    frames = list(read_frames(server.saved(run, node_of(prompt, "SaveVideo"))))
+    assert (len(frames), frames[0].size) == (81, (832, 480))
+    assert is_storyboard(frames[0]) and is_storyboard(frames[-1])
+    assert "inside cardboard_box; hidden" in run.text(node_of(prompt, "WorldStateParse"))
+
+    saved = server.output / run.text(node_of(prompt, "WorldStateSaveState")).removeprefix("Saved as ")
+    state = State.read(saved)
+    assert state.entity("red ball").visible
+    assert "draft" in state.notes[-1]
+    assert server.run(prompt).executed == set()
+
+
+def test_setup_reports_and_waits_for_a_confirmation_that_no_workflow_can_carry(server):
+    prompt = api_form("setup")
+    download = node_of(prompt, "WorldStateDownloadModels")
+    prompt[download]["inputs"]["confirm"] = "yes"
+    run = server.run(prompt)
+    assert "[problem] flux-2-klein-4b-fp8.safetensors" in run.text(node_of(prompt, "WorldStateDoctor"))
+    assert "into 'confirm' and run again" in run.text(download)
+    assert not list((server.base / "models").rglob("flux-2*"))
+    prompt[download]["inputs"]["name"] = "draft"
+    server.run(prompt)
+    assert server.run(prompt).text(download) == "Nothing is missing."

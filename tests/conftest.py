@@ -1,0 +1,54 @@
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from worldstate.backends.vlm import TransformersVLM
+from worldstate.cli import app
+from worldstate.pipeline.cache import Cache
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+FOOTAGE = Path("/usr/share/doc/opencv-doc/opencv4/html")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-workflows", action="store_true", help="write the workflows from their source")
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return Cache(tmp_path / "cache")
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs a command in this process. With --json, the result has the parsed document as `.json`."""
+
+    def run(*arguments, input=None):
+        words = [str(argument) for argument in arguments]
+        environment = {"WORLDSTATE_CACHE": str(tmp_path / "cache")}
+        result = CliRunner().invoke(app, words, env=environment, input=input, catch_exceptions=False)
+        result.json = json.loads(result.stdout) if "--json" in words and result.stdout else None
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def smolvlm():
+    return TransformersVLM("smolvlm2-500m")
+
+
+@pytest.fixture(scope="session")
+def cup(tmp_path_factory):
+    """Real footage of a hand moving a black flask, from OpenCV's documentation."""
+    if not (FOOTAGE / "cup.mp4.gz").is_file():
+        pytest.skip("real footage is missing: install Debian's or Ubuntu's opencv-doc package")
+    path = tmp_path_factory.mktemp("footage") / "cup.mp4"
+    path.write_bytes(gzip.decompress((FOOTAGE / "cup.mp4.gz").read_bytes()))
+    return path

@@ -1,0 +1,120 @@
+"""Finds a ComfyUI, starts it on loopback with this pack in a scratch folder, and talks to it."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+import uuid
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from websockets.sync.client import connect
+
+PACK = Path(__file__).parents[2]
+TEST_PACK = Path(__file__).with_name("comfy_pack")
+
+
+def find_comfyui():
+    if named := os.environ.get("COMFYUI_DIR"):
+        assert (Path(named) / "main.py").is_file(), f"COMFYUI_DIR={named} is not a ComfyUI"
+        return Path(named)
+    places = (PACK.parent.parent, Path.home() / "comfy" / "ComfyUI")
+    return next((place for place in places if (place / "comfyui_version.py").is_file()), None)
+
+
+def python_of(comfyui):
+    """ComfyUI's own environment if it has one, or else this one."""
+    own = (comfyui / venv / python for venv in (".venv", "venv") for python in ("bin/python", "Scripts/python.exe"))
+    return str(next((python for python in own if python.is_file()), sys.executable))
+
+
+@dataclass
+class Run:
+    events: list = field(default_factory=list)
+    texts: list = field(default_factory=list)
+    outputs: dict = field(default_factory=dict)
+
+    def of(self, kind):
+        return [event["data"] for event in self.events if event["type"] == kind]
+
+    @property
+    def executed(self):
+        return {data["node"] for data in self.of("executing") if data["node"]}
+
+    @property
+    def error(self):
+        return next((data["exception_message"] for data in self.of("execution_error")), None)
+
+    def text(self, node):
+        return self.outputs[str(getattr(node, "id", node))]["text"][0]
+
+
+class Server:
+    def __init__(self, port, base):
+        self.address, self.base = f"127.0.0.1:{port}", base
+        self.input, self.output = base / "input", base / "output"
+
+    def request(self, path, body=None):
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"http://{self.address}{path}", data, {"Content-Type": "application/json"})
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as response:
+                return json.loads(response.read() or "null")
+        except urllib.error.HTTPError as error:
+            return json.loads(error.read())
+
+    def run(self, prompt, on_text=lambda text: None, succeed=True):
+        client, run = uuid.uuid4().hex, Run()
+        with connect(f"ws://{self.address}/ws?clientId={client}", max_size=None, proxy=None) as events:
+            queued = self.request("/prompt", {"prompt": prompt, "client_id": client})
+            assert "prompt_id" in queued and not queued["node_errors"], queued
+            while not any(data["node"] is None for data in run.of("executing")):
+                message = events.recv(timeout=400)
+                if isinstance(message, str):
+                    run.events.append(json.loads(message))
+                elif int.from_bytes(message[:4], "big") == 3:
+                    run.texts.append(message[8 + int.from_bytes(message[4:8], "big") :].decode())
+                    on_text(run.texts[-1])
+        run.outputs = self.request(f"/history/{queued['prompt_id']}")[queued["prompt_id"]]["outputs"]
+        if succeed:
+            assert run.of("execution_success"), run.of("execution_error")
+        return run
+
+    def saved(self, run, node):
+        (file,) = run.outputs[str(getattr(node, "id", node))]["images"]
+        return self.base / file["type"] / file["subfolder"] / file["filename"]
+
+
+@contextmanager
+def serve(comfyui, base):
+    for folder in ("custom_nodes", "input", "output", "models", "user"):
+        (base / folder).mkdir(exist_ok=True)
+    (base / "custom_nodes" / "ComfyUI-WorldState").symlink_to(PACK, target_is_directory=True)
+    (base / "custom_nodes" / "worldstate_tests").symlink_to(TEST_PACK, target_is_directory=True)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [python_of(comfyui), "main.py", "--cpu", "--disable-api-nodes", "--listen", "127.0.0.1", "--port", port]
+    command += ["--base-directory", base, "--database-url", f"sqlite:///{base / 'user' / 'test.db'}"]
+    log = base / "server.log"
+    with log.open("w") as output:
+        process = subprocess.Popen(list(map(str, command)), cwd=comfyui, stdout=output, stderr=subprocess.STDOUT)
+    server = Server(port, base)
+    try:
+        deadline = time.monotonic() + 240
+        while True:
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            try:
+                server.request("/system_stats")
+                break
+            except OSError:
+                time.sleep(0.5)
+        yield server
+    finally:
+        process.kill()
+        process.wait()

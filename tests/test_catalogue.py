@@ -1,0 +1,129 @@
+"""models.json against ComfyUI's published templates, and getting what it lists."""
+
+import pytest
+from huggingface_hub import constants
+
+from support.templates import ACTIVE, BYPASSED, template_nodes, widgets
+from worldstate.backends import hub
+from worldstate.backends.catalogue import File, catalogue
+from worldstate.backends.diffusers_recipes import EDITORS, RENDERERS
+from worldstate.backends.protocols import Monitor
+
+TEMPLATES = {
+    "wan2.2-flf-14b": ["video_wan2_2_14B_flf2v"],
+    "wan2.1-vace-1.3b": ["video_wan_vace_flf2v", "video_wan_vace_14B_v2v"],
+    "qwen-image-edit-2511": ["image_qwen_image_edit_2511_int8"],
+    "flux2-klein-4b": ["image_flux2_klein_image_edit_4b_distilled"],
+}
+
+
+@pytest.mark.parametrize("name", [*EDITORS, *RENDERERS])
+def test_files_are_the_templates(name):
+    model = catalogue().model(name)
+    nodes = [node for template in TEMPLATES[name] for node in template_nodes(template)]
+    published = {(f["name"], f["directory"]) for node in nodes for f in node.get("properties", {}).get("models", ())}
+    assert {(file.name, file.folder) for file in model.files} <= published
+    assert all(file.url in str(nodes) for file in model.files if file.folder in ("diffusion_models", "loras"))
+    assert {values[1] for values in widgets(TEMPLATES[name][0], "CLIPLoader")} == {model.clip_type}
+
+
+@pytest.mark.parametrize(("settings", "mode"), [("4-step", BYPASSED), ("full", ACTIVE)])
+def test_wan_settings(settings, mode):
+    model, template = catalogue().model("wan2.2-flf-14b"), TEMPLATES["wan2.2-flf-14b"][0]
+    ours = model.sampling(settings)
+    low, high = sorted(widgets(template, "KSamplerAdvanced", mode))
+    assert high[3:9] == [ours.steps, ours.cfg, ours.sampler, "simple", 0, ours.high_noise_steps]
+    assert low[3:8] == [ours.steps, ours.cfg, ours.sampler, "simple", ours.high_noise_steps]
+    assert [shift for (shift,) in widgets(template, "ModelSamplingSD3", mode)] == pytest.approx([ours.shift] * 2)
+    assert [strength for _, strength in widgets(template, "LoraLoaderModelOnly", mode)] == [1, 1] * ours.loras
+    canvas = model.canvas
+    assert widgets(template, "WanFirstLastFrameToVideo", mode) == [[canvas.width, canvas.height, canvas.length, 1]]
+    assert widgets(template, "CreateVideo", mode) == [[canvas.fps]]
+
+
+def test_vace_settings():
+    model, template = catalogue().model("wan2.1-vace-1.3b"), "video_wan_vace_flf2v"
+    ours = model.sampling()
+    assert widgets(template, "KSampler")[0][2:] == [ours.steps, ours.cfg, ours.sampler, "simple", 1]
+    assert widgets(template, "ModelSamplingSD3")[0] == pytest.approx([ours.shift])
+    assert widgets(template, "CreateVideo")[0][0] == model.canvas.fps
+
+
+def test_qwen_settings():
+    model, template = catalogue().model("qwen-image-edit-2511"), "image_qwen_image_edit_2511"
+    both = [model.sampling("4-step"), model.sampling("full")]
+    assert sorted(v[0] for v in widgets(template, "PrimitiveInt", title="Steps")) == [ours.steps for ours in both]
+    assert sorted(v[0] for v in widgets(template, "PrimitiveFloat", title="CFG")) == [ours.cfg for ours in both]
+    for ours in both:
+        assert widgets(template, "ModelSamplingAuraFlow") == [[ours.shift]]
+        assert widgets(template, "KSampler")[0][4:6] == [ours.sampler, "simple"]
+
+
+def test_klein_settings():
+    model, template = catalogue().model("flux2-klein-4b"), TEMPLATES["flux2-klein-4b"][0]
+    ours = model.sampling()
+    assert widgets(template, "Flux2Scheduler")[0] == [ours.steps, model.canvas.width, model.canvas.height]
+    assert (widgets(template, "CFGGuider")[0], widgets(template, "KSamplerSelect")[0]) == ([ours.cfg], [ours.sampler])
+
+
+def test_overriding_steps_keeps_both_experts():
+    fast = catalogue().model("wan2.2-flf-14b").sampling()
+    assert [(s.steps, s.high_noise_steps) for s in map(fast.overridden, (0, 1, 8))] == [(4, 2), (2, 1), (8, 4)]
+
+
+def test_a_file_is_downloaded_into_place_with_progress(tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    url = "https://huggingface.co/HuggingFaceTB/SmolVLM2-500M-Video-Instruct/resolve/main/tokenizer.json"
+    download = hub.Download(File(role="", folder="vae", url=url, gb=0.004), tmp_path / "vae" / "tokenizer.json")
+    reports = []
+    assert download.find() is None
+    assert download.fetch(Monitor(lambda *report: reports.append(report))).stat().st_size > 3e6
+    assert [path.name for path in (tmp_path / "vae").iterdir()] == ["tokenizer.json"]
+    assert reports[-1] == ("Downloading tokenizer.json (MB)", 3, 3)
+
+
+def test_only_settings_and_safetensors_are_taken_from_a_repository():
+    listed = [
+        "model_index.json",
+        "all-in-one.safetensors",
+        "vae/w.safetensors",
+        "vae/w.bin",
+        "vae/config.json",
+        "vae/x.py",
+    ]
+    assert hub._wanted(listed) == ["model_index.json", "vae/config.json", "vae/w.safetensors"]
+
+
+@pytest.fixture
+def bare(tmp_path, monkeypatch):
+    """A computer with no models, on which downloads are noted and not made."""
+    fetched = []
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(hub.Download, "fetch", lambda self, monitor: fetched.append(self))
+    monkeypatch.setattr(hub.shutil, "disk_usage", lambda path: type("Usage", (), {"free": 100e9}))
+    return fetched
+
+
+def test_a_large_download_is_asked_for_first(cli, bare, tmp_path):
+    refused = cli("models", "download", "light")
+    assert (refused.exit_code, bare) == (2, [])
+    assert "about 44 GB" in refused.stderr and "--yes" in refused.stderr
+    assert "100 GB are free" in cli("models", "download", "standard", "--yes").stderr
+    assert cli("models", "download", "draft", "--json").json == {"downloaded": [bare[0].name]}
+    (tmp_path / "models").mkdir()
+    cli("models", "download", "wan2.1-vace-1.3b", "--comfyui", tmp_path, "--yes")
+    assert [download.target.parent.name for download in bare[1:]] == ["diffusion_models", "text_encoders", "vae"]
+
+
+def test_doctor_and_list(cli, bare, tmp_path):
+    assert cli("doctor", "--json").json["ready"]
+    (tmp_path / "models" / "vae").mkdir(parents=True)
+    (tmp_path / "models" / "vae" / "wan_2.1_vae.safetensors").write_bytes(b"cut short")
+    report = cli("doctor", "--preset", "standard", "--comfyui", tmp_path, "--json").json
+    findings = {finding["name"]: finding for finding in report["findings"]}
+    assert not report["ready"]
+    assert "download it again" in findings["wan_2.1_vae.safetensors"]["detail"]
+    assert [findings[name]["status"] for name in ("Qwen/Qwen3.5-9B", "transformers")] == ["problem", "ok"]
+    assert "not measured" in findings["VRAM"]["detail"]
+    presets = cli("models", "list", "--json").json["presets"]
+    assert [(preset["name"], preset["installed"]) for preset in presets] == [(n, False) for n in catalogue().presets]

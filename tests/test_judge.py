@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from PIL import Image, ImageChops
+
+from support.pictures import BLUE, RED, flat, room, with_spot
+from support.scripted import ScriptedVLM
+from worldstate.backends.draft import storyboard
+from worldstate.errors import InputError
+from worldstate.judge.checklist import judge
+from worldstate.judge.registration import register
+from worldstate.judge.typed import read_checklist
+from worldstate.media.marks import is_storyboard, label_draft
+from worldstate.media.video import sample_frames, write_video
+from worldstate.state.checklist import Checklist
+
+FRAMES = [room(seed, (96, 64)) for seed in range(3)]
+TYPED = "violation: Empty?\nstate at end: Apple? @reference\nexposure: Opens?"
+
+
+def verdict_for(cache, **beliefs):
+    vlm = ScriptedVLM(belief=lambda _, text: next(p for word, p in beliefs.items() if word in text))
+    return judge(vlm, cache, FRAMES, read_checklist(TYPED, [cache.put(flat(RED))])), vlm
+
+
+def test_exposure_goes_first_and_each_question_gets_its_pictures(cache):
+    verdict, vlm = verdict_for(cache, Opens=0.9, Apple=0.8, Empty=0.3)
+    assert [pictures for pictures, _ in vlm.asked] == [FRAMES, [FRAMES[-1], flat(RED)], FRAMES]
+    assert verdict.status == "pass"
+    assert [answer.probability for answer in verdict.answers] == pytest.approx([0.9, 0.8, 0.7])
+
+
+def test_without_exposure_the_rest_is_unscored_and_not_asked(cache):
+    verdict, vlm = verdict_for(cache, Opens=0.1)
+    assert [(a.status, a.probability) for a in verdict.answers] == [
+        ("fail", 0.1),
+        ("unscored", None),
+        ("unscored", None),
+    ]
+    assert (verdict.status, len(vlm.asked)) == ("fail", 1)
+
+
+def test_a_violation_fails_and_undecided_is_never_a_pass(cache):
+    assert verdict_for(cache, Opens=0.9, Apple=0.8, Empty=0.6)[0].failures == ["Empty?"]
+    assert verdict_for(cache, Opens=0.9, Apple=0.5, Empty=0.1)[0].status == "unscored"
+    assert judge(ScriptedVLM(), cache, FRAMES, Checklist()).status == "unscored"
+
+
+@pytest.mark.parametrize("size", [(832, 480), (480, 832), (128, 96)])
+def test_a_storyboard_is_not_judged_even_after_resizing_and_encoding(cache, tmp_path, size):
+    write_video(tmp_path / "v.mp4", [storyboard(room(size=(640, 400)), "words").resize(size)] * 2, 8)
+    verdict = judge(ScriptedVLM(), cache, sample_frames(tmp_path / "v.mp4", 2), read_checklist("Is it?"))
+    assert (verdict.status, verdict.draft) == ("unscored", True)
+    assert not any(map(is_storyboard, (room(size=size), label_draft(room()), flat((255, 184, 0)), flat((0, 0, 0)))))
+
+
+def test_typed_checklists():
+    text = "\ufeff# mine\r\nIs 1 + 1 = 2?\r\n\r\nSTATE : Which side? [Left | right] = Left\r\nviolation: Fine? = yes"
+    found = [(q.group, q.text, q.options, q.expected) for q in read_checklist(text).questions]
+    assert found == [
+        ("state", "Is 1 + 1 = 2?", ("yes", "no"), "yes"),
+        ("state", "Which side?", ("left", "right"), "left"),
+        ("violation", "Fine?", ("yes", "no"), "yes"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("# nothing", "no questions"),
+        ("violaton: Is it?", "line 1: 'violaton' is not a group"),
+        ("Which? [a | b]", "which option is expected"),
+        ("Which? [a | b] = c", "'c' is not one of a, b"),
+        ("Same? @reference", "no reference picture"),
+        ("Is it?\n" * 101, "limit is 100"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_checklists(text, message):
+    with pytest.raises(InputError, match=message):
+        read_checklist(text)
+
+
+def grainy(image):
+    noise = np.random.default_rng(0).normal(2, 5, (image.height, image.width, 3))
+    return Image.fromarray((np.asarray(image) + noise).clip(0, 255).astype(np.uint8))
+
+
+def zoomed(image, by):
+    x, y = image.width * by / 2, image.height * by / 2
+    return image.resize(image.size, Image.Resampling.BICUBIC, (x, y, image.width - x, image.height - y))
+
+
+FRAME = room(size=(832, 480))
+
+
+@pytest.mark.parametrize("edit", [FRAME, grainy(FRAME), ImageChops.offset(FRAME, 6, -4), FRAME.resize((1344, 768))])
+def test_grain_or_a_small_shift_is_no_change(edit):
+    assert register(FRAME, edit).fault == "the edit changed nothing"
+
+
+def test_a_small_new_thing_is_a_change():
+    assert register(FRAME, grainy(with_spot(FRAME, (255, 255, 255), 10))).fault == ""
+
+
+@pytest.mark.parametrize("drift", [lambda image: ImageChops.offset(image, 8, 5), lambda image: zoomed(image, 0.03)])
+def test_a_small_drift_is_undone(drift):
+    wanted = with_spot(FRAME, BLUE, 30)
+
+    def error(image):
+        return np.abs(np.asarray(image, float) - np.asarray(wanted)).mean()
+
+    registration = register(FRAME, drift(wanted))
+    assert registration.fault == ""
+    assert error(registration.image) < error(drift(wanted)) / 5
+
+
+@pytest.mark.parametrize("edit", [ImageChops.offset(FRAME, 60, 0), zoomed(FRAME, 0.2)])
+def test_a_large_drift_fails_unless_the_camera_was_meant_to_move(edit):
+    assert "shifted or zoomed" in register(FRAME, edit).fault
+    assert register(FRAME, edit, camera_moves=True).fault == ""
+
+
+def test_a_thing_moving_before_a_bare_wall_is_not_a_shifted_picture(cup):
+    first, *later = sample_frames(cup, 8)
+    assert [register(first, frame).fault for frame in later] == [""] * 7

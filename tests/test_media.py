@@ -1,0 +1,133 @@
+import wave
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from support.pictures import BLUE, GREEN, RED, flat, mean_colour, nearest
+from worldstate.errors import InputError
+from worldstate.media.files import replacing
+from worldstate.media.images import read_image
+from worldstate.media.lettering import font_for, wrap
+from worldstate.media.video import read_frames, sample_frames, write_video
+
+
+def numbered(index):
+    return flat((index * 4,) * 3)
+
+
+def number_of(image):
+    return round(mean_colour(image).mean() / 4)
+
+
+def encode(path, images, codec="libx264", times=None, rotation=0, pixels="yuv420p"):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, 10, {"g": "12"})
+        stream.width, stream.height, stream.pix_fmt = *images[0].size, pixels
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for index, image in enumerate(images):
+            frame = av.VideoFrame.from_image(image)
+            frame.pts, frame.time_base = times[index] if times else index, Fraction(1, 10)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("a.mp4", "libx264"),
+        ("\u00e9t\u00e9 1.mov", "libx264"),
+        ("a.webm", "libvpx-vp9"),
+        ("a.avi", "libx264"),
+        ("a.ts", "libx264"),
+        ("a.h264", "libx264"),
+    ],
+)
+def test_samples_span_the_clip_and_end_on_its_true_last_frame(tmp_path, name, codec):
+    path = encode(tmp_path / name, [numbered(index) for index in range(61)], codec)
+    numbers = [number_of(frame) for frame in sample_frames(path, 4)]
+    assert numbers == pytest.approx([0, 20, 40, 60], abs=1.5)
+    assert sample_frames(path, 1) == list(read_frames(path))[-1:]
+
+
+def test_variable_frame_rate_is_sampled_by_time(tmp_path):
+    times = [*range(20), *range(20, 121, 10)]
+    path = encode(tmp_path / "v.mp4", [numbered(index) for index in range(len(times))], times=times)
+    assert [number_of(frame) for frame in sample_frames(path, 4)] == [0, 22, 26, 30]
+
+
+def test_a_window_and_a_single_frame(tmp_path):
+    path = encode(tmp_path / "v.mp4", [numbered(index) for index in range(40)])
+    assert [number_of(frame) for frame in sample_frames(path, 2, (1.0, 2.0))] == [10, 29]
+    assert len(sample_frames(encode(tmp_path / "one.mp4", [numbered(3)]), 8)) == 1
+
+
+def test_a_phone_clip_is_turned_upright(tmp_path):
+    sideways = flat(BLUE)
+    sideways.paste(flat(RED, (48, 64)))
+    (frame,) = sample_frames(encode(tmp_path / "v.mp4", [sideways], rotation=-90), 1)
+    assert (frame.size, nearest(frame.getpixel((32, 10))), nearest(frame.getpixel((32, 86)))) == (
+        (64, 96),
+        "red",
+        "blue",
+    )
+
+
+def test_colours_survive_writing_and_reading(tmp_path):
+    assert write_video(tmp_path / "v.mp4", (flat(colour, (97, 65)) for colour in (RED, GREEN, BLUE)), 16) == 3
+    colours = [mean_colour(frame) for frame in read_frames(tmp_path / "v.mp4")]
+    assert np.abs(np.array(colours) - [RED, GREEN, BLUE]).max() < 3
+
+
+def write_sound(path):
+    with wave.open(str(path), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(1600))
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda path: None, "no such video file"),
+        (lambda path: path.mkdir(), "is a folder"),
+        (lambda path: path.touch(), "empty"),
+        (lambda path: path.write_text("hello " * 500), "cannot be decoded"),
+        (lambda path: path.write_bytes(encode(path, [flat(RED)] * 9).read_bytes()[:300]), "cannot be decoded"),
+        (write_sound, "no video stream"),
+    ],
+)
+def test_a_bad_video_is_named_with_its_cause(tmp_path, make, message):
+    make(tmp_path / "v.mp4")
+    with pytest.raises(InputError, match=rf"v\.mp4: .*{message}"):
+        sample_frames(tmp_path / "v.mp4", 8)
+
+
+def test_images_as_people_have_them(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    flat(RED).save(tmp_path / "turned.jpg", exif=exif)
+    Image.new("RGBA", (4, 4), (0, 0, 0, 0)).save(tmp_path / "clear.png")
+    Image.fromarray(np.full((4, 4), 0x8000, np.uint16)).save(tmp_path / "deep.png")
+    assert read_image(tmp_path / "turned.jpg").size == (64, 96)
+    assert read_image(tmp_path / "clear.png").getpixel((0, 0)) == (255, 255, 255)
+    assert read_image(tmp_path / "deep.png").getpixel((0, 0)) == (128, 128, 128)
+
+
+def test_an_interrupted_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "f").write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "f") as scratch:
+        scratch.write_text("new")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("text", ["many short words " * 20, "x" * 300])
+def test_captions_stay_within_their_box(text):
+    font = font_for(text, 16)
+    lines = wrap(text, font, 200, 3)
+    assert len(lines) == 3 and lines[-1].endswith("...")
+    assert max(font.getlength(line) for line in lines) < 210
