@@ -87,6 +87,11 @@ def is_thing(name: str) -> bool:
     return 0 < len(parts) <= 4 and plain and head(name) not in _NOT_THINGS and len(name) <= 60
 
 
+def _is_inflected(word: str) -> bool:
+    """'holding' and 'placed' are; 'ring' and 'bed' are not."""
+    return bool(re.fullmatch(r".*[aeiouy].*(ing|ed|ly)", word))
+
+
 def noun_phrases(text: str) -> dict[str, int | None]:
     """The things that a text names after an article or number, in order, each with its number if it has one."""
     tokens = words(text)
@@ -102,7 +107,7 @@ def noun_phrases(text: str) -> dict[str, int | None]:
                 continue
             described = not phrase or phrase[-1] in COLOURS or phrase[-1].endswith("ed")
             named = bool(phrase) and (kind_of(phrase[-1]) in ("person", "animal") or is_plural(phrase[-1]))
-            verb = not described and (token.endswith(("ing", "ed", "ly")) or (is_plural(token) and not several))
+            verb = not described and (_is_inflected(token) or (is_plural(token) and not several))
             if token in _LINKS or token in _OPENERS or not token[0].isalpha() or named or verb:
                 break
             phrase.append(token)

@@ -20,10 +20,11 @@ FADE = 0.3
 """A thing is out of sight where the model is this much less sure of it than at its clearest."""
 
 _Short = Annotated[str, StringConstraints(max_length=32)]
+_Name = Annotated[str, StringConstraints(pattern="^[A-Za-z][A-Za-z ]{1,31}$")]
 
 
 class _Objects(Value):
-    objects: tuple[_Short, ...] = Field(min_length=3, max_length=4)
+    objects: tuple[_Name, ...] = Field(min_length=3, max_length=4)
 
 
 class _Colour(Value):
@@ -78,7 +79,7 @@ class _Reader:
     def find_things(self, prompt: str, evidence: bool) -> None:
         """Known entities first, then the prompt's names, then the model's own. Each must be seen to count.
 
-        The model agrees too readily with its own suggestions, so those need more certainty,
+        The model agrees too readily with its own suggestions, so one that it makes only once needs more certainty,
         as does a hidden thing's return.
         """
         for entity in self.state.entities:
@@ -88,13 +89,14 @@ class _Reader:
         for name, count in noun_phrases(prompt).items():
             if self._is_new(name, tried) and ((frames := self._frames_with(name)) or evidence):
                 self._add(name, frames, count if evidence else None)
-        for view in (self.views[0], self.views[-1]):
-            for name in view.reply(["List the objects in this picture."], _Objects, MAX_TOKENS).objects:
-                name = " ".join(words(name))
-                if is_thing(name) and self._is_new(name, tried):
-                    frames = self._frames_with(name, SURE)
-                    if frames and not self._is_alias(name, frames):
-                        self._add(name, frames, None)
+        ends = (self.views[0], self.views[-1])
+        lists = [view.reply(["List the objects in this picture."], _Objects, MAX_TOKENS).objects for view in ends]
+        for name in (" ".join(words(name)) for listed in lists for name in listed):
+            if is_thing(name) and self._is_new(name, tried):
+                twice = all(any(same_thing(name, other) for other in listed) for listed in lists)
+                frames = self._frames_with(name, 0.5 if twice else SURE)
+                if frames and not self._is_alias(name, frames):
+                    self._add(name, frames, None)
         if not self.state.entities:
             self.notes.append("The VLM recognised nothing in the clip. Name the things in the history prompt.")
 

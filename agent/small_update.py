@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
 
 from ..backends.protocols import View, p_yes
 from ..errors import InputError
@@ -14,110 +17,134 @@ SURE = 0.8
 """Below this, a small model's yes is not enough to overturn or add a fact."""
 
 _VERBS = {
-    "deny": r"not|never|without|\w+n't|stays?|remains?|keeps?",
     "open": r"open(s|ed|ing)?|unlock\w*|unwrap\w*|unzip\w*|uncover\w*",
-    "expose": r"lift\w*|rais\w+|tilt\w*|tips?|pull\w*|reveal\w*|show\w*|look\w*|pe[ae]k\w*|pour\w*|empt\w+|pops?",
     "close": r"clos(es?|ed|ing)|shut\w*",
-    "put": r"put\w*|plac\w+|drop\w*|hid\w*|pour\w*|slid\w*|roll\w*|fall\w*|go|goes|walk\w*|carr\w+|throw\w*|toss\w*",
+    "look": r"look\w*|pe[ae]k\w*|peer\w*|show\w*|reveal\w*",
+    "tip": r"lift\w*|rais\w+|tilt\w*|tips?|pull\w*|pour\w*|empt(y|ies|ied)|pops?",
+    "put": r"put\w*|plac\w+|drop\w*|hid(es?)?|pour\w*|slid\w*|roll\w*|fall\w*|goes|walk\w*|carr\w+|throw\w*",
     "take": r"tak\w+|took|remov\w+|pull\w*|pick\w*|lift\w*|grab\w*",
     "swap": r"swap\w*|switch\w*|exchang\w+",
     "mix": r"mix(es|ed)?|stir(s|red)?",
     "consume": r"eat\w*|ate|swallow\w*",
     "leave": r"leaves|exits?|disappears?|vanishes",
-    "return": r"returns?|reappears?|enters?|emerges?|back",
+    "return": r"returns?|reappears?|enters?|emerges?",
 }
+_DENIAL = r"not|never|without|\w+n't|stays?|remains?|keeps?"
 _PLACES: dict[str, Placement] = {
     **dict.fromkeys(("in", "into", "inside"), "inside"),
     **dict.fromkeys(("under", "underneath", "beneath"), "under"),
     **dict.fromkeys(("on", "onto"), "on"),
     "behind": "behind",
 }
-_ARTICLES = ("a", "an", "the", "is")
+_PREPOSITIONS = (*_PLACES, "at", "to", "toward", "towards", "next", "near", "beside", "by", "from", "with", "past")
 
 
 def camera_moves(action: str) -> bool:
     return bool(re.search(r"\bcamera (\w+ly )?(pan|zoom|move|track|orbit|doll|pull|push|follow|turn)", action.lower()))
 
 
+@dataclass(frozen=True)
+class _Act:
+    """One verb, with what it acts on and where."""
+
+    verbs: set[str]
+    things: list[tuple[Entity, int | None]]
+    """Each with how many are meant, if that is fewer than all."""
+    relation: Placement | None
+    host: Entity | None
+
+
 def read_action(state: State, action: str) -> list[Change]:
     """The changes that an English sentence plainly states about known entities."""
     changes: list[Change] = []
-    topic: Entity | None = None
-    for clause in re.split(r"[.,;:!?]|\b(?:then|while|and(?= \w+[^s]s\b))\b", action.lower()):
+    recent: list[str] = []
+    for clause in re.split(r"[.,;:!?]|\b(?:then|while)\b", action.lower()):
         tokens = words(clause)
-        named = mentions(tokens, (entity for entity in state.entities if entity.visibility != "gone"))
-        if topic and "it" in tokens and all(entity.id != topic.id for _, entity in named):
-            named = sorted([*named, (tokens.index("it"), state.entity(topic.id))], key=lambda found: found[0])
-        for change in _read_clause(state, tokens, named):
-            try:
-                state = apply_changes(state, [change], "inferred")
-            except InputError:
-                continue  # A reading that cannot be true is a misreading.
-            changes.append(change)
-        topic = named[-1][1] if named else topic
+        verbs = _verbs_in(tokens)
+        for at, end in pairwise([*verbs, len(tokens)]):
+            act = _act(state, tokens[:end], at, verbs[at], recent)
+            recent = [entity.id for entity, _ in act.things] + ([act.host.id] if act.host else []) + recent
+            if any(re.fullmatch(_DENIAL, word) for word in tokens[max(0, at - 3) : at]):
+                continue
+            for change in _changes(state, act):
+                with suppress(InputError):  # A reading that cannot be true is a misreading.
+                    state = apply_changes(state, [change], "inferred")
+                    changes.append(change)
     return changes
+
+
+def _verbs_in(tokens: list[str]) -> dict[int, set[str]]:
+    found = {}
+    for at, word in enumerate(tokens):
+        # In "the open box" and "close to the box", nothing is opened or closed.
+        if (at and tokens[at - 1] in ("a", "an", "the")) or tokens[at : at + 2] == ["close", "to"]:
+            continue
+        if verbs := {verb for verb, pattern in _VERBS.items() if re.fullmatch(pattern, word)}:
+            found[at] = verbs
+    return found
+
+
+def _act(state: State, tokens: list[str], verb: int, verbs: set[str], recent: list[str]) -> _Act:
+    """It acts on what follows it up to a preposition, or if nothing does, on what comes just before it."""
+    existing = [entity for entity in state.entities if entity.visibility != "gone"]
+    named = mentions(tokens, existing)
+    covers = [entity for entity in existing if entity.closure or _conceals(state, entity)]
+    for at, word in enumerate(tokens):
+        meant = [state.entity(key) for key in recent if word == "it"] + (covers if word == "lid" else [])
+        named += [(at, entity) for entity in meant if entity.type != "person" and (at, entity) not in named][:1]
+    named.sort(key=lambda found: found[0])
+    stop = next((at for at in range(verb, len(tokens)) if tokens[at] in _PREPOSITIONS), len(tokens))
+    things = [(at, entity) for at, entity in named if verb < at < (len(tokens) if "swap" in verbs else stop)]
+    if not things and (earlier := [at for at, _ in named if at < verb]):
+        things = [(at, entity) for at, entity in named if at == earlier[-1]]
+    relation = _PLACES.get("".join(tokens[stop : stop + 1]))
+    host = next((entity for at, entity in named if at > stop and relation), None)
+    return _Act(verbs, [(entity, _amount(tokens, at, entity)) for at, entity in things], relation, host)
 
 
 def _conceals(state: State, host: Entity) -> bool:
     return any(r.predicate in ENCLOSING and not state.entity(r.subject).visible for r in state.contents(host.id))
 
 
-def _read_clause(state: State, tokens: list[str], named: list[tuple[int, Entity]]) -> Iterator[Change]:
-    # After an article, "open" and "closed" describe a thing and do nothing to it.
-    acting = [word for before, word in zip(["", *tokens], tokens, strict=False) if before not in _ARTICLES[:3]]
-    verbs = {verb for verb, pattern in _VERBS.items() if any(re.fullmatch(pattern, word) for word in acting)}
-    things = [(at, entity) for at, entity in named if entity.type != "person"]
-    hosts = [entity for _, entity in things if _conceals(state, entity) or entity.closure or hides_things(entity.name)]
-    if not hosts and "lid" in tokens:
-        hosts = [entity for entity in state.entities if entity.closure or _conceals(state, entity)][:1]
-    if "deny" in verbs:
-        return
-    if moves := list(_moves(state, tokens, named, verbs)):
-        yield from moves
-    elif "swap" in verbs and len(things) == 2:
-        yield Swap(entity=things[0][1].id, other=things[1][1].id)
-    elif "open" in verbs:
-        yield from (Open(entity=host.id) for host in hosts)
-    elif "close" in verbs:
-        yield from (Close(entity=host.id) for host in hosts)
-    elif "expose" in verbs and (full := [host for host in hosts if _conceals(state, host)]):
-        yield from (Open(entity=host.id) for host in full)
-    elif "mix" in verbs:
-        yield from _mixtures(state)
-    elif "consume" in verbs and things:
-        yield Consume(entity=things[0][1].id, count=_amount(tokens, *things[0]))
-    elif "leave" in verbs and len(named) == 1:
-        yield Hide(entity=named[0][1].id)
-    elif "return" in verbs and named and not named[0][1].visible:
-        yield Show(entity=named[0][1].id)
-
-
 def _amount(tokens: list[str], at: int, entity: Entity) -> int | None:
-    """How many are meant, if it is fewer than all."""
     counts = [number(word) or int(word in ("a", "an")) for word in tokens[max(0, at - 3) : at]]
     return next((count for count in reversed(counts) if 0 < count < entity.count), None)
 
 
-def _moves(state: State, tokens: list[str], named: list[tuple[int, Entity]], verbs: set[str]) -> Iterator[Change]:
-    place = next((index for index, word in enumerate(tokens) if word in _PLACES), None)
-    relation, host = None, None
-    if "put" in verbs and place is not None:
-        movers = [found for found in named if found[0] < place][-1:]
-        relation, host = _PLACES[tokens[place]], next((entity for at, entity in named if at > place), None)
-        if host is None or any(_conceals(state, mover) and "pours" in tokens for _, mover in movers):
-            return
-    elif "take" in verbs:
-        movers = [(at, e) for at, e in named if (p := state.placement(e.id)) and p.predicate in ENCLOSING][:1]
-    else:
-        return
-    for at, mover in movers:
-        visible = relation not in ENCLOSING or bool(host and host.transparent)
-        where = {"entity": mover.id, "relation": relation, "host": host and host.id, "visible": visible}
-        if count := _amount(tokens, at, mover):
-            part = new_id(mover.id, [entity.id for entity in state.entities])
-            yield Take.model_validate({**where, "part": part, "count": count})
-        else:
-            yield Move.model_validate(where)
+def _changes(state: State, act: _Act) -> Iterator[Change]:
+    things = [entity for entity, _ in act.things]
+    hosts = [entity for entity in things if _conceals(state, entity) or entity.closure or hides_things(entity.name)]
+    full = [entity for entity in things if _conceals(state, entity)]
+    enclosed = [thing for thing in act.things if (p := state.placement(thing[0].id)) and p.predicate in ENCLOSING]
+    if "tip" in act.verbs and full:
+        yield from (Open(entity=host.id) for host in full)
+    elif "put" in act.verbs and act.host:
+        yield from (_move(state, *thing, act.relation, act.host) for thing in act.things)
+    elif "take" in act.verbs:
+        yield from (_move(state, *thing, None, None) for thing in enclosed)
+    elif "look" in act.verbs and act.host and act.relation in ENCLOSING and _conceals(state, act.host):
+        yield Open(entity=act.host.id)
+    elif "swap" in act.verbs and len(things) == 2:
+        yield Swap(entity=things[0].id, other=things[1].id)
+    elif act.verbs & {"open", "close"}:
+        yield from (Open(entity=host.id) if "open" in act.verbs else Close(entity=host.id) for host in hosts)
+    elif "mix" in act.verbs:
+        yield from _mixtures(state)
+    elif "consume" in act.verbs:
+        yield from (Consume(entity=thing.id, count=count) for thing, count in act.things if thing.type != "person")
+    elif "leave" in act.verbs:
+        yield from (Hide(entity=thing.id) for thing in things if thing.type in ("person", "animal"))
+    elif "return" in act.verbs:
+        yield from (Show(entity=thing.id) for thing in things if not thing.visible)
+
+
+def _move(state: State, thing: Entity, count: int | None, relation: Placement | None, host: Entity | None) -> Change:
+    visible = relation not in ENCLOSING or bool(host and host.transparent)
+    key = host.id if host else None
+    if count is None:
+        return Move(entity=thing.id, relation=relation, host=key, visible=visible)
+    part = new_id(thing.id, [entity.id for entity in state.entities])
+    return Take(entity=thing.id, part=part, count=count, relation=relation, host=key, visible=visible)
 
 
 def _mixtures(state: State) -> Iterator[Change]:

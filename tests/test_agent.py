@@ -119,6 +119,7 @@ def test_a_small_model_believes_the_prompt_only_when_asked(cache, evidence):
 
 
 def test_noun_phrases():
+    assert noun_phrases("A diamond ring lies on the double bed.") == {"diamond ring": None, "double bed": None}
     text = (
         "A tall woman holding a slice of rye bread drops three red marbles into the wooden chest. The camera is fixed."
     )
@@ -133,7 +134,13 @@ def test_noun_phrases():
         ("She doesn't open the box.", ["coins: coins (object); count 5; inside box; hidden"]),
         ("The closed box sits by an open window.", ["coins: coins (object); count 5; inside box; hidden"]),
         ("She opens the box and takes two coins.", ["coins: coins (object); count 3; inside box; visible"]),
-        ("She opens the box, puts the pear in it, then shuts it.", ["pear: pear (object); inside box; hidden"]),
+        ("She opens the box, puts the pear in it, then shuts the box.", ["pear: pear (object); inside box; hidden"]),
+        ("She looks at the box.", ["coins: coins (object); count 5; inside box; hidden"]),
+        ("She looks into the box.", ["coins: coins (object); count 5; inside box; visible"]),
+        ("She opens the window next to the box.", ["coins: coins (object); count 5; inside box; hidden"]),
+        ("She opens the box without a word.", ["coins: coins (object); count 5; inside box; visible"]),
+        ("She puts the box on the pear and opens it.", ["box: box (object); open; on pear; visible"]),
+        ("She opens the box and walks close to the box.", ["box: box (object); open; visible"]),
         ("She eats the pear.", ["coins: coins (object); count 5; inside box; hidden"]),
         ("She swaps the box and the pear.", ["coins: coins (object); count 5; inside box; right; hidden"]),
     ],
