@@ -13,6 +13,8 @@ from ..state.values import FrozenMap, Value
 
 Kind = Literal["vlm", "editor", "renderer"]
 
+MIN_SIDE = 64
+
 
 class Canvas(Value):
     """A model's rules for size and length, and its defaults."""
@@ -37,7 +39,7 @@ class Canvas(Value):
         return size
 
     def _snap(self, side: float) -> int:
-        return max(1, round(side / self.multiple)) * self.multiple
+        return round(max(side, MIN_SIDE) / self.multiple) * self.multiple
 
     def length_for(self, length: int = 0) -> int:
         """The nearest allowed number of frames; 0 asks for the default."""

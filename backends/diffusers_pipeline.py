@@ -79,6 +79,8 @@ class DiffusersRecipe:
         self._files = fingerprint(self.folder, *loras.values())
         self._claim = claim
         self._pipeline: Any = None
+        self.resident = False
+        """Whether it is sitting on the GPU, and not offloaded."""
 
     @property
     def identity(self) -> str:
@@ -121,9 +123,10 @@ class DiffusersRecipe:
             pipeline.enable_group_offload(self.device, offload_type="leaf_level", exclude_modules="vae")
         else:
             pipeline.to(self.device)
+            self.resident = self.device.type != "cpu"
 
     def unload(self) -> None:
-        self._pipeline = None
+        self._pipeline, self.resident = None, False
         gc.collect()
         if self.device.type == "cuda":
             torch.cuda.empty_cache()

@@ -11,6 +11,8 @@ from .protocols import EditRequest, Monitor, Rendering, RenderRequest
 
 
 class _Editor(DiffusersRecipe):
+    draft = False
+
     @property
     def max_references(self) -> int:
         return self.model.max_references
@@ -47,7 +49,7 @@ class KleinEditor(_Editor):
 
 
 class _Renderer(DiffusersRecipe):
-    draft = False
+    draft = takes_control = False
 
     def keyframes(self, request: RenderRequest) -> dict[str, Any]:
         raise NotImplementedError
@@ -84,6 +86,7 @@ class WanRenderer(_Renderer):
 
 class VaceRenderer(_Renderer):
     pipeline_class = "WanVACEPipeline"
+    takes_control = True
 
     def keyframes(self, request: RenderRequest) -> dict[str, Any]:
         frames, paint = vace_controls(request)

@@ -1,4 +1,4 @@
-"""The draft back ends: a storyboard frame, and a blend towards it. They need no weights."""
+"""The draft back ends: a storyboard frame, and a blend towards it or the 3D scene. They need no weights."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,8 @@ from PIL import Image, ImageDraw, ImageOps
 from ..media.files import digest
 from ..media.images import Picture, shrink
 from ..media.lettering import font_for, wrap
-from ..media.marks import AMBER, INK, is_storyboard, mark_storyboard
+from ..media.marks import AMBER, INK, is_storyboard, label_draft, mark_storyboard
+from ..scene.motion import perform, still
 from .catalogue import catalogue
 from .protocols import EditRequest, Monitor, Rendering, RenderRequest
 
@@ -34,6 +35,7 @@ def storyboard(frame: Picture, caption: str, references: tuple[Picture, ...] = (
 class DraftEditor:
     name = "draft-editor"
     identity = digest(name)
+    draft = True
 
     def __init__(self) -> None:
         self.max_references = catalogue().model(self.name).max_references
@@ -45,13 +47,17 @@ class DraftEditor:
 class DraftRenderer:
     name = "draft-renderer"
     identity = digest(name)
-    draft = True
+    draft = takes_control = True
 
     def __init__(self) -> None:
         self.canvas = catalogue().model(self.name).canvas
 
     def render(self, request: RenderRequest, monitor: Monitor) -> Rendering:
-        """The next shot starts from a painted end frame if there is one, or else from where this one began."""
+        """The next shot starts from the scene or a painted end frame, or else from where this one began."""
+        if request.staging:
+            clean = still(request.staging.keys[-1], request.first.size)
+            frames = perform(request.staging, request.first.size, request.length, monitor.report)
+            return Rendering((label_draft(frame.picture()) for frame in frames), carry=clean)
         last = request.last or storyboard(request.first, request.prompt)
         painted = not is_storyboard(last)
         return Rendering(self._blend(request, last, monitor), carry=last if painted else request.first)

@@ -3,6 +3,7 @@
 from PIL import Image
 
 from ..media.images import Picture, cover, stretch
+from ..scene.motion import depth_picture, perform
 from .catalogue import Canvas
 from .protocols import EditRequest, RenderRequest
 
@@ -15,8 +16,14 @@ def edit_pictures(request: EditRequest, canvas: Canvas) -> list[Picture]:
 
 
 def vace_controls(request: RenderRequest) -> tuple[list[Picture], list[bool]]:
-    """VACE's control video, and for each frame whether the model is to paint it."""
-    frames = [Image.new("RGB", request.first.size, (128, 128, 128))] * request.length
+    """VACE's control video, and for each frame whether the model is to paint it.
+
+    Between the keyframes it is the scene's depth, or where there is no scene, grey.
+    """
+    if staging := request.staging:
+        frames = [depth_picture(frame, staging) for frame in perform(staging, request.first.size, request.length)]
+    else:
+        frames = [Image.new("RGB", request.first.size, (128, 128, 128))] * request.length
     paint = [True] * request.length
     frames[0], paint[0] = request.first, False
     if request.last is not None:

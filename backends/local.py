@@ -37,6 +37,8 @@ class LocalModels:
 
     def _claim_for_vlm(self, weights: Weights) -> None:
         self._weights = weights
+        if self._recipe is not None and self._recipe.resident:
+            self._recipe.unload()
 
     def _claim(self, recipe: DiffusersRecipe) -> None:
         if self._weights is not None:

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 from pydantic import BaseModel
 
 from ..media.images import Picture
+from ..state.scene import Staging
 from .catalogue import Canvas
 
 Part = str | Picture
@@ -78,6 +79,9 @@ class Editor(Protocol):
     def max_references(self) -> int:
         """Not counting the frame being edited."""
 
+    @property
+    def draft(self) -> bool: ...
+
     def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
         """The edited frame, at the size that it came in."""
 
@@ -90,6 +94,8 @@ class RenderRequest:
     prompt: str
     length: int
     seed: int
+    staging: Staging | None = None
+    """Given only to a renderer that takes control."""
 
 
 @dataclass(frozen=True)
@@ -111,5 +117,9 @@ class Renderer(Protocol):
 
     @property
     def draft(self) -> bool: ...
+
+    @property
+    def takes_control(self) -> bool:
+        """Whether it can follow a 3D staging."""
 
     def render(self, request: RenderRequest, monitor: Monitor) -> Rendering: ...

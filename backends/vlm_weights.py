@@ -62,7 +62,11 @@ class Weights:
         if self._model is None:
             self._model = self._load()
         elif self.quantization == "none" and self._model.device.type != self.device.type:
-            self._model.to(self.device)
+            try:
+                self._model.to(self.device)
+            except BaseException:
+                self.evict()  # Half moved, it would pass for moved.
+                raise
         return self._model
 
     def evict(self) -> None:

@@ -52,6 +52,12 @@ class Terminal:
         self.pause()
         return sys.stdin.isatty() and typer.confirm(question, err=True)
 
+    def ask(self, prompt: str) -> str | None:
+        """None at the end of input."""
+        self.pause()
+        print(prompt, end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline() or None
+
     def result(self, document: dict[str, Any], text: str) -> None:
         self.pause()
         encoding = self._stdout.encoding or "utf-8"

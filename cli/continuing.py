@@ -8,7 +8,6 @@ import typer
 from ..agent.parse import FRAMES, MAX_FRAMES, check_prompt, match_prompts, parse
 from ..agent.update import check_action, update
 from ..errors import InputError
-from ..media.files import make_folder
 from ..media.video import sample_frames
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import FILES, run_shot
@@ -17,8 +16,6 @@ from ..state.state import State
 from ..state.words import describe
 from . import options
 from .console import command
-
-_DEFAULTS = Settings()
 
 
 def continue_video(
@@ -40,8 +37,8 @@ def continue_video(
     height: options.Side = 0,
     length: options.Length = 0,
     future_frame: options.FutureFrame = True,
-    edit_attempts: options.Attempts = _DEFAULTS.edit_attempts,
-    render_attempts: options.Attempts = _DEFAULTS.render_attempts,
+    edit_attempts: options.Attempts = options.DEFAULTS.edit_attempts,
+    render_attempts: options.Attempts = options.DEFAULTS.render_attempts,
     on_failure: options.Failure = "keep",
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
@@ -58,6 +55,8 @@ def continue_video(
     with command(as_json) as terminal:
         if not videos and state is None:
             raise InputError("There is nothing to continue. Give a video, or an earlier state with --state.")
+        if history and not videos:
+            raise InputError("--history describes a video, and none is given.")
         action, store = check_action(prompt), options.open_cache(cache)
         clips = [sample_frames(video, frames) for video in videos or ()]
         shots = match_prompts(clips, [check_prompt(text) for text in history or ()])
@@ -65,7 +64,7 @@ def continue_video(
         for given in (*(videos or ()), *([state] if state else ())):
             if given.resolve() in {(out / name).resolve() for name in FILES.values()}:
                 raise InputError(f"{given}: the results would overwrite this input. Give --out another folder.")
-        make_folder(out)
+        options.make_out(out, store)
         choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes)
         studio = choice.open(store, terminal, edit=future_frame)
         before = parse(studio.reader, store, shots, earlier, trust_history, terminal.monitor)

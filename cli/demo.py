@@ -4,6 +4,8 @@ from pathlib import Path
 
 from ..agent.parse import FRAMES, Shot, parse
 from ..agent.update import update
+from ..harness.game import Play
+from ..harness.loading import WALKTHROUGH, WORLD, examples, load_world
 from ..media import sample
 from ..media.video import sample_frames, write_video
 from ..pipeline.record import Record, Settings
@@ -11,6 +13,10 @@ from ..pipeline.results import run_shot
 from . import options
 from .console import command
 from .continuing import summarise
+from .table import Table
+
+_TURN_LENGTH, _JUDGED_FRAMES = 49, 3
+"""Less than usual, to keep the demo short on a CPU."""
 
 
 def demo(
@@ -21,13 +27,17 @@ def demo(
     cache: options.CacheFolder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Continue a bundled clip in which a ball is shut in a box."""
+    """Continue a clip in which a ball is shut in a box, and play an episode of a bundled world."""
     with command(as_json) as terminal:
-        store, history = options.open_cache(cache), out / "history.mp4"
+        store, history, models = options.open_cache(cache), out / "history.mp4", options.ModelChoice(preset, yes=yes)
+        options.make_out(out, store)
         write_video(history, sample.sample_clip(), sample.FPS)
-        studio = options.ModelChoice(preset, yes=yes).open(store, terminal)
-        shot = Shot(sample_frames(history, FRAMES), sample.HISTORY)
+        settings = Settings(seed=seed, length=_TURN_LENGTH, judge_frames=_JUDGED_FRAMES)
+        table = Table(Play.new(load_world(examples()[WORLD]), seed), terminal, store, models, out / "episode", settings)
+        studio, shot = table.studio, Shot(sample_frames(history, FRAMES), sample.HISTORY)
         state = parse(studio.reader, store, [shot], monitor=terminal.monitor)
         transition = update(studio.reader, store, state, sample.PROMPT, terminal.monitor)
         record = run_shot(Record(transition=transition, settings=Settings(seed=seed)), studio, out, terminal.monitor)
-        terminal.result(*summarise(record, out))
+        table.told = [table.act(action) for action in WALKTHROUGH]
+        (document, text), (episode, told) = summarise(record, out), table.finish()
+        terminal.result({**document, "episode": episode}, f"{text}\n\n{told}")

@@ -1,11 +1,11 @@
 """`worldstate judge`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from ..agent.parse import MAX_FRAMES
 from ..errors import InputError
 from ..judge.checklist import FRAMES, judge
 from ..judge.typed import read_checklist
@@ -17,6 +17,7 @@ from . import options
 from .console import command
 
 _MAX_CHECKLIST_BYTES = 1 << 18
+_OPEN_QUESTION = re.compile(r"\s*(what|which|who|where|why|how)\b", re.IGNORECASE)
 
 
 def judge_video(
@@ -26,7 +27,7 @@ def judge_video(
     reference: Annotated[
         list[Path] | None, typer.Option(help="A picture shown with each --ask, or each line marked @reference.")
     ] = None,
-    frames: Annotated[int, typer.Option(min=1, max=MAX_FRAMES, help="Frames that the VLM reads.")] = FRAMES,
+    frames: options.JudgeFrames = FRAMES,
     preset: options.Preset = options.DEFAULT_PRESET,
     seed: options.Seed = 0,
     vlm: options.Vlm = None,
@@ -40,6 +41,8 @@ def judge_video(
         store, pictures = options.open_cache(cache), sample_frames(video, frames)
         if bool(ask) == bool(checklist) or not all(text.strip() for text in ask or ()):
             raise InputError("Give the questions either with --ask, none of them empty, or with --checklist.")
+        for text in (text for text in ask or () if _OPEN_QUESTION.match(text)):
+            raise InputError(f"'{text}' cannot be answered with yes or no. To offer other options, use --checklist.")
         references = tuple(store.put(read_image(path)) for path in reference or ())
         if checklist:
             typed = read_text(checklist, "checklist", _MAX_CHECKLIST_BYTES)

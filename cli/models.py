@@ -83,7 +83,8 @@ def doctor(
         ready = all(finding.status != "problem" for finding in findings)
         summary = f"The {preset} preset is {'ready' if ready else 'not ready'}."
         if any(finding.topic == "model" and finding.status == "problem" for finding in findings):
-            summary += f" Get its models with 'worldstate models download {preset}'."
+            where = f' --comfyui "{comfyui}"' if comfyui else ""
+            summary += f" Get its models with 'worldstate models download {preset}{where}'."
         document = {"preset": preset, "ready": ready, "findings": [finding.model_dump() for finding in findings]}
         terminal.result(document, "\n".join([*map(str, findings), summary]))
 

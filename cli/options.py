@@ -6,20 +6,25 @@ from typing import Annotated, Literal
 
 import typer
 
+from ..agent.parse import MAX_FRAMES
 from ..backends.catalogue import catalogue
 from ..backends.doctor import downloads_for
 from ..backends.hub import ASK_ABOVE_GB, Download, require_space
 from ..errors import InputError
+from ..media.files import make_folder
 from ..pipeline.cache import Cache, CachedVLM, default_folder
 from ..pipeline.loop import Studio
-from ..pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure
+from ..pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure, Settings
 from .console import Terminal
 
 DEFAULT_PRESET = "draft"
+DEFAULTS = Settings()
 
 _MODELS, _SHOT = "Models", "Each shot"
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+WorldFile = Annotated[str, typer.Argument(metavar="WORLD", help="A world file, or the name of a bundled one.")]
+JudgeFrames = Annotated[int, typer.Option(min=1, max=MAX_FRAMES, help="Frames that the VLM reads.")]
 Out = Annotated[Path, typer.Option(help="The folder for the results.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree to large downloads.", rich_help_panel=_MODELS)]
 CacheFolder = Annotated[
@@ -53,6 +58,12 @@ def open_cache(folder: Path | None) -> Cache:
     return Cache(folder or default_folder())
 
 
+def make_out(out: Path, cache: Cache) -> None:
+    if out.resolve() == cache.root.resolve():
+        raise InputError(f"{out}: this is the cache, which is pruned. Give --out another folder.")
+    make_folder(out)
+
+
 def fetch(downloads: list[Download], terminal: Terminal, yes: bool, remedy: str) -> list[Download]:
     """Download whichever are missing, asking first if that is much."""
     missing = [download for download in downloads if download.find() is None]
@@ -78,7 +89,9 @@ class ModelChoice:
     full: bool = False
     yes: bool = False
 
-    def open(self, cache: Cache, terminal: Terminal, edit: bool = True, render: bool = True) -> Studio:
+    def open(
+        self, cache: Cache, terminal: Terminal, edit: bool = True, render: bool = True, read: bool = True
+    ) -> Studio:
         """Makes sure of every model's files before any of them is loaded."""
         from transformers.utils import logging
 
@@ -92,7 +105,7 @@ class ModelChoice:
         catalogue().model(editor, "editor")
         catalogue().model(renderer, "renderer")
         wanted = {
-            vlm: vlm in catalogue().names("vlm"),
+            vlm: read and vlm in catalogue().names("vlm"),
             editor: edit and not editor_folder,
             renderer: render and not renderer_folder,
         }
@@ -101,7 +114,7 @@ class ModelChoice:
         models = LocalModels(self.offload, terminal.monitor)
         return Studio(
             cache,
-            CachedVLM(models.vlm(vlm, self.quantize), cache),
+            CachedVLM(models.vlm(vlm, self.quantize), cache) if read else None,
             models.editor(editor, self._settings(editor), editor_folder) if edit else None,
             models.renderer(renderer, self._settings(renderer), renderer_folder) if render else None,
         )

@@ -26,8 +26,12 @@ class Registration:
     drift: float
 
     @property
+    def shifted(self) -> bool:
+        return self.drift > MAX_DRIFT
+
+    @property
     def fault(self) -> str:
-        if self.drift > MAX_DRIFT:
+        if self.shifted:
             return f"the edit shifted or zoomed the picture by {self.drift:.0%}"
         return "the edit changed nothing" if self.changed < MIN_CHANGED else ""
 

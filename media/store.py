@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import InputError
@@ -47,10 +47,10 @@ class Store:
             raise self._lost(path)
         return read_image(path)
 
-    def put_clip(self, frames: Iterable[Picture], fps: float, tags: Mapping[str, str] | None = None) -> tuple[str, int]:
+    def put_clip(self, frames: Iterable[Picture], fps: float, draft: bool = False) -> tuple[str, int]:
         """The clip's hash and its number of frames."""
         scratch = make_folder(self.root / "clips") / f".{uuid.uuid4().hex}.mp4"
-        length = write_video(scratch, frames, fps, tags)
+        length = write_video(scratch, frames, fps, draft)
         content = hashlib.sha256()
         with scratch.open("rb") as file:
             while block := file.read(1 << 20):
@@ -81,7 +81,7 @@ class Store:
     def _lost(path: Path) -> InputError:
         return InputError(
             f"{path} is missing. Keep the '{path.parent.name}' folder beside the file that was saved with it; "
-            "if this is the cache, run the earlier stages again."
+            "if this is the cache, run again, in ComfyUI after a restart."
         )
 
 

@@ -1,10 +1,11 @@
 """Video in and out through PyAV, one frame in memory at a time."""
 
 import bisect
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -14,12 +15,13 @@ from PIL import Image
 
 from ..errors import InputError
 from .files import replacing, require_file
-from .images import Picture, stretch
+from .images import Picture, Size, stretch
 
 WHOLE = (0.0, 0.0)
 """A window of (start, duration) in seconds; a duration of 0 runs to the end."""
 
 _BT709 = 1
+_DRAFT = "WorldState draft"
 
 
 @contextmanager
@@ -67,12 +69,42 @@ def read_frames(path: Path) -> Iterator[Picture]:
             yield _upright(frame, container)
 
 
+class Header(NamedTuple):
+    size: Size
+    fps: float
+    length: int
+    draft: bool
+
+
+def measure(path: Path) -> Header:
+    """To be trusted only for clips that this package wrote."""
+    with _opened(path) as container:
+        stream = container.streams.video[0]
+        draft = container.metadata.get("comment") == _DRAFT
+        return Header((stream.width, stream.height), float(stream.average_rate or 16), stream.frames, draft)
+
+
 def spread(positions: Sequence[float], count: int) -> list[int]:
     """Indices of up to `count` sorted positions at even steps. The last one is always among them."""
     if len(positions) <= count:
         return list(range(len(positions)))
     targets = np.linspace(positions[-1], positions[0], count)
     return sorted({max(0, bisect.bisect_right(positions, target) - 1) for target in targets})
+
+
+def thin(frames: Iterable[Picture], count: int) -> list[Picture]:
+    """As `spread`, for a stream of unknown length, holding only a few times `count` frames at once."""
+    kept: dict[int, Picture] = {}
+    stride = 1
+    for index, frame in enumerate(frames):
+        if (index - 1) % stride:
+            del kept[index - 1]
+        if len(kept) > 8 * count:
+            stride *= 2
+            kept = {at: picture for at, picture in kept.items() if at % stride == 0}
+        kept[index] = frame
+    positions = list(kept)
+    return [kept[positions[index]] for index in spread(positions, count)]
 
 
 def sample_frames(path: Path, count: int, window: tuple[float, float] = WHOLE) -> list[Picture]:
@@ -96,8 +128,11 @@ def _sample_by_seeking(path: Path, count: int, window: tuple[float, float]) -> l
     with _opened(path) as container:
         stream = container.streams.video[0]
         stamps, keyframes = [], []
-        for packet in container.demux(stream):
-            if not packet.size:
+        for packet in container.demux():
+            if packet.is_corrupt and "mp4" in container.format.name:
+                # This format indexes every packet, so a short one means that the file stops before its clip does.
+                raise InputError(f"{path}: the file is cut short, so its last frame is lost. Copy or export it again.")
+            if not packet.size or packet.stream.index != stream.index:
                 continue
             if packet.pts is None:
                 return None
@@ -140,12 +175,12 @@ def _sample_by_decoding(path: Path, count: int, window: tuple[float, float]) -> 
         return [_upright(frame, container) for index, frame in enumerate(_decoded(container)) if index in wanted]
 
 
-def write_video(path: Path, frames: Iterable[Picture], fps: float, tags: Mapping[str, str] | None = None) -> int:
+def write_video(path: Path, frames: Iterable[Picture], fps: float, draft: bool = False) -> int:
     """Stream frames of one size into an H.264 MP4, and return how many there were."""
     written = 0
     with replacing(path) as scratch:
         with av.open(str(scratch.resolve()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
-            container.metadata.update(tags or {})
+            container.metadata.update({"comment": _DRAFT} if draft else {})
             stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"crf": "16"})
             for image in frames:
                 if not written:

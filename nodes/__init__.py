@@ -2,7 +2,7 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import exchange, models, setup, stages, states
+from . import exchange, games, models, setup, stages, states, worlds
 
 NODES: list[type[io.ComfyNode]] = [
     stages.Parse,
@@ -12,6 +12,18 @@ NODES: list[type[io.ComfyNode]] = [
     stages.Judge,
     stages.Admit,
     stages.Continue,
+    worlds.LoadWorld,
+    worlds.TypeWorld,
+    worlds.EditScene,
+    worlds.RenderScene,
+    worlds.CheckWorld,
+    worlds.FindTwins,
+    games.LoadGame,
+    games.RuleExecute,
+    games.RecordTurn,
+    games.SaveGame,
+    games.ReplayFilm,
+    games.PlayEpisode,
     models.LoadVLM,
     models.DraftModels,
     models.QwenEditor,

@@ -4,7 +4,7 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from ..media import sample
-from ..pipeline.stages import boundary_frame
+from ..pipeline.stages import boundary_frame, layout_frame
 from ..state.transition import Transition
 from . import host, sockets
 from .pictures import last_picture, to_images, to_pictures, to_video
@@ -35,7 +35,8 @@ class Unpack(io.ComfyNode):
 
     @classmethod
     def execute(cls, transition: Transition, max_references: int) -> io.NodeOutput:
-        cache, (instruction, keys) = host.cache(), transition.edit_brief(max_references)
+        cache = host.cache()
+        instruction, keys = transition.edit_brief(max_references, layout_frame(cache, transition))
         references = [to_images([cache.get(key)]) for key in keys] + [None] * (_SLOTS - len(keys))
         first = to_images([boundary_frame(cache, transition)])
         return io.NodeOutput(first, transition.video_prompt, instruction, *references)

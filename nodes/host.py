@@ -9,6 +9,7 @@ import comfy.utils
 import folder_paths
 import torch
 from comfy.model_patcher import ModelPatcher
+from comfy_api.latest import io, ui
 from comfy_execution.utils import get_executing_context
 from server import PromptServer
 
@@ -21,6 +22,7 @@ from ..backends.vlm_weights import Weights
 from ..errors import InputError
 from ..media.files import digest, inside
 from ..pipeline.cache import Cache
+from ..state.values import Document
 
 _VLM_WORKING_MEMORY = 2 << 30
 
@@ -44,6 +46,30 @@ def numbered(folder: Path, name: str, suffix: str = "") -> list[Path]:
     found = sorted((int(match[1]), path) for path in siblings if (match := pattern.fullmatch(path.name)))
     following = stem.with_name(f"{stem.name}_{found[-1][0] + 1 if found else 1:05}{suffix}")
     return [*(path for _, path in found), following]
+
+
+def newest(folder: str, name: str) -> Path:
+    """The JSON file of this name, or else the last numbered one. It may not exist."""
+    root = user_folder(folder)
+    exact = inside(root, name.removesuffix(".json") + ".json")
+    saved = numbered(root, name, ".json")[:-1]
+    return saved[-1] if saved and not exact.exists() else exact
+
+
+def saved_fingerprint(folder: str | None, name: str | None) -> str | float:
+    """For a node that reads `newest`. Core gives no value for a name that comes by a link, so that always reruns."""
+    if folder is None or name is None:
+        return float("nan")
+    try:
+        return fingerprint(newest(folder, name)) if name.strip() else ""
+    except InputError:
+        return ""  # Running the node reports it.
+
+
+def save_numbered(document: Document, name: str) -> io.NodeOutput:
+    path = numbered(user_folder("output"), name, ".json")[-1]
+    document.save(path, cache())
+    return io.NodeOutput(shown(path), ui=ui.PreviewText(f"Saved as {shown(path)}"))
 
 
 def shown(path: Path) -> str:

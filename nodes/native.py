@@ -54,6 +54,7 @@ class _Recipe:
 @dataclass
 class _Editor(_Recipe):
     megapixels: float = 1.0
+    draft = False
 
     @property
     def max_references(self) -> int:
@@ -124,7 +125,7 @@ class KleinEditor(_Editor):
 @dataclass
 class _Renderer(_Recipe):
     negative: str = ""
-    draft = False
+    draft = takes_control = False
 
     @property
     def canvas(self) -> Canvas:
@@ -176,6 +177,8 @@ class WanRenderer(_Renderer):
 
 
 class VaceRenderer(_Renderer):
+    takes_control = True
+
     def encode(self, request: RenderRequest) -> Any:
         frames, paint = vace_controls(request)
         masks = torch.tensor(paint).float()[:, None, None].repeat(1, request.first.height, request.first.width)

@@ -11,7 +11,8 @@ from PIL import Image
 
 from ..errors import InputError
 from ..media.images import Picture, cover
-from ..media.video import sample_frames, spread
+from ..media.store import Store
+from ..media.video import WHOLE, measure, read_frames, sample_frames, thin
 
 
 def to_pictures(images: torch.Tensor) -> Iterator[Picture]:
@@ -36,15 +37,38 @@ def to_video(path: Path) -> Any:
     return InputImpl.VideoFromFile(str(path))
 
 
-def sample_video(video: Any, count: int) -> list[Picture]:
-    """Frames at even times. A file is read in place, and frames in memory are never put through a codec."""
+def _in_place(video: Any) -> tuple[Path, tuple[float, float]] | None:
+    """The file and the window of it that a video plays, if that is all there is to it."""
     if hasattr(video, "get_backing_file"):
         # Newer cores can also crop and join lazily, and say when a file is the whole video.
-        if source := video.get_backing_file():
-            return sample_frames(Path(source), count)
-    elif isinstance(video, InputImpl.VideoFromFile) and isinstance(source := video.get_stream_source(), str):
-        return sample_frames(Path(source), count, video.get_active_trim_window())
-    images = video.get_components().images
-    if not len(images):
+        return (Path(source), WHOLE) if (source := video.get_backing_file()) else None
+    if isinstance(video, InputImpl.VideoFromFile) and isinstance(source := video.get_stream_source(), str):
+        cropped = hasattr(video, "as_cropped") and sorted(measure(Path(source)).size) != sorted(video.get_dimensions())
+        return None if cropped else (Path(source), video.get_active_trim_window())
+    return None
+
+
+def _decoded(video: Any) -> Iterator[Picture]:
+    for chunk in video.decode_chunked() if hasattr(video, "decode_chunked") else [video.get_components()]:
+        yield from to_pictures(chunk.images)
+
+
+def sample_video(video: Any, count: int) -> list[Picture]:
+    """Frames at even times. A file is read in place, and frames in memory are never put through a codec."""
+    file = _in_place(video)
+    frames = sample_frames(file[0], count, file[1]) if file else thin(_decoded(video), count)
+    if not frames:
         raise InputError("This video has no frames.")
-    return list(to_pictures(images[spread(range(len(images)), count)]))
+    return frames
+
+
+def is_draft(video: Any) -> bool:
+    file = _in_place(video)
+    return bool(file and measure(file[0]).draft)
+
+
+def store_video(video: Any, store: Store) -> tuple[str, bool]:
+    """The clip's hash, and whether it is a draft."""
+    file, draft = _in_place(video), is_draft(video)
+    frames = read_frames(file[0]) if file and file[1] == WHOLE else _decoded(video)
+    return store.put_clip(frames, float(video.get_frame_rate()), draft)[0], draft

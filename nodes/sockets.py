@@ -11,6 +11,9 @@ from ..pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, Sett
 State = io.Custom("WORLDSTATE_STATE")
 Transition = io.Custom("WORLDSTATE_TRANSITION")
 Verdict = io.Custom("WORLDSTATE_VERDICT")
+World = io.Custom("WORLDSTATE_WORLD")
+Game = io.Custom("WORLDSTATE_GAME")
+Turn = io.Custom("WORLDSTATE_TURN")
 VLM = io.Custom("WORLDSTATE_VLM")
 Editor = io.Custom("WORLDSTATE_EDITOR")
 Renderer = io.Custom("WORLDSTATE_RENDERER")
@@ -27,6 +30,14 @@ def vlm(optional: bool = False) -> io.Input:
 
 def transition(optional: bool = False) -> io.Input:
     return Transition.Input("transition", optional=optional, tooltip="What happens next.")
+
+
+def world() -> io.Input:
+    return World.Input("world", tooltip="The rules, looks and scene.")
+
+
+def game() -> io.Input:
+    return Game.Input("game", tooltip="The game so far.")
 
 
 def renderer() -> io.Input:
@@ -62,3 +73,17 @@ def attempts(name: str, what: str) -> io.Input:
 def on_failure() -> io.Input:
     tooltip = "When every try fails its check: keep the best one and flag it, or stop with an error."
     return io.Combo.Input("on_failure", options=["keep", "stop"], tooltip=tooltip)
+
+
+def loop(folder: str) -> list[io.Input]:
+    """What every node that runs the whole loop asks for."""
+    return [
+        seed(),
+        *shape(),
+        attempts("edit_attempts", "still"),
+        attempts("render_attempts", "clip"),
+        on_failure(),
+        frames("judge_frames"),
+        io.String.Input("folder", default=folder, tooltip="In the output folder; a number is added."),
+        vlm(optional=True),
+    ]

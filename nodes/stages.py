@@ -19,7 +19,7 @@ from ..state.state import State
 from ..state.transition import Transition
 from ..state.words import describe
 from . import host, sockets
-from .pictures import last_picture, sample_video, to_images, to_pictures, to_video
+from .pictures import is_draft, last_picture, sample_video, to_images, to_pictures, to_video
 
 
 class Parse(io.ComfyNode):
@@ -133,20 +133,39 @@ class Render(io.ComfyNode):
                 sockets.seed(),
                 *sockets.shape(),
                 io.Image.Input("end_frame", optional=True, tooltip="Where it must end."),
+                sockets.Transition.Input(
+                    "transition", optional=True, tooltip="Its 3D scene guides VACE and the draft."
+                ),
             ],
             outputs=[io.Video.Output("video"), io.Image.Output("last_frame", tooltip="Lossless, without draft marks.")],
         )
 
     @classmethod
     def execute(
-        cls, renderer: Renderer, first_frame: Tensor, prompt: str, end_frame: Tensor | None = None, **settings: Any
+        cls,
+        renderer: Renderer,
+        first_frame: Tensor,
+        prompt: str,
+        end_frame: Tensor | None = None,
+        transition: Transition | None = None,
+        **settings: Any,
     ) -> io.NodeOutput:
         cache, first, last = (
             host.cache(),
             last_picture(first_frame),
             None if end_frame is None else last_picture(end_frame),
         )
-        take = render_take(renderer, cache, first, last, prompt, Settings(**settings), monitor=host.monitor())
+        take = render_take(
+            renderer,
+            cache,
+            first,
+            last,
+            prompt,
+            Settings(**settings),
+            0,
+            host.monitor(),
+            transition.staging if transition else None,
+        )
         cache.prune()
         return io.NodeOutput(to_video(cache.clip_path(take.clip)), to_images([cache.get(take.last_frame)]))
 
@@ -189,6 +208,7 @@ class Judge(io.ComfyNode):
             shown = [] if references is None else [cache.put(picture) for picture in to_pictures(references)]
             checklist = read_checklist(questions, shown)
         verdict = judge(vlm, cache, sample_video(video, frames), checklist, host.monitor())
+        verdict = verdict.but(draft=verdict.draft or is_draft(video))
         text = verdict.describe()
         return io.NodeOutput(verdict, verdict.status == "pass", text, ui=ui.PreviewText(text))
 
@@ -207,13 +227,16 @@ class Admit(io.ComfyNode):
                 sockets.Verdict.Input(
                     "verdict", optional=True, tooltip="What passed becomes observed; failures are noted."
                 ),
+                sockets.VLM.Input("vlm", optional=True, tooltip="Reads a world's observed variables from the frame."),
             ],
             outputs=[sockets.State.Output("state")],
         )
 
     @classmethod
-    def execute(cls, transition: Transition, last_frame: Tensor, verdict: Verdict | None = None) -> io.NodeOutput:
-        return io.NodeOutput(admit(host.cache(), transition, last_picture(last_frame), verdict))
+    def execute(
+        cls, transition: Transition, last_frame: Tensor, verdict: Verdict | None = None, vlm: VLM | None = None
+    ) -> io.NodeOutput:
+        return io.NodeOutput(admit(host.cache(), transition, last_picture(last_frame), verdict, vlm, host.monitor()))
 
 
 class Continue(io.ComfyNode):
@@ -227,16 +250,7 @@ class Continue(io.ComfyNode):
             inputs=[
                 sockets.transition(),
                 sockets.renderer(),
-                sockets.seed(),
-                *sockets.shape(),
-                sockets.attempts("edit_attempts", "still"),
-                sockets.attempts("render_attempts", "clip"),
-                sockets.on_failure(),
-                sockets.frames("judge_frames"),
-                io.String.Input(
-                    "folder", default="worldstate/shot", tooltip="In the output folder; a number is added."
-                ),
-                sockets.vlm(optional=True),
+                *sockets.loop("worldstate/shot"),
                 sockets.Editor.Input("editor", optional=True, tooltip="Without one there is no future frame."),
             ],
             has_intermediate_output=True,

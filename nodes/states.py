@@ -1,12 +1,7 @@
 """Nodes that save, load, show and correct a state."""
 
-from pathlib import Path
-
 from comfy_api.latest import io, ui
 
-from ..backends.hub import fingerprint
-from ..errors import InputError
-from ..media.files import inside
 from ..state.corrections import correct
 from ..state.state import State
 from ..state.words import describe
@@ -34,9 +29,7 @@ class SaveState(io.ComfyNode):
 
     @classmethod
     def execute(cls, state: State, name: str) -> io.NodeOutput:
-        path = host.numbered(host.user_folder("output"), name, ".json")[-1]
-        state.save(path, host.cache())
-        return io.NodeOutput(host.shown(path), ui=ui.PreviewText(f"Saved as {host.shown(path)}"))
+        return host.save_numbered(state, name)
 
 
 class LoadState(io.ComfyNode):
@@ -54,23 +47,13 @@ class LoadState(io.ComfyNode):
             outputs=[sockets.State.Output("state")],
         )
 
-    @staticmethod
-    def _path(folder: str, name: str) -> Path:
-        root = host.user_folder(folder)
-        exact = inside(root, name.removesuffix(".json") + ".json")
-        saved = host.numbered(root, name, ".json")[:-1]
-        return saved[-1] if saved and not exact.exists() else exact
-
     @classmethod
-    def fingerprint_inputs(cls, folder: str | None = None, name: str | None = None) -> str:
-        try:
-            return fingerprint(cls._path(folder, name)) if folder and name else ""
-        except InputError:
-            return ""  # Running the node reports it.
+    def fingerprint_inputs(cls, folder: str | None = None, name: str | None = None) -> str | float:
+        return host.saved_fingerprint(folder, name)
 
     @classmethod
     def execute(cls, folder: str, name: str) -> io.NodeOutput:
-        return io.NodeOutput(State.load(cls._path(folder, name), host.cache()))
+        return io.NodeOutput(State.load(host.newest(folder, name), host.cache()))
 
 
 class ViewState(io.ComfyNode):

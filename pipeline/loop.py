@@ -11,7 +11,7 @@ from ..media.video import sample_frames
 from ..state.checklist import Verdict
 from .cache import Cache
 from .record import Record, Stage
-from .stages import admit, boundary_frame, edit_still, render_take
+from .stages import admit, boundary_frame, edit_still, layout_frame, render_take
 
 _T = TypeVar("_T")
 
@@ -29,6 +29,10 @@ class Studio:
     def reader(self) -> VLM:
         """The VLM, for work that cannot do without one."""
         return _needed(self.vlm, "a VLM")
+
+    def follows(self, world_has_scene: bool) -> bool:
+        """Whether the renderer will follow the scene, which makes a future frame unnecessary."""
+        return world_has_scene and self.renderer is not None and self.renderer.takes_control
 
     @property
     def names(self) -> dict[str, str]:
@@ -50,7 +54,8 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
             attempt = len(record.stills)
             monitor.report(f"Future frame, attempt {attempt + 1} of {settings.edit_attempts}")
             editor = _needed(studio.editor, "an editor, unless the future frame is turned off")
-            still = edit_still(editor, cache, transition, settings.seed_for(attempt), monitor)
+            layout = None if studio.follows(transition.staging is not None) else layout_frame(cache, transition)
+            still = edit_still(editor, cache, transition, settings.seed_for(attempt), monitor, layout)
             return record.but(stills=(*record.stills, still))
         case "check":
             still, checklist = record.stills[-1], transition.checklist(still=True)
@@ -64,7 +69,9 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
             monitor.report(f"Clip, attempt {attempt + 1} of {settings.render_attempts}")
             first, last = boundary_frame(cache, transition), cache.get(record.still.frame) if record.stills else None
             renderer = _needed(studio.renderer, "a renderer")
-            take = render_take(renderer, cache, first, last, transition.video_prompt, settings, attempt, monitor)
+            take = render_take(
+                renderer, cache, first, last, transition.video_prompt, settings, attempt, monitor, transition.staging
+            )
             return record.but(takes=(*record.takes, take))
         case "judge":
             take, checklist = record.takes[-1], transition.checklist()
@@ -72,11 +79,13 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
                 verdict = Verdict.unscored(checklist, "no VLM was given", take.draft)
             else:
                 frames = sample_frames(cache.clip_path(take.clip), settings.judge_frames)
-                verdict = judge(studio.vlm, cache, frames, checklist, monitor)
+                verdict = judge(studio.vlm, cache, frames, checklist, monitor).but(draft=take.draft)
             return record.but(takes=(*record.takes[:-1], take.but(verdict=verdict)))
         case "admit":
             take = record.take
-            return record.but(state=admit(cache, transition, cache.get(take.last_frame), take.verdict))
+            return record.but(
+                state=admit(cache, transition, cache.get(take.last_frame), take.verdict, studio.vlm, monitor)
+            )
     return record
 
 

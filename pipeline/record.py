@@ -148,7 +148,8 @@ class Record(Document):
             (self.takes, settings.render_attempts, "render", "judge"),
         ]
         for attempts, limit, make, check in rounds[0 if settings.future_frame else 1 :]:
-            if not attempts or (attempts[-1].failures and len(attempts) < limit):
+            # A draft comes out the same for every seed.
+            if not attempts or (attempts[-1].failures and len(attempts) < limit and not attempts[-1].draft):
                 return make
             if attempts[-1].verdict is None:
                 return check

@@ -21,10 +21,10 @@ FILES = {
 }
 
 
-def save_record(record: Record, store: Store, folder: Path) -> None:
+def save_record(record: Record, store: Store, folder: Path, name: str = FILES["record"]) -> None:
     """Enough to inspect a shot at any point, even one that was killed."""
     Store(folder).take_from(store, (), [take.clip for take in record.takes])
-    record.save(folder / FILES["record"], store)
+    record.save(folder / name, store)
 
 
 def publish(record: Record, store: Store, folder: Path) -> None:

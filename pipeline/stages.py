@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
-from ..backends.protocols import SILENT, Editor, EditRequest, Monitor, Renderer, RenderRequest
+from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Renderer, RenderRequest
 from ..errors import InputError, ModelError
+from ..judge.observe import observe
 from ..judge.registration import register
 from ..media.files import digest
 from ..media.images import Picture, cover, image_hash
 from ..media.marks import is_storyboard
 from ..media.store import Store
+from ..scene.motion import still
 from ..state.checklist import Verdict
+from ..state.scene import Staging
 from ..state.state import State
 from ..state.transition import Transition
 from ..state.words import sentence
@@ -23,22 +26,50 @@ def boundary_frame(store: Store, transition: Transition) -> Picture:
     return store.get(transition.before.last_frame)
 
 
-def edit_still(editor: Editor, cache: Cache, transition: Transition, seed: int, monitor: Monitor = SILENT) -> Still:
+def paint(
+    editor: Editor,
+    cache: Cache,
+    frame: Picture,
+    references: list[str],
+    instruction: str,
+    caption: str,
+    seed: int,
+    monitor: Monitor,
+) -> str:
+    """One call of the editor, kept in the cache."""
+    request = EditRequest(frame, tuple(cache.get(key) for key in references), instruction, caption, seed)
+    key = digest("edit", editor.identity, image_hash(frame), references, instruction, caption, seed)
+    return cache.recall(key, lambda: cache.put(editor.edit(request, monitor)), lambda kept: [cache.frame_path(kept)])
+
+
+def layout_frame(store: Store, transition: Transition) -> str | None:
+    """The scene as the shot ends, if there is one, for an editor to lay the future frame out by."""
+    size = boundary_frame(store, transition).size
+    return store.put(still(transition.staging.keys[-1], size)) if transition.staging else None
+
+
+def edit_still(
+    editor: Editor,
+    cache: Cache,
+    transition: Transition,
+    seed: int,
+    monitor: Monitor = SILENT,
+    layout: str | None = None,
+) -> Still:
     """Paint the future frame, and lay it over the boundary frame."""
     frame = boundary_frame(cache, transition)
-    instruction, references = transition.edit_brief(editor.max_references)
+    instruction, references = transition.edit_brief(editor.max_references, layout)
     seen = "; ".join(sight.phrase for sight in transition.must_see if not sight.references)
     caption = sentence(transition.action) + (f" Ends on: {seen}." if seen else "")
-    request = EditRequest(frame, tuple(cache.get(key) for key in references), instruction, caption, seed)
-    key = digest("edit", editor.identity, transition.before.last_frame, references, instruction, caption, seed)
-    painted = cache.recall(key, lambda: cache.put(editor.edit(request, monitor)), lambda kept: [cache.frame_path(kept)])
-    image = cache.get(painted)
-    if is_storyboard(image):
+    painted = paint(editor, cache, frame, references, instruction, caption, seed, monitor)
+    if editor.draft:
         return Still(frame=painted, seed=seed, draft=True)
-    registration = register(frame, image, transition.camera_moves)
+    registration = register(frame, cache.get(painted), transition.camera_moves)
+    expects_change = bool(transition.must_see or transition.never_see)
+    fault = registration.fault if expects_change or registration.shifted else ""
     # A faulty still has failed already, so no VLM is asked about it.
-    verdict = Verdict.unscored(transition.checklist(still=True), registration.fault) if registration.fault else None
-    return Still(frame=cache.put(registration.image), seed=seed, fault=registration.fault, verdict=verdict)
+    verdict = Verdict.unscored(transition.checklist(still=True), fault) if fault else None
+    return Still(frame=cache.put(registration.image), seed=seed, fault=fault, verdict=verdict)
 
 
 def render_take(
@@ -50,6 +81,7 @@ def render_take(
     settings: Settings,
     attempt: int = 0,
     monitor: Monitor = SILENT,
+    staging: Staging | None = None,
 ) -> Take:
     """Render between two keyframes, or from the first alone, at the nearest size and length that the model allows."""
     if is_storyboard(first) or (last is not None and is_storyboard(last) and not renderer.draft):
@@ -61,7 +93,8 @@ def render_take(
     size, length = canvas.size_for(first.size, settings.width, settings.height), canvas.length_for(settings.length)
     if last is not None and is_storyboard(last):
         last = last.resize(size)  # Cropping would cut off its caption and its mark.
-    request = RenderRequest(cover(first, size), last and cover(last, size), prompt, length, seed)
+    staging = staging if renderer.takes_control else None
+    request = RenderRequest(cover(first, size), last and cover(last, size), prompt, length, seed, staging)
 
     def render() -> dict[str, object]:
         rendering = renderer.render(request, monitor)
@@ -72,8 +105,7 @@ def render_take(
                 latest[:] = [frame]
                 yield frame
 
-        tags = {"comment": "WorldState draft"} if renderer.draft else {}
-        clip, written = cache.put_clip(frames(), canvas.fps, tags)
+        clip, written = cache.put_clip(frames(), canvas.fps, renderer.draft)
         if (written, latest[0].size) != (length, size):
             raise ModelError(
                 f"{renderer.name} gave {written} frames of {latest[0].size} where {length} of {size} were asked for. "
@@ -84,21 +116,34 @@ def render_take(
         return Take(clip=clip, last_frame=last_frame, seed=seed, draft=renderer.draft, **shape).model_dump()
 
     keyframes = [image_hash(frame) for frame in (request.first, request.last) if frame is not None]
-    key = digest("render", renderer.identity, keyframes, prompt, length, seed)
+    key = digest("render", renderer.identity, keyframes, prompt, length, seed, staging and staging.model_dump())
     kept = cache.recall(key, render, lambda take: [cache.clip_path(take["clip"]), cache.frame_path(take["last_frame"])])
     return Take.model_validate(kept)
 
 
-def admit(store: Store, transition: Transition, last_frame: Picture, verdict: Verdict | None = None) -> State:
+def admit(
+    store: Store,
+    transition: Transition,
+    last_frame: Picture,
+    verdict: Verdict | None = None,
+    vlm: VLM | None = None,
+    monitor: Monitor = SILENT,
+) -> State:
     """The predicted state, ending on the frame that was really rendered.
 
     Only what the judge confirmed counts as observed and gains that frame as its reference,
-    so that one wrong clip does not become the model for every later one.
+    so that one wrong clip does not become the model for every later one. With a VLM, the ledger is read
+    back from the frame; a draft only repeats the ledger, so it is not read.
     """
     if is_storyboard(last_frame):
         raise InputError("This frame bears a draft's marks. Admit the renderer's last_frame output, which is clean.")
     frame = store.put(last_frame)
     state = transition.after.but(last_frame=frame, turn=transition.before.turn + 1)
+    if vlm and transition.watch and not (verdict and verdict.draft):
+        observations = tuple(observe(vlm, last_frame, transition, monitor))
+        seen = {observation.path: observation.value for observation in observations if observation.admitted}
+        sources = {**state.ledger_sources, **dict.fromkeys(seen, "observed")}
+        state = state.but(ledger={**state.ledger, **seen}, ledger_sources=sources, observations=observations)
     answers = verdict.answers if verdict else ()
     for entity in state.entities:
         statuses = {answer.status for answer in answers if answer.question.entity == entity.id}

@@ -91,6 +91,6 @@ class Verdict(Document):
         for answer in self.answers:
             detail = answer.reason or f"answered {answer.answer}"
             if answer.probability is not None:
-                detail += f", p({answer.question.expected}) = {answer.probability:.2f}"
+                detail += f"; p({answer.question.expected}) = {answer.probability:.2f}"
             lines.append(f"[{answer.status}] {answer.question.group}: {answer.question.text} ({detail})")
         return "\n".join(lines)

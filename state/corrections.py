@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from ..errors import InputError
 from .apply import apply_changes, concealer, settle
 from .changes import Add, Change, Close, Consume, Hide, Move, Open, Relate, Show
-from .state import PLACEMENTS, State, new_id
+from .state import ENCLOSING, PLACEMENTS, State, new_id
 from .values import explain
 
 MAX_LINES = 500
@@ -96,7 +96,9 @@ def _relation(state: State, line: str) -> Change:
     predicate = "inside" if predicate == "in" else predicate
     if holds and predicate in PLACEMENTS:
         place = {"relation": predicate, "host": other.id}
-        return Move.model_validate({"entity": subject.id, "visible": subject.visible, **place})
+        return Move.model_validate(
+            {"entity": subject.id, "visible": subject.visible or predicate not in ENCLOSING, **place}
+        )
     if not holds and (subject.id, predicate, other.id) not in [
         (r.subject, r.predicate, r.object) for r in state.relations
     ]:

@@ -82,12 +82,32 @@ class Relation(Value):
     source: Source = "user"
 
 
+class Observation(Value):
+    """A value that a clip showed, where the rules had another."""
+
+    path: str
+    value: LedgerValue
+    rejected: str = ""
+    """Why it was not admitted."""
+
+    @property
+    def admitted(self) -> bool:
+        return not self.rejected
+
+    def __str__(self) -> str:
+        return f"Seen: {self.path} = {self.value} ({f'rejected: {self.rejected}' if self.rejected else 'admitted'})"
+
+
 class State(Document):
     format: Literal["worldstate/state@1"] = "worldstate/state@1"
     turn: int = Field(default=0, ge=0)
     entities: tuple[Entity, ...] = Field(default=(), max_length=MAX_ENTITIES)
     relations: tuple[Relation, ...] = Field(default=(), max_length=MAX_RELATIONS)
     ledger: FrozenMap[LedgerValue] = Field(default_factory=dict)
+    ledger_sources: FrozenMap[Source] = Field(default_factory=dict)
+    """For the values that were not ruled."""
+    observations: tuple[Observation, ...] = ()
+    """From the latest clip."""
     last_frame: FrameHash | None = None
     notes: tuple[str, ...] = Field(default=(), max_length=MAX_NOTES)
     """Doubts that a reader should know of, such as a clip that was kept although it failed."""

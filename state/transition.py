@@ -1,11 +1,16 @@
 """What happens next, whoever decided it, in the form that painting and checking need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
+from pydantic import Field
+
 from .checklist import Checklist, Question, Scope
-from .state import State
-from .values import Document, FrameHash, Value
+from .scene import Scene, Staging
+from .state import LedgerValue, Observation, State
+from .values import Document, FrameHash, FrozenMap, Value
+
+LAYOUT = "(layout)"
 
 
 class Sight(Value):
@@ -14,6 +19,8 @@ class Sight(Value):
     phrase: str
     question: str
     scope: Scope = "end"
+    rivals: tuple[str, ...] = ()
+    """What would be seen instead. With any, the judge is asked which of them is so, and not yes or no."""
     entity: str | None = None
     references: tuple[FrameHash, ...] = ()
 
@@ -29,8 +36,57 @@ class Cue(Value):
     frame: FrameHash
     stale: bool = False
 
+    @property
+    def advice(self) -> str:
+        if self.entity == LAYOUT:
+            return "a plain 3D layout of the result: take positions and camera from it, but not its look."
+        use = "before it changed: keep its identity, but follow the description." if self.stale else "to copy exactly."
+        return f"{self.label} {use}"
+
     def held_frames(self) -> Iterator[str]:
         yield self.frame
+
+
+def brief(
+    instruction: str, cues: Iterable[Cue], max_references: int, edited: str | None = None
+) -> tuple[str, list[str]]:
+    """The instruction and reference frames for an editor that takes so many.
+
+    Picture 1 is the frame being edited. Entities that share a frame share its slot.
+    """
+    cues = [cue for cue in cues if cue.frame != edited]
+    frames = list(dict.fromkeys(cue.frame for cue in cues))[:max_references]
+    legend = [f"Picture {frames.index(cue.frame) + 2} shows {cue.advice}" for cue in cues if cue.frame in frames]
+    return " ".join([instruction, *legend]), frames
+
+
+class Opening(Value):
+    """What a first frame is made from, at the start of a film or after a cut."""
+
+    description: str
+    image: str | None = None
+    """A file."""
+    image_is_current: bool = True
+    scene: Scene | None = None
+    references: tuple[Cue, ...] = ()
+
+
+class Watch(Value):
+    """A ledger variable that can be read from a frame: by its options' phrases, or else as a number."""
+
+    path: str
+    question: str
+    observed: bool
+    options: FrozenMap[LedgerValue] = Field(default_factory=dict)
+    limits: tuple[int, int] = (0, 0)
+
+    def rule_on(self, value: LedgerValue) -> Observation:
+        if self.options:
+            fits = any(type(value) is type(option) and value == option for option in self.options.values())
+        else:
+            fits = type(value) is int and self.limits[0] <= value <= self.limits[1]
+        rejected = "only rules change it" if not self.observed else "" if fits else "outside its type"
+        return Observation(path=self.path, value=value, rejected=rejected)
 
 
 class Transition(Document):
@@ -47,6 +103,10 @@ class Transition(Document):
     edit_instruction: str
     video_prompt: str
     camera_moves: bool = False
+    cut: bool = False
+    """Whether it starts on a new frame, and not on the last shot's."""
+    staging: Staging | None = None
+    watch: tuple[Watch, ...] = ()
 
     def checklist(self, still: bool = False) -> Checklist:
         """The questions for a clip, or those that one end frame can answer."""
@@ -54,23 +114,16 @@ class Transition(Document):
         for sights, group, expected in ((self.must_see, "state", "yes"), (self.never_see, "violation", "no")):
             for sight in sights:
                 fields = sight.model_dump(include={"scope", "entity", "references"})
-                questions.append(Question(text=sight.question, group=group, expected=expected, **fields))
+                # Sorted, so that an option's position says nothing of whether it is the right one.
+                either = {"options": sorted({sight.phrase, *sight.rivals}), "expected": sight.phrase}
+                fields |= either if sight.rivals else {"expected": expected}
+                questions.append(Question(text=sight.question, group=group, **fields))
         return Checklist(questions=tuple(q.but(scope="end") if still else q for q in questions))
 
-    def edit_brief(self, max_references: int) -> tuple[str, list[str]]:
-        """The instruction and reference frames for an editor that takes so many.
-
-        Picture 1 is the frame being edited. Entities that share a frame share its slot.
-        """
-        wanted = dict.fromkeys(cue.frame for cue in self.references if cue.frame != self.before.last_frame)
-        frames = list(wanted)[:max_references]
-        legend = [
-            f"Picture {frames.index(cue.frame) + 2} shows {cue.label} "
-            + ("before it changed: keep its identity, but follow the description." if cue.stale else "to copy exactly.")
-            for cue in self.references
-            if cue.frame in frames
-        ]
-        return " ".join([self.edit_instruction, *legend]), frames
+    def edit_brief(self, max_references: int, layout: str | None = None) -> tuple[str, list[str]]:
+        """`layout` is a frame of the scene at the end, which takes the first slot."""
+        cues = [Cue(entity=LAYOUT, label="", frame=layout)] if layout else []
+        return brief(self.edit_instruction, [*cues, *self.references], max_references, self.before.last_frame)
 
     def describe(self) -> str:
         lines = [f"Action: {self.action}"]

@@ -4,6 +4,7 @@ from typing import Any
 
 from ...backends.catalogue import File, catalogue
 from ...backends.doctor import download_gb
+from ...harness.loading import WALKTHROUGH, WORLD
 from ...media import sample
 from .graph import Graph, Json, Node
 
@@ -107,6 +108,74 @@ def stages(graph: Graph) -> None:
     _save(graph, clip[0], state[0], "draft")
 
 
+def harness_turn(graph: Graph, preset: str) -> None:
+    about = (
+        f"## Harness turn, {preset}\n\nEach run plays one turn and saves it. Type the next action, from the list on "
+        "**Record Turn**, into **Rule Execute** and run again.\n\nTo go back, set `undo` for one run. To branch, save "
+        "under another name; to begin again, use a new name in both places."
+    )
+    vlm, editor, renderer = _models(graph, preset, about)
+    save = f"worldstate/games/{WORLD}_{preset}"
+    graph.group("The rules decide")
+    world = graph.add("WorldStateLoadWorld", file=f"examples/{WORLD}")
+    game = graph.add("WorldStateLoadGame", room=_TEXT, world=world[0], name=save)
+    turn = graph.add("WorldStateRuleExecute", room=_TEXT, game=game[0], action=WALKTHROUGH[0], vlm=vlm, editor=editor)
+    graph.group("Render, check, record")
+    shot = graph.add(
+        "WorldStateContinue", room=_TEXT, transition=turn[0], vlm=vlm, renderer=renderer, **_future(preset, editor)
+    )
+    game = graph.add("WorldStateRecordTurn", room=_TEXT, turn=turn[1], state=shot[1], video=shot[0], verdict=shot[2])
+    graph.group("Results")
+    film = graph.add("WorldStateReplayFilm", game=game[0])
+    graph.add("SaveVideo", room=_VIDEO, video=film[0], filename_prefix=f"worldstate/replay_{preset}")
+    graph.add("WorldStateSaveGame", room=_TEXT, game=game[0], name=save)
+
+
+def _future(preset: str, editor: Link) -> Json:
+    """Only Wan2.2 cannot follow the scene, and so is given a future frame."""
+    return {"editor": editor} if preset == "standard" else {}
+
+
+def harness_twins(graph: Graph, preset: str) -> None:
+    about = (
+        f"## Twins, {preset}\n\nThe same first frame and the same action, with one hidden value changed. The world is "
+        "typed into the workflow, so edit it here and share it with the file."
+    )
+    vlm, editor, renderer = _models(graph, preset, about)
+    graph.group("The world")
+    world = graph.add("WorldStateTypeWorld", room=400)
+    twins = graph.add("WorldStateFindTwins", room=_TEXT, world=world[0])
+    frames = []
+    for side, name in enumerate("AB"):
+        graph.group(f"Twin {name}")
+        turn = graph.add("WorldStateRuleExecute", room=_TEXT, game=twins[side], action=twins[2], editor=editor)
+        shot = graph.add(
+            "WorldStateContinue", room=_TEXT, transition=turn[0], vlm=vlm, renderer=renderer, **_future(preset, editor)
+        )
+        frames.append(graph.add("GetVideoComponents", video=shot[0]))
+    graph.group("Side by side")
+    both = graph.add("ImageStitch", image1=frames[0][0], image2=frames[1][0])
+    video = graph.add("CreateVideo", images=both[0], fps=frames[0][2])
+    graph.add("SaveVideo", room=_VIDEO, video=video[0], filename_prefix=f"worldstate/twins_{preset}")
+
+
+def harness_episode(graph: Graph, preset: str) -> None:
+    about = (
+        f"## Scripted episode, {preset}\n\nPlays a list of actions to a film with a HUD. **Check World** gives the "
+        "shortest way to each ending."
+    )
+    vlm, editor, renderer = _models(graph, preset, about)
+    graph.group("The world")
+    world = graph.add("WorldStateLoadWorld", file=f"examples/{WORLD}")
+    graph.add("WorldStateCheckWorld", room=_TEXT, world=world[0])
+    game = graph.add("WorldStateLoadGame", room=_TEXT, world=world[0])
+    graph.group("Play")
+    models = {"vlm": vlm, "editor": editor, "renderer": renderer, **({"judge_frames": 3} if preset == "draft" else {})}
+    episode = graph.add("WorldStatePlayEpisode", "", 2 * _TEXT, game=game[0], actions="\n".join(WALKTHROUGH), **models)
+    graph.group("Results")
+    graph.add("SaveVideo", room=_VIDEO, video=episode[0], filename_prefix=f"worldstate/episode_{preset}")
+
+
 def setup(graph: Graph) -> None:
     graph.group("Check")
     graph.note(
@@ -128,5 +197,8 @@ def build(schemas: Json) -> dict[str, Graph]:
     for preset in catalogue().presets:
         stateagent(new(f"stateagent_{preset}"), preset)
     stages(new("stateagent_stages_draft"))
+    for preset in catalogue().presets:
+        for template in (harness_turn, harness_twins, harness_episode):
+            template(new(f"{template.__name__}_{preset}"), preset)
     setup(new("setup"))
     return graphs

@@ -1,0 +1,121 @@
+"""A game being played at the terminal: takes actions and commands, and keeps the folder up to date."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..backends.protocols import VLM
+from ..errors import InputError
+from ..harness.game import Game, Play, undo
+from ..harness.telling import last_turn, status, tell_last_turn
+from ..harness.turns import Refused
+from ..pipeline.cache import Cache
+from ..pipeline.episode import FILES, Episode, branch, choose, publish, set_aside
+from ..pipeline.loop import Studio
+from ..pipeline.record import Settings
+from .console import Terminal
+from .options import ModelChoice
+
+_HELP = "Type an action, or your own words. Also :undo [N], :save FOLDER, :branch FOLDER, :load FILE and :quit."
+
+
+@dataclass
+class Table:
+    play: Play
+    terminal: Terminal
+    cache: Cache
+    models: ModelChoice
+    out: Path | None
+    settings: Settings | None
+    """None to play without video."""
+    future_frame: bool | None = None
+    judge: bool = True
+    turns: list[dict[str, Any]] = field(default_factory=list)
+    told: list[str] = field(default_factory=list)
+
+    @cached_property
+    def studio(self) -> Studio:
+        video = self.settings is not None
+        return self.models.open(self.cache, self.terminal, edit=video, render=video, read=self.judge or not video)
+
+    @cached_property
+    def reader(self) -> VLM:
+        return self.studio.vlm or self.models.open(self.cache, self.terminal, edit=False, render=False).reader
+
+    def act(self, text: str) -> str:
+        monitor = self.terminal.monitor
+        try:
+            settlement, said = choose(self.play, text, lambda: self.reader, monitor)
+        except Refused as refusal:
+            self.turns.append({"action": text, "fired": [], "changes": {}, "refused": str(refusal)})
+            return str(refusal)
+        if self.settings and self.out:
+            episode = Episode(self.studio, self.settings, self.out, monitor, self.future_frame)
+            self.play = episode.film(self.play, settlement, said)
+        else:
+            self.play = self.play.after(settlement, said=said)
+        self.turns.append(last_turn(self.play))
+        self._keep()
+        return tell_last_turn(self.play)
+
+    def _keep(self) -> None:
+        if self.out:
+            self.play.game.save(self.out / FILES["save"], self.cache)
+
+    def load(self, file: Path, back: int = 0) -> None:
+        file = file / FILES["save"] if file.is_dir() else file
+        self.play = Play.resume(self.play.world, undo(Game.load(file, self.cache), back), str(file))
+        if self.out:
+            branch(self.play.game, file.parent, self.out)
+            set_aside(self.out, self.play.game)
+        self._keep()
+
+    def _command(self, name: str, argument: str) -> str:
+        if name == ":undo" and (argument or "1").isdecimal():
+            self.play = Play(self.play.world, undo(self.play.game, int(argument or 1)))
+            self.turns.append({"undo": int(argument or 1)})
+            if self.out:
+                set_aside(self.out, self.play.game)
+            self._keep()
+            return f"Back at turn {len(self.play.game.turns)}."
+        if name in (":save", ":branch") and argument:
+            folder = Path(argument)
+            set_aside(folder, self.play.game)
+            branch(self.play.game, self.out or folder, folder)
+            self.play.game.save(folder / FILES["save"], self.cache)
+            self.out = folder if name == ":branch" else self.out
+            return f"Saved as {folder / FILES['save']}" + (", where play goes on." if name == ":branch" else ".")
+        if name == ":load" and argument:
+            self.load(Path(argument))
+            return f"At turn {len(self.play.game.turns)}."
+        return _HELP
+
+    def converse(self) -> None:
+        self.terminal.say(f"{self.play.world.title}\n{_HELP}".strip())
+        while line := self.terminal.ask(f"\n{status(self.play)}\n> "):
+            name, _, argument = line.strip().partition(" ")
+            if name in (":quit", ":q"):
+                return
+            try:
+                self.terminal.say(
+                    self._command(name, argument.strip()) if name[:1] in (":", "") else self.act(line.strip())
+                )
+            except InputError as error:
+                self.terminal.say(str(error))
+
+    def finish(self) -> tuple[dict[str, Any], str]:
+        """The result, as JSON and as text."""
+        files = publish(self.play, self.cache, self.out, self.terminal.monitor) if self.out else {}
+        draft = any(turn.draft for turn in self.play.game.turns)
+        document = {
+            "state": self.play.ledger,
+            "ending": self.play.ending,
+            "turns": self.turns,
+            "legal": self.play.legal,
+            "draft": draft,
+            "files": {name: str(path) for name, path in files.items()},
+        }
+        names = {"film": "Draft film" if draft else "Film", "save": "Save", "report": "Report"}
+        lines = [*self.told, status(self.play), *(f"{names[name]}: {path}" for name, path in files.items())]
+        return document, "\n".join(lines)

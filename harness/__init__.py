@@ -1,0 +1,1 @@
+"""The Stateful Harness: world files, the rules that settle each turn, and what is built on them."""

@@ -1,0 +1,200 @@
+"""Nodes that play a world, a turn at a time or from a script."""
+
+from typing import Any
+
+from comfy_api.latest import io, ui
+
+from ..backends.protocols import VLM, Editor, Renderer
+from ..errors import InputError
+from ..harness.game import Game, Play, read_settings, undo
+from ..harness.telling import status, tell_last_turn
+from ..harness.turns import Settlement
+from ..harness.world import World
+from ..pipeline.episode import Episode, choose, publish, split_actions, stage
+from ..pipeline.film import film_frames
+from ..pipeline.loop import Studio
+from ..pipeline.record import MAX_SEED, Settings
+from ..state.checklist import Verdict
+from ..state.state import State
+from . import host, sockets
+from .pictures import store_video, to_video
+
+_SAVE = "worldstate/games/game"
+_Pending = tuple[Play, Settlement, str]
+"""A settled turn that waits for its clip: with the game before it, and the player's words."""
+
+
+class LoadGame(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        save = "In the output folder. Its newest save is resumed; if there is none, or this is empty, a game begins."
+        return sockets.schema(
+            "LoadGame",
+            "Start or Resume Game",
+            "worlds",
+            "A new game, or a saved one replayed against the world as it is now.",
+            inputs=[
+                sockets.world(),
+                io.String.Input("name", default="", tooltip=save),
+                io.Int.Input("undo", default=0, min=0, max=1000, tooltip="Turns to take back first."),
+                io.Int.Input("dice_seed", default=0, min=0, max=MAX_SEED, tooltip="For a new game."),
+                io.String.Input(
+                    "start", default="", multiline=True, tooltip="For a new game: lines such as stamina = 5."
+                ),
+            ],
+            outputs=[sockets.Game.Output("game")],
+            has_intermediate_output=True,
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, name: str | None = None, **inputs: Any) -> str | float:
+        return host.saved_fingerprint("output", name)
+
+    @classmethod
+    def execute(cls, world: World, name: str, dice_seed: int, start: str, **turns: int) -> io.NodeOutput:
+        path = host.newest("output", name) if name.strip() else None
+        if path and path.exists():
+            play = Play.resume(world, undo(Game.load(path, host.cache()), turns["undo"]), host.shown(path))
+        else:
+            play = Play.new(world, dice_seed, read_settings(world, start.splitlines()))
+        where = f"After turn {len(play.game.turns)}" if play.game.turns else "A new game"
+        return io.NodeOutput(play, ui=ui.PreviewText(f"{where}\n{status(play)}"))
+
+
+class RuleExecute(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "RuleExecute",
+            "Rule Execute",
+            "worlds",
+            "Settles one turn by the rules. A refused action stops the run, says why and changes nothing.",
+            inputs=[
+                sockets.game(),
+                io.String.Input("action", default="", tooltip="An action's name, or with a VLM, your own words."),
+                sockets.vlm(optional=True),
+                sockets.Editor.Input("editor", optional=True, tooltip="Paints the first frame, and that of each cut."),
+            ],
+            outputs=[sockets.Transition.Output("transition"), sockets.Turn.Output("turn", tooltip="For Record Turn.")],
+            has_intermediate_output=True,
+        )
+
+    @classmethod
+    def execute(cls, game: Play, action: str, vlm: VLM | None = None, editor: Editor | None = None) -> io.NodeOutput:
+        cache, monitor = host.cache(), host.monitor()
+        settlement, said = choose(game, action, lambda: Studio(cache, vlm).reader, monitor)
+        transition = stage(game, settlement, cache, editor, monitor)
+        text = tell_last_turn(game.after(settlement))
+        return io.NodeOutput(transition, (game, settlement, said), ui=ui.PreviewText(text))
+
+
+class RecordTurn(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "RecordTurn",
+            "Record Turn",
+            "worlds",
+            "Adds a filmed turn to its game.",
+            inputs=[
+                sockets.Turn.Input("turn", tooltip="From Rule Execute."),
+                sockets.State.Input("state", tooltip="From Continue or Admit."),
+                io.Video.Input("video", tooltip="The turn's clip."),
+                sockets.Verdict.Input("verdict", optional=True, tooltip="Kept in the log."),
+            ],
+            outputs=[sockets.Game.Output("game")],
+            has_intermediate_output=True,
+        )
+
+    @classmethod
+    def execute(cls, turn: _Pending, state: State, video: Any, verdict: Verdict | None = None) -> io.NodeOutput:
+        play, settlement, said = turn
+        clip, draft = store_video(video, host.cache())
+        play = play.after(
+            settlement, state, said=said, clip=clip, draft=draft, status=verdict.status if verdict else "unscored"
+        )
+        return io.NodeOutput(play, ui=ui.PreviewText(f"{tell_last_turn(play)}\n{status(play)}"))
+
+
+class SaveGame(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        tooltip = "A number is added, so nothing is overwritten. Saving under another name makes a branch."
+        return sockets.schema(
+            "SaveGame",
+            "Save Game",
+            "worlds",
+            "Writes a game's log in the output folder, with its frames and clips.",
+            inputs=[sockets.game(), io.String.Input("name", default=_SAVE, tooltip=tooltip)],
+            outputs=[io.String.Output("name")],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def execute(cls, game: Play, name: str) -> io.NodeOutput:
+        return host.save_numbered(game.game, name)
+
+
+class ReplayFilm(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "ReplayFilm",
+            "Replay Film",
+            "worlds",
+            "All of a game's clips as one film, with the HUD.",
+            inputs=[sockets.game()],
+            outputs=[io.Video.Output("video")],
+        )
+
+    @classmethod
+    def execute(cls, game: Play) -> io.NodeOutput:
+        clip, _ = host.cache().put_clip(*film_frames(game, host.cache(), host.monitor()))
+        return io.NodeOutput(to_video(host.cache().clip_path(clip)))
+
+
+class PlayEpisode(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        future = "Paint an end frame for each turn. 'auto' does unless the renderer follows the 3D scene."
+        return sockets.schema(
+            "PlayEpisode",
+            "Play Episode",
+            "worlds",
+            "Plays and films a list of actions. The save, every attempt and a report go to the output folder.",
+            inputs=[
+                sockets.game(),
+                sockets.renderer(),
+                io.String.Input(
+                    "actions", multiline=True, tooltip="One to a line: names, or with a VLM your own words."
+                ),
+                io.Combo.Input("future_frame", options=["auto", "yes", "no"], tooltip=future),
+                *sockets.loop("worldstate/episode"),
+                sockets.Editor.Input("editor", optional=True, tooltip="Paints first frames and future frames."),
+            ],
+            outputs=[io.Video.Output("film"), sockets.Game.Output("game")],
+            has_intermediate_output=True,
+        )
+
+    @classmethod
+    def execute(
+        cls,
+        game: Play,
+        renderer: Renderer,
+        actions: str,
+        future_frame: str,
+        folder: str,
+        vlm: VLM | None = None,
+        editor: Editor | None = None,
+        **settings: Any,
+    ) -> io.NodeOutput:
+        studio, out = Studio(host.cache(), vlm, editor, renderer), host.numbered(host.user_folder("output"), folder)[-1]
+        episode = Episode(
+            studio, Settings(**settings), out, host.monitor(), {"yes": True, "no": False}.get(future_frame)
+        )
+        play, told = episode.run(game, split_actions(actions))
+        files = publish(play, studio.cache, out, host.monitor())
+        if "film" not in files:
+            raise InputError(f"No turn was played. {' '.join(told)}")
+        text = "\n".join([*told, status(play), f"Report: {host.shown(files['report'])}"])
+        return io.NodeOutput(to_video(files["film"]), play, ui=ui.PreviewText(text))

@@ -1,0 +1,153 @@
+"""Rule-driven turns on the shared loop, and an episode's folder."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..backends.protocols import SILENT, VLM, Editor, Monitor
+from ..errors import InputError
+from ..harness.compiling import as_filmed, cast_ids, opening
+from ..harness.game import Game, Play
+from ..harness.intent import interpret, named_action
+from ..harness.stagecraft import REST
+from ..harness.telling import tell_last_turn
+from ..harness.turns import Refused, Settlement
+from ..media.files import copy_file, digest
+from ..media.images import read_image
+from ..media.store import Store
+from ..media.video import write_video
+from ..state.transition import Transition
+from .cache import Cache
+from .film import film_frames
+from .loop import Studio, drive
+from .opening import first_frame
+from .record import MAX_ATTEMPTS, Record, Settings
+from .report import write_report
+from .results import save_record
+
+FILES = {"film": "film.mp4", "save": "game.json", "report": "report.html"}
+
+
+def choose(play: Play, text: str, vlm: Callable[[], VLM], monitor: Monitor = SILENT) -> tuple[Settlement, str]:
+    """The settled turn, and the player's words if they were their own. Raises Refused if nothing can be done."""
+    text = text.strip()
+    if name := named_action(play.world, text):
+        return play.settle(name), ""
+    if play.ending:
+        raise Refused(f"The game has ended ({play.ending}).")
+    if name := interpret(vlm(), play.world, text, monitor):
+        return play.settle(name), text
+    raise Refused(f"'{text}' is not taken for any action. Try one of: {', '.join(play.legal)}.")
+
+
+def stage(
+    play: Play, settlement: Settlement, cache: Cache, editor: Editor | None, monitor: Monitor = SILENT
+) -> Transition:
+    """The turn's Transition, on a new first frame if it is a cut or nothing was filmed before it."""
+    world, state, ids = play.world, play.state, cast_ids(play.world)
+    for name, member in world.cast.items():
+        if member.image:
+            picture = cache.put(read_image(world.image_path(member.image)))
+            state = state.with_entity(state.entity(ids[name]).shown_in(picture))
+    if state.last_frame and not settlement.cut:
+        return play.transition(settlement, state)
+    ledger = as_filmed(settlement, settlement.before)
+    plan = opening(world, state, ledger, REST if settlement.cut else play.view)
+    frame = cache.put(first_frame(plan, cache, editor, play.game.seed, monitor))
+    # Whoever has no picture of their own keeps the look of their first frame.
+    for entity in (state.entity(ids[name]) for name in world.present(ledger)):
+        state = state if entity.references else state.with_entity(entity.shown_in(frame))
+    return play.transition(settlement, state.but(last_frame=frame)).but(cut=True)
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Films turns into a folder."""
+
+    studio: Studio
+    settings: Settings
+    folder: Path
+    monitor: Monitor = SILENT
+    future_frame: bool | None = None
+    """None paints one where there is an editor, unless the renderer follows the scene."""
+
+    def film(self, play: Play, settlement: Settlement, said: str = "") -> Play:
+        studio, number = self.studio, len(play.game.turns)
+        self.monitor.report(f"Turn {number + 1}: {settlement.action}")
+        transition = stage(play, settlement, studio.cache, studio.editor, self.monitor)
+        useful = studio.editor is not None and not studio.follows(transition.staging is not None)
+        settings = self.settings.but(
+            seed=self.settings.seed_for(MAX_ATTEMPTS * number),
+            future_frame=useful if self.future_frame is None else self.future_frame,
+        )
+        record = Record(transition=transition, settings=settings)
+        name = f"shot-{digest(record.model_dump(mode='json'), studio.names)}.json"
+        record = drive(record, studio, self.monitor, lambda now: save_record(now, studio.cache, self.folder, name))
+        status = record.verdict.status if record.verdict else "unscored"
+        facts = {"clip": record.take.clip, "draft": record.draft, "status": status, "record": name}
+        return play.after(settlement, record.state, said=said, **facts)
+
+    def run(self, play: Play, actions: Sequence[str]) -> tuple[Play, list[str]]:
+        """The game after a script, and what became of each line. It is saved after every turn."""
+        told = []
+        for text in actions:
+            named_action(play.world, text)  # A misspelt action is reported before any turn is filmed.
+        for text in actions:
+            try:
+                play = self.film(play, *choose(play, text, lambda: self.studio.reader, self.monitor))
+            except Refused as refusal:
+                told.append(str(refusal))
+                continue
+            play.game.save(self.folder / FILES["save"], self.studio.cache)
+            told.append(tell_last_turn(play))
+        return play, told
+
+
+def set_aside(folder: Path, game: Game) -> None:
+    """Keep the folder's save under another name, if `game` is about to replace it and lacks some of its turns."""
+    save = folder / FILES["save"]
+    if not save.is_file():
+        return
+    with suppress(InputError):
+        saved = Game.read(save)
+        if saved.turns == game.turns[: len(saved.turns)]:
+            return
+    copy_file(save, folder / f"game-{digest(save.read_bytes().hex())[:8]}.json")
+
+
+def branch(game: Game, source: Path, target: Path) -> None:
+    """Bring a game's shot records from one folder to another."""
+    for name, record in _records(game, source):
+        save_record(record, Store(source), target, name)
+
+
+def _records(game: Game, folder: Path) -> Iterator[tuple[str, Record]]:
+    for turn in game.turns:
+        if turn.record and (folder / turn.record).is_file():
+            yield turn.record, Record.read(folder / turn.record)
+
+
+def publish(play: Play, cache: Cache, folder: Path, monitor: Monitor = SILENT) -> dict[str, Path]:
+    """The save, and if any turn was filmed, the replay and the report."""
+    paths = {name: folder / file for name, file in FILES.items()}
+    play.game.save(paths["save"], cache)
+    if not any(play.game.clips()):
+        for name in ("film", "report"):
+            paths.pop(name).unlink(missing_ok=True)
+        return paths
+    write_video(paths["film"], *film_frames(play, Store(folder), monitor))
+    write_report(paths["report"], [record for _, record in _records(play.game, folder)], play)
+    return paths
+
+
+def split_actions(script: str) -> list[str]:
+    """One to a line. A line of action names may also be separated by commas; one's own words are kept whole."""
+    actions = []
+    for line in (line.strip() for line in script.lstrip("\ufeff").splitlines()):
+        parts = [part.strip() for part in line.split(",") if part.strip()]
+        if not line.startswith("#"):
+            actions += [line] if any(" " in part for part in parts) else parts
+    if not actions:
+        raise InputError("There are no actions. Give one to a line.")
+    return actions
