@@ -37,6 +37,11 @@ def test_continue_on_real_footage_and_then_again_without_loading_the_model(cli, 
     assert cli(*command, "--frames", 4, "--out", out, "--json").json == result.json
 
 
+def test_the_model_names_the_clip_without_a_history_prompt(cli, cup, tmp_path):
+    cli("continue", cup, "--prompt", "It is set down.", "--frames", 3, "--length", 5, "--out", tmp_path)
+    assert [entity.type for entity in State.read(tmp_path / "state.json").entities] == ["person", "container"]
+
+
 def test_judge_on_real_footage(cli, cup):
     questions = ["Is a hand holding something?", "Is there a dog?"]
     answers = cli("judge", cup, "--ask", questions[0], "--ask", questions[1], "--frames", 4, "--json").json["answers"]

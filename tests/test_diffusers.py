@@ -1,5 +1,6 @@
 """Each recipe through the real diffusers pipeline, watching what reaches the text encoder, VAE and transformer."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,6 +18,8 @@ from worldstate.backends.keyframes import edit_pictures
 from worldstate.backends.local import LocalModels
 from worldstate.backends.protocols import SILENT, EditRequest, Monitor, RenderRequest
 from worldstate.errors import InputError, ModelError
+from worldstate.scene.motion import depth_picture, perform
+from worldstate.state.scene import Prop, Scene, Staging
 
 WAN, VACE, QWEN, KLEIN = BUILDERS
 CLIP = RenderRequest(flat(RED), flat(BLUE), "a drawer opens", 9, 7)
@@ -91,6 +94,19 @@ def test_vace_gets_both_keyframes_masked_and_the_templates_steps(recipe):
     kept, painted = seen.encoded
     assert (kept, painted) == (["red", *["grey"] * 7, "blue"], ["grey"] * 9)
     assert [time for _, time in seen.steps[::2]] == pytest.approx(UNI_PC_TIMESTEPS, abs=1.01)
+
+
+def test_vace_paints_over_the_scenes_depth(recipe):
+    vace, controls = recipe(VACE), []
+    encode = vace.pipeline().vae.encode
+    vace.pipeline().vae.encode = lambda pixels: controls.append(pixels[0, 0]) or encode(pixels)
+    staging = Staging(
+        keys=(Scene(props=(Prop(name="box", at=(-2, 0, 2)),)), Scene(props=(Prop(name="box", at=(2, 0, 2)),)))
+    )
+    vace.render(replace(CLIP, last=None, staging=staging), SILENT)
+    depth = [np.asarray(depth_picture(frame, staging))[..., 0] for frame in perform(staging, (96, 64), 9)]
+    assert np.abs((controls[1][1:].numpy() + 1) * 127.5 - depth[1:]).max() < 0.01
+    assert not np.array_equal(depth[1], depth[-1])
 
 
 @pytest.mark.parametrize("name", [WAN, VACE])

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support.pictures import BLUE, GREEN, RED, flat, mean_colour, nearest
+from support.pictures import BLUE, GREEN, RED, flat, mean_colour, nearest, room
 from worldstate.errors import InputError
 from worldstate.media.files import replacing
 from worldstate.media.images import read_image
 from worldstate.media.lettering import font_for, wrap
-from worldstate.media.video import read_frames, sample_frames, write_video
+from worldstate.media.video import read_frames, sample_frames, thin, write_video
 
 
 def numbered(index):
@@ -60,6 +60,13 @@ def test_variable_frame_rate_is_sampled_by_time(tmp_path):
     assert [number_of(frame) for frame in sample_frames(path, 4)] == [0, 22, 26, 30]
 
 
+@pytest.mark.parametrize("length", [0, 1, 3, 18, 61])
+def test_a_stream_of_unknown_length_is_thinned_evenly(length):
+    numbers = [number_of(frame) for frame in thin(map(numbered, range(length)), 4)]
+    assert numbers == pytest.approx(np.linspace(0, length - 1, min(4, length)), abs=length / 12)
+    assert numbers[-1:] == list(range(length))[-1:]
+
+
 def test_a_window_and_a_single_frame(tmp_path):
     path = encode(tmp_path / "v.mp4", [numbered(index) for index in range(40)])
     assert [number_of(frame) for frame in sample_frames(path, 2, (1.0, 2.0))] == [10, 29]
@@ -83,6 +90,11 @@ def test_colours_survive_writing_and_reading(tmp_path):
     assert np.abs(np.array(colours) - [RED, GREEN, BLUE]).max() < 3
 
 
+def write_half(path):
+    write_video(path, [room(seed) for seed in range(12)], 8)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
 def write_sound(path):
     with wave.open(str(path), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
@@ -97,6 +109,7 @@ def write_sound(path):
         (lambda path: path.touch(), "empty"),
         (lambda path: path.write_text("hello " * 500), "cannot be decoded"),
         (lambda path: path.write_bytes(encode(path, [flat(RED)] * 9).read_bytes()[:300]), "cannot be decoded"),
+        (write_half, "cut short"),
         (write_sound, "no video stream"),
     ],
 )

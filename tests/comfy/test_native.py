@@ -172,3 +172,21 @@ def test_continue_retries_without_encoding_again_and_keeps_every_attempt(server,
     assert (len(seen.text), len(seen.encode), len(seen.step)) == (1 + 2, 4 + 1, 2 * 4 + 2 * 4)
     assert "Clip, attempt 2 of 2" in result.texts
     assert "kept although its clip failed" in result.text(state)
+
+
+@pytest.mark.parametrize("renderer", [vace, wan])
+def test_a_turn_is_filmed_with_its_scene_as_control_or_as_layout(server, graph, run, renderer):
+    world = graph.add("WorldStateLoadWorld", file="examples/conjuror")
+    # Another seed for each, or the second would find its first frame in the cache.
+    game = graph.add("WorldStateLoadGame", world=world[0], dice_seed=int(renderer is vace))
+    models = {"editor": klein(graph)[0], "renderer": renderer(graph)[0]}
+    size = {"width": 96, "height": 64, "length": 5, "edit_attempts": 1}
+    video = graph.add(
+        "SaveVideo", video=graph.add("WorldStatePlayEpisode", game=game[0], actions="tap", **models, **size)[0]
+    )
+    result, seen = run()
+    assert len(list(read_frames(server.saved(result, video)))) == 5
+    # The first frame is painted over the scene. Then VACE gets two videos, or else the editor a frame and a layout.
+    assert [len(entry["frames"]) for entry in seen.encode] == ([1, 5, 5] if renderer is vace else [1, 1, 1, 5])
+    between = seen.encode[-1]["frames"][2]
+    assert (abs(between[0] - 127.5) > 5) == (renderer is vace)

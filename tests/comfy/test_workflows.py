@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.comfy import PACK
+from support.comfy import PACK, api_form, node_of
 from worldstate.backends.catalogue import catalogue
 from worldstate.media.marks import is_storyboard
 from worldstate.media.video import read_frames
@@ -12,14 +12,6 @@ from worldstate.state.state import State
 from worldstate.workflows.source.templates import build
 
 FOLDER = PACK / "workflows"
-
-
-def api_form(name):
-    return json.loads((FOLDER / "api" / f"{name}.json").read_text())
-
-
-def node_of(prompt, kind):
-    return next(key for key, node in prompt.items() if node["class_type"] == kind)
 
 
 def test_the_files_match_their_source(schemas, request):

@@ -33,6 +33,14 @@ def python_of(comfyui):
     return str(next((python for python in own if python.is_file()), sys.executable))
 
 
+def api_form(name):
+    return json.loads((PACK / "workflows" / "api" / f"{name}.json").read_text())
+
+
+def node_of(prompt, kind):
+    return next(key for key, node in prompt.items() if node["class_type"] == kind)
+
+
 @dataclass
 class Run:
     events: list = field(default_factory=list)

@@ -43,6 +43,7 @@ class _View:
 class ScriptedEditor:
     name = identity = "scripted-editor"
     max_references = 2
+    draft = False
 
     def __init__(self, paint=lambda request: with_spot(request.frame)):
         self.paint, self.requests = paint, []
@@ -56,7 +57,7 @@ class ScriptedRenderer:
     """Holds the first frame, and ends on whatever `end` paints."""
 
     name = identity = "scripted-renderer"
-    draft = False
+    draft = takes_control = False
     canvas = catalogue().model("wan2.2-flf-14b").canvas.but(width=320, height=208, length=9)
 
     def __init__(self, end=lambda request: request.last or request.first):

@@ -1,0 +1,234 @@
+"""From a settled turn to a prompt, a checked clip, the ledger and the replay film."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.pictures import BLUE, GREEN, RED, flat, room, with_spot
+from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM
+from support.worlds import CELLAR, played, world
+from worldstate.backends.draft import DraftEditor, DraftRenderer
+from worldstate.errors import InputError
+from worldstate.harness.game import Game, Play
+from worldstate.harness.hud import Caption, hud_layer
+from worldstate.harness.loading import examples, load_world
+from worldstate.harness.twins import find_twins
+from worldstate.judge.checklist import judge
+from worldstate.media.store import Store
+from worldstate.media.video import measure, read_frames, sample_frames
+from worldstate.pipeline.episode import Episode, publish, split_actions
+from worldstate.pipeline.loop import Studio
+from worldstate.pipeline.record import Record, Settings
+from worldstate.scene.motion import still
+from worldstate.state.state import Observation
+
+WORLDS = [world(), *map(load_world, examples())]
+
+
+def test_a_turn_compiles_to_a_prompt_and_a_checklist():
+    play = played(world(), "read")
+    transition = play.transition(play.settle("speak"))
+    assert transition.video_prompt == (
+        "Ink drawing. At first: the hatch is shut. The monk speaks to the hatch. Daylight pours in. "
+        "The shot ends on this, held for its last second: the hatch stands open."
+    )
+    ending, *violations = transition.checklist().questions
+    assert (ending.expected, ending.options) == (
+        "the hatch stands open",
+        ("the hatch is buckled", "the hatch is shut", "the hatch stands open"),
+    )
+    assert [sight.phrase for sight in transition.never_see] == ["the hatch is buckled", "The wood groans"]
+    assert [(question.expected, question.scope) for question in violations] == [("no", "clip")] * 2
+
+
+def test_a_hidden_variable_has_no_look_even_if_given_one():
+    play = played(world(CELLAR.replace("hidden: true", "hidden: true, looks: {true: SECRET, false: SECRET too}")))
+    for action in ("read", "speak"):
+        transition = play.transition(play.settle(action))
+        assert "SECRET" not in transition.model_dump_json()
+
+
+@given(st.sampled_from(WORLDS), st.integers(0, 99), st.lists(st.integers(0, 20), min_size=1, max_size=6))
+def test_no_prompt_holds_a_rule_a_hidden_name_or_a_forbidden_outcome(source, seed, picks):
+    play = Play.new(source, seed)
+    for pick in picks:
+        if play.legal:
+            settlement = play.settle(play.legal[pick % len(play.legal)])
+            transition = play.transition(settlement)
+            prompts = f"{transition.video_prompt} {transition.edit_instruction}".lower()
+            secrets = [path for path, variable in source.state.items() if variable.hidden]
+            assert not [
+                text for text in (*secrets, "=", *(s.phrase.lower() for s in transition.never_see)) if text in prompts
+            ]
+            play = play.after(settlement)
+
+
+def film(play, studio, folder, *actions, **settings):
+    play, _ = Episode(studio, Settings(**{"length": 5, **settings}), folder).run(play, actions)
+    return play, [Record.read(folder / turn.record) for turn in play.game.turns]
+
+
+class Watcher(ScriptedVLM):
+    """Believes whichever options and questions contain one of its words for the frame."""
+
+    def __init__(self, words_for, *replies):
+        super().__init__(*replies)
+        self.words_for = words_for
+
+    def view(self, context, monitor):
+        view, words = super().view(context, monitor), self.words_for(context[-1])
+        view.choose = lambda question, options: [
+            0.9
+            if any(word in (question[-1] if option == "yes" else option) for word in words)
+            else 0.2
+            if option == "no"
+            else 0.05
+            for option in options
+        ]
+        return view
+
+
+def test_a_clip_with_the_wrong_ending_is_rendered_again(cache, tmp_path):
+    vlm = Watcher(
+        lambda frame: ["stands open"] if frame.getpixel((frame.width // 2, frame.height // 2))[0] > 200 else ["buckled"]
+    )
+    renderer = ScriptedRenderer(lambda request: with_spot(request.first, (BLUE, RED)[request.seed]))
+    play = Play.new(world(more="scene: {}"), start={"knows_word": True})
+    play, (record,) = film(play, Studio(cache, vlm, None, renderer), tmp_path, "speak")
+    assert [take.verdict.status for take in record.takes] == ["fail", "pass"]
+    assert (play.game.turns[0].clip, play.state.last_frame) == (record.takes[1].clip, record.takes[1].last_frame)
+
+
+WATCHED = """
+    state:
+      door: {type: enum, looks: {shut: the door is shut, open: the door is open}}
+      sky: {type: enum, observed: true, looks: {clear: the sky is clear, wet: it is raining}}
+      birds: {type: int, min: 0, max: 5, observed: true, ask: "How many birds are there?"}
+    actions: {wait: Time passes}
+    endings: {soaked: sky == 'wet' and birds == 3}
+    scene: {}
+"""
+
+
+def test_only_observed_variables_are_admitted_and_only_within_their_type(cache, tmp_path):
+    vlm = Watcher(lambda frame: ["is open", "raining"], {"number": 40}, {"number": 3})
+    studio = Studio(cache, vlm, None, ScriptedRenderer())
+    play, _ = film(Play.new(world(WATCHED)), studio, tmp_path, "wait", "wait")
+    first = play.game.turns[0].state
+    assert first.ledger == {"door": "shut", "sky": "wet", "birds": 0}
+    assert [(o.path, o.rejected) for o in first.observations] == [
+        ("sky", ""),
+        ("birds", "outside its type"),
+        ("door", "only rules change it"),
+    ]
+    assert (play.ending, play.state.ledger_sources) == ("soaked", {"sky": "observed", "birds": "observed"})
+    assert Play.resume(play.world, Game.read(tmp_path / "game.json")).game == play.game
+
+
+def test_a_state_from_outside_cannot_change_what_rules_own():
+    play = Play.new(world(WATCHED))
+    forged = play.state.but(ledger={"door": "open"}, observations=(Observation(path="door", value="open"),))
+    assert play.after(play.settle("wait"), forged).ledger["door"] == "shut"
+
+
+def test_the_hud_is_on_the_film_alone_and_a_change_of_place_is_a_cut(cache, tmp_path):
+    renderer = ScriptedRenderer(lambda request: with_spot(request.first, GREEN, 5 + request.seed))
+    play, records = film(
+        Play.new(load_world("lighthouse")),
+        Studio(cache, renderer=renderer),
+        tmp_path,
+        "wait",
+        "wait",
+        "go_to_wood",
+        "rest",
+    )
+    assert (
+        [record.transition.cut for record in records]
+        == [turn.cut for turn in play.game.turns]
+        == [True, False, True, False]
+    )
+    carried = [cache.get(record.take.last_frame) for record in records]
+    assert [request.first == last for request, last in zip(renderer.requests[1:], carried, strict=False)] == [
+        True,
+        False,
+        True,
+    ]
+    frames = list(read_frames(publish(play, cache, tmp_path)["film"]))
+    assert len(frames) == 4 * (5 - 1) + 1 + 1
+    panel = (slice(8, 40), slice(8, 90))
+    assert np.asarray(frames[4])[panel].mean() < np.asarray(carried[0])[panel].mean() - 30
+
+
+def test_the_hud_shows_what_it_is_told_to_and_nothing_hidden():
+    def drawn(**changes):
+        return hud_layer(world(), {**world().start, **changes}, Caption(1, "read", "Words.", ("read#1",)), (832, 480))
+
+    def bar(layer):
+        return (np.asarray(layer)[..., :3] == (92, 200, 132)).all(axis=2).sum()
+
+    assert bar(drawn(breath=3)) / bar(drawn()) == pytest.approx(0.5, abs=0.05)
+    assert bar(drawn(breath=0)) == 0
+    assert drawn(**{"monk.inventory": ("book",)}) != drawn() == drawn(knows_word=True)
+
+
+@pytest.mark.parametrize("takes_control", [False, True])
+def test_the_scene_guides_the_renderer_or_else_the_future_frame(cache, tmp_path, takes_control):
+    editor, renderer = (
+        ScriptedEditor(lambda request: with_spot(request.frame, GREEN, 20 + len(request.references))),
+        ScriptedRenderer(),
+    )
+    renderer.takes_control = takes_control
+    _, (record,) = film(Play.new(load_world("conjuror")), Studio(cache, None, editor, renderer), tmp_path, "tap")
+    (opening, *future), (request,), staging = editor.requests, renderer.requests, record.transition.staging
+    assert opening.frame == still(staging.keys[0], (832, 480)) and "a conjuror in a purple coat" in opening.instruction
+    assert (request.staging, request.last is None) == (staging if takes_control else None, takes_control)
+    assert [edit.references for edit in future] == ([] if takes_control else [(still(staging.keys[-1], (832, 480)),)])
+    assert all("Picture 2 shows a plain 3D layout" in edit.instruction for edit in future)
+
+
+def test_first_frames_come_from_images_or_are_painted_with_the_cast(cache, tmp_path):
+    room(1).save(tmp_path / "first.png")
+    flat(RED).save(tmp_path / "ann.png")
+    text = """
+        image: first.png
+        cast: {ann: {looks: a tall woman, image: ann.png}, cat: {looks: a black cat, place: hall}}
+        places: {hall: a long hall, yard: a muddy yard}
+        actions: {wait: She waits, out: {does: She steps out, do: place = 'yard'}}
+    """
+    editor, renderer = ScriptedEditor(lambda request: room(2)), ScriptedRenderer()
+    play = Play.new(world(text, folder=tmp_path))
+    Episode(Studio(cache, None, editor, renderer), Settings(), tmp_path, future_frame=False).run(play, ["wait", "out"])
+    assert [request.first for request in renderer.requests] == [room(1), room(2)]
+    (cut,) = editor.requests
+    assert cut.references == (flat(RED),) and "muddy yard" in cut.instruction and "cat" not in cut.instruction
+    with pytest.raises(InputError, match="an editor is needed"):
+        film(play, Studio(cache, renderer=renderer), tmp_path, "out")
+
+
+def test_a_world_without_a_scene_drafts_as_a_storyboard(cache, tmp_path):
+    play, (record,) = film(
+        Play.new(world()), Studio(cache, ScriptedVLM(), DraftEditor(), DraftRenderer()), tmp_path, "speak"
+    )
+    assert (record.verdict.status, record.draft) == ("unscored", True)
+    assert measure(publish(play, cache, tmp_path)["film"]).draft
+
+
+def test_the_real_vlm_tells_rendered_twins_apart_and_rejects_a_swapped_clip(smolvlm, cache, tmp_path):
+    conjuror = load_world("conjuror")
+    (twins,) = find_twins(conjuror)
+    studio = Studio(cache, smolvlm, None, DraftRenderer())
+    games = [Play.new(conjuror, start=side.before) for side in twins.sides]
+    records = [film(play, studio, tmp_path, "tap", judge_frames=3)[1][0] for play in games]
+    assert len({record.transition.before.last_frame for record in records}) == 1
+    assert [(record.verdict.status, record.verdict.draft) for record in records] == [("pass", True)] * 2
+    for record, other in (records, records[::-1]):
+        assert cache.get(record.state.last_frame) == still(record.transition.staging.keys[-1], (832, 480))
+        swapped = judge(
+            smolvlm, cache, sample_frames(Store(tmp_path).clip_path(other.take.clip), 3), record.transition.checklist()
+        )
+        assert [answer.status for answer in swapped.answers] == ["fail", "fail"]
+
+
+def test_scripts():
+    assert split_actions("\ufeffa, b\r\n# skip\n\nWell, I love you\nc") == ["a", "b", "Well, I love you", "c"]
