@@ -6,7 +6,7 @@ from ..state.scene import Staging
 from ..state.state import State, new_id
 from ..state.transition import Cue, Opening, Sight, Transition, Watch
 from ..state.words import sentence
-from .language import RuleError
+from .scope import RuleError
 from .stagecraft import REST
 from .turns import Beat, Settlement
 from .variables import Ledger
@@ -107,10 +107,9 @@ def _untaken(world: World, settlement: Settlement, beat: Beat) -> list[tuple[str
     return branches
 
 
-def _in_passing(phrase: str) -> Sight:
-    return Sight(
-        phrase=phrase, question=f"Is this true at any moment of the video: {phrase.rstrip('.')}?", scope="clip"
-    )
+def _in_passing(phrase: str, narration: bool) -> Sight:
+    question = f"Is this true at any moment of the video: {phrase.rstrip('.')}?"
+    return Sight(phrase=phrase, question=question, scope="clip", narration=narration)
 
 
 def _to_hold(world: World, end: Ledger, others: list[Ledger]) -> list[Sight]:
@@ -162,8 +161,8 @@ def compile_turn(world: World, settlement: Settlement, before: State, after: Sta
         before=before,
         after=after,
         action=story,
-        must_see=(*must_see, *map(_in_passing, shows))[:MAX_SIGHTS],
-        never_see=tuple(map(_in_passing, forbidden[:MAX_SIGHTS])),
+        must_see=(*must_see, *(_in_passing(phrase, True) for phrase in shows))[:MAX_SIGHTS],
+        never_see=tuple(_in_passing(phrase, phrase in dict(branches)) for phrase in forbidden[:MAX_SIGHTS]),
         references=_cues(world, before, settlement.after),
         edit_instruction=_sentences(edit, _listed("show", held), "keep the style and every identity"),
         video_prompt=prompt,

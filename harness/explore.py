@@ -8,7 +8,7 @@ from typing import Any
 from ..backends.protocols import SILENT, Monitor
 from ..state.state import LedgerValue
 from ..state.values import FrozenMap, Value
-from .language import RuleError
+from .scope import RuleError
 from .turns import Settlement, legal_actions, settle
 from .variables import Ledger, spell
 from .world import World

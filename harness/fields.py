@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
 
-from .language import Expression, Language
+from .language import Language
+from .scope import Expression
 from .sections import Mistake, as_list, suggest
 
 

@@ -1,18 +1,14 @@
-"""The rule language: a small, typed subset of Python's expressions, checked on load and run by simpleeval."""
+"""The rule language: a small, typed subset of Python's expressions, checked and compiled on load."""
 
 import ast
-import operator
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from simpleeval import SimpleEval
-
-from ..errors import InputError
+from .scope import ARITHMETIC, MEMBERSHIP, ORDER, UNARY, Effect, Expression
 from .sections import Mistake, suggest
-from .variables import MAX_INT, Ledger, Variable, spell
+from .variables import MAX_INT, Variable, spell
 
 MAX_LENGTH = 500
 MAX_NESTING = 24
@@ -21,45 +17,7 @@ MAX_SIDES = 1000
 FUNCTIONS = ("roll", "min", "max", "abs", "count", "has")
 RESERVED = ("true", "false")
 
-Chance = Callable[[Sequence[float]], int]
-"""Picks an index, given each one's weight."""
-
-_ARITHMETIC = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-}
-_ORDER = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
-_EQUALITY = {ast.Eq: operator.eq, ast.NotEq: operator.ne}
-_MEMBERSHIP = {ast.In: lambda item, group: item in group, ast.NotIn: lambda item, group: item not in group}
-_UNARY = {ast.Not: operator.not_, ast.USub: operator.neg}
-_OPERATORS: dict[Any, Any] = {**_ARITHMETIC, **_ORDER, **_EQUALITY, **_MEMBERSHIP, **_UNARY}
 _KINDS = {"bool": "true or false", "int": "a whole number", "real": "a fraction", "enum": "a word", "set": "a set"}
-
-
-class RuleError(InputError):
-    """A rule that could not be carried out, such as a division by zero."""
-
-
-@dataclass(frozen=True)
-class Expression:
-    source: str
-    tree: ast.expr
-    needs: tuple["Expression", ...] = ()
-    """The parts of a condition joined by `and`, for saying which one failed."""
-
-    @cached_property
-    def reads(self) -> frozenset[str]:
-        return frozenset(node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name))
-
-
-@dataclass(frozen=True)
-class Effect:
-    path: str
-    value: Expression
 
 
 @dataclass(frozen=True)
@@ -167,10 +125,10 @@ class _Checker:
                 return _Typed(ast.Constant(words), "set", words)  # type: ignore[arg-type]
             case ast.BoolOp():
                 return _Typed(ast.BoolOp(node.op, [self.of_kind(part, "bool").tree for part in node.values]), "bool")
-            case ast.UnaryOp() if type(node.op) in _UNARY:
+            case ast.UnaryOp() if type(node.op) in UNARY:
                 operand = self.of_kind(node.operand, *(["bool"] if isinstance(node.op, ast.Not) else ["int", "real"]))
                 return _Typed(ast.UnaryOp(node.op, operand.tree), operand.kind)
-            case ast.BinOp() if type(node.op) in _ARITHMETIC:
+            case ast.BinOp() if type(node.op) in ARITHMETIC:
                 left, right = (self.of_kind(side, "int", "real") for side in (node.left, node.right))
                 whole = left.kind == right.kind == "int" and not isinstance(node.op, ast.Div)
                 return _Typed(ast.BinOp(left.tree, node.op, right.tree), "int" if whole else "real")
@@ -200,7 +158,7 @@ class _Checker:
         sides = [self.typed(side) for side in nodes]
         for index, op in enumerate(node.ops):
             left, right = sides[index : index + 2]
-            kinds = {type(op) in _ORDER: (_alike("int"),) * 2, type(op) in _MEMBERSHIP: (("enum",), ("set",))}
+            kinds = {type(op) in ORDER: (_alike("int"),) * 2, type(op) in MEMBERSHIP: (("enum",), ("set",))}
             for at, allowed in enumerate(kinds.get(True, (_alike(left.kind),) * 2), index):
                 if sides[at].kind not in allowed:
                     self.of_kind(nodes[at], *allowed)
@@ -268,34 +226,3 @@ def _require_words(words: tuple[str, ...], within: _Typed) -> None:
     for word in words:
         if word not in within.words:
             raise Mistake(f"{spell(word)} is not a value of {ast.unparse(within.tree)}. {suggest(word, within.words)}")
-
-
-class Scope:
-    """A working copy of a ledger, on which rules run."""
-
-    def __init__(self, variables: Mapping[str, Variable], ledger: Ledger, chance: Chance = lambda weights: 0) -> None:
-        self.variables, self.ledger, self.chance = variables, dict(ledger), chance
-        functions = {
-            "roll": lambda sides: chance([1] * sides) + 1,
-            "min": min,
-            "max": max,
-            "abs": abs,
-            "count": len,
-            "give": lambda group, item: tuple(sorted({*group, item})),
-            "take": lambda group, item: tuple(kept for kept in group if kept != item),
-        }
-        self._evaluator = SimpleEval(_OPERATORS, functions, self.ledger)
-
-    def value(self, expression: Expression) -> Any:
-        try:
-            return self._evaluator.eval(expression.source, expression.tree)
-        except ArithmeticError as error:
-            cause = "divides by zero" if isinstance(error, ZeroDivisionError) else "overflows"
-            raise RuleError(f"The rule '{expression.source}' {cause} here.") from error
-
-    def holds(self, condition: Expression | None) -> bool:
-        return condition is None or self.value(condition)
-
-    def run(self, effects: Sequence[Effect]) -> None:
-        for effect in effects:
-            self.ledger[effect.path] = self.variables[effect.path].clamp(self.value(effect.value))

@@ -10,7 +10,7 @@ from ..scene.motion import orbit
 from ..state.scene import MAX_OBJECTS, Camera, Prop, Scene, Shape, Vector
 from ..state.values import explain
 from .fields import Condition, ObjectName, PlaceName, Quantity
-from .language import Expression, RuleError, Scope
+from .scope import Expression, RuleError, Scope
 from .sections import Mistake, Section, as_list
 from .variables import NamedColour
 

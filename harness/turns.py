@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 from .document import Place
-from .language import Chance, RuleError, Scope
+from .scope import Chance, RuleError, Scope
 from .sections import suggest
 from .variables import Ledger
 from .world import Action, Outcome, World

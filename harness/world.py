@@ -10,7 +10,7 @@ from ..media.files import inside
 from ..state.state import LedgerValue
 from .document import Document
 from .fields import Condition, DiceCondition, Effects, MoveName, ObjectName, PlaceNames
-from .language import Chance, Scope
+from .scope import Chance, Scope
 from .sections import Mistake, Names, Prose, Section, as_list
 from .stagecraft import Pose, Stagecraft
 from .variables import Ledger, Variable

@@ -6,7 +6,7 @@ from torch import Tensor
 from ..media import sample
 from ..pipeline.stages import boundary_frame, layout_frame
 from ..state.transition import Transition
-from . import host, sockets
+from . import folders, sockets
 from .pictures import last_picture, to_images, to_pictures, to_video
 
 _SLOTS = 3
@@ -35,7 +35,7 @@ class Unpack(io.ComfyNode):
 
     @classmethod
     def execute(cls, transition: Transition, max_references: int) -> io.NodeOutput:
-        cache = host.cache()
+        cache = folders.cache()
         instruction, keys = transition.edit_brief(max_references, layout_frame(cache, transition))
         references = [to_images([cache.get(key)]) for key in keys] + [None] * (_SLOTS - len(keys))
         first = to_images([boundary_frame(cache, transition)])
@@ -59,8 +59,8 @@ class Repack(io.ComfyNode):
 
     @classmethod
     def execute(cls, images: Tensor, fps: float) -> io.NodeOutput:
-        last, (clip, _) = last_picture(images), host.cache().put_clip(to_pictures(images), fps)
-        return io.NodeOutput(to_video(host.cache().clip_path(clip)), to_images([last]))
+        last, (clip, _) = last_picture(images), folders.cache().put_clip(to_pictures(images), fps)
+        return io.NodeOutput(to_video(folders.cache().clip_path(clip)), to_images([last]))
 
 
 class SampleClip(io.ComfyNode):
@@ -76,5 +76,5 @@ class SampleClip(io.ComfyNode):
 
     @classmethod
     def execute(cls) -> io.NodeOutput:
-        clip, _ = host.cache().put_clip(sample.sample_clip(), sample.FPS)
-        return io.NodeOutput(to_video(host.cache().clip_path(clip)))
+        clip, _ = folders.cache().put_clip(sample.sample_clip(), sample.FPS)
+        return io.NodeOutput(to_video(folders.cache().clip_path(clip)))

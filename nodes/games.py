@@ -16,7 +16,7 @@ from ..pipeline.loop import Studio
 from ..pipeline.record import MAX_SEED, Settings
 from ..state.checklist import Verdict
 from ..state.state import State
-from . import host, sockets
+from . import folders, host, sockets
 from .pictures import store_video, to_video
 
 _SAVE = "worldstate/games/game"
@@ -48,13 +48,13 @@ class LoadGame(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, name: str | None = None, **inputs: Any) -> str | float:
-        return host.saved_fingerprint("output", name)
+        return folders.saved_fingerprint("output", name)
 
     @classmethod
     def execute(cls, world: World, name: str, dice_seed: int, start: str, **turns: int) -> io.NodeOutput:
-        path = host.newest("output", name) if name.strip() else None
+        path = folders.newest("output", name) if name.strip() else None
         if path and path.exists():
-            play = Play.resume(world, undo(Game.load(path, host.cache()), turns["undo"]), host.shown(path))
+            play = Play.resume(world, undo(Game.load(path, folders.cache()), turns["undo"]), folders.shown(path))
         else:
             play = Play.new(world, dice_seed, read_settings(world, start.splitlines()))
         where = f"After turn {len(play.game.turns)}" if play.game.turns else "A new game"
@@ -81,7 +81,7 @@ class RuleExecute(io.ComfyNode):
 
     @classmethod
     def execute(cls, game: Play, action: str, vlm: VLM | None = None, editor: Editor | None = None) -> io.NodeOutput:
-        cache, monitor = host.cache(), host.monitor()
+        cache, monitor = folders.cache(), host.monitor()
         settlement, said = choose(game, action, lambda: Studio(cache, vlm).reader, monitor)
         transition = stage(game, settlement, cache, editor, monitor)
         text = tell_last_turn(game.after(settlement))
@@ -109,7 +109,7 @@ class RecordTurn(io.ComfyNode):
     @classmethod
     def execute(cls, turn: _Pending, state: State, video: Any, verdict: Verdict | None = None) -> io.NodeOutput:
         play, settlement, said = turn
-        clip, draft = store_video(video, host.cache())
+        clip, draft = store_video(video, folders.cache())
         play = play.after(
             settlement, state, said=said, clip=clip, draft=draft, status=verdict.status if verdict else "unscored"
         )
@@ -132,7 +132,7 @@ class SaveGame(io.ComfyNode):
 
     @classmethod
     def execute(cls, game: Play, name: str) -> io.NodeOutput:
-        return host.save_numbered(game.game, name)
+        return folders.save_numbered(game.game, name)
 
 
 class ReplayFilm(io.ComfyNode):
@@ -149,8 +149,8 @@ class ReplayFilm(io.ComfyNode):
 
     @classmethod
     def execute(cls, game: Play) -> io.NodeOutput:
-        clip, _ = host.cache().put_clip(*film_frames(game, host.cache(), host.monitor()))
-        return io.NodeOutput(to_video(host.cache().clip_path(clip)))
+        clip, _ = folders.cache().put_clip(*film_frames(game, folders.cache(), host.monitor()))
+        return io.NodeOutput(to_video(folders.cache().clip_path(clip)))
 
 
 class PlayEpisode(io.ComfyNode):
@@ -188,7 +188,10 @@ class PlayEpisode(io.ComfyNode):
         editor: Editor | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
-        studio, out = Studio(host.cache(), vlm, editor, renderer), host.numbered(host.user_folder("output"), folder)[-1]
+        studio, out = (
+            Studio(folders.cache(), vlm, editor, renderer),
+            folders.numbered(folders.user_folder("output"), folder)[-1],
+        )
         episode = Episode(
             studio, Settings(**settings), out, host.monitor(), {"yes": True, "no": False}.get(future_frame)
         )
@@ -196,5 +199,5 @@ class PlayEpisode(io.ComfyNode):
         files = publish(play, studio.cache, out, host.monitor())
         if "film" not in files:
             raise InputError(f"No turn was played. {' '.join(told)}")
-        text = "\n".join([*told, status(play), f"Report: {host.shown(files['report'])}"])
+        text = "\n".join([*told, status(play), f"Report: {folders.shown(files['report'])}"])
         return io.NodeOutput(to_video(files["film"]), play, ui=ui.PreviewText(text))

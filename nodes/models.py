@@ -11,13 +11,14 @@ from ..backends.vlm import TransformersVLM
 from ..backends.vlm_weights import Quantization
 from ..errors import InputError
 from ..pipeline.cache import CachedVLM
-from . import host, native, sockets
+from . import folders, host, native, sockets
+from .memory import VLMClaim
 
 
 class LoadVLM(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        models = [*catalogue().names("vlm"), *sorted(host.vlm_folders())]
+        models = [*catalogue().names("vlm"), *sorted(folders.vlm_folders())]
         return sockets.schema(
             "LoadVLM",
             "Load VLM",
@@ -34,11 +35,11 @@ class LoadVLM(io.ComfyNode):
 
     @classmethod
     def execute(cls, model: str, quantization: Quantization) -> io.NodeOutput:
-        source = model if model in catalogue().names("vlm") else host.vlm_folders().get(model)
+        source = model if model in catalogue().names("vlm") else folders.vlm_folders().get(model)
         if source is None:
             raise InputError(f"There is no VLM '{model}' in the catalogue or in models/vlm.")
-        vlm = TransformersVLM(source, quantization, memory.get_torch_device(), host.VLMClaim(), host.monitor())
-        return io.NodeOutput(CachedVLM(vlm, host.cache()))
+        vlm = TransformersVLM(source, quantization, memory.get_torch_device(), VLMClaim(), host.monitor())
+        return io.NodeOutput(CachedVLM(vlm, folders.cache()))
 
 
 class DraftModels(io.ComfyNode):

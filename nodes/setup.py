@@ -8,7 +8,7 @@ from ..backends.catalogue import catalogue
 from ..backends.doctor import downloads_for, examine
 from ..backends.hub import ASK_ABOVE_GB, require_space
 from ..media.files import digest
-from . import host, sockets
+from . import folders, host, sockets
 
 _SECRET = secrets.token_hex()
 """New at every start, so that no shared workflow can arrive with a large download already agreed to."""
@@ -36,7 +36,7 @@ class Doctor(_Uncached):
 
     @classmethod
     def execute(cls, preset: str) -> io.NodeOutput:
-        findings = sorted(examine(preset, host.model_path), key=lambda f: (f.status == "ok", f.topic == "library"))
+        findings = sorted(examine(preset, folders.model_path), key=lambda f: (f.status == "ok", f.topic == "library"))
         text = "\n".join(map(str, findings))
         return io.NodeOutput(text, ui=ui.PreviewText(text))
 
@@ -60,7 +60,7 @@ class DownloadModels(_Uncached):
 
     @classmethod
     def execute(cls, name: str, confirm: str) -> io.NodeOutput:
-        missing = [download for download in downloads_for([name], host.model_path) if download.find() is None]
+        missing = [download for download in downloads_for([name], folders.model_path) if download.find() is None]
         total, code = sum(download.gb for download in missing), digest(_SECRET, name)[:6]
         lines = [f"{download.name}: about {download.gb:g} GB" for download in missing]
         if total > ASK_ABOVE_GB and confirm.strip().lower() != code:

@@ -18,7 +18,7 @@ from ..state.checklist import Verdict
 from ..state.state import State
 from ..state.transition import Transition
 from ..state.words import describe
-from . import host, sockets
+from . import folders, host, sockets
 from .pictures import is_draft, last_picture, sample_video, to_images, to_pictures, to_video
 
 
@@ -54,7 +54,7 @@ class Parse(io.ComfyNode):
     ) -> io.NodeOutput:
         clips = [sample_video(videos[name], frames) for name in sorted(videos) if videos[name] is not None]
         prompts = [line for line in prompt.splitlines() if line.strip()] if clips[1:] else [prompt]
-        state = parse(vlm, host.cache(), match_prompts(clips, prompts), earlier, prompt_is_evidence, host.monitor())
+        state = parse(vlm, folders.cache(), match_prompts(clips, prompts), earlier, prompt_is_evidence, host.monitor())
         return io.NodeOutput(state, ui=ui.PreviewText(describe(state)))
 
 
@@ -79,7 +79,7 @@ class Update(io.ComfyNode):
 
     @classmethod
     def execute(cls, vlm: VLM, state: State, prompt: str) -> io.NodeOutput:
-        transition = update(vlm, host.cache(), state, prompt, host.monitor())
+        transition = update(vlm, folders.cache(), state, prompt, host.monitor())
         return io.NodeOutput(transition, ui=ui.PreviewText(transition.describe()))
 
 
@@ -109,7 +109,7 @@ class Edit(io.ComfyNode):
 
     @classmethod
     def execute(cls, editor: Editor, transition: Transition, vlm: VLM | None = None, **settings: Any) -> io.NodeOutput:
-        cache, record = host.cache(), Record(transition=transition, settings=Settings(**settings))
+        cache, record = folders.cache(), Record(transition=transition, settings=Settings(**settings))
         record = drive(record, Studio(cache, vlm, editor), host.monitor(), until="render")
         best, attempts = (
             to_images([cache.get(record.end_frame)]),
@@ -151,7 +151,7 @@ class Render(io.ComfyNode):
         **settings: Any,
     ) -> io.NodeOutput:
         cache, first, last = (
-            host.cache(),
+            folders.cache(),
             last_picture(first_frame),
             None if end_frame is None else last_picture(end_frame),
         )
@@ -201,9 +201,9 @@ class Judge(io.ComfyNode):
         transition: Transition | None = None,
         references: Tensor | None = None,
     ) -> io.NodeOutput:
-        cache = host.cache()
+        cache = folders.cache()
         if transition and not questions.strip():
-            checklist = transition.checklist()
+            checklist = transition.checklist(draft=is_draft(video))
         else:
             shown = [] if references is None else [cache.put(picture) for picture in to_pictures(references)]
             checklist = read_checklist(questions, shown)
@@ -236,7 +236,7 @@ class Admit(io.ComfyNode):
     def execute(
         cls, transition: Transition, last_frame: Tensor, verdict: Verdict | None = None, vlm: VLM | None = None
     ) -> io.NodeOutput:
-        return io.NodeOutput(admit(host.cache(), transition, last_picture(last_frame), verdict, vlm, host.monitor()))
+        return io.NodeOutput(admit(folders.cache(), transition, last_picture(last_frame), verdict, vlm, host.monitor()))
 
 
 class Continue(io.ComfyNode):
@@ -273,9 +273,9 @@ class Continue(io.ComfyNode):
         editor: Editor | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
-        cache, out = host.cache(), host.numbered(host.user_folder("output"), folder)[-1]
+        cache, out = folders.cache(), folders.numbered(folders.user_folder("output"), folder)[-1]
         record = Record(transition=transition, settings=Settings(future_frame=editor is not None, **settings))
         record = run_shot(record, Studio(cache, vlm, editor, renderer), out, host.monitor())
         frames = [to_images([cache.get(key)]) for key in (record.end_frame, record.take.last_frame)]
-        text = ui.PreviewText(f"{record.describe()}\nReport: {host.shown(out / FILES['report'])}")
+        text = ui.PreviewText(f"{record.describe()}\nReport: {folders.shown(out / FILES['report'])}")
         return io.NodeOutput(to_video(out / FILES["video"]), record.state, record.verdict, *frames, ui=text)

@@ -5,7 +5,7 @@ from comfy_api.latest import io, ui
 from ..state.corrections import correct
 from ..state.state import State
 from ..state.words import describe
-from . import host, sockets
+from . import folders, sockets
 from .pictures import to_images
 
 _NAME = "worldstate/state"
@@ -29,7 +29,7 @@ class SaveState(io.ComfyNode):
 
     @classmethod
     def execute(cls, state: State, name: str) -> io.NodeOutput:
-        return host.save_numbered(state, name)
+        return folders.save_numbered(state, name)
 
 
 class LoadState(io.ComfyNode):
@@ -49,11 +49,11 @@ class LoadState(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, folder: str | None = None, name: str | None = None) -> str | float:
-        return host.saved_fingerprint(folder, name)
+        return folders.saved_fingerprint(folder, name)
 
     @classmethod
     def execute(cls, folder: str, name: str) -> io.NodeOutput:
-        return io.NodeOutput(State.load(host.newest(folder, name), host.cache()))
+        return io.NodeOutput(State.load(folders.newest(folder, name), folders.cache()))
 
 
 class ViewState(io.ComfyNode):
@@ -75,7 +75,7 @@ class ViewState(io.ComfyNode):
     @classmethod
     def execute(cls, state: State) -> io.NodeOutput:
         keys = dict.fromkeys([state.last_frame, *(r.frame for entity in state.entities for r in entity.references[:1])])
-        pictures = [host.cache().get(key) for key in keys if key]
+        pictures = [folders.cache().get(key) for key in keys if key]
         text = describe(state)
         return io.NodeOutput(text, to_images(pictures) if pictures else None, ui=ui.PreviewText(text))
 

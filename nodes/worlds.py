@@ -19,7 +19,7 @@ from ..harness.world import World
 from ..media.files import inside
 from ..scene.motion import depth_picture, perform
 from ..state.transition import Transition
-from . import host, sockets
+from . import folders, host, sockets
 from .pictures import to_images
 
 _EXAMPLE = "examples/"
@@ -34,7 +34,7 @@ def _pictures_of(world: World) -> str:
 class LoadWorld(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        root = host.user_folder("input")
+        root = folders.user_folder("input")
         own = sorted(p.relative_to(root).as_posix() for p in (root / "worlds").rglob("*") if p.suffix in _SUFFIXES)
         files = [*(_EXAMPLE + name for name in examples()), *own]
         return sockets.schema(
@@ -48,7 +48,7 @@ class LoadWorld(io.ComfyNode):
 
     @staticmethod
     def _path(file: str) -> Path:
-        return examples().get(file.removeprefix(_EXAMPLE)) or inside(host.user_folder("input"), file)
+        return examples().get(file.removeprefix(_EXAMPLE)) or inside(folders.user_folder("input"), file)
 
     @classmethod
     def fingerprint_inputs(cls, file: str | None = None) -> str:
@@ -78,7 +78,7 @@ class TypeWorld(io.ComfyNode):
 
     @classmethod
     def execute(cls, text: str) -> io.NodeOutput:
-        return io.NodeOutput(read_world(text, "Type World", host.user_folder("input")))
+        return io.NodeOutput(read_world(text, "Type World", folders.user_folder("input")))
 
 
 class EditScene(io.ComfyNode):

@@ -74,7 +74,7 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
             )
             return record.but(takes=(*record.takes, take))
         case "judge":
-            take, checklist = record.takes[-1], transition.checklist()
+            take, checklist = record.takes[-1], transition.checklist(draft=record.takes[-1].draft)
             if studio.vlm is None:
                 verdict = Verdict.unscored(checklist, "no VLM was given", take.draft)
             else:

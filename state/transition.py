@@ -21,6 +21,8 @@ class Sight(Value):
     scope: Scope = "end"
     rivals: tuple[str, ...] = ()
     """What would be seen instead. With any, the judge is asked which of them is so, and not yes or no."""
+    narration: bool = False
+    """Told in words alone, so a 3D preview has no way to show it."""
     entity: str | None = None
     references: tuple[FrameHash, ...] = ()
 
@@ -108,11 +110,12 @@ class Transition(Document):
     staging: Staging | None = None
     watch: tuple[Watch, ...] = ()
 
-    def checklist(self, still: bool = False) -> Checklist:
-        """The questions for a clip, or those that one end frame can answer."""
+    def checklist(self, still: bool = False, draft: bool = False) -> Checklist:
+        """The questions for a clip, or those that one end frame or a draft of the scene can answer."""
+        preview = draft and self.staging is not None
         questions = [Question(text=self.exposure, group="exposure")] if self.exposure and not still else []
         for sights, group, expected in ((self.must_see, "state", "yes"), (self.never_see, "violation", "no")):
-            for sight in sights:
+            for sight in (sight for sight in sights if not (preview and sight.narration)):
                 fields = sight.model_dump(include={"scope", "entity", "references"})
                 # Sorted, so that an option's position says nothing of whether it is the right one.
                 either = {"options": sorted({sight.phrase, *sight.rivals}), "expected": sight.phrase}

@@ -42,6 +42,13 @@ def test_a_turn_compiles_to_a_prompt_and_a_checklist():
     assert [(question.expected, question.scope) for question in violations] == [("no", "clip")] * 2
 
 
+def test_a_preview_is_not_asked_about_narration_that_it_cannot_show():
+    play = played(world(more="scene: {}"), "read")
+    transition = play.transition(play.settle("speak"))
+    left_out = set(transition.checklist().questions) - set(transition.checklist(draft=True).questions)
+    assert [question.text.rpartition(": ")[2] for question in left_out] == ["The wood groans?"]
+
+
 def test_a_hidden_variable_has_no_look_even_if_given_one():
     play = played(world(CELLAR.replace("hidden: true", "hidden: true, looks: {true: SECRET, false: SECRET too}")))
     for action in ("read", "speak"):

@@ -15,8 +15,8 @@ from worldstate.backends.protocols import SILENT
 from worldstate.errors import InputError
 from worldstate.harness.game import Game, Play, read_settings, undo
 from worldstate.harness.intent import interpret, named_action
-from worldstate.harness.language import RuleError
 from worldstate.harness.loading import examples, load_world
+from worldstate.harness.scope import RuleError
 from worldstate.harness.turns import Refused, dice
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -16,8 +16,8 @@ _RECIPE_NODES = {
     "wan2.2-flf-14b": "WorldStateWanRenderer",
     "wan2.1-vace-1.3b": "WorldStateVaceRenderer",
 }
-_TEXT, _VIDEO = 150, 240
-"""Room for a node's text result, and for a video preview."""
+_PROGRESS, _TEXT, _VIDEO = 60, 150, 240
+"""Room for a node's progress line, for its text result, and for a video preview."""
 
 
 def _loader(graph: Graph, file: File, clip_type: str, upstream: Link | None) -> Node:
@@ -102,7 +102,9 @@ def stages(graph: Graph) -> None:
     still = graph.add("WorldStateEdit", room=_TEXT, editor=editor, transition=transition, vlm=vlm)
     graph.add("PreviewImage", "Future frame", _VIDEO, images=still[0])
     graph.group("Render, check, admit")
-    clip = graph.add("WorldStateRender", renderer=renderer, first_frame=plain[0], prompt=plain[1], end_frame=still[0])
+    clip = graph.add(
+        "WorldStateRender", room=_PROGRESS, renderer=renderer, first_frame=plain[0], prompt=plain[1], end_frame=still[0]
+    )
     verdict = graph.add("WorldStateJudge", room=_TEXT, vlm=vlm, video=clip[0], transition=transition)
     state = graph.add("WorldStateAdmit", transition=transition, last_frame=clip[1], verdict=verdict[0])
     _save(graph, clip[0], state[0], "draft")
@@ -126,7 +128,7 @@ def harness_turn(graph: Graph, preset: str) -> None:
     )
     game = graph.add("WorldStateRecordTurn", room=_TEXT, turn=turn[1], state=shot[1], video=shot[0], verdict=shot[2])
     graph.group("Results")
-    film = graph.add("WorldStateReplayFilm", game=game[0])
+    film = graph.add("WorldStateReplayFilm", room=_PROGRESS, game=game[0])
     graph.add("SaveVideo", room=_VIDEO, video=film[0], filename_prefix=f"worldstate/replay_{preset}")
     graph.add("WorldStateSaveGame", room=_TEXT, game=game[0], name=save)
 
