@@ -50,12 +50,14 @@ def render_all(shot: Staging) -> list[np.ndarray]:
     return frames
 
 
-def encode(frames: list[np.ndarray]) -> None:
+def encode(frames: list[av.VideoFrame]) -> None:
+    """On every core, from frames that are already YUV, so that only the encoder is timed."""
     with av.open(io.BytesIO(), "w", format="mp4") as container:
         stream = container.add_stream("libx264", 16, {"preset": "medium"})
         stream.width, stream.height, stream.pix_fmt = *SIZE, "yuv420p"
+        stream.thread_type = "AUTO"
         for frame in frames:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
 
 
@@ -65,9 +67,11 @@ def main() -> None:
         shot = staging(seed)
         start = time.perf_counter()
         frames = render_all(shot)
-        middle = time.perf_counter()
-        encode(frames)
-        rendering, encoding = middle - start, time.perf_counter() - middle
+        rendering = time.perf_counter() - start
+        converted = [av.VideoFrame.from_ndarray(frame, "rgb24").reformat(format="yuv420p") for frame in frames]
+        start = time.perf_counter()
+        encode(converted)
+        encoding = time.perf_counter() - start
         ratios.append(rendering / encoding)
         print(f"render {rendering:.2f} s, encode {encoding:.2f} s, ratio {ratios[-1]:.2f}")
     print(f"median ratio {statistics.median(ratios):.2f} (target: at most 3)")
