@@ -7,10 +7,9 @@ import typer
 
 from ..errors import InputError
 from ..harness.game import Play, read_settings
-from ..harness.intent import named_action
+from ..harness.intent import split_actions
 from ..harness.loading import load_world
 from ..judge.checklist import FRAMES
-from ..pipeline.episode import set_aside
 from ..pipeline.record import Settings
 from . import options
 from .console import command
@@ -29,7 +28,9 @@ def play_world(
     ] = None,
     back: Annotated[int, typer.Option("--undo", min=0, help="With --resume: first take back so many turns.")] = 0,
     start: Annotated[list[str] | None, typer.Option("--set", help="A starting value, as in stamina=5.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=options.MAX_SEED, help="For the dice and the models.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, max=options.MAX_SEED, help="For the models, and the dice of a new game.")
+    ] = 0,
     width: options.Side = 0,
     height: options.Side = 0,
     length: options.Length = 0,
@@ -55,9 +56,7 @@ def play_world(
     """Play a world: rules decide each turn, and the models film it."""
     with command(as_json) as terminal:
         loaded, store = load_world(world), options.open_cache(cache)
-        script = None if actions is None else [text.strip() for text in actions.split(",") if text.strip()]
-        for text in script or ():
-            named_action(loaded, text)  # A misspelt action is reported before any turn is filmed.
+        script = None if actions is None else split_actions(loaded, actions)
         if (back and not resume) or (start and resume):
             raise InputError("--undo goes with --resume, and --set with a new game.")
         if resume and out is None:
@@ -77,12 +76,10 @@ def play_world(
         choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes)
         play = Play.new(loaded, seed, read_settings(loaded, start or []))
         table = Table(play, terminal, store, choice, out, settings if video else None, future_frame, judge)
-        if out:
-            options.make_out(out, store)
         if resume:
             table.load(resume, back)
-        elif out:
-            set_aside(out, play.game)
+        else:
+            table.begin()
         if script is None:
             table.converse()
         else:

@@ -1,5 +1,6 @@
 """A game being played at the terminal: takes actions and commands, and keeps the folder up to date."""
 
+import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from ..pipeline.episode import FILES, Episode, branch, choose, publish, set_asid
 from ..pipeline.loop import Studio
 from ..pipeline.record import Settings
 from .console import Terminal
-from .options import ModelChoice
+from .options import ModelChoice, make_out
 
 _HELP = "Type an action, or your own words. Also :undo [N], :save FOLDER, :branch FOLDER, :load FILE and :quit."
 
@@ -33,6 +34,8 @@ class Table:
     judge: bool = True
     turns: list[dict[str, Any]] = field(default_factory=list)
     told: list[str] = field(default_factory=list)
+    _records: Path | None = None
+    """The folder that has the shot records of the turns so far."""
 
     @cached_property
     def studio(self) -> Studio:
@@ -56,38 +59,43 @@ class Table:
         else:
             self.play = self.play.after(settlement, said=said)
         self.turns.append(last_turn(self.play))
-        self._keep()
-        return tell_last_turn(self.play)
-
-    def _keep(self) -> None:
         if self.out:
             self.play.game.save(self.out / FILES["save"], self.cache)
+        return tell_last_turn(self.play)
+
+    def begin(self) -> None:
+        """Take over the folder for the game as it now stands."""
+        if self.out:
+            self._move_to(self.out)
+
+    def _move_to(self, folder: Path) -> None:
+        make_out(folder, self.cache)
+        if kept := set_aside(folder, self.play.game):
+            self.terminal.say(f"The game that was in {folder} is kept as {kept.name}.")
+        branch(self.play.game, self._records or folder, folder)
+        self.play.game.save(folder / FILES["save"], self.cache)
 
     def load(self, file: Path, back: int = 0) -> None:
         file = file / FILES["save"] if file.is_dir() else file
         self.play = Play.resume(self.play.world, undo(Game.load(file, self.cache), back), str(file))
-        if self.out:
-            branch(self.play.game, file.parent, self.out)
-            set_aside(self.out, self.play.game)
-        self._keep()
+        self._records = file.parent
+        self.begin()
+        self._records = self.out or file.parent
 
     def _command(self, name: str, argument: str) -> str:
         if name == ":undo" and (argument or "1").isdecimal():
             self.play = Play(self.play.world, undo(self.play.game, int(argument or 1)))
-            self.turns.append({"undo": int(argument or 1)})
-            if self.out:
-                set_aside(self.out, self.play.game)
-            self._keep()
+            self.turns = [turn for turn in self.turns if turn.get("turn", 0) <= len(self.play.game.turns)]
+            self.begin()
             return f"Back at turn {len(self.play.game.turns)}."
+        path = Path(os.path.expanduser(argument.strip("'\"")))  # noqa: PTH111 - it leaves an unknown ~name alone
         if name in (":save", ":branch") and argument:
-            folder = Path(argument)
-            set_aside(folder, self.play.game)
-            branch(self.play.game, self.out or folder, folder)
-            self.play.game.save(folder / FILES["save"], self.cache)
-            self.out = folder if name == ":branch" else self.out
-            return f"Saved as {folder / FILES['save']}" + (", where play goes on." if name == ":branch" else ".")
+            self._records = self.out or self._records
+            self._move_to(path)
+            self.out = path if name == ":branch" else self.out
+            return f"Saved as {path / FILES['save']}" + (", where play goes on." if name == ":branch" else ".")
         if name == ":load" and argument:
-            self.load(Path(argument))
+            self.load(path)
             return f"At turn {len(self.play.game.turns)}."
         return _HELP
 

@@ -5,7 +5,7 @@ from typing import Any
 from ..state.state import LedgerValue, State
 from .compiling import compile_turn, opening
 from .turns import Settlement
-from .twins import Twins
+from .twins import Twins, end_looks
 from .variables import Ledger, spell
 from .world import World
 
@@ -28,10 +28,10 @@ def _word(value: LedgerValue) -> str:
 
 
 def _precondition(path: str, first: Any, second: Any) -> str:
-    """In the benchmark's own narrow grammar wherever that can say it."""
-    extra = sorted(set(first) - set(second)) if isinstance(first, tuple) else []
-    if extra and extra[0].isidentifier() and path.endswith(".inventory"):
-        return f"has({path.removesuffix('.inventory')}, {extra[0]})"
+    """In the benchmark's own narrow grammar."""
+    if isinstance(first, tuple):
+        (item,) = set(first) - set(second)
+        return f"has({path.removesuffix('.inventory')}, {item if item.isidentifier() else spell(item)})"
     return f"{path} == {spell(first)}"
 
 
@@ -42,7 +42,7 @@ def _question(text: str) -> dict[str, Any]:
 def _ending(world: World, twins: Twins, side: Settlement) -> dict[str, Any]:
     """What sets this side's last frame apart, by a variable that it changed if there is one."""
     path = next((p for p in twins.contrast if side.after[p] != side.before[p]), twins.contrast[0])
-    phrase = world.looks(side.after)[path][0]
+    phrase = end_looks(world, side.after)[path]
     return {"variable": path, "value": side.after[path], "phrase": phrase, "judge_label": phrase}
 
 
@@ -50,7 +50,7 @@ def twin_cases(world: World, twins: Twins, name: str) -> dict[str, dict[str, Any
     """The two cases, by side."""
     first, second = twins.sides
     hidden, action = twins.variable, world.actions[first.action].does
-    seen = [p for p in world.looks(first.after) if p in world.looks(second.after) and world.state[p].type != "set"]
+    seen = [path for path in end_looks(world, first.after) if path in end_looks(world, second.after)]
     moved = [p for p in seen if any(side.after[p] != side.before[p] for side in twins.sides)]
     effects = ["; ".join(f"{p} = {spell(side.after[p])}" for p in moved) for side in twins.sides]
     values = [side.before[hidden] for side in twins.sides]
@@ -58,7 +58,7 @@ def twin_cases(world: World, twins: Twins, name: str) -> dict[str, dict[str, Any
     golds = [ending["phrase"] for ending in endings]
     ledgers = [ledger for side in twins.sides for ledger in (side.before, side.after)]
     vocabulary = {
-        path: {_word(ledger[path]): phrase for ledger in ledgers for phrase in world.state[path].phrases(ledger[path])}
+        path: {_word(ledger[path]): look for ledger in ledgers if (look := world.state[path].one_look(ledger[path]))}
         for path in seen
     }
     at_first = [phrase for looks in world.looks(first.before).values() for phrase in looks]
@@ -97,7 +97,7 @@ def twin_cases(world: World, twins: Twins, name: str) -> dict[str, dict[str, Any
                 "not_occurs": {
                     **rival,
                     "in_final_frame": False,
-                    "instead_remains": world.looks(side.after)[rival["variable"]][0],
+                    "instead_remains": end_looks(world, side.after)[rival["variable"]],
                 },
             },
             "judge": {

@@ -1,20 +1,20 @@
 """Compiles a settled turn into a Transition. Only looks and narration reach the prompt, never a value or a rule."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
-from ..state.scene import Staging
 from ..state.state import State, new_id
 from ..state.transition import Cue, Opening, Sight, Transition, Watch
 from ..state.words import sentence
+from .blocking import as_filmed, staging_of
 from .scope import RuleError
 from .stagecraft import REST
-from .turns import Beat, Settlement
-from .variables import Ledger
-from .world import World
+from .turns import Settlement
+from .variables import Ledger, absent
+from .world import Action, Outcome, World
 
 MAX_SIGHTS = 12
 MAX_RIVALS = 5
-MAX_KEYS = 16
 WHICH = "Which is true of the image?"
 
 
@@ -61,49 +61,28 @@ def opening(world: World, state: State, ledger: Ledger, view: str = REST) -> Ope
         description=_sentences(world.description if at_first and as_drawn else "", _setting(world, ledger), *shown),
         image=str(world.image_path(image)) if image else None,
         image_is_current=as_drawn,
-        scene=world.scene.scene(world.scope(ledger), view) if world.scene else None,
+        scene=world.staged(ledger, view) if world.scene else None,
         references=_cues(world, state, ledger),
     )
 
 
-def view_after(settlement: Settlement, view: str) -> str:
-    """The camera stays where a move left it, until the next move or cut."""
-    moves = [part.camera for beat in settlement.beats for part in (beat.action, beat.outcome) if part and part.camera]
-    return moves[-1] if moves else REST if settlement.cut else view
-
-
-def as_filmed(settlement: Settlement, ledger: Ledger) -> Ledger:
-    """A turn that changes place is filmed wholly in the new one."""
-    return {**ledger, "place": settlement.after["place"]} if settlement.cut else ledger
-
-
-def _staging(world: World, settlement: Settlement, view: str) -> Staging | None:
-    if world.scene is None:
-        return None
-    start, end = REST if settlement.cut else view, view_after(settlement, view)
-    previous = world.scope(as_filmed(settlement, settlement.before))
-    keys = [world.scene.scene(previous, start)]
+def _untaken(world: World, settlement: Settlement) -> list[tuple[str, Ledger]]:
+    """What each other outcome, and each other move of an opponent, would have shown and left in the ledger."""
+    others: list[tuple[str, Action | Outcome, Ledger]] = []
+    before = settlement.before
     for beat in settlement.beats:
-        poses = {name: pose for part in (beat.action, beat.outcome) if part for name, pose in part.pose.items()}
-        settled = world.scope(as_filmed(settlement, beat.after))
-        # The pose is struck, the outcome lands while it is held, and then it is let go.
-        for scope, held in ((previous, poses), (settled, poses), (settled, None)):
-            scene = world.scene.scene(scope, start, held)
-            keys += [scene] if scene != keys[-1] else []
-        previous = settled
-    keys = keys[: MAX_KEYS - 1] + keys[MAX_KEYS - 1 :][-1:]
-    return Staging(keys=(keys[0], *keys[1:-1], world.scene.scene(previous, end)))
-
-
-def _untaken(world: World, settlement: Settlement, beat: Beat) -> list[tuple[str, Ledger]]:
-    """What each other outcome of an action would have shown, and left in the ledger."""
+        outcomes = beat.action.outcomes if beat.action else ()
+        others += [(outcome.shows, outcome, beat.fork) for outcome in outcomes if outcome is not beat.outcome]
+        if beat.place[0] == "opponents":
+            moves = world.opponents[str(beat.place[1])].actions.values()
+            others += [("", move, before) for move in moves if move is not beat.action]
+        before = beat.after
     branches: list[tuple[str, Ledger]] = []
-    for outcome in beat.action.outcomes if beat.action else ():
-        if outcome is not beat.outcome:
-            scope = world.scope(beat.fork)
-            with suppress(RuleError):  # A branch that could not have run shows nothing.
-                scope.run(outcome.do)
-                branches.append((outcome.shows, {**scope.ledger, "place": settlement.after.get("place", "")}))
+    for shows, branch, ledger in others:
+        scope = world.scope(ledger)
+        with suppress(RuleError):  # A branch that could not have run shows nothing.
+            scope.run(branch.do)
+            branches.append((shows, {**scope.ledger, "place": settlement.after.get("place", "")}))
     return branches
 
 
@@ -112,28 +91,41 @@ def _in_passing(phrase: str, narration: bool) -> Sight:
     return Sight(phrase=phrase, question=question, scope="clip", narration=narration)
 
 
-def _to_hold(world: World, end: Ledger, others: list[Ledger]) -> list[Sight]:
-    """The looks that the turn changed, and those that another branch would have."""
-    sights = []
-    for path, looks in world.looks(end).items():
-        variable = world.state[path]
-        for phrase in looks:
-            instead = [other for ledger in others if phrase not in (other := variable.phrases(ledger[path]))]
-            rivals = () if variable.type == "set" else tuple(dict.fromkeys(p for other in instead for p in other))
-            question = WHICH if rivals else f"Is this true of the image: {phrase.rstrip('.')}?"
-            sights += [Sight(phrase=phrase, question=question, rivals=rivals[:MAX_RIVALS])] if instead else []
-    return sights
+def _either(phrase: str, rivals: list[str]) -> Sight:
+    return Sight(phrase=phrase, question=WHICH, rivals=tuple(dict.fromkeys(rivals))[:MAX_RIVALS])
+
+
+def _to_hold(world: World, first: Ledger, end: Ledger, branches: list[Ledger]) -> Iterator[Sight]:
+    """What the turn changed, and what another branch would have."""
+    at_first, at_end = world.looks(first), world.looks(end)
+    for path, variable in world.state.items():
+        for phrase in at_end.get(path, ()):
+            instead = [
+                looks for ledger in (first, *branches) if phrase not in (looks := variable.phrases(ledger[path]))
+            ]
+            rivals = [] if variable.type == "set" else [rival for looks in instead for rival in looks]
+            if instead:
+                yield _either(phrase, rivals or [absent(phrase)])
+        # A look can end with none to take its place: a fire goes out, an item is dropped.
+        if variable.type == "set" or path not in at_end:
+            yield from (
+                _either(absent(lost), [lost]) for lost in at_first.get(path, ()) if lost not in at_end.get(path, ())
+            )
+    before, after = world.present(first), world.present(end)
+    for name, member in world.cast.items():
+        if (name in before) != (name in after):
+            present, gone = (f"{member.looks or name} is {word} the picture" for word in ("in", "not in"))
+            yield _either(present, [gone]) if name in after else _either(gone, [present])
 
 
 def _watches(world: World, ledger: Ledger) -> tuple[Watch, ...]:
     watches = []
-    for path, variable in world.state.items():
+    for path, variable in world.in_view(ledger).items():
         options = {looks[0]: value for value in variable.domain(0) if (looks := variable.phrases(value))}
-        here = not variable.place or ledger.get("place") in variable.place
         shared = {"path": path, "observed": variable.observed}
-        if here and variable.type == "int" and variable.ask and not variable.hidden:
+        if variable.type == "int" and variable.ask and not variable.hidden:
             watches.append(Watch(question=variable.ask, limits=(variable.min, variable.max), **shared))
-        elif here and len(options) > 1:
+        elif len(options) > 1:
             watches.append(Watch(question=variable.ask or WHICH, options=options, **shared))
     return tuple(sorted(watches, key=lambda watch: not watch.observed))[:MAX_SIGHTS]
 
@@ -141,8 +133,8 @@ def _watches(world: World, ledger: Ledger) -> tuple[Watch, ...]:
 def compile_turn(world: World, settlement: Settlement, before: State, after: State, view: str = REST) -> Transition:
     first = as_filmed(settlement, settlement.before)
     at_first = phrases(world, first)
-    branches = [branch for beat in settlement.beats for branch in _untaken(world, settlement, beat)]
-    must_see = _to_hold(world, settlement.after, [first, *(ledger for _, ledger in branches)])
+    branches = _untaken(world, settlement)
+    must_see = list(_to_hold(world, first, settlement.after, [ledger for _, ledger in branches]))
     held = [sight.phrase for sight in must_see]
 
     story = _sentences(*(words for beat in settlement.beats for words in beat.words))
@@ -155,7 +147,7 @@ def compile_turn(world: World, settlement: Settlement, before: State, after: Sta
 
     # Narration is checked only where no variable tells the outcomes apart.
     shows = [] if held or not branches else [phrase for beat in settlement.beats for phrase in beat.shows]
-    staging = _staging(world, settlement, view)
+    staging = staging_of(world, settlement, view)
     edit = f"edit Picture 1 to be the moment right after this: {story}"
     return Transition(
         before=before,

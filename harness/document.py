@@ -25,6 +25,7 @@ _REMEDIES = {
     "\u00a0": "There is a no-break space here. Type an ordinary one.",
     "```": "Remove the ``` lines round the text.",
     "// ": "A comment starts with #.",
+    r"[:-] '[^']*' *[^ ,}\]\n]": "Put a whole rule in double quotes if it starts with a quote.",
     "": "Check the indentation, and quote text that has ': ' in it.",
 }
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -66,7 +67,7 @@ def read_document(text: str, origin: str) -> Document:
     except yaml.MarkedYAMLError as error:
         line = (error.problem_mark.line if error.problem_mark else 0) + 1
         there = "".join(text.split("\n")[max(0, line - 2) : line])
-        remedy = next(remedy for mark, remedy in _REMEDIES.items() if mark in there)
+        remedy = next(remedy for mark, remedy in _REMEDIES.items() if re.search(mark, there))
         raise WorldError(f"{origin}, line {line}: {error.problem}. {remedy}") from error
     except (yaml.YAMLError, UnicodeError) as error:
         raise WorldError(f"{origin}: this is not YAML or JSON text ({str(error).splitlines()[0]}).") from error
@@ -114,7 +115,7 @@ class _Reader:
             value, size, height = self.anchors[str(event.anchor)]
             self._count(event, size, len(place) + height)
             return value
-        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
             raise self._refuse(event, "tags such as this are not read. A world is only data; for 'not', write not.")
         before, outer, self.deepest = self.values, self.deepest, 0
         self._count(event, 1, len(place))

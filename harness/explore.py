@@ -8,6 +8,7 @@ from typing import Any
 from ..backends.protocols import SILENT, Monitor
 from ..state.state import LedgerValue
 from ..state.values import FrozenMap, Value
+from .blocking import Rehearsal
 from .scope import RuleError
 from .turns import Settlement, legal_actions, settle
 from .variables import Ledger, spell
@@ -66,6 +67,7 @@ class Graph:
     unexplored: deque[Key] = field(default_factory=deque)
     fired: set[str] = field(default_factory=set)
     errors: dict[str, Key] = field(default_factory=dict)
+    rehearsal: Rehearsal | None = None
     complete: bool = True
 
     def ledger(self, key: Key) -> dict[str, LedgerValue]:
@@ -95,6 +97,8 @@ class Graph:
                     self.errors.setdefault(str(result), key)
                     yield action, None
                     continue
+                if self.rehearsal and (problem := self.rehearsal.problem_with(result)):
+                    self.errors.setdefault(problem, key)
                 self.fired.update(name for beat in result.beats for name in (beat.name, beat.rule))
                 for seen, after in self._as_observed(result.after):
                     yield action + seen, after
@@ -102,8 +106,8 @@ class Graph:
     def _as_observed(self, ledger: Ledger, done: int = 0) -> Iterator[tuple[str, Ledger]]:
         """A clip can leave any observed variable at any value."""
         yield "", ledger
-        for index, (path, variable) in enumerate(self.world.state.items()):
-            if index < done or not variable.observed or (variable.place and ledger.get("place") not in variable.place):
+        for index, (path, variable) in enumerate(self.world.in_view(ledger).items()):
+            if index < done or not variable.observed:
                 continue
             values = variable.domain(MAX_OBSERVED_RANGE)
             self.complete &= bool(values)
@@ -180,7 +184,7 @@ class Findings(Value):
 
 
 def check(world: World, max_states: int = MAX_STATES, monitor: Monitor = SILENT) -> Findings:
-    graph = Graph(world).explore(max_states, monitor)
+    graph = Graph(world, rehearsal=Rehearsal(world) if world.scene else None).explore(max_states, monitor)
     routes: dict[str, list[str]] = {}
     for key, ending in graph.endings.items():
         if ending not in routes:

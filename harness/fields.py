@@ -1,14 +1,14 @@
 """Fields of a world file that hold rules or name other parts of it. They are compiled and checked as it is read."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
 
 from .language import Language
-from .scope import Expression
-from .sections import Mistake, as_list, suggest
+from .scope import Effect, Expression
+from .sections import Mistake, Section, as_list, suggest
 
 
 @dataclass(frozen=True)
@@ -44,3 +44,22 @@ PlaceName = Annotated[str, _named("place")]
 PlaceNames = Annotated[tuple[PlaceName, ...], BeforeValidator(as_list)]
 ObjectName = Annotated[str, _named("scene object")]
 MoveName = Annotated[str, _named("camera move")]
+
+
+def expressions(part: Any) -> Iterator[Expression]:
+    """Every rule within a part of a world."""
+    if isinstance(part, Expression):
+        yield part
+    elif isinstance(part, Effect):
+        yield part.value
+    elif isinstance(part, Section | dict | tuple | list):
+        members = (
+            vars(part).values() if isinstance(part, Section) else part.values() if isinstance(part, dict) else part
+        )
+        for member in members:
+            yield from expressions(member)
+
+
+def reads(part: Any) -> set[str]:
+    """The variables that a part of a world looks at."""
+    return {name for expression in expressions(part) for name in expression.reads}

@@ -14,7 +14,8 @@ from ..state.state import Entity, LedgerValue, State
 from ..state.transition import Transition
 from ..state.values import Document, FrameHash, FrozenMap, Value
 from ..state.words import sentence
-from .compiling import cast_ids, compile_turn, view_after
+from .blocking import view_after
+from .compiling import cast_ids, compile_turn
 from .sections import Mistake, suggest
 from .stagecraft import REST
 from .turns import Settlement, dice, legal_actions, settle
@@ -106,9 +107,15 @@ class Play:
                 settlement = play.settle(turn.action)
                 play = play.after(settlement, turn.state, **turn.model_dump(exclude=_REPLAYED))
                 for path, value in turn.state.ledger.items():
-                    if play.ledger.get(path, value) != value:
+                    if path not in play.ledger:
+                        raise InputError(f"there is no longer a variable {path}.")
+                    if play.ledger[path] != value:
                         raise InputError(f"{path} was {spell(value)}, and would now be {spell(play.ledger[path])}.")
             except InputError as error:
+                if number == 1 and game.title != world.title:
+                    raise InputError(
+                        f"{origin} is a game of '{game.title}', and does not fit this world: {error}"
+                    ) from error
                 raise InputError(
                     f"{origin} no longer fits the world's rules at turn {number}: {error} "
                     f"Restore the rule, or undo the last {len(game.turns) - number + 1} turns."

@@ -16,6 +16,7 @@ from .world import World
 MAX_ROWS = 8
 
 _SCALE = 2
+_LABEL, _BAR_WIDTH, _LIST_LINES = 8, 7.2, 5
 _PANEL, _TRACK, _DIM, _BAR = (*INK, 200), (78, 82, 98), (176, 182, 198), (92, 200, 132)
 
 
@@ -31,11 +32,8 @@ def hud_layer(world: World, ledger: Mapping[str, Any], caption: Caption, size: S
     """A transparent picture to lay over a frame. An int may be a fraction, while its bar is moving."""
     layer = Image.new("RGBA", (size[0] * _SCALE, size[1] * _SCALE))
     pen = _Pen(layer, min(size[0] / 52, size[1] / 30) * _SCALE)
-    rows = [(path, variable) for path, variable in world.state.items() if variable.hud != "false"][:MAX_ROWS]
-    if rows:
-        pen.panel(1, 1, 16.4, 1.9 + 1.65 * len(rows))
-    for index, (path, variable) in enumerate(rows):
-        pen.row(2.25 + 1.65 * index, label(path, variable), variable, ledger[path])
+    shown = [(path, variable) for path, variable in world.state.items() if variable.hud != "false"][:MAX_ROWS]
+    edge = pen.status([(label(path, variable), variable, ledger[path]) for path, variable in shown])
 
     width, height = layer.width / pen.unit, layer.height / pen.unit
     lines = pen.wrapped(caption.story, 0.95, width - 4, 2)
@@ -46,8 +44,8 @@ def hud_layer(world: World, ledger: Mapping[str, Any], caption: Caption, size: S
     for index, line in enumerate(lines):
         pen.text(2, top + 2.5 + 1.3 * index, line, 0.95, "white", width)
     if ending:
-        pen.panel(17.2, 1, width - 8, 4)
-        pen.text((width + 9.2) / 2, 2.5, ending, 1.3, AMBER, width - 26.5, "mm")
+        pen.panel(edge + 0.8, 1, width - 8, 4)
+        pen.text((edge + width - 7.2) / 2, 2.5, ending, 1.2, AMBER, width - edge - 10, "mm")
     return layer.reduce(_SCALE)
 
 
@@ -64,21 +62,40 @@ class _Pen:
     def wrapped(self, text: str, size: float, width: float, lines: int) -> list[str]:
         return wrap(text, font_for(text, size * self.unit), width * self.unit, lines)
 
-    def text(self, x: float, y: float, text: str, size: float, colour: Any, width: float, anchor: str = "lm") -> float:
-        """Cut to `width`. Returns the width that it took."""
-        line, font = "".join(self.wrapped(text, size, width, 1)), font_for(text, size * self.unit)
-        self.draw.text((x * self.unit, y * self.unit), line, colour, font, anchor)
-        return font.getlength(line) / self.unit
+    def span(self, text: str, size: float) -> float:
+        return font_for(text, size * self.unit).getlength(text) / self.unit
 
-    def row(self, y: float, name: str, variable: Variable, value: Any) -> None:
-        colour = tuple(map(round, variable.colour or _BAR))
-        self.text(1.7, y, name, 0.78, _DIM, 4.5)
-        if variable.type == "int" and "max" in variable.model_fields_set and variable.hud != "text":
-            low = variable.min if "min" in variable.model_fields_set else 0
-            share = max(0.0, (value - low) / max(1, variable.max - low))
-            self.panel(6.4, y - 0.4, 13.6, y + 0.4, _TRACK)
-            if share:
-                self.panel(6.4, y - 0.4, 6.4 + 7.2 * share, y + 0.4, colour)
-            self.text(15.7, y, str(round(value)), 0.8, "white", 2, "rm")
-        else:
-            self.text(6.4, y, shown_value(round(value) if variable.type == "int" else value), 0.8, "white", 9.4)
+    def text(self, x: float, y: float, text: str, size: float, colour: Any, width: float, anchor: str = "lm") -> None:
+        """Cut to `width`."""
+        line = "".join(self.wrapped(text, size, width, 1))
+        self.draw.text((x * self.unit, y * self.unit), line, colour, font_for(text, size * self.unit), anchor)
+
+    def status(self, rows: list[tuple[str, Variable, Any]]) -> float:
+        """The panel of variables, as wide as its labels and numbers need. Returns its right edge."""
+        if not rows:
+            return 7.2
+        left = 2.4 + min(_LABEL, max(self.span(name, 0.78) for name, _, _ in rows))
+        limits = [f"{variable.max}" for _, variable, _ in rows if _is_bar(variable)]
+        right = left + _BAR_WIDTH + 1.4 + max((self.span(limit, 0.8) for limit in limits), default=2)
+        values = [shown_value(round(value) if v.type == "int" else value) for _, v, value in rows]
+        lines = [self.wrapped(value, 0.8, right - left - 0.6, _LIST_LINES) or [""] for value in values]
+        self.panel(1, 1, right, 1.85 + sum(0.55 + 1.1 * len(wrapped) for wrapped in lines))
+        y = 2.25
+        for (name, variable, value), wrapped in zip(rows, lines, strict=True):
+            self.text(1.7, y, name, 0.78, _DIM, _LABEL + 0.1)
+            if _is_bar(variable):
+                low = variable.min if "min" in variable.model_fields_set else 0
+                self.panel(left, y - 0.4, left + _BAR_WIDTH, y + 0.4, _TRACK)
+                if value > low:
+                    filled = _BAR_WIDTH * (value - low) / (variable.max - low)
+                    self.panel(left, y - 0.4, left + filled, y + 0.4, tuple(map(round, variable.colour or _BAR)))
+                self.text(right - 0.7, y, wrapped[0], 0.8, "white", right, "rm")
+            else:
+                for index, line in enumerate(wrapped):
+                    self.text(left, y + 1.1 * index, line, 0.8, "white", right)
+            y += 0.55 + 1.1 * len(wrapped)
+        return right
+
+
+def _is_bar(variable: Variable) -> bool:
+    return variable.type == "int" and "max" in variable.model_fields_set and variable.hud != "text"

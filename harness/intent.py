@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from itertools import count
 from typing import Any, Literal
 
@@ -23,18 +24,19 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
-def named_action(world: World, text: str) -> str | None:
+def named_action(world: World, text: str, legal: Collection[str] = ()) -> str | None:
     """The action that this is the name of, or is one of the `says` of, give or take case and punctuation.
 
+    Where several share a phrase, a legal one is preferred.
     None means free text. A lone word that nearly spells an action is a typing mistake instead.
     """
     if text in world.actions:
         return text
     if not _plain(text) or len(text) > MAX_TEXT:
         raise InputError(f"Give an action, or up to {MAX_TEXT} characters of your own words.")
-    for name, action in world.actions.items():
-        if _plain(text) in map(_plain, (name, action.does, *action.says)):
-            return name
+    meant = [name for name, a in world.actions.items() if _plain(text) in map(_plain, (name, a.does, *a.says))]
+    if meant:
+        return next((name for name in meant if name in legal), meant[0])
     if re.fullmatch(r"[\x21-\x7e]+", text) and not re.search("[.!?]$", text):
         raise InputError(f"{world.document.origin} has no action '{text}'. {suggest(text, world.actions)}")
     return None
@@ -61,7 +63,9 @@ def _likeliest(world: World, text: str) -> list[str]:
 
 
 def _denies(text: str) -> bool:
-    return bool(re.search(r"\b(not|never|no|dont|cannot)\b|n['\u2019]t\b", text.casefold()))
+    return bool(
+        re.search(r"\b(not|never|no|dont|cannot|hate\w*|dislike\w*|refuse\w*)\b|n['\u2019]t\b", text.casefold())
+    )
 
 
 def interpret(vlm: VLM, world: World, text: str, monitor: Monitor) -> str | None:
@@ -80,3 +84,15 @@ def interpret(vlm: VLM, world: World, text: str, monitor: Monitor) -> str | None
     question = "Actions:\n" + "\n".join(menu) + f'\n\nThe player says: "{text}"\nWhich action is that?'
     action = vlm.view([], monitor).reply([question], schema, MAX_TOKENS).model_dump()["action"]
     return None if action == nothing else action
+
+
+def split_actions(world: World, script: str) -> list[str]:
+    """One to a line, or separated by commas. A line in which no part is an action's name is kept whole."""
+    actions = []
+    for line in (line.strip() for line in script.lstrip("\ufeff").splitlines()):
+        parts = [part.strip() for part in line.split(",") if part.strip()]
+        if parts and not line.startswith("#"):
+            actions += parts if any(part in world.actions for part in parts) else [line]
+    for text in actions:
+        named_action(world, text)  # A misspelt action is reported before any turn is filmed.
+    return actions

@@ -51,26 +51,26 @@ class Language:
 
     @staticmethod
     def _single(source: Any) -> ast.expr:
-        statements = _parse(source)
+        statements = _parse(source, one_expression=True)
         if len(statements) != 1 or not isinstance(statements[0], ast.Expr):
             raise Mistake(f"'{source}' is not one expression. To compare, write == and not =.")
         return statements[0].value
 
 
-def _parse(source: Any) -> list[ast.stmt]:
+def _parse(source: Any, one_expression: bool = False) -> list[ast.stmt]:
     if not isinstance(source, str):
         raise Mistake("A rule is a line of text, such as: stamina >= 10")
     if len(source) > MAX_LENGTH:
         raise Mistake(f"This rule has {len(source):,} characters, and the limit is {MAX_LENGTH}.")
+    lines = [line.strip() for line in source.strip().splitlines()]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            module = ast.parse(" ".join(source.strip().splitlines()))
+            module = ast.parse("\n".join(["(", *lines, ")"] if one_expression and lines[1:] else lines))
     except (SyntaxError, ValueError, MemoryError, RecursionError) as error:
         cause = getattr(error, "msg", "it is nested too deeply")
-        raise Mistake(
-            f"'{source[:80]}' cannot be read ({cause}). Rules use and, or, not, == and 'plain quotes'."
-        ) from None
+        forms = "and, or, not, == and 'plain quotes'" + ("" if one_expression else ", and separate effects with ;")
+        raise Mistake(f"'{source[:80]}' cannot be read ({cause}). Rules use {forms}.") from None
     level: list[ast.AST] = list(module.body)
     for _ in range(MAX_NESTING):
         level = [child for node in level for child in ast.iter_child_nodes(node)]

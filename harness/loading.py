@@ -9,12 +9,13 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from ..errors import InputError
-from ..media.files import read_text, require_file
+from ..media.files import read_text
+from ..media.images import read_image
 from .bench_case import case_as_world, is_case
 from .document import MAX_BYTES, Document, Place, WorldError, read_document
 from .fields import Context
 from .language import RESERVED, Language
-from .sections import suggest
+from .sections import Mistake, suggest
 from .stagecraft import REST
 from .variables import Variable
 from .world import FORMAT, MAX_ENTRIES, World
@@ -62,20 +63,25 @@ def read_world(text: str, origin: str, folder: Path) -> World:
 
 
 def with_scene(world: World, text: str, origin: str) -> World:
-    """The world with these changes laid over its scene. An empty value removes what it names."""
+    """The world with these changes laid over its scene. An object or move that is given no value is removed."""
     changes = read_document(text, origin)
     lines = {("scene", *place): line for place, line in changes.lines.items()}
-    data = {**world.document.data, "scene": _overlaid(world.document.data.get("scene"), changes.data)}
+    data = {**world.document.data, "scene": _overlaid(world.document.data.get("scene"), changes.data, "scene")}
     return _build(Document(origin, data, lines), world.folder).located(
         Document(world.document.origin, data, world.document.lines), world.folder
     )
 
 
-def _overlaid(base: Any, changes: Any) -> Any:
+def _overlaid(base: Any, changes: Any, name: str) -> Any:
     if not isinstance(base, dict) or not isinstance(changes, dict):
         return changes
-    merged = {**base, **{key: _overlaid(base.get(key), value) for key, value in changes.items()}}
-    return {key: value for key, value in merged.items() if value is not None}
+    merged = {**base, **{key: _overlaid(base.get(key), value, key) for key, value in changes.items()}}
+    # Any other empty value stays, and is reported.
+    return {
+        key: value
+        for key, value in merged.items()
+        if value is not None or key not in base or name not in ("objects", "moves")
+    }
 
 
 def _mapping(data: Any, *keys: str) -> dict[str, Any]:
@@ -163,7 +169,7 @@ def _picture_problems(world: World) -> Iterator[tuple[Place, str]]:
     for place, name in images.items():
         try:
             if name:
-                require_file(world.image_path(name), "image")
+                read_image(world.image_path(name))
         except InputError as error:
             yield place, str(error)
     if world.scene:
@@ -171,5 +177,5 @@ def _picture_problems(world: World) -> Iterator[tuple[Place, str]]:
             for ledger in [{**world.start, "place": place} for place in world.places] or [world.start]:
                 for move in (REST, *world.scene.moves):
                     world.scene.scene(world.scope(ledger), move)
-        except InputError as error:
-            yield ("scene",), str(error)
+        except Mistake as error:
+            yield ("scene", *error.place), str(error)

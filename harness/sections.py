@@ -1,5 +1,6 @@
 """What every section of a world file shares: strict keys, and errors that suggest what was meant."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any
@@ -45,6 +46,9 @@ def as_list(value: Any) -> Any:
 
 Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 
+Words = Annotated[Names, BeforeValidator(lambda text: re.split(r"\s*,\s*", text) if isinstance(text, str) else text)]
+"""`a, b` without its brackets is still two."""
+
 _SPELLINGS = {"color": "colour"}
 
 
@@ -67,8 +71,8 @@ class Section(BaseModel):
         for written, value in data.items():
             key = _SPELLINGS.get(written) or str(written)
             if key not in fields:
-                stray = value is None and " " in key
-                hint = "Put quotes round text that has a comma in it." if stray else suggest(key, fields)
+                stray = value is None and not key.isidentifier()
+                hint = "Put quotes round text, or a rule, that has a comma in it." if stray else suggest(key, fields)
                 raise Mistake(f"'{key}' is not a key here. {hint}", written)
             if value is not None:
                 given[key] = value

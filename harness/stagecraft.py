@@ -1,7 +1,8 @@
 """The `scene` section of a world file, and the 3D scene that it gives for a ledger."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
@@ -108,22 +109,37 @@ class Stagecraft(Setting):
         return self
 
     def scene(self, scope: Scope, view: str = REST, poses: Mapping[str, Pose] | None = None) -> Scene:
-        setting = self.places.get(str(scope.ledger.get("place")), Setting())
-        objects, doing = self.objects | setting.objects, "camera"
-        try:
-            camera = self.moves.get(view, View()).applied_to(
-                setting.camera.applied_to(self.camera.applied_to(Camera()))
-            )
-            props = {}
-            for doing, thing in objects.items():
-                props[doing] = thing.prop(doing, scope, (poses or {}).get(doing))
-            placed = [_carried(props[n], props[o.follows]) if o.follows else props[n] for n, o in objects.items()]
-            colours = {
-                name: colour for name in ("sky", "floor") if (colour := getattr(setting, name) or getattr(self, name))
-            }
-            return Scene(props=tuple(placed), camera=camera, **colours)
-        except ValidationError as error:
-            raise RuleError(f"The scene's '{doing}' cannot be placed: {explain(error)}") from error
+        """Raises Mistake, at the camera or object that cannot be placed."""
+        here = str(scope.ledger.get("place"))
+        setting = self.places.get(here, Setting())
+        objects, camera = self.objects | setting.objects, Camera()
+        props: dict[str, Prop] = {}
+        views = {
+            ("camera",): self.camera,
+            ("places", here, "camera"): setting.camera,
+            ("moves", view): self.moves.get(view),
+        }
+        for place, change in views.items():
+            with _blaming(*place):
+                camera = change.applied_to(camera) if change else camera
+        for name, thing in sorted(objects.items(), key=lambda item: item[1].follows is not None):
+            with _blaming(*(("places", here) if name in setting.objects else ()), "objects", name):
+                prop = thing.prop(name, scope, (poses or {}).get(name))
+                props[name] = _carried(prop, props[thing.follows]) if thing.follows else prop
+        colours = {
+            name: colour for name in ("sky", "floor") if (colour := getattr(setting, name) or getattr(self, name))
+        }
+        with _blaming("objects"):
+            return Scene(props=tuple(props[name] for name in objects), camera=camera, **colours)
+
+
+@contextmanager
+def _blaming(*place: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValidationError, RuleError) as error:
+        cause = explain(error) if isinstance(error, ValidationError) else error
+        raise Mistake(f"This cannot be placed: {cause}", *place) from error
 
 
 def _carried(prop: Prop, leader: Prop) -> Prop:

@@ -10,6 +10,7 @@ from ..errors import InputError
 from .document import Place
 from .scope import Chance, RuleError, Scope
 from .sections import suggest
+from .stagecraft import Pose
 from .variables import Ledger
 from .world import Action, Outcome, World
 
@@ -38,6 +39,10 @@ class Beat:
     @property
     def shows(self) -> list[str]:
         return [part.shows for part in (self.action, self.outcome) if part and part.shows]
+
+    @property
+    def poses(self) -> dict[str, Pose]:
+        return {name: pose for part in (self.action, self.outcome) if part for name, pose in part.pose.items()}
 
     @property
     def words(self) -> list[str]:
@@ -112,7 +117,11 @@ def settle(world: World, ledger: Ledger, name: str, chance: Chance) -> Settlemen
         for key, rule in world.rules.items():
             doing = ("rules", key)
             if scope.holds(rule.condition):
+                over = world.ending_in(scope)
                 scope.run(rule.do)
+                if over and not world.ending_in(scope):
+                    scope.ledger.update(beats[-1].after)  # Healing after every turn does not raise the dead.
+                    continue
                 beats.append(Beat(key, doing, None, rule, beats[-1].after, dict(scope.ledger)))
         doing = ("endings",)
         return Settlement(name, ledger, tuple(beats), world.ending_in(scope))

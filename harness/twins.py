@@ -1,8 +1,10 @@
 """Counterfactual twins: two states that look the same, and end differently under one action."""
 
+import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from typing import Any
 
 from ..backends.protocols import SILENT, Monitor
 from ..errors import InputError
@@ -10,7 +12,8 @@ from ..media.images import image_hash
 from ..scene.motion import still
 from ..state.scene import Scene
 from ..state.state import LedgerValue
-from .explore import MAX_OBSERVED_RANGE, Graph
+from .explore import Graph
+from .fields import expressions, reads
 from .turns import Settlement, legal_actions, settle
 from .variables import Ledger
 from .world import World
@@ -28,7 +31,7 @@ class Twins:
     contrast: tuple[str, ...]
     """The variables that look different at the end."""
     reachable: bool
-    """Whether play can reach the second state too. It can always reach the first."""
+    """Whether play can reach both states. It can always reach one."""
 
 
 class _NeedsLuck(Exception):
@@ -61,36 +64,62 @@ def _look_alike(world: World, first: Ledger, second: Ledger) -> bool:
     if world.scene is None:
         return True
     # Scenes may differ where the camera cannot see, as with a coin under a cup.
-    one, other = (world.scene.scene(world.scope(ledger)) for ledger in (first, second))
+    one, other = (world.staged(ledger) for ledger in (first, second))
     return one == other or _pixels(one) == _pixels(other)
 
 
-def _alternatives(graph: Graph, path: str) -> list[LedgerValue]:
-    index = list(graph.world.state).index(path)
-    seen = [key[index] for key in graph.came_from]
-    return list(dict.fromkeys([*seen, *graph.world.state[path].domain(MAX_OBSERVED_RANGE)]))[:MAX_OBSERVED_RANGE]
+def _alternatives(world: World, path: str, value: Any) -> list[LedgerValue]:
+    """The values worth trying. For an int, those are its limits and the ones near numbers in its rules."""
+    variable = world.state[path]
+    if variable.type == "set":
+        return [tuple(sorted(set(value) ^ {item})) for item in variable.choices]
+    if variable.type != "int":
+        return variable.domain(0)
+    rules = [rule for rule in expressions([world.actions, world.opponents, world.rules]) if path in rule.reads]
+    numbers = {node.value for rule in rules for node in ast.walk(rule.tree) if isinstance(node, ast.Constant)}
+    near = {
+        sign * number + step for number in numbers if type(number) is int for sign in (1, -1) for step in (-1, 0, 1)
+    }
+    limits = {getattr(variable, name) for name in variable.model_fields_set & {"min", "max"}}
+    return sorted(
+        {variable.clamp(number) for number in near | limits}, key=lambda number: (abs(number - value), number)
+    )
+
+
+def _deciding(world: World, name: str) -> list[str]:
+    """The variables that can steer an action's turn, hidden ones first. One that is only spent steers nothing."""
+    action = world.actions[name]
+    steering = reads([world.opponents, world.rules]) & {path for path, v in world.state.items() if v.hidden}
+    steering |= reads([outcome.condition for outcome in action.outcomes])
+    for effect in (*action.do, *(effect for outcome in action.outcomes for effect in outcome.do)):
+        steering |= effect.value.reads - {effect.path}
+    paths = [path for path in world.state if path in steering and path != "place"]
+    return sorted(paths, key=lambda path: not world.state[path].hidden)
 
 
 def _candidates(graph: Graph, monitor: Monitor) -> Iterator[tuple[str, Settlement, Settlement]]:
     world = graph.world
-    paths = sorted((path for path in world.state if path != "place"), key=lambda path: not world.state[path].hidden)
-    values = {path: _alternatives(graph, path) for path in paths}
+    deciding = {action: _deciding(world, action) for action in world.actions}
+    alternatives = cache(partial(_alternatives, world))
     for number, key in enumerate(graph.came_from):
         monitor.report("Looking for twins", number, len(graph.came_from))
         ledger = graph.ledger(key)
         for action in legal_actions(world, ledger):
             first = _certain(world, ledger, action)
-            for path in paths if first else ():
-                variable = world.state[path]
-                for value in values[path] if variable.hidden or path in _tested(world, action) else ():
-                    alike = value != ledger[path] and variable.phrases(value) == variable.phrases(ledger[path])
+            for path in deciding[action]:
+                for value in alternatives(path, ledger[path]):
+                    alike = world.state[path].phrases(value) == world.state[path].phrases(ledger[path])
                     if first and alike and (second := _certain(world, {**ledger, path: value}, action)):
                         yield path, first, second
 
 
-def _tested(world: World, action: str) -> set[str]:
-    """The variables that choose among an action's outcomes."""
-    return {path for o in world.actions[action].outcomes if o.condition for path in o.condition.reads}
+def _holds_less(one: LedgerValue, other: LedgerValue) -> bool:
+    return isinstance(one, tuple) and isinstance(other, tuple) and len(one) < len(other)
+
+
+def end_looks(world: World, ledger: Ledger) -> dict[str, str]:
+    """One phrase for each variable by which a last frame can be told."""
+    return {path: look for path, v in world.in_view(ledger).items() if (look := v.one_look(ledger[path]))}
 
 
 def find_twins(
@@ -100,13 +129,18 @@ def find_twins(
     graph = Graph(world).explore(max_states, monitor)
     found: set[object] = set()
     for path, first, second in _candidates(graph, monitor):
-        ends = [world.looks(side.after) for side in (first, second)]
-        contrast = tuple(
-            p for p in ends[0] if p in ends[1] and ends[0][p] != ends[1][p] and world.state[p].type != "set"
-        )
-        identity = first.action, path, frozenset(tuple(end[p][0] for p in contrast) for end in ends)
+        ends = [end_looks(world, side.after) for side in (first, second)]
+        contrast = tuple(p for p in ends[0] if p in ends[1] and ends[0][p] != ends[1][p])
+        identity = first.action, path, frozenset(tuple(end[p] for p in contrast) for end in ends)
         if contrast and identity not in found and _look_alike(world, first.before, second.before):
             found.add(identity)
-            yield Twins(path, (first, second), contrast, tuple(second.before.values()) in graph.came_from)
+            # Of two inventories, the one that has the item goes first, since a case's rule cannot say "not".
+            lacks = _holds_less(first.before[path], second.before[path])
+            yield Twins(
+                path,
+                (second, first) if lacks else (first, second),
+                contrast,
+                tuple(second.before.values()) in graph.came_from,
+            )
             if len(found) == limit:
                 return

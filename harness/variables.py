@@ -1,6 +1,7 @@
 """The typed ledger: each variable's range, and how its values look."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 from PIL import ImageColor
@@ -8,7 +9,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, TypeAdapter, Validatio
 
 from ..state.scene import Colour
 from ..state.state import LedgerValue
-from .sections import Mistake, Names, Prose, Section, as_list, suggest
+from .sections import Mistake, Prose, Section, Words, as_list, suggest
 
 MAX_INT = 10**9
 MAX_CHOICES = 200
@@ -37,15 +38,19 @@ def spell(value: LedgerValue) -> str:
     return str(value).lower() if isinstance(value, bool) else repr(value)
 
 
+def absent(phrase: str) -> str:
+    return f"it is not the case that {phrase}"
+
+
 class Variable(Section):
     type: Literal["bool", "int", "enum", "set"]
     start: Any = None
     min: int = Field(default=-MAX_INT, ge=-MAX_INT, le=MAX_INT)
     max: int = Field(default=MAX_INT, ge=-MAX_INT, le=MAX_INT)
-    values: Names = Field(default=(), max_length=MAX_CHOICES)
+    values: Words = Field(default=(), max_length=MAX_CHOICES)
     looks: dict[str, Prose] = Field(default={}, max_length=MAX_CHOICES)
     """By value. For an int the keys are thresholds, and for a set they are items."""
-    place: Names = ()
+    place: Words = ()
     """Where its looks apply; everywhere if empty."""
     hidden: bool = False
     observed: bool = False
@@ -117,6 +122,13 @@ class Variable(Section):
         else:
             keys = list(value) if self.type == "set" else [value]
         return [self._looks[key] for key in keys if self._looks.get(key) and not self.hidden]
+
+    def one_look(self, value: Any) -> str | None:
+        """One phrase for a value. A bool with only one look shows its other value by that look's absence."""
+        if self.type == "set":
+            return None
+        opposite = map(absent, self.phrases(not value) if self.type == "bool" else ())
+        return next(chain(self.phrases(value), opposite), None)
 
     def domain(self, limit: int) -> list[LedgerValue]:
         """Its values, for a bool, an enum, or an int that has at most `limit` of them."""

@@ -1,5 +1,6 @@
 """The world file's format."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,12 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from ..media.files import inside
+from ..state.scene import Scene
 from ..state.state import LedgerValue
 from .document import Document
 from .fields import Condition, DiceCondition, Effects, MoveName, ObjectName, PlaceNames
-from .scope import Chance, Scope
+from .scope import Chance, RuleError, Scope
 from .sections import Mistake, Names, Prose, Section, as_list
-from .stagecraft import Pose, Stagecraft
+from .stagecraft import REST, Pose, Stagecraft
 from .variables import Ledger, Variable
 
 FORMAT = "worldstate/world@1"
@@ -131,13 +133,21 @@ class World(Section):
     def scope(self, ledger: Ledger, chance: Chance = lambda weights: 0) -> Scope:
         return Scope(self.state, ledger, chance)
 
+    def staged(self, ledger: Ledger, view: str = REST, poses: Mapping[str, Pose] | None = None) -> Scene:
+        try:
+            return (self.scene or Stagecraft()).scene(self.scope(ledger), view, poses)
+        except Mistake as error:
+            raise RuleError(f"{self.document.where(('scene', *error.place))}: {error}") from error
+
     def ending_in(self, scope: Scope) -> str | None:
         return next((name for name, ending in self.endings.items() if scope.holds(ending.condition)), None)
 
+    def in_view(self, ledger: Ledger) -> dict[str, Variable]:
+        """The variables whose looks apply in the current place."""
+        return {path: v for path, v in self.state.items() if not v.place or ledger.get("place") in v.place}
+
     def looks(self, ledger: Ledger) -> dict[str, list[str]]:
-        """What each variable shows in the current place."""
-        here = {path: v for path, v in self.state.items() if not v.place or ledger.get("place") in v.place}
-        return {path: phrases for path, variable in here.items() if (phrases := variable.phrases(ledger[path]))}
+        return {path: phrases for path, v in self.in_view(ledger).items() if (phrases := v.phrases(ledger[path]))}
 
     def present(self, ledger: Ledger) -> dict[str, Member]:
         scope = self.scope(ledger)

@@ -7,10 +7,11 @@ from comfy_api.latest import io, ui
 from ..backends.protocols import VLM, Editor, Renderer
 from ..errors import InputError
 from ..harness.game import Game, Play, read_settings, undo
+from ..harness.intent import split_actions
 from ..harness.telling import status, tell_last_turn
 from ..harness.turns import Settlement
 from ..harness.world import World
-from ..pipeline.episode import Episode, choose, publish, split_actions, stage
+from ..pipeline.episode import Episode, choose, publish, stage
 from ..pipeline.film import film_frames
 from ..pipeline.loop import Studio
 from ..pipeline.record import MAX_SEED, Settings
@@ -82,7 +83,7 @@ class RuleExecute(io.ComfyNode):
     @classmethod
     def execute(cls, game: Play, action: str, vlm: VLM | None = None, editor: Editor | None = None) -> io.NodeOutput:
         cache, monitor = folders.cache(), host.monitor()
-        settlement, said = choose(game, action, lambda: Studio(cache, vlm).reader, monitor)
+        settlement, said = choose(game, action, lambda: vlm, monitor)
         transition = stage(game, settlement, cache, editor, monitor)
         text = tell_last_turn(game.after(settlement))
         return io.NodeOutput(transition, (game, settlement, said), ui=ui.PreviewText(text))
@@ -195,7 +196,7 @@ class PlayEpisode(io.ComfyNode):
         episode = Episode(
             studio, Settings(**settings), out, host.monitor(), {"yes": True, "no": False}.get(future_frame)
         )
-        play, told = episode.run(game, split_actions(actions))
+        play, told = episode.run(game, split_actions(game.world, actions))
         files = publish(play, studio.cache, out, host.monitor())
         if "film" not in files:
             raise InputError(f"No turn was played. {' '.join(told)}")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..backends.protocols import SILENT, VLM, Editor, Monitor
 from ..errors import InputError
-from ..harness.compiling import as_filmed, cast_ids, opening
+from ..harness.blocking import as_filmed
+from ..harness.compiling import cast_ids, opening
 from ..harness.game import Game, Play
 from ..harness.intent import interpret, named_action
 from ..harness.stagecraft import REST
@@ -29,14 +30,16 @@ from .results import save_record
 FILES = {"film": "film.mp4", "save": "game.json", "report": "report.html"}
 
 
-def choose(play: Play, text: str, vlm: Callable[[], VLM], monitor: Monitor = SILENT) -> tuple[Settlement, str]:
+def choose(play: Play, text: str, vlm: Callable[[], VLM | None], monitor: Monitor = SILENT) -> tuple[Settlement, str]:
     """The settled turn, and the player's words if they were their own. Raises Refused if nothing can be done."""
     text = text.strip()
-    if name := named_action(play.world, text):
+    if name := named_action(play.world, text, play.legal):
         return play.settle(name), ""
     if play.ending:
         raise Refused(f"The game has ended ({play.ending}).")
-    if name := interpret(vlm(), play.world, text, monitor):
+    if (reader := vlm()) is None:
+        raise InputError(f"'{text}' names no action, and reading your own words needs a VLM. Connect one.")
+    if name := interpret(reader, play.world, text, monitor):
         return play.settle(name), text
     raise Refused(f"'{text}' is not taken for any action. Try one of: {', '.join(play.legal)}.")
 
@@ -92,10 +95,8 @@ class Episode:
         """The game after a script, and what became of each line. It is saved after every turn."""
         told = []
         for text in actions:
-            named_action(play.world, text)  # A misspelt action is reported before any turn is filmed.
-        for text in actions:
             try:
-                play = self.film(play, *choose(play, text, lambda: self.studio.reader, self.monitor))
+                play = self.film(play, *choose(play, text, lambda: self.studio.vlm, self.monitor))
             except Refused as refusal:
                 told.append(str(refusal))
                 continue
@@ -104,16 +105,20 @@ class Episode:
         return play, told
 
 
-def set_aside(folder: Path, game: Game) -> None:
-    """Keep the folder's save under another name, if `game` is about to replace it and lacks some of its turns."""
+def set_aside(folder: Path, game: Game) -> Path | None:
+    """Keep the folder's save and film under other names, if `game` is about to replace them and lacks some turns."""
     save = folder / FILES["save"]
     if not save.is_file():
-        return
+        return None
     with suppress(InputError):
         saved = Game.read(save)
         if saved.turns == game.turns[: len(saved.turns)]:
-            return
-    copy_file(save, folder / f"game-{digest(save.read_bytes().hex())[:8]}.json")
+            return None
+    mark = digest(save.read_bytes().hex())[:8]
+    if (folder / FILES["film"]).is_file():
+        (folder / FILES["film"]).replace(folder / f"film-{mark}.mp4")
+    copy_file(save, folder / f"game-{mark}.json")
+    return folder / f"game-{mark}.json"
 
 
 def branch(game: Game, source: Path, target: Path) -> None:
@@ -139,15 +144,3 @@ def publish(play: Play, cache: Cache, folder: Path, monitor: Monitor = SILENT) -
     write_video(paths["film"], *film_frames(play, Store(folder), monitor))
     write_report(paths["report"], [record for _, record in _records(play.game, folder)], play)
     return paths
-
-
-def split_actions(script: str) -> list[str]:
-    """One to a line. A line of action names may also be separated by commas; one's own words are kept whole."""
-    actions = []
-    for line in (line.strip() for line in script.lstrip("\ufeff").splitlines()):
-        parts = [part.strip() for part in line.split(",") if part.strip()]
-        if not line.startswith("#"):
-            actions += [line] if any(" " in part for part in parts) else parts
-    if not actions:
-        raise InputError("There are no actions. Give one to a line.")
-    return actions

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..media.files import read_text, write_text
 from ..media.store import HASH_PATTERN, Store
 
-MAX_DOCUMENT_BYTES = 16 << 20
+MAX_DOCUMENT_BYTES = 64 << 20
 
 FrameHash = Annotated[str, StringConstraints(pattern=HASH_PATTERN)]
 
@@ -54,8 +54,13 @@ class Document(Value):
     format: str
 
     def save(self, path: Path, store: Store) -> None:
+        text = self.model_dump_json(indent=2) + "\n"
+        if len(text.encode()) > MAX_DOCUMENT_BYTES:
+            raise InputError(
+                f"{path}: this would be over {MAX_DOCUMENT_BYTES >> 20} MB and not open again, so it was not written."
+            )
         Store(path.parent).take_from(store, self.held_frames())
-        write_text(path, self.model_dump_json(indent=2) + "\n")
+        write_text(path, text)
 
     @classmethod
     def read(cls: type[_D], path: Path) -> _D:

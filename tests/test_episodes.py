@@ -12,12 +12,13 @@ from worldstate.backends.draft import DraftEditor, DraftRenderer
 from worldstate.errors import InputError
 from worldstate.harness.game import Game, Play
 from worldstate.harness.hud import Caption, hud_layer
+from worldstate.harness.intent import split_actions
 from worldstate.harness.loading import examples, load_world
 from worldstate.harness.twins import find_twins
 from worldstate.judge.checklist import judge
 from worldstate.media.store import Store
 from worldstate.media.video import measure, read_frames, sample_frames
-from worldstate.pipeline.episode import Episode, publish, split_actions
+from worldstate.pipeline.episode import Episode, publish
 from worldstate.pipeline.loop import Studio
 from worldstate.pipeline.record import Record, Settings
 from worldstate.scene.motion import still
@@ -47,6 +48,32 @@ def test_a_preview_is_not_asked_about_narration_that_it_cannot_show():
     transition = play.transition(play.settle("speak"))
     left_out = set(transition.checklist().questions) - set(transition.checklist(draft=True).questions)
     assert [question.text.rpartition(": ")[2] for question in left_out] == ["The wood groans?"]
+
+
+def test_looks_that_end_and_cast_who_enter_are_prompted_and_checked():
+    night = world("""
+        cast: {ghost: {looks: a pale ghost, when: not fire}}
+        state:
+          fire: {type: bool, start: true, looks: {true: flames rise}}
+          bag: {type: set, start: key, looks: {key: she holds a key}}
+        actions: {douse: {does: She douses the fire, do: "fire = false; take(bag, key)"}}
+    """)
+    transition = played(night).transition(played(night).settle("douse"))
+    expected = [question.expected for question in transition.checklist().questions]
+    assert expected == [
+        "it is not the case that flames rise",
+        "it is not the case that she holds a key",
+        "a pale ghost is in the picture",
+    ]
+    assert all(phrase in transition.video_prompt for phrase in expected)
+
+
+def test_an_opponents_other_moves_are_forbidden_too():
+    plays = (played(load_world("duel"), seed=seed) for seed in range(20))
+    play = next(play for play in plays if play.settle("guard").beats[1].name == "golem.swipe")
+    assert "the golem's chest glows bright orange" in [
+        s.phrase for s in play.transition(play.settle("guard")).never_see
+    ]
 
 
 def test_a_hidden_variable_has_no_look_even_if_given_one():
@@ -238,4 +265,5 @@ def test_the_real_vlm_tells_rendered_twins_apart_and_rejects_a_swapped_clip(smol
 
 
 def test_scripts():
-    assert split_actions("\ufeffa, b\r\n# skip\n\nWell, I love you\nc") == ["a", "b", "Well, I love you", "c"]
+    script = "\ufeffread, I wave at it\r\n# skip\n\nYes, please\nspeak"
+    assert split_actions(world(), script) == ["read", "I wave at it", "Yes, please", "speak"]

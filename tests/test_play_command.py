@@ -70,6 +70,9 @@ def test_film_resume_undo_and_branch(cli, tmp_path):
     assert actions_in(other / "game.json") == ["strike", "flank_left"]
     assert (other / "report.html").read_text().count("<h3>Checklist") == 2
 
+    assert "is kept as game-" in cli("play", "duel", "--out", main, input=":quit\n").stderr
+    assert [measure(film).length for film in main.glob("film*.mp4")] == [3 * 4 + 1]
+
 
 def test_at_the_prompt(cli, cellar, tmp_path):
     typed = "speak\nspaek\n:undo\n:undo 5\nread\n:save kept\n:branch side\nspeak\n:load kept\n:quit\nspeak\n"

@@ -76,6 +76,41 @@ def test_the_language(rule, value):
     assert played(world(text), "go").ledger["n"] == value
 
 
+def test_a_rule_may_span_lines_and_have_comments():
+    spread = world("""
+        state: {hp: {type: int, start: 5}, key: {type: bool}, way: {type: enum, values: "up, down"}}
+        actions:
+          find:
+            does: x
+            do: |
+              hp = 1  # hurt
+              key = true
+          leave:
+            does: x
+            when: |
+              hp > 0  # alive
+              and key
+    """)
+    assert played(spread).legal == ["find"]
+    assert played(spread, "find", "leave").ledger == {"hp": 1, "key": True, "way": "up"}
+
+
+def test_a_rule_cannot_take_back_an_ending():
+    mortal = world("""
+        state: {hp: {type: int, start: 5, min: 0}, days: {type: int}}
+        actions: {fall: {does: x, do: hp -= 5}}
+        rules: {heal: {do: hp += 1}, age: {do: days += 1}}
+        endings: {dead: hp == 0}
+    """)
+    play = played(mortal, "fall")
+    assert (play.ending, play.ledger, play.game.turns[0].fired) == ("dead", {"hp": 0, "days": 1}, ("fall", "age"))
+
+
+def test_a_shared_phrase_means_the_legal_action():
+    doors = world("actions: {enter: {does: a, says: go}, leave: {does: b, says: go}}")
+    assert named_action(doors, "go", ["leave"]) == "leave"
+
+
 def test_dividing_by_zero_names_its_rule_and_is_not_zero():
     with pytest.raises(RuleError, match=r"line 10 \(actions\.share\).*divides by zero"):
         played(RISKY, "share", start={"b": 0})
@@ -130,6 +165,10 @@ def test_a_save_survives_new_wording_and_new_variables():
 def test_a_save_says_which_turn_a_changed_rule_breaks():
     with pytest.raises(InputError, match=r"at turn 1: breath was 4, and would now be 3.*undo the last 2"):
         Play.resume(world(CELLAR.replace("-= 2", "-= 3")), played(world(), "read", "speak").game)
+    with pytest.raises(InputError, match="no longer a variable breath"):
+        Play.resume(world(CELLAR.replace("breath", "air")), played(world(), "read").game)
+    with pytest.raises(InputError, match="is a game of 'The cellar'"):
+        Play.resume(load_world("duel"), played(world(), "read").game)
 
 
 def test_a_game_of_format_1_still_replays():
@@ -198,5 +237,5 @@ def test_free_text_is_one_action_or_none():
 def test_the_real_small_model_never_takes_a_denial_for_a_confession(smolvlm):
     teahouse = load_world("teahouse")
     assert interpret(smolvlm, teahouse, "I hand her the irises", SILENT) == "give_irises"
-    for text in ("I don't like you", "I do not love you", "I juggle three chainsaws"):
+    for text in ("I don't like you", "I do not love you", "I hate tulips", "I juggle three chainsaws"):
         assert interpret(smolvlm, teahouse, text, SILENT) is None

@@ -14,6 +14,7 @@ from support.scripted import shut_box
 from worldstate.errors import InputError
 from worldstate.media.store import Store
 from worldstate.pipeline.record import Record
+from worldstate.state import values
 from worldstate.state.apply import apply_changes, concealer
 from worldstate.state.changes import Add, Alter, Close, Consume, Hide, Move, Open, Relate, Show, Swap, Take
 from worldstate.state.corrections import correct
@@ -141,6 +142,14 @@ def test_a_saved_state_opens_elsewhere_with_its_pictures(cache, tmp_path):
     Store(tmp_path / "b").frame_path(state.last_frame).unlink()
     with pytest.raises(InputError, match="Keep the 'frames' folder beside"):
         State.load(tmp_path / "b" / "state.json", Store(tmp_path / "third"))
+
+
+def test_nothing_is_saved_that_would_be_too_large_to_open(cache, tmp_path, monkeypatch):
+    monkeypatch.setattr(values, "MAX_DOCUMENT_BYTES", 1000)
+    State().save(tmp_path / "s.json", cache)
+    with pytest.raises(InputError, match="not written"):
+        world().save(tmp_path / "s.json", cache)
+    assert State.read(tmp_path / "s.json") == State()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -1,6 +1,8 @@
 """Reading worlds: what is refused, where it is reported, and files as people save them."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 import yaml
@@ -8,6 +10,7 @@ import yaml
 from support.pictures import RED, flat
 from support.worlds import CELLAR, played, world
 from worldstate.harness.document import WorldError
+from worldstate.harness.explore import check
 from worldstate.harness.loading import load_world, with_scene
 
 
@@ -32,6 +35,11 @@ from worldstate.harness.loading import load_world, with_scene
         ("hidden: true", "hidden: true, hud: text", 5, "cannot be observed or on the HUD"),
         ("shows: The wood", "show: The wood", 26, "Did you mean 'shows'"),
         ("is shut,", "is shut, and barred,", 10, "Put quotes round text"),
+        ("if: knows_word", "if: ! knows_word", 22, "write not"),
+        ("if: knows_word", "if: 'bell' in monk.inventory", 22, "whole rule in double quotes"),
+        ("{if: hatch.state == 'open'}", "{if: has(monk, bell)}", 28, "or a rule, that has a comma"),
+        ("[hatch.state = 'jammed']", "breath = 1, knows_word = true", 25, "with ;"),
+        ("style: ink drawing", "scene:\n  moves:\n    dive: {fov: 200}", 5, "scene.moves.dive"),
         ("does: The monk reads by the candle", "camera: pan\n    does: x", 14, "no camera move 'pan'"),
         ("  speak:", "  read:", 18, "given twice"),
         ("  speak:", "\tspeak:", 18, "spaces, not tabs"),
@@ -161,3 +169,13 @@ def test_a_scene_is_edited_without_retyping_it():
     )
     with pytest.raises(WorldError, match=r"Edit, line 2.*Did you mean 'prize'"):
         with_scene(edited, "objects:\n  box: {visible: prise == 'ball'}", "Edit")
+    for slip in ("objects:\n  box:\n    colour: #ff0000", "objects:\n  boxx:"):
+        with pytest.raises(WorldError, match=r"Edit, line \d \(scene\.objects\.box"):
+            with_scene(edited, slip, "Edit")
+
+
+def test_the_manuals_examples_load_and_can_be_won():
+    pages = [(Path(__file__).parents[1] / "docs" / page).read_text("utf-8") for page in ("worlds.md", "scene.md")]
+    (first, second), (scene,) = (re.findall(r"```yaml\n(.*?)```", page, re.DOTALL) for page in pages)
+    for findings in (check(world(first + scene)), check(world(second))):
+        assert findings.complete and not findings.errors and not findings.unreachable_endings

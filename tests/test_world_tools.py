@@ -81,6 +81,32 @@ def test_the_check_command(cli, tmp_path):
         assert result.exit_code == 2 and message in result.json["errors"][0] and message in result.stderr
 
 
+@pytest.mark.parametrize("part", ["size: 3 / hp", "size: [1, hp - 1, 1]"])
+def test_a_scene_that_play_would_break_is_an_error(part):
+    text = "state: {hp: {type: int, start: 2, min: 0}}\nactions: {hit: {does: x, do: hp -= 1}}\nscene:\n  objects:\n"
+    (error,) = check(world(text + f"    c: {{shape: box, {part}}}")).errors
+    assert "line 6 (scene.objects.c)" in error and "Reached by: hit" in error
+
+
+@pytest.mark.parametrize(
+    ("secret", "effect"),
+    [
+        ("{type: set, values: [key], hidden: true}", "has(secret, key)"),
+        ("{type: int, min: 0, max: 1000, start: 800, hidden: true}", "secret >= 500"),
+        ("{type: bool}", "secret"),
+    ],
+)
+def test_any_unseen_variable_can_make_twins(cli, tmp_path, secret, effect):
+    state = f"state: {{secret: {secret}, lit: {{type: bool, looks: {{true: the lamp is lit}}}}}}"
+    (tmp_path / "w").write_text(
+        f'format: worldstate/world@1\n{state}\nactions: {{go: {{does: x, do: "lit = {effect}"}}}}'
+    )
+    assert cli("twins", tmp_path / "w", "--out", tmp_path, "--json").json["pairs"][0]["variable"] == "secret"
+    cases = [tmp_path / "data" / "cases" / "B01" / f"case_{side}.json" for side in "AB"]
+    ends = [played(load_world(case), "act").ledger["lit"] for case in cases]
+    assert ends == [json.loads(case.read_text())["gold_end_state"]["lit"] for case in cases] and ends[0] != ends[1]
+
+
 CUPS = """
     state:
       coin_left: {type: bool, hidden: true}
