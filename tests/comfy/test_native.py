@@ -177,9 +177,11 @@ def test_continue_retries_without_encoding_again_and_keeps_every_attempt(server,
 @pytest.mark.parametrize("renderer", [vace, wan])
 def test_a_turn_is_filmed_with_its_scene_as_control_or_as_layout(server, graph, run, renderer):
     world = graph.add("WorldStateLoadWorld", file="examples/conjuror")
-    # Another seed for each, or the second would find its first frame in the cache.
-    game = graph.add("WorldStateLoadGame", world=world[0], dice_seed=int(renderer is vace))
-    models = {"editor": klein(graph)[0], "renderer": renderer(graph)[0]}
+    game = graph.add("WorldStateLoadGame", world=world[0])
+    # An editor of its own for each, or the second would reuse the first frame and its encoding.
+    editor = klein(graph)
+    editor.inputs["megapixels"] = 0.02 if renderer is vace else 0.01
+    models = {"editor": editor[0], "renderer": renderer(graph)[0]}
     size = {"width": 96, "height": 64, "length": 5, "edit_attempts": 1}
     video = graph.add(
         "SaveVideo", video=graph.add("WorldStatePlayEpisode", game=game[0], actions="tap", **models, **size)[0]
