@@ -1,11 +1,8 @@
 """Turns the difference between two states into what to paint and what to check. No model is involved."""
 
 from ..state.state import ENCLOSING, Entity, State
-from ..state.transition import Cue, Sight, Transition
+from ..state.transition import MAX_SIGHTS, Cue, Sight, Transition
 from ..state.words import called, looks, portrait, sentence, whereabouts
-
-MAX_SIGHTS = 12
-"""Entities painted and checked in one shot; those that come into view go first."""
 
 
 def ground(before: State, after: State, action: str, camera_moves: bool = False) -> Transition:
@@ -18,6 +15,7 @@ def ground(before: State, after: State, action: str, camera_moves: bool = False)
             changing.append(entity)
         elif not entity.visible and old and old.visible and not _has_visible_twin(after, entity):
             leaving.append(old)
+    # Those that come into view go first.
     appearing.sort(key=lambda entity: not entity.references)
     shown, leaving = (appearing + changing)[:MAX_SIGHTS], leaving[:MAX_SIGHTS]
 

@@ -36,10 +36,9 @@ def check_action(action: str) -> str:
 
 def update(vlm: VLM, store: Store, state: State, action: str, monitor: Monitor = SILENT) -> Transition:
     action = check_action(action)
-    if state.last_frame is None:
-        raise InputError("This state has no last frame to continue from. Parse a clip first.")
+    frame = state.boundary(store)
     monitor.report("Predicting the next state")
-    view = vlm.view([store.get(state.last_frame)], monitor)
+    view = vlm.view([frame], monitor)
     if vlm.small:
         changes = predict_in_small_steps(view, state, action)
         after = apply_changes(state, changes, "inferred")

@@ -13,6 +13,8 @@ from ..state.values import FrozenMap, Value
 
 Kind = Literal["vlm", "editor", "renderer"]
 
+Quantization = Literal["none", "8-bit", "4-bit"]
+Offload = Literal["auto", "none", "model", "sequential"]
 MIN_SIDE = 64
 
 

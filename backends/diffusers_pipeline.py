@@ -3,19 +3,17 @@
 import gc
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 
 from ..media.files import digest
-from .catalogue import Sampling, catalogue
+from .catalogue import Offload, Sampling, catalogue
 from .faults import model_faults
 from .hub import Download, fingerprint, locate, require_folder
 from .protocols import SILENT, Monitor
 from .vlm_weights import best_device
-
-Offload = Literal["auto", "none", "model", "sequential"]
 
 _WORKING_MEMORY = 5e9
 """Left free for activations when deciding whether a whole model fits on the card."""

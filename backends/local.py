@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from .catalogue import catalogue
-from .diffusers_pipeline import DiffusersRecipe, Offload
+from .catalogue import Offload, Quantization, catalogue
+from .diffusers_pipeline import DiffusersRecipe
 from .diffusers_recipes import EDITORS, RENDERERS
 from .draft import DraftEditor, DraftRenderer
 from .protocols import SILENT, VLM, Editor, Monitor, Renderer
 from .vlm import TransformersVLM
-from .vlm_weights import Quantization, Weights
+from .vlm_weights import Weights
 
 
 class LocalModels:

@@ -14,12 +14,12 @@ from ..errors import InputError, ModelError
 from ..media.files import digest
 from ..state.checklist import YES_NO
 from ..state.values import explain
-from .catalogue import catalogue
+from .catalogue import Quantization, catalogue
 from .faults import model_faults
 from .hub import fingerprint, locate, require_folder
 from .protocols import SILENT, Monitor, Part, Reply, View
 from .vlm_reader import LONGEST_SIDE, Cursor, Reader, cancellable
-from .vlm_weights import Quantization, Weights, best_device
+from .vlm_weights import Weights, best_device
 
 SMALL_BELOW = 3e9
 """Models with fewer parameters get small questions."""

@@ -2,13 +2,12 @@
 
 import importlib.util
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
 
 from ..errors import InputError
-
-Quantization = Literal["none", "8-bit", "4-bit"]
+from .catalogue import Quantization
 
 _BYTES_PER_PARAMETER = {"none": 2.0, "8-bit": 1.2, "4-bit": 0.8}
 

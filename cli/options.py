@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from ..agent.parse import MAX_FRAMES
-from ..backends.catalogue import catalogue
+from ..backends.catalogue import Offload as OffloadMode
+from ..backends.catalogue import Quantization, catalogue
 from ..backends.doctor import downloads_for
 from ..backends.hub import ASK_ABOVE_GB, Download, require_space
 from ..errors import InputError
@@ -34,11 +35,9 @@ Preset = Annotated[str, typer.Option(help="draft (CPU), light or standard.", ric
 Vlm = Annotated[str | None, typer.Option(help="Another VLM: a catalogue name or a folder.", rich_help_panel=_MODELS)]
 Editor = Annotated[str | None, typer.Option(help="Another editor: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
 Renderer = Annotated[str | None, typer.Option(help="Another renderer: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
-Quantize = Annotated[
-    Literal["none", "8-bit", "4-bit"], typer.Option(help="Load the VLM smaller.", rich_help_panel=_MODELS)
-]
+Quantize = Annotated[Quantization, typer.Option(help="Load the VLM smaller.", rich_help_panel=_MODELS)]
 Offload = Annotated[
-    Literal["auto", "none", "model", "sequential"],
+    OffloadMode,
     typer.Option(help="How much of a diffusion model waits in RAM.", rich_help_panel=_MODELS),
 ]
 Full = Annotated[

@@ -115,7 +115,7 @@ class Table:
     def finish(self) -> tuple[dict[str, Any], str]:
         """The result, as JSON and as text."""
         files = publish(self.play, self.cache, self.out, self.terminal.monitor) if self.out else {}
-        draft = any(turn.draft for turn in self.play.game.turns)
+        draft = self.play.game.draft
         document = {
             "state": self.play.ledger,
             "ending": self.play.ending,

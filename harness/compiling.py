@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..state.state import State, new_id
-from ..state.transition import Cue, Opening, Sight, Transition, Watch
+from ..state.transition import MAX_SIGHTS, Cue, Opening, Sight, Transition, Watch
 from ..state.words import sentence
 from .blocking import as_filmed, staging_of
 from .scope import RuleError
@@ -13,7 +13,6 @@ from .turns import Settlement
 from .variables import Ledger, absent
 from .world import Action, Outcome, World
 
-MAX_SIGHTS = 12
 MAX_RIVALS = 5
 WHICH = "Which is true of the image?"
 
@@ -137,7 +136,7 @@ def compile_turn(world: World, settlement: Settlement, before: State, after: Sta
     must_see = list(_to_hold(world, first, settlement.after, [ledger for _, ledger in branches]))
     held = [sight.phrase for sight in must_see]
 
-    story = _sentences(*(words for beat in settlement.beats for words in beat.words))
+    story = settlement.story
     ending = _listed("the shot ends on this, held for its last second", held)
     prompt = _sentences(_setting(world, first), _listed("at first", at_first), story, ending)
     passing = [phrase for beat in settlement.beats for phrase in phrases(world, as_filmed(settlement, beat.after))]

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
 from ..errors import InputError
-from ..media.store import Store
 from ..state.checklist import Status
 from ..state.state import Entity, LedgerValue, State
 from ..state.transition import Transition
 from ..state.values import Document, FrameHash, FrozenMap, Value
-from ..state.words import sentence
 from .blocking import view_after
 from .compiling import cast_ids, compile_turn
 from .sections import Mistake, suggest
@@ -51,15 +48,9 @@ class Game(Document):
     def clips(self) -> Iterator[str]:
         return (turn.clip for turn in self.turns if turn.clip)
 
-    def save(self, path: Path, store: Store) -> None:
-        Store(path.parent).take_from(store, (), self.clips())
-        super().save(path, store)
-
-    @classmethod
-    def load(cls, path: Path, store: Store) -> "Game":
-        game = super().load(path, store)
-        store.take_from(Store(path.parent), (), game.clips())
-        return game
+    @property
+    def draft(self) -> bool:
+        return any(turn.draft for turn in self.turns)
 
 
 def _typed(world: World, values: Mapping[str, Any]) -> dict[str, LedgerValue]:
@@ -123,11 +114,15 @@ class Play:
         return play
 
     @property
+    def start(self) -> Ledger:
+        return {**self.world.start, **self.game.start}
+
+    @property
     def state(self) -> State:
         if self.game.turns:
             return self.game.turns[-1].state
         sources = dict.fromkeys(self.game.start, "user")
-        return self._dressed(State(ledger_sources=sources), {**self.world.start, **self.game.start})
+        return self._dressed(State(ledger_sources=sources), self.start)
 
     @property
     def ledger(self) -> Ledger:
@@ -177,13 +172,12 @@ class Play:
         if filmed:
             seen = {o.path: o.value for o in filmed.observations if o.admitted and o.path in self.world.state}
             seen = _typed(self.world, {path: value for path, value in seen.items() if self.world.state[path].observed})
-            sources = {**state.ledger_sources, **dict.fromkeys(seen, "observed")}
-            state = state.but(observations=filmed.observations, notes=filmed.notes, ledger_sources=sources)
-            state = self._dressed(state, {**state.ledger, **seen})
+            state = state.observing(seen).but(observations=filmed.observations, notes=filmed.notes)
+            state = self._dressed(state, state.ledger)
         turn = Turn(
             action=settlement.action,
             fired=tuple(beat.rule for beat in settlement.beats),
-            story=" ".join(sentence(words) for beat in settlement.beats for words in beat.words),
+            story=settlement.story,
             cut=settlement.cut or self.state.last_frame is None,
             view=view_after(settlement, self.view),
             state=state.but(turn=len(self.game.turns) + 1),

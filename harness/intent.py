@@ -11,7 +11,7 @@ from pydantic import create_model
 from ..backends.protocols import VLM, Monitor
 from ..errors import InputError
 from ..state.values import Value
-from .sections import suggest
+from .turns import require_action
 from .world import World
 
 MAX_TEXT = 500
@@ -38,7 +38,7 @@ def named_action(world: World, text: str, legal: Collection[str] = ()) -> str | 
     if meant:
         return next((name for name in meant if name in legal), meant[0])
     if re.fullmatch(r"[\x21-\x7e]+", text) and not re.search("[.!?]$", text):
-        raise InputError(f"{world.document.origin} has no action '{text}'. {suggest(text, world.actions)}")
+        require_action(world, text)
     return None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError
+from ..state.words import sentence
 from .document import Place
 from .scope import Chance, RuleError, Scope
 from .sections import suggest
@@ -59,6 +60,10 @@ class Settlement:
     @property
     def after(self) -> Ledger:
         return self.beats[-1].after
+
+    @property
+    def story(self) -> str:
+        return " ".join(sentence(words) for beat in self.beats for words in beat.words)
 
     @property
     def cut(self) -> bool:

@@ -4,7 +4,7 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from ..media import sample
-from ..pipeline.stages import boundary_frame, layout_frame
+from ..pipeline.stages import layout_frame
 from ..state.transition import Transition
 from . import folders, sockets
 from .pictures import last_picture, to_images, to_pictures, to_video
@@ -38,7 +38,7 @@ class Unpack(io.ComfyNode):
         cache = folders.cache()
         instruction, keys = transition.edit_brief(max_references, layout_frame(cache, transition))
         references = [to_images([cache.get(key)]) for key in keys] + [None] * (_SLOTS - len(keys))
-        first = to_images([boundary_frame(cache, transition)])
+        first = to_images([transition.before.boundary(cache)])
         return io.NodeOutput(first, transition.video_prompt, instruction, *references)
 
 

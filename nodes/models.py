@@ -5,10 +5,9 @@ from typing import Any, get_args
 import comfy.model_management as memory
 from comfy_api.latest import io
 
-from ..backends.catalogue import catalogue
+from ..backends.catalogue import Quantization, catalogue
 from ..backends.draft import DraftEditor, DraftRenderer
 from ..backends.vlm import TransformersVLM
-from ..backends.vlm_weights import Quantization
 from ..errors import InputError
 from ..pipeline.cache import CachedVLM
 from . import folders, host, native, sockets

@@ -25,7 +25,6 @@ from .loop import Studio, drive
 from .opening import first_frame
 from .record import MAX_ATTEMPTS, Record, Settings
 from .report import write_report
-from .results import save_record
 
 FILES = {"film": "film.mp4", "save": "game.json", "report": "report.html"}
 
@@ -86,7 +85,7 @@ class Episode:
         )
         record = Record(transition=transition, settings=settings)
         name = f"shot-{digest(record.model_dump(mode='json'), studio.names)}.json"
-        record = drive(record, studio, self.monitor, lambda now: save_record(now, studio.cache, self.folder, name))
+        record = drive(record, studio, self.monitor, lambda now: now.save(self.folder / name, studio.cache))
         status = record.verdict.status if record.verdict else "unscored"
         facts = {"clip": record.take.clip, "draft": record.draft, "status": status, "record": name}
         return play.after(settlement, record.state, said=said, **facts)
@@ -124,7 +123,7 @@ def set_aside(folder: Path, game: Game) -> Path | None:
 def branch(game: Game, source: Path, target: Path) -> None:
     """Bring a game's shot records from one folder to another."""
     for name, record in _records(game, source):
-        save_record(record, Store(source), target, name)
+        record.save(target / name, Store(source))
 
 
 def _records(game: Game, folder: Path) -> Iterator[tuple[str, Record]]:

@@ -21,11 +21,11 @@ def film_frames(play: Play, store: Store, monitor: Monitor = SILENT) -> tuple[It
     if first is None:
         raise InputError("No turn of this game has been filmed yet.")
     size, fps, *_ = measure(store.clip_path(first))
-    return _frames(play, store, size, monitor), fps, any(turn.draft for turn in play.game.turns)
+    return _frames(play, store, size, monitor), fps, play.game.draft
 
 
 def _frames(play: Play, store: Store, size: Size, monitor: Monitor) -> Iterator[Picture]:
-    before, joined = {**play.world.start, **play.game.start}, False
+    before, joined = play.start, False
     for number, turn in enumerate(play.game.turns, 1):
         if turn.clip:
             monitor.report("Drawing the HUD", number - 1, len(play.game.turns))
@@ -37,7 +37,7 @@ def _frames(play: Play, store: Store, size: Size, monitor: Monitor) -> Iterator[
             if joined and not turn.cut:
                 next(frames)
             yield from frames
-        before, joined = dict(turn.state.ledger), turn.clip is not None
+        before, joined = turn.state.ledger, turn.clip is not None
 
 
 def _turn_frames(

@@ -11,7 +11,7 @@ from ..media.video import sample_frames
 from ..state.checklist import Verdict
 from .cache import Cache
 from .record import Record, Stage
-from .stages import admit, boundary_frame, edit_still, layout_frame, render_take
+from .stages import admit, edit_still, layout_frame, render_take
 
 _T = TypeVar("_T")
 
@@ -67,7 +67,7 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
         case "render":
             attempt = len(record.takes)
             monitor.report(f"Clip, attempt {attempt + 1} of {settings.render_attempts}")
-            first, last = boundary_frame(cache, transition), cache.get(record.still.frame) if record.stills else None
+            first, last = transition.before.boundary(cache), cache.get(record.still.frame) if record.stills else None
             renderer = _needed(studio.renderer, "a renderer")
             take = render_take(
                 renderer, cache, first, last, transition.video_prompt, settings, attempt, monitor, transition.staging

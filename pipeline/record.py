@@ -97,6 +97,9 @@ class Record(Document):
     state: State | None = None
     """The next state, once a take is admitted."""
 
+    def clips(self) -> Iterator[str]:
+        return (take.clip for take in self.takes)
+
     @property
     def still(self) -> Still:
         """The best so far. There must be one."""

@@ -21,12 +21,6 @@ FILES = {
 }
 
 
-def save_record(record: Record, store: Store, folder: Path, name: str = FILES["record"]) -> None:
-    """Enough to inspect a shot at any point, even one that was killed."""
-    Store(folder).take_from(store, (), [take.clip for take in record.takes])
-    record.save(folder / name, store)
-
-
 def publish(record: Record, store: Store, folder: Path) -> None:
     """The plain files of a shot that has ended. None is left over from an earlier run that ended further on."""
     boundary = record.transition.before.last_frame
@@ -52,7 +46,7 @@ def run_shot(record: Record, studio: Studio, folder: Path, monitor: Monitor = SI
     """Drive one record, and leave its results in `folder` whether it is admitted or stopped."""
 
     def save(current: Record) -> None:
-        save_record(current, studio.cache, folder)
+        current.save(folder / FILES["record"], studio.cache)
         if current.next_stage is None:
             publish(current, studio.cache, folder)
 

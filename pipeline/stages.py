@@ -20,12 +20,6 @@ from .cache import Cache
 from .record import Settings, Still, Take
 
 
-def boundary_frame(store: Store, transition: Transition) -> Picture:
-    if transition.before.last_frame is None:
-        raise InputError("This state has no last frame to continue from. Parse a clip first.")
-    return store.get(transition.before.last_frame)
-
-
 def paint(
     editor: Editor,
     cache: Cache,
@@ -44,8 +38,9 @@ def paint(
 
 def layout_frame(store: Store, transition: Transition) -> str | None:
     """The scene as the shot ends, if there is one, for an editor to lay the future frame out by."""
-    size = boundary_frame(store, transition).size
-    return store.put(still(transition.staging.keys[-1], size)) if transition.staging else None
+    if transition.staging is None:
+        return None
+    return store.put(still(transition.staging.keys[-1], transition.before.boundary(store).size))
 
 
 def edit_still(
@@ -57,7 +52,7 @@ def edit_still(
     layout: str | None = None,
 ) -> Still:
     """Paint the future frame, and lay it over the boundary frame."""
-    frame = boundary_frame(cache, transition)
+    frame = transition.before.boundary(cache)
     instruction, references = transition.edit_brief(editor.max_references, layout)
     seen = "; ".join(sight.phrase for sight in transition.must_see if not sight.references)
     caption = sentence(transition.action) + (f" Ends on: {seen}." if seen else "")
@@ -142,8 +137,7 @@ def admit(
     if vlm and transition.watch and not (verdict and verdict.draft):
         observations = tuple(observe(vlm, last_frame, transition, monitor))
         seen = {observation.path: observation.value for observation in observations if observation.admitted}
-        sources = {**state.ledger_sources, **dict.fromkeys(seen, "observed")}
-        state = state.but(ledger={**state.ledger, **seen}, ledger_sources=sources, observations=observations)
+        state = state.observing(seen).but(observations=observations)
     answers = verdict.answers if verdict else ()
     for entity in state.entities:
         statuses = {answer.status for answer in answers if answer.question.entity == entity.id}

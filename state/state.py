@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints, model_validator
 
 from ..errors import InputError
+from ..media.images import Picture
+from ..media.store import Store
 from .values import Document, FrameHash, FrozenMap, Value
 
 MAX_ENTITIES = 500
@@ -164,6 +166,16 @@ class State(Document):
         if self.get(entity.id) is None:
             return self.but(entities=(*self.entities, entity))
         return self.but(entities=tuple(entity if old.id == entity.id else old for old in self.entities))
+
+    def boundary(self, store: Store) -> Picture:
+        """The frame that the next shot starts from."""
+        if self.last_frame is None:
+            raise InputError("This state has no last frame to continue from. Parse a clip first.")
+        return store.get(self.last_frame)
+
+    def observing(self, values: Mapping[str, LedgerValue]) -> "State":
+        sources = {**self.ledger_sources, **dict.fromkeys(values, "observed")}
+        return self.but(ledger={**self.ledger, **values}, ledger_sources=sources)
 
     def noting(self, *notes: str) -> "State":
         return self.but(notes=(*self.notes, *notes)[-MAX_NOTES:])

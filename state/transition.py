@@ -11,6 +11,8 @@ from .state import LedgerValue, Observation, State
 from .values import Document, FrameHash, FrozenMap, Value
 
 LAYOUT = "(layout)"
+MAX_SIGHTS = 12
+"""The most things painted and checked in one shot."""
 
 
 class Sight(Value):

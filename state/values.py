@@ -53,13 +53,17 @@ class Document(Value):
 
     format: str
 
+    def clips(self) -> Iterator[str]:
+        """The hash of every clip that is kept with it, in a `clips` folder."""
+        return iter(())
+
     def save(self, path: Path, store: Store) -> None:
         text = self.model_dump_json(indent=2) + "\n"
         if len(text.encode()) > MAX_DOCUMENT_BYTES:
             raise InputError(
                 f"{path}: this would be over {MAX_DOCUMENT_BYTES >> 20} MB and not open again, so it was not written."
             )
-        Store(path.parent).take_from(store, self.held_frames())
+        Store(path.parent).take_from(store, self.held_frames(), self.clips())
         write_text(path, text)
 
     @classmethod
@@ -88,9 +92,9 @@ class Document(Value):
 
     @classmethod
     def load(cls: type[_D], path: Path, store: Store) -> _D:
-        """The value, with its frames copied into `store`."""
+        """The value, with its frames and clips copied into `store`."""
         value = cls.read(path)
-        store.take_from(Store(path.parent), value.held_frames())
+        store.take_from(Store(path.parent), value.held_frames(), value.clips())
         return value
 
 
