@@ -15,3 +15,7 @@ class ModelError(WorldStateError):
 
 class CheckFailed(WorldStateError):
     """Every attempt failed its check, and the settings ask to stop."""
+
+
+class Unavailable(ModelError):
+    """A server cannot be reached or used, so no other request would fare better."""

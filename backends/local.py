@@ -36,6 +36,8 @@ class LocalModels:
         return RENDERERS[name](name, settings, self._offload, folder, claim=self._claim, monitor=self._monitor)
 
     def _claim_for_vlm(self, weights: Weights) -> None:
+        if self._weights is not None and self._weights is not weights:
+            self._weights.evict()
         self._weights = weights
         if self._recipe is not None and self._recipe.resident:
             self._recipe.unload()

@@ -10,6 +10,9 @@ from ..media.images import Picture
 from ..state.scene import Staging
 from .catalogue import Canvas
 
+LONGEST_SIDE = 640
+"""Of any picture that a VLM is shown."""
+
 Part = str | Picture
 Reply = TypeVar("Reply", bound=BaseModel)
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 import torch
@@ -12,20 +11,18 @@ from pydantic import ValidationError
 
 from ..errors import InputError, ModelError
 from ..media.files import digest
-from ..state.checklist import YES_NO
 from ..state.values import explain
 from .catalogue import Quantization, catalogue
+from .choices import WORDING, pose
 from .faults import model_faults
 from .hub import fingerprint, locate, require_folder
-from .protocols import SILENT, Monitor, Part, Reply, View
-from .vlm_reader import LONGEST_SIDE, Cursor, Reader, cancellable
+from .protocols import LONGEST_SIDE, SILENT, Monitor, Part, Reply, View
+from .vlm_reader import Cursor, Reader, cancellable
 from .vlm_weights import Weights, best_device
 
 SMALL_BELOW = 3e9
 """Models with fewer parameters get small questions."""
 
-_YES_OR_NO = " Answer yes or no."
-_WITH_A_LETTER = "\nAnswer with the letter."
 _JSON_STYLE: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
@@ -47,7 +44,7 @@ class TransformersVLM:
         else:
             raise InputError(f"There is no VLM '{model}'. Give a model's folder, or one of: {', '.join(names)}.")
         self.weights = Weights(folder, device or best_device(), quantization)
-        self.identity = digest(fingerprint(folder), quantization, LONGEST_SIDE, _YES_OR_NO, _WITH_A_LETTER)
+        self.identity = digest(fingerprint(folder), quantization, LONGEST_SIDE, WORDING)
         self._claim = claim
         with self._faults(monitor):
             self.small = self.weights.parameters < SMALL_BELOW
@@ -113,12 +110,8 @@ class _View:
         return cursor, reader.read(model, cursor, reader.tokens(texts[-1]))
 
     def choose(self, question: Sequence[Part], options: Sequence[str]) -> list[float]:
-        if set(options) == set(YES_NO):
-            ending, spellings = _YES_OR_NO, [(word, word.capitalize()) for word in options]
-        else:
-            lettered = list(zip(ascii_uppercase, options, strict=False))
-            ending = "".join(f"\n{letter}. {option}" for letter, option in lettered) + _WITH_A_LETTER
-            spellings = [(letter, letter) for letter, _ in lettered]
+        ending, labels = pose(options)
+        spellings = [(label, label.capitalize()) for label in labels]
         with self._vlm.running(self._monitor) as model:
             _, logits = self._ask(model, (*question, ending))
             scores = [logits[self._single_tokens(words)].logsumexp(0) for words in spellings]

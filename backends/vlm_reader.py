@@ -13,9 +13,8 @@ import torch
 
 from ..errors import ModelError
 from ..media.images import Picture, image_hash, shrink
-from .protocols import Monitor, Part
+from .protocols import LONGEST_SIDE, Monitor, Part
 
-LONGEST_SIDE = 640
 KEPT_ENCODINGS = 48
 
 
