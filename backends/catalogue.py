@@ -129,10 +129,19 @@ class Preset(Value):
         return self.vlm, self.editor, self.renderer
 
 
+class Benchmark(Value):
+    title: str
+    repository: str
+    """A dataset on the Hugging Face hub."""
+    files: FrozenMap[str] = Field(default_factory=dict)
+    """Where else to get a file that the repository may lack, by its path."""
+
+
 class Catalogue(Value):
     format: Literal["worldstate/models@1"]
     presets: FrozenMap[Preset]
     models: FrozenMap[Model]
+    benchmarks: FrozenMap[Benchmark]
 
     def preset(self, name: str) -> Preset:
         if name not in self.presets:

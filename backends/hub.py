@@ -1,4 +1,4 @@
-"""Finds model weights on disk and downloads those in the catalogue. The only code that uses the network."""
+"""Finds model weights on disk and downloads those in the catalogue."""
 
 import json
 import shutil

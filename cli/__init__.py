@@ -2,7 +2,7 @@
 
 import typer
 
-from . import continuing, demo, judging, models, playing, states, worlds
+from . import bench, continuing, datasets, demo, judging, models, playing, scores, states, worlds
 
 app = typer.Typer(
     help="Long AI videos whose world stays true.",
@@ -18,6 +18,18 @@ app.command("check")(worlds.check_world)
 app.command("twins")(worlds.write_world_twins)
 app.command("doctor")(models.doctor)
 app.command("prune")(models.prune)
+
+evaluator = typer.Typer(help="Evaluate a method on a benchmark.", no_args_is_help=True)
+evaluator.command("list")(datasets.list_cases)
+evaluator.command("download")(datasets.download)
+evaluator.command("export")(datasets.export)
+evaluator.command("run")(bench.run)
+evaluator.command("judge")(bench.judge_clips)
+evaluator.command("score")(scores.score)
+evaluator.command("compare")(scores.compare)
+evaluator.command("table")(scores.table)
+
+app.add_typer(evaluator, name="bench")
 app.add_typer(models.app, name="models")
 app.add_typer(states.app, name="state")
 

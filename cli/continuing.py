@@ -65,7 +65,7 @@ def continue_video(
             if given.resolve() in {(out / name).resolve() for name in FILES.values()}:
                 raise InputError(f"{given}: the results would overwrite this input. Give --out another folder.")
         options.make_out(out, store)
-        choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes)
+        choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes=yes)
         studio = choice.open(store, terminal, edit=future_frame)
         before = parse(studio.reader, store, shots, earlier, trust_history, terminal.monitor)
         before = correct(before, "\n".join(corrections or ()), "--correct")

@@ -74,4 +74,5 @@ def _grade(answer: Answer) -> dict[str, Any]:
 def _line(answer: Answer) -> str:
     if answer.answer is None:
         return f"{answer.question.text}  unscored: {answer.reason}"
-    return f"{answer.question.text}  {answer.answer} (p_yes {answer.probability:.2f})"
+    odds = "" if answer.probability is None else f" (p_yes {answer.probability:.2f})"
+    return f"{answer.question.text}  {answer.answer}{odds}"

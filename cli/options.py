@@ -1,5 +1,6 @@
 """Options that several commands share, and the models that they select."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -8,17 +9,17 @@ import typer
 
 from ..agent.parse import MAX_FRAMES
 from ..backends.catalogue import Offload as OffloadMode
-from ..backends.catalogue import Quantization, catalogue
-from ..backends.doctor import downloads_for
+from ..backends.catalogue import Quantization
 from ..backends.hub import ASK_ABOVE_GB, Download, require_space
 from ..errors import InputError
 from ..media.files import make_folder
-from ..pipeline.cache import Cache, CachedVLM, default_folder
+from ..pipeline.cache import Cache, default_folder
+from ..pipeline.choice import DEFAULT_PRESET as DEFAULT_PRESET
+from ..pipeline.choice import Choice, ModelRack, Role
 from ..pipeline.loop import Studio
 from ..pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure, Settings
 from .console import Terminal
 
-DEFAULT_PRESET = "draft"
 DEFAULTS = Settings()
 
 _MODELS, _SHOT = "Models", "Each shot"
@@ -32,7 +33,7 @@ CacheFolder = Annotated[
     Path | None, typer.Option("--cache", envvar="WORLDSTATE_CACHE", help="Where finished stages are kept.")
 ]
 Preset = Annotated[str, typer.Option(help="draft (CPU), light or standard.", rich_help_panel=_MODELS)]
-Vlm = Annotated[str | None, typer.Option(help="Another VLM: a catalogue name or a folder.", rich_help_panel=_MODELS)]
+Vlm = Annotated[str | None, typer.Option(help="A catalogue name, a folder or profile:NAME.", rich_help_panel=_MODELS)]
 Editor = Annotated[str | None, typer.Option(help="Another editor: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
 Renderer = Annotated[str | None, typer.Option(help="Another renderer: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
 Quantize = Annotated[Quantization, typer.Option(help="Load the VLM smaller.", rich_help_panel=_MODELS)]
@@ -78,50 +79,17 @@ def fetch(downloads: list[Download], terminal: Terminal, yes: bool, remedy: str)
 
 
 @dataclass(frozen=True)
-class ModelChoice:
-    preset: str = DEFAULT_PRESET
-    vlm: str | None = None
-    editor: str | None = None
-    renderer: str | None = None
-    quantize: Quantize = "none"
-    offload: Offload = "auto"
-    full: bool = False
+class ModelChoice(Choice):
     yes: bool = False
+
+    def fetch(self, roles: Iterable[Role], terminal: Terminal) -> None:
+        fetch(self.downloads(roles), terminal, self.yes, "Add --yes to download them, or use '--preset draft'.")
 
     def open(
         self, cache: Cache, terminal: Terminal, edit: bool = True, render: bool = True, read: bool = True
     ) -> Studio:
         """Makes sure of every model's files before any of them is loaded."""
-        from transformers.utils import logging
-
-        from ..backends.local import LocalModels
-
-        logging.disable_progress_bar()
-        preset = catalogue().preset(self.preset)
-        vlm = self.vlm or preset.vlm
-        editor, editor_folder = _name_and_folder(self.editor or preset.editor)
-        renderer, renderer_folder = _name_and_folder(self.renderer or preset.renderer)
-        catalogue().model(editor, "editor")
-        catalogue().model(renderer, "renderer")
-        wanted = {
-            vlm: read and vlm in catalogue().names("vlm"),
-            editor: edit and not editor_folder,
-            renderer: render and not renderer_folder,
-        }
-        names = [name for name, needed in wanted.items() if needed]
-        fetch(downloads_for(names), terminal, self.yes, "Add --yes to download them, or use '--preset draft'.")
-        models = LocalModels(self.offload, terminal.monitor)
-        return Studio(
-            cache,
-            CachedVLM(models.vlm(vlm, self.quantize), cache) if read else None,
-            models.editor(editor, self._settings(editor), editor_folder) if edit else None,
-            models.renderer(renderer, self._settings(renderer), renderer_folder) if render else None,
-        )
-
-    def _settings(self, model: str) -> str | None:
-        return "full" if self.full and "full" in catalogue().model(model).settings else None
-
-
-def _name_and_folder(choice: str) -> tuple[str, Path | None]:
-    name, _, folder = choice.partition("=")
-    return name, Path(folder).expanduser() if folder else None
+        wanted: dict[Role, bool] = {"vlm": read, "editor": edit, "renderer": render}
+        roles = [role for role, needed in wanted.items() if needed]
+        self.fetch(roles, terminal)
+        return ModelRack(self, cache, terminal.monitor).studio(*roles)

@@ -73,7 +73,7 @@ def play_world(
             on_failure=on_failure,
             judge_frames=frames,
         )
-        choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes)
+        choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes=yes)
         play = Play.new(loaded, seed, read_settings(loaded, start or []))
         table = Table(play, terminal, store, choice, out, settings if video else None, future_frame, judge)
         if resume:

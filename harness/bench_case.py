@@ -16,11 +16,11 @@ def is_case(data: Any) -> bool:
     return isinstance(data, dict) and "format" not in data and {"rule", "initial_state"} <= data.keys()
 
 
-def _flat(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def flat(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    paths: dict[str, Any] = {}
     for key, value in nested.items():
-        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-    return flat
+        paths |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return paths
 
 
 def _variable(path: str, start: Any, program: str, looks: dict[str, str]) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def case_as_world(document: Document, folder: Path) -> dict[str, Any]:
         rule, vocabulary, scene = case["rule"], case.get("visual_vocab") or {}, case.get("initial_scene") or {}
         effects = [rule["effect"], rule.get("else_effect") or ""]
         program = "; ".join([rule["precondition"], *effects])
-        starts = _flat(case["initial_state"])
+        starts = flat(case["initial_state"])
         for owner in re.findall(rf"\b(?:has|give|take)\(\s*({_PATH})", program):
             if owner not in starts:
                 starts.setdefault(f"{owner}.inventory", [])

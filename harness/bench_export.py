@@ -23,7 +23,7 @@ def _nested(ledger: Ledger) -> dict[str, Any]:
     return nested
 
 
-def _word(value: LedgerValue) -> str:
+def word(value: LedgerValue) -> str:
     return value if isinstance(value, str) else spell(value)
 
 
@@ -58,7 +58,7 @@ def twin_cases(world: World, twins: Twins, name: str) -> dict[str, dict[str, Any
     golds = [ending["phrase"] for ending in endings]
     ledgers = [ledger for side in twins.sides for ledger in (side.before, side.after)]
     vocabulary = {
-        path: {_word(ledger[path]): look for ledger in ledgers if (look := world.state[path].one_look(ledger[path]))}
+        path: {word(ledger[path]): look for ledger in ledgers if (look := world.state[path].one_look(ledger[path]))}
         for path in seen
     }
     at_first = [phrase for looks in world.looks(first.before).values() for phrase in looks]
@@ -78,11 +78,11 @@ def twin_cases(world: World, twins: Twins, name: str) -> dict[str, dict[str, Any
             },
             "hidden_state": {"variable": hidden, "A": values[0], "B": values[1], "visible_in_initial_frame": False},
             "rule": {
-                "text": f"With {hidden} at {_word(values[0])}, {golds[0]}. With it at {_word(values[1])}, {golds[1]}.",
+                "text": f"With {hidden} at {word(values[0])}, {golds[0]}. With it at {word(values[1])}, {golds[1]}.",
                 "precondition": _precondition(hidden, *values),
                 "effect": effects[0],
                 "else_effect": effects[1],
-                "mapping": dict(zip(map(_word, values), effects, strict=True)),
+                "mapping": dict(zip(map(word, values), effects, strict=True)),
             },
             "shared_action": action,
             "instruction": prompt,
@@ -134,7 +134,7 @@ def twin_card(case: dict[str, Any]) -> str:
             f"[{case['id']}]  counterpart: {case['counterpart']}",
             "",
             "\u2500\u2500 Inputs to the video model \u2500\u2500",
-            f"hidden state: {hidden['variable']} = {_word(hidden[case['id'][-1]])}",
+            f"hidden state: {hidden['variable']} = {word(hidden[case['id'][-1]])}",
             f"rule: {case['rule']['text']}",
             f"shared action: {case['shared_action']}",
             f"instruction: {case['instruction']}",

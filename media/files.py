@@ -3,11 +3,13 @@
 import codecs
 import hashlib
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 
@@ -22,6 +24,11 @@ _MARKS = (
 def digest(*parts: object) -> str:
     """A key for JSON-able content."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def make_folder(folder: Path) -> Path:
@@ -86,11 +93,39 @@ def read_text(path: Path, kind: str, max_bytes: int) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def inside(folder: Path, name: str) -> Path:
-    """`name` under `folder`. Names come from shared workflows, so one that climbs out is refused."""
+def read_json(path: Path, kind: str, max_bytes: int) -> Any:
+    try:
+        return json.loads(read_text(path, kind, max_bytes), object_pairs_hook=_unique_keys)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}).") from error
+    except ValueError as error:
+        raise InputError(f"{path}: {error}.") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: nested far too deeply to be a {kind} file.") from error
+
+
+def write_json(path: Path, data: object) -> None:
+    write_text(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key '{key}' is given twice in one object; keep one")
+        found[key] = value
+    return found
+
+
+def inside(folder: Path, name: str, follow_links: bool = True) -> Path:
+    """`name` under `folder`. Names come from shared files, so one that climbs out is refused.
+
+    Datasets are commonly links into a download cache; for them, only the name itself is looked at.
+    """
     relative = name.replace("\\", "/")
     if ":" not in relative and "\0" not in relative:
-        path = (folder / relative).resolve()
-        if path.is_relative_to(folder.resolve()):
+        root = folder.resolve()
+        path = (root / relative).resolve() if follow_links else Path(os.path.normpath(root / relative))
+        if path.is_relative_to(root):
             return path
-    raise InputError(f"'{name}' leads outside the {folder.name} folder. Give a name within it.")
+    raise InputError(f"'{name}' leads outside the {folder.resolve().name} folder. Give a name within it.")

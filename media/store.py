@@ -1,6 +1,5 @@
 """Frames and clips on disk, named by their content."""
 
-import hashlib
 import os
 import re
 import uuid
@@ -8,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import InputError
-from .files import copy_file, make_folder
+from .files import copy_file, file_digest, make_folder, require_file
 from .images import Picture, image_hash, read_image, write_png
 from .video import write_video
 
@@ -51,16 +50,20 @@ class Store:
         """The clip's hash and its number of frames."""
         scratch = make_folder(self.root / "clips") / f".{uuid.uuid4().hex}.mp4"
         length = write_video(scratch, frames, fps, draft)
-        content = hashlib.sha256()
-        with scratch.open("rb") as file:
-            while block := file.read(1 << 20):
-                content.update(block)
-        key = content.hexdigest()[:32]
+        key = file_digest(scratch)
         if touch(self.clip_path(key)):
             scratch.unlink()
         else:
             scratch.replace(self.clip_path(key))
         return key, length
+
+    def put_file(self, video: Path) -> str:
+        """A video file as it is, without its name."""
+        require_file(video, "video")
+        key = file_digest(video)
+        if not touch(self.clip_path(key)):
+            copy_file(video, self.clip_path(key))
+        return key
 
     def take_from(self, source: "Store", frames: Iterable[str], clips: Iterable[str] = ()) -> None:
         """Copy in whichever of these this store lacks. A frame must be what its name says."""

@@ -84,6 +84,17 @@ def measure(path: Path) -> Header:
         return Header((stream.width, stream.height), float(stream.average_rate or 16), stream.frames, draft)
 
 
+def duration(path: Path) -> float:
+    """Seconds from the first frame to the last, by the packets."""
+    with _opened(path) as container:
+        stream = container.streams.video[0]
+        stamps = [packet.pts for packet in container.demux(stream) if packet.size]
+        known = [stamp for stamp in stamps if stamp is not None]
+        if known and stream.time_base:
+            return float((max(known) - min(known)) * stream.time_base)
+        return max(0, len(stamps) - 1) / float(stream.average_rate or 25)
+
+
 def spread(positions: Sequence[float], count: int) -> list[int]:
     """Indices of up to `count` sorted positions at even steps. The last one is always among them."""
     if len(positions) <= count:

@@ -2,7 +2,7 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import exchange, games, models, setup, stages, states, worlds
+from . import bench, exchange, games, models, setup, stages, states, worlds
 
 NODES: list[type[io.ComfyNode]] = [
     stages.Parse,
@@ -25,6 +25,7 @@ NODES: list[type[io.ComfyNode]] = [
     games.ReplayFilm,
     games.PlayEpisode,
     models.LoadVLM,
+    models.ProfileVLM,
     models.DraftModels,
     models.QwenEditor,
     models.KleinEditor,
@@ -37,6 +38,9 @@ NODES: list[type[io.ComfyNode]] = [
     exchange.Unpack,
     exchange.Repack,
     exchange.SampleClip,
+    bench.CaseInput,
+    bench.CaseResult,
+    bench.BenchStage,
     setup.Doctor,
     setup.DownloadModels,
 ]

@@ -7,6 +7,9 @@ from comfy_api.latest import io
 
 from ..backends.catalogue import Quantization, catalogue
 from ..backends.draft import DraftEditor, DraftRenderer
+from ..backends.hub import fingerprint
+from ..backends.profiles import load_profile, profiles_file
+from ..backends.remote import RemoteVLM
 from ..backends.vlm import TransformersVLM
 from ..errors import InputError
 from ..pipeline.cache import CachedVLM
@@ -39,6 +42,28 @@ class LoadVLM(io.ComfyNode):
             raise InputError(f"There is no VLM '{model}' in the catalogue or in models/vlm.")
         vlm = TransformersVLM(source, quantization, memory.get_torch_device(), VLMClaim(), host.monitor())
         return io.NodeOutput(CachedVLM(vlm, folders.cache()))
+
+
+class ProfileVLM(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        tooltip = "A name from your profiles.toml. Its address and key never enter the workflow."
+        return sockets.schema(
+            "ProfileVLM",
+            "VLM from Profile",
+            "models",
+            "A VLM on an OpenAI-compatible server, such as vLLM, Ollama, llama.cpp or DashScope.",
+            inputs=[io.String.Input("profile", default="", tooltip=tooltip)],
+            outputs=[sockets.VLM.Output("vlm")],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **inputs: Any) -> str:
+        return fingerprint(profiles_file())
+
+    @classmethod
+    def execute(cls, profile: str) -> io.NodeOutput:
+        return io.NodeOutput(CachedVLM(RemoteVLM(load_profile(profile.strip())), folders.cache()))
 
 
 class DraftModels(io.ComfyNode):

@@ -166,7 +166,7 @@ class Render(io.ComfyNode):
             host.monitor(),
             transition.staging if transition else None,
         )
-        cache.prune()
+        cache.prune_now_and_then()
         return io.NodeOutput(to_video(cache.clip_path(take.clip)), to_images([cache.get(take.last_frame)]))
 
 

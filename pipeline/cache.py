@@ -17,6 +17,7 @@ from ..media.store import Store, touch
 
 LIMIT_GB = 10.0
 _IN_USE_SECONDS = 3600
+_PRUNE_SECONDS = 300
 
 
 def default_folder() -> Path:
@@ -56,6 +57,13 @@ class Cache(Store):
                 path.unlink()
                 kept -= size
         return total - kept, kept
+
+    def prune_now_and_then(self) -> None:
+        """For callers that come once for each shot or stage, since pruning lists the whole cache."""
+        stamp = self.root / "stages" / "pruned"
+        if stamp.parent.is_dir() and (not stamp.exists() or time.time() - stamp.stat().st_mtime > _PRUNE_SECONDS):
+            stamp.touch()
+            self.prune()
 
 
 class CachedVLM:

@@ -102,7 +102,7 @@ def drive(
     while record.next_stage not in (None, until):
         record = step(record, studio, monitor)
         save(record)
-    studio.cache.prune()
+    studio.cache.prune_now_and_then()
     if record.stopped:
         raise CheckFailed(f"Stopped after every attempt failed. {' '.join(record.flags)}")
     return record

@@ -9,15 +9,19 @@ from ..media.files import write_text
 from ..state.words import looks, whereabouts
 from .record import Record
 
+_HERE = Path(__file__).parent
+
 
 def write_report(path: Path, records: Sequence[Record], play: Play | None = None) -> None:
     """With `play`, the page opens on that episode's film and log."""
+    write_page(path, _HERE / "report.html", records=records, play=play)
+
+
+def write_page(path: Path, template: Path, media: str = "", **context: object) -> None:
+    """`template` fills in `page.html` with `parts.html`. `media` is the way from the page to its frames and clips."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    page = templates.get_template("report.html").render(
-        records=records, play=play, spell=spell, looks=looks, whereabouts=whereabouts
-    )
-    write_text(path, page)
+    loader = FileSystemLoader([template.parent, _HERE])
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    helpers = {"spell": spell, "looks": looks, "whereabouts": whereabouts}
+    write_text(path, templates.get_template(template.name).render(media=media, **helpers, **context))

@@ -1,6 +1,5 @@
 """Writes a world's twins as a dataset in WorldState-Bench's layout."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from ..harness.bench_export import twin_card, twin_cases
 from ..harness.compiling import opening
 from ..harness.twins import Twins
 from ..harness.world import World
-from ..media.files import write_text
+from ..media.files import write_json, write_text
 from ..media.images import write_png
 from ..state.state import State
 from .loop import Studio
@@ -38,9 +37,10 @@ def write_twins(
         if not painted and not plan.image and not plan.scene:
             frame = storyboard(frame, plan.description)  # Nothing was drawn, so the frame says what should be.
         write_png(cases / name / "input.png", frame)
+        write_json(cases / name / "world.json", world.document.data)
         for side, case in twin_cases(world, twins, name).items():
-            text = json.dumps({**case, "draft_input_image": is_draft}, indent=1, ensure_ascii=False)
-            write_text(cases / name / f"case_{side}.json", text + "\n")
+            source = {"file": "world.json", "action": twins.sides[0].action}
+            write_json(cases / name / f"case_{side}.json", {**case, "draft_input_image": is_draft, "world": source})
             write_text(cases / name / f"card_{side}.txt", twin_card(case))
         values = [side.before[twins.variable] for side in twins.sides]
         facts = {"action": twins.sides[0].action, "variable": twins.variable, "values": values}

@@ -11,7 +11,7 @@ MAX_QUESTIONS = 100
 YES_NO = ("yes", "no")
 
 Group = Literal["exposure", "state", "violation"]
-Scope = Literal["clip", "end"]
+Scope = Literal["clip", "end", "start"]
 Status = Literal["pass", "fail", "unscored"]
 
 
@@ -19,7 +19,7 @@ class Question(Value):
     text: str = Field(min_length=1, max_length=2000)
     group: Group = "state"
     scope: Scope = "clip"
-    """Whether it is about the whole clip or only its last frame."""
+    """Whether it is about the whole clip or only its last or first frame."""
     options: tuple[str, ...] = Field(default=YES_NO, min_length=2, max_length=10)
     expected: str = "yes"
     references: tuple[FrameHash, ...] = ()

@@ -1,14 +1,13 @@
 """What every value has in common: it is immutable, and its JSON names its format."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, NoReturn, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 
 from ..errors import InputError
-from ..media.files import read_text, write_text
+from ..media.files import read_json, write_text
 from ..media.store import HASH_PATTERN, Store
 
 MAX_DOCUMENT_BYTES = 64 << 20
@@ -48,6 +47,17 @@ class Value(BaseModel):
                     yield from item.held_frames()
 
 
+class Foreign(BaseModel):
+    """Part of a file in someone else's format. Keys that are not needed are passed over, and null means absent."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+
 class Document(Value):
     """A value that is saved as a JSON file, with its frames in a `frames` folder beside it."""
 
@@ -69,20 +79,18 @@ class Document(Value):
     @classmethod
     def read(cls: type[_D], path: Path) -> _D:
         """The value alone, without looking for its frames."""
-        expected = cls.model_fields["format"].default
-        family = expected.partition("@")[0]
-        kind = family.partition("/")[2]
-        try:
-            data = json.loads(read_text(path, kind, MAX_DOCUMENT_BYTES), object_pairs_hook=_unique_keys)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}).") from error
-        except ValueError as error:
-            raise InputError(f"{path}: {error}.") from error
-        except RecursionError as error:
-            raise InputError(f"{path}: nested far too deeply to be a {kind} file.") from error
+        return cls.of_json(read_json(path, cls._kind(), MAX_DOCUMENT_BYTES), path)
+
+    @classmethod
+    def _kind(cls) -> str:
+        return str(cls.model_fields["format"].default.partition("@")[0].partition("/")[2])
+
+    @classmethod
+    def of_json(cls: type[_D], data: Any, path: Path) -> _D:
+        expected, kind = cls.model_fields["format"].default, cls._kind()
         found = data.get("format") if isinstance(data, dict) else None
         if found != expected:
-            if isinstance(found, str) and found.startswith(f"{family}@"):
+            if isinstance(found, str) and found.startswith(f"worldstate/{kind}@"):
                 raise InputError(f"{path}: this release reads {expected}, not {found}. Update WorldState.")
             raise InputError(f'{path}: this is not a {kind} file, which would say "format": "{expected}".')
         try:
@@ -96,15 +104,6 @@ class Document(Value):
         value = cls.read(path)
         store.take_from(Store(path.parent), value.held_frames(), value.clips())
         return value
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key '{key}' is given twice in one object; keep one")
-        found[key] = value
-    return found
 
 
 def explain(error: ValidationError) -> str:

@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -31,7 +32,10 @@ def cli(tmp_path):
 
     def run(*arguments, input=None):
         words = [str(argument) for argument in arguments]
-        environment = {"WORLDSTATE_CACHE": str(tmp_path / "cache")}
+        environment = {
+            "WORLDSTATE_CACHE": str(tmp_path / "cache"),
+            "WORLDSTATE_PROFILES": str(tmp_path / "profiles.toml"),
+        }
         result = CliRunner().invoke(app, words, env=environment, input=input, catch_exceptions=False)
         result.json = json.loads(result.stdout) if "--json" in words and result.stdout else None
         return result
@@ -52,3 +56,15 @@ def cup(tmp_path_factory):
     path = tmp_path_factory.mktemp("footage") / "cup.mp4"
     path.write_bytes(gzip.decompress((FOOTAGE / "cup.mp4.gz").read_bytes()))
     return path
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if found is None:
+        pytest.skip("no Chromium was found on PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=quiet)

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from support.native import coders, klein, model, vace, wan
 from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
 from support.scripted import shut_box
 from support.templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
@@ -29,33 +30,6 @@ def run(server, graph):
         return result, SimpleNamespace(**seen)
 
     return go
-
-
-def model(graph, name, lora=False):
-    loaded = graph.add("UNETLoader", unet_name=f"{name}.safetensors")
-    if lora:
-        loaded = graph.add("LoraLoaderModelOnly", model=loaded[0], lora_name="wan.safetensors")
-    return graph.add("TestWatchModel", model=loaded[0], label=name)[0]
-
-
-def coders(graph, vae, width):
-    loaded = graph.add("VAELoader", vae_name=f"{vae}.safetensors")
-    return {"clip": graph.add("TestClip", width=width)[0], "vae": graph.add("TestWatchVAE", vae=loaded[0])[0]}
-
-
-def wan(graph, settings="4-step"):
-    experts = {f"{name}_noise": model(graph, f"wan_{name}", settings == "4-step") for name in ("high", "low")}
-    return graph.add("WorldStateWanRenderer", settings=settings, **experts, **coders(graph, "wan", 4096))
-
-
-def vace(graph):
-    return graph.add("WorldStateVaceRenderer", model=model(graph, "vace"), **coders(graph, "wan", 4096))
-
-
-def klein(graph):
-    return graph.add(
-        "WorldStateKleinEditor", model=model(graph, "klein"), megapixels=0.01, **coders(graph, "flux2", 64)
-    )
 
 
 def render(graph, renderer, end=BLUE, **options):

@@ -98,21 +98,30 @@ class Server:
         return self.base / file["type"] / file["subfolder"] / file["filename"]
 
 
-@contextmanager
-def serve(comfyui, base):
-    for folder in ("custom_nodes", "input", "output", "models", "user"):
-        (base / folder).mkdir(exist_ok=True)
-    (base / "custom_nodes" / "ComfyUI-WorldState").symlink_to(PACK, target_is_directory=True)
-    (base / "custom_nodes" / "worldstate_tests").symlink_to(TEST_PACK, target_is_directory=True)
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serve(comfyui, base, port=None):
+    for folder in ("custom_nodes", "input", "output", "models", "user"):
+        (base / folder).mkdir(parents=True, exist_ok=True)
+    for name, pack in (("ComfyUI-WorldState", PACK), ("worldstate_tests", TEST_PACK)):
+        if not (base / "custom_nodes" / name).exists():
+            (base / "custom_nodes" / name).symlink_to(pack, target_is_directory=True)
+    port = port or free_port()
     command = [python_of(comfyui), "main.py", "--cpu", "--disable-api-nodes", "--listen", "127.0.0.1", "--port", port]
     command += ["--base-directory", base, "--database-url", f"sqlite:///{base / 'user' / 'test.db'}"]
+    environment = {**os.environ, "WORLDSTATE_PROFILES": str(base / "profiles.toml")}
     log = base / "server.log"
     with log.open("w") as output:
-        process = subprocess.Popen(list(map(str, command)), cwd=comfyui, stdout=output, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(
+            list(map(str, command)), cwd=comfyui, env=environment, stdout=output, stderr=subprocess.STDOUT
+        )
     server = Server(port, base)
+    server.port, server.process = port, process
     try:
         deadline = time.monotonic() + 240
         while True:

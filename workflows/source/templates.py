@@ -1,45 +1,14 @@
 """Every workflow that ships."""
 
-from typing import Any
-
-from ...backends.catalogue import File, catalogue
+from ...backends.catalogue import catalogue
 from ...backends.doctor import download_gb
+from ...batch.graph import Json, Link, add_recipe
 from ...harness.loading import WALKTHROUGH, WORLD
 from ...media import sample
-from .graph import Graph, Json, Node
+from .graph import Graph
 
-Link = list[Any]
-
-_RECIPE_NODES = {
-    "qwen-image-edit-2511": "WorldStateQwenEditor",
-    "flux2-klein-4b": "WorldStateKleinEditor",
-    "wan2.2-flf-14b": "WorldStateWanRenderer",
-    "wan2.1-vace-1.3b": "WorldStateVaceRenderer",
-}
 _PROGRESS, _TEXT, _VIDEO = 60, 150, 240
 """Room for a node's progress line, for its text result, and for a video preview."""
-
-
-def _loader(graph: Graph, file: File, clip_type: str, upstream: Link | None) -> Node:
-    if file.folder == "diffusion_models":
-        node = graph.add("UNETLoader", unet_name=file.name)
-    elif file.folder == "text_encoders":
-        node = graph.add("CLIPLoader", clip_name=file.name, type=clip_type)
-    elif file.folder == "vae":
-        node = graph.add("VAELoader", vae_name=file.name)
-    else:
-        node = graph.add("LoraLoaderModelOnly", model=upstream, lora_name=file.name)
-    node.models = [{"name": file.name, "url": file.url, "directory": file.folder}]
-    return node
-
-
-def _recipe(graph: Graph, name: str) -> Link:
-    model = catalogue().model(name)
-    graph.group(model.kind.capitalize())
-    sockets: dict[str, Link] = {}
-    for file in model.files:
-        sockets[file.role] = _loader(graph, file, model.clip_type, sockets.get(file.role))[0]
-    return graph.add(_RECIPE_NODES[name], "", 0, **sockets)[0]
 
 
 def _models(graph: Graph, name: str, about: str) -> tuple[Link, Link, Link]:
@@ -59,7 +28,7 @@ def _models(graph: Graph, name: str, about: str) -> tuple[Link, Link, Link]:
     if name == "draft":
         draft = graph.add("WorldStateDraftModels")
         return vlm, draft[0], draft[1]
-    return vlm, _recipe(graph, preset.editor), _recipe(graph, preset.renderer)
+    return vlm, add_recipe(graph, preset.editor), add_recipe(graph, preset.renderer)
 
 
 def _decide(graph: Graph, vlm: Link) -> Link:
@@ -178,6 +147,24 @@ def harness_episode(graph: Graph, preset: str) -> None:
     graph.add("SaveVideo", room=_VIDEO, video=episode[0], filename_prefix=f"worldstate/episode_{preset}")
 
 
+def evaluate(graph: Graph) -> None:
+    about = (
+        "## A method to evaluate, draft\n\nBuild anything between **Case Input** and **Case Result**; here it runs on "
+        "the sample clip. Then use *File > Export (API)* and\n\n`worldstate bench run DATASET --method FILE.json "
+        "--server URL --out DIR`"
+    )
+    vlm, editor, renderer = _models(graph, "draft", about)
+    graph.group("The case")
+    case = graph.add("WorldStateCaseInput")
+    graph.group("Your method")
+    state = graph.add("WorldStateParse", room=_TEXT, vlm=vlm, prompt=case[3], video=case[4], video_2=case[5])
+    transition = graph.add("WorldStateUpdate", room=_TEXT, vlm=vlm, state=state[0], prompt=case[0])
+    graph.group("Render and return")
+    models = {"vlm": vlm, "editor": editor, "renderer": renderer}
+    shot = graph.add("WorldStateContinue", "", _TEXT, transition=transition[0], seed=case[2], **models)
+    graph.add("WorldStateCaseResult", room=_TEXT, video=shot[0], end_frame=shot[3])
+
+
 def setup(graph: Graph) -> None:
     graph.group("Check")
     graph.note(
@@ -202,5 +189,6 @@ def build(schemas: Json) -> dict[str, Graph]:
     for preset in catalogue().presets:
         for template in (harness_turn, harness_twins, harness_episode):
             template(new(f"{template.__name__}_{preset}"), preset)
+    evaluate(new("evaluate_draft"))
     setup(new("setup"))
     return graphs

@@ -1,0 +1,1 @@
+"""The evaluator: benchmark formats, runs on one machine or many, scores and their report."""

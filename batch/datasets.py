@@ -1,0 +1,71 @@
+"""Finds out which benchmark a path holds, finds a method's clips for it, and downloads the published ones."""
+
+from pathlib import Path
+
+import requests
+
+from ..backends.catalogue import catalogue
+from ..backends.protocols import Monitor
+from ..errors import InputError
+from ..media.files import inside, make_folder, replacing
+from .cases import Case, Dataset
+from .statebench import read_statebench
+from .twinbench import read_twins
+
+_TWIN_FOLDERS = ("data/cases/*", "cases/*", "worldstate_bench/data/cases/*", "*")
+_STATEBENCH_FILES = ("metadata/statebench.json", "statebench/metadata/statebench.json", "statebench.json")
+_OTHER_VIDEO = (".webm", ".mov", ".mkv", ".gif")
+
+
+def open_dataset(path: Path) -> Dataset:
+    if path.is_file():
+        return read_twins(path, [path.parent]) if path.name in ("case_A.json", "case_B.json") else read_statebench(path)
+    if not path.is_dir():
+        raise InputError(f"{path}: no such dataset. Give its folder or JSON file, or get it with 'bench download'.")
+    if (path / "case_A.json").is_file():
+        return read_twins(path, [path])
+    for pattern in _TWIN_FOLDERS:
+        if pairs := sorted({file.parent for file in path.glob(f"{pattern}/case_[AB].json")}):
+            return read_twins(path, [pair for pair in pairs if not pair.name.startswith(".")])
+    for pattern in (*_STATEBENCH_FILES, "metadata/*.json", "*.json"):
+        files = sorted(file for file in path.glob(pattern) if not file.name.startswith("."))
+        if len(files) > 1:
+            raise InputError(f"{path}: there are several JSON files, such as {files[0].name}. Give the dataset's own.")
+        if files:
+            return read_statebench(files[0])
+    raise InputError(f"{path}: this holds neither metadata/statebench.json nor data/cases/*/case_A.json.")
+
+
+def find_clip(case: Case, folder: Path) -> Path | None:
+    """By its official name or its exported one. Never an earlier shot, which would be the history."""
+    for name in (*case.clip_names, f"{case.alias}.mp4"):
+        path = inside(folder, name, follow_links=False)
+        for candidate in (path, *map(path.with_suffix, _OTHER_VIDEO)):
+            if candidate.is_file():
+                return candidate
+    return None
+
+
+def download(name: str, folder: Path, monitor: Monitor) -> Dataset:
+    """Repeating it fetches only what is missing."""
+    from huggingface_hub import snapshot_download
+
+    if name not in catalogue().benchmarks:
+        raise InputError(f"There is no benchmark '{name}'. Choose from: {', '.join(catalogue().benchmarks)}.")
+    benchmark = catalogue().benchmarks[name]
+    monitor.report(f"Downloading {benchmark.repository}")
+    make_folder(folder)
+    try:
+        snapshot_download(benchmark.repository, repo_type="dataset", local_dir=folder)
+        for path, url in benchmark.files.items():
+            if not (folder / path).is_file():
+                response = requests.get(url, timeout=60)
+                response.raise_for_status()
+                with replacing(folder / path) as scratch:
+                    scratch.write_bytes(response.content)
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise InputError(
+            f"{benchmark.title} could not be downloaded ({cause}). Try again; finished files are kept."
+        ) from error
+    return open_dataset(folder)

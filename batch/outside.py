@@ -1,0 +1,80 @@
+"""Cases for a model that is not ours: handed to a Python function, or written to a folder."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..backends.protocols import Monitor
+from ..errors import InputError
+from ..media import sample
+from ..media.files import copy_file, write_json, write_text
+from ..media.images import Picture, write_png
+from ..media.store import Store
+from ..media.video import sample_frames
+from .cases import Dataset
+from .job import Job
+from .methods import Method
+
+
+@dataclass(frozen=True)
+class CaseInput:
+    """All that an outside method is given."""
+
+    prompt: str
+    first_frame: Picture
+    history: list[Path]
+    history_prompts: list[str]
+    seed: int
+
+    @classmethod
+    def of(cls, job: Job, store: Store) -> "CaseInput":
+        transition = job.record.transition if job.record else job.plan(store)
+        history = [store.clip_path(past.clip) for past in job.history]
+        prompts = [past.prompt for past in job.history]
+        return cls(transition.video_prompt, transition.before.boundary(store), history, prompts, job.settings.seed)
+
+
+def call_function(function: Callable[[CaseInput], Any], job: Job, store: Store) -> Job:
+    """The function returns a video's path, or its frames, which are taken to be at 16 a second."""
+    result = function(CaseInput.of(job, store))
+    if isinstance(result, str | Path):
+        sample_frames(Path(result), 1)
+        return job.but(delivered=store.put_file(Path(result)))
+    if not hasattr(result, "__iter__"):
+        raise InputError(f"The function returned {type(result).__name__}. Return a video's path, or its frames.")
+    return job.but(delivered=store.put_clip(map(_picture, result), sample.FPS)[0])
+
+
+def _picture(frame: Any) -> Picture:
+    if not isinstance(frame, Picture):
+        raise InputError(f"The function gave a frame of type {type(frame).__name__}. Give PIL images.")
+    return frame.convert("RGB")
+
+
+def export(dataset: Dataset, method: Method, folder: Path, monitor: Monitor) -> list[dict[str, Any]]:
+    """`inputs/` holds nothing but inputs, under neutral names. The index beside it has the ids."""
+    index = []
+    for number, case in enumerate(dataset.cases):
+        monitor.report("Exporting", number, len(dataset.cases))
+        entry: dict[str, Any] = {"id": case.id, "name": case.alias, "official_clip": case.clip_names[0]}
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                store = Store(Path(scratch))
+                for path in (path for path in case.input_files if not path.is_file()):
+                    raise InputError(f"{path} is missing.")
+                _write(CaseInput.of(method.job(case, store), store), folder / "inputs" / case.alias)
+            except InputError as error:
+                entry["error"] = str(error)
+        index.append(entry)
+    write_json(folder / "index.json", {"benchmark": dataset.benchmark, "prompt": method.name, "cases": index})
+    return index
+
+
+def _write(given: CaseInput, folder: Path) -> None:
+    write_png(folder / "first_frame.png", given.first_frame)
+    write_text(folder / "prompt.txt", given.prompt + "\n")
+    for number, (clip, prompt) in enumerate(zip(given.history, given.history_prompts, strict=True), 1):
+        copy_file(clip, folder / f"shot{number}.mp4")
+        write_text(folder / f"shot{number}.txt", prompt + "\n")

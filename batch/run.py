@@ -1,0 +1,220 @@
+"""One run, from a dataset to its results. Every finished stage is a file, so repeating a run resumes it."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from ..backends.protocols import SILENT, Monitor
+from ..errors import InputError
+from ..media.files import digest
+from ..media.store import Store
+from ..media.video import sample_frames
+from ..pipeline.choice import Role
+from ..pipeline.record import Still, Take
+from .blame import blame
+from .cases import Case, Dataset
+from .datasets import find_clip
+from .exam import Exam
+from .job import Job, Past
+from .methods import Method
+from .results import Mark, Results, Row, Setup, status_of
+from .schedule import Crew, run_stages
+from .tasks import Task, versions
+
+SETUP_FILE, CASES = "run.json", "cases"
+_T = TypeVar("_T", bound=Task)
+
+
+def roles_of(method: Method, setup: Setup) -> list[Role]:
+    """The models that a run may need."""
+    settings = setup.generation.settings
+    if method.videos or method.outside or settings is None:
+        return ["judge"]
+    retries = settings.render_attempts > 1 or (method.future_frame and settings.edit_attempts > 1)
+    reads = method.planner == "agent" or (method.planner == "rules" and setup.generation.self_check and retries)
+    wanted: dict[Role, bool] = {"vlm": reads, "editor": method.future_frame, "renderer": True, "judge": True}
+    return [role for role, needed in wanted.items() if needed]
+
+
+def claim(folder: Path, setup: Setup) -> None:
+    """A folder is for one way of generating. Its cases, judge and protocol may change."""
+    if (folder / SETUP_FILE).is_file():
+        old, new = (
+            {"benchmark": s.benchmark, **s.generation.model_dump(), **(s.generation.model_dump()["settings"] or {})}
+            for s in (Setup.read(folder / SETUP_FILE), setup)
+        )
+        for key in (key for key in new if key != "settings" and old.get(key) != new[key]):
+            raise InputError(
+                f"{folder} holds a run whose {key} is {old.get(key)}, and this one's is {new[key]}. "
+                "Give --out another folder."
+            )
+    setup.save(folder / SETUP_FILE, Store(folder))
+
+
+@dataclass
+class _Progress:
+    """One case on its way."""
+
+    case: Case
+    job: Job | None = None
+    job_key: str | None = None
+    history: tuple[Past, ...] = ()
+    image: str | None = None
+    clip: str | None = None
+    exam: Exam | None = None
+    error: str = ""
+    bad_input: bool = False
+
+
+@dataclass
+class Run:
+    dataset: Dataset
+    method: Method
+    setup: Setup
+    crew: Crew
+    folder: Path
+    monitor: Monitor = SILENT
+    identities: dict[Role, str] = field(default_factory=dict)
+    """Of the models. When one changes, what it made is made again."""
+    _prepared: bool = False
+
+    @property
+    def store(self) -> Store:
+        return Store(self.folder / CASES)
+
+    def execute(self) -> Results:
+        claim(self.folder, self.setup)
+        cases = [_Progress(case) for case in self.dataset.cases]
+        if self.method.videos:
+            self._each(cases, "Reading clips", self._collect)
+        else:
+            makers = [identity for role, identity in self.identities.items() if role != "judge"]
+            for progress, key, job in self._complete(cases, self._job, makers):
+                progress.job, progress.job_key, progress.clip = job, key, job.clip
+                progress.history, progress.image = job.history, job.image
+        for progress, _, exam in self._complete([each for each in cases if each.clip], self._exam, []):
+            progress.exam = exam
+        return self._results(cases)
+
+    def _each(self, cases: list[_Progress], doing: str, work: Callable[[_Progress], None]) -> None:
+        for number, progress in enumerate(cases):
+            self.monitor.report(doing, number, len(cases))
+            try:
+                work(progress)
+            except InputError as error:
+                progress.error, progress.bad_input = str(error), self.method.videos is None
+
+    def _collect(self, progress: _Progress) -> None:
+        with suppress(InputError):  # They are only for the report.
+            shown = Job.of(progress.case.inputs, "prompt", self.store)
+            progress.history, progress.image = shown.history, shown.image
+        clip = find_clip(progress.case, self.method.videos or Path())
+        if clip is None:
+            raise InputError(f"There is no {progress.case.clip_names[0]}.")
+        sample_frames(clip, 1)
+        progress.clip = self.store.put_file(clip)
+
+    def _job(self, progress: _Progress) -> Job:
+        made = self.setup.generation
+        assert made.settings is not None
+        options = {"self_check": made.self_check, "trust_history": made.trust_history}
+        return self.method.job(progress.case, self.store, settings=made.settings, **options)
+
+    def _exam(self, progress: _Progress) -> Exam:
+        setup, still = self.setup, progress.job.future_frame if progress.job else None
+        judge = digest(setup.judge, self.identities.get("judge"))
+        fields = {"benchmark": setup.benchmark, "judge": judge, "clip": progress.clip, "still": still}
+        frames = {"frames": setup.judge_frames} if setup.judge_frames else {}
+        return Exam.of(progress.case, self.store, setup.protocol, **fields, **frames)
+
+    def _complete(
+        self, cases: list[_Progress], make: Callable[[_Progress], _T], salt: list[str]
+    ) -> Iterable[tuple[_Progress, str, _T]]:
+        """Each case's task, taken up from where it was saved and run to its end or its error."""
+        store, keys = self.store, {}
+        tasks: dict[str, Task] = {}
+
+        def take_up(progress: _Progress) -> None:
+            task = make(progress)
+            key = keys[progress.case.id] = digest(task.model_dump(mode="json"), salt)
+            tasks[key] = _saved(task, store.root / f"{key}.json", store)
+
+        self._each(cases, "Reading cases", take_up)
+        if not self._prepared and any(task.stage for task in tasks.values()):
+            only_exams = all(isinstance(task, Exam) for task in tasks.values())
+            self.crew.prepare(["judge"] if only_exams else roles_of(self.method, self.setup), self.monitor)
+            self._prepared = True
+        errors = run_stages(
+            tasks, self.crew, store, lambda k, task: task.save(store.root / f"{k}.json", store), self.monitor
+        )
+        for progress in (progress for progress in cases if progress.case.id in keys):
+            key = keys[progress.case.id]
+            progress.error = errors.get(key, "")
+            yield progress, key, tasks[key]  # type: ignore[misc]
+
+    def _results(self, cases: list[_Progress]) -> Results:
+        tasks = [task for progress in cases for task in (progress.job, progress.exam) if task]
+        models = _merged(task.models for task in tasks)
+        records = [each.job.record for each in cases if each.job and each.job.record]
+        tries: list[Still | Take] = [each for record in records for each in record.stills + record.takes]
+        choosers = {attempt.verdict.judge for attempt in tries if attempt.verdict and not attempt.draft}
+        return Results(
+            setup=self.setup,
+            models=models,
+            versions=_merged([versions(), *(task.versions for task in tasks)]),
+            judge_chose=models.get("judge") in choosers,
+            rows=tuple(map(_row, cases)),
+        )
+
+
+def _saved(task: _T, path: Path, store: Store) -> _T:
+    """A saved task that is damaged, or has lost a file, starts again."""
+    try:
+        return type(task).load(path, store)
+    except InputError:
+        return task
+
+
+def _merged(maps: Iterable[dict[str, str]]) -> dict[str, str]:
+    found: dict[str, dict[str, None]] = {}
+    for each in maps:
+        for key, value in each.items():
+            found.setdefault(key, {})[value] = None
+    return {key: ", ".join(values) for key, values in found.items()}
+
+
+def _row(progress: _Progress) -> Row:
+    case, job, exam = progress.case, progress.job, progress.exam
+    marks = tuple(
+        Mark(
+            kind=item.kind,
+            question=item.question.text,
+            expected=item.question.expected,
+            answer=answer.answer,
+            passed=None if answer.status == "unscored" else answer.status == "pass",
+            probability=answer.probability,
+            reason=answer.reason,
+        )
+        for item, answer in (exam.answers() if exam else ())
+    )
+    status = status_of(marks) if progress.clip else "no_clip"
+    row = Row(
+        id=case.id,
+        category=case.category,
+        pair=case.pair,
+        types=case.types,
+        status=status,
+        reason=progress.error or next((mark.reason for mark in marks if mark.reason and status == "unscored"), ""),
+        marks=marks,
+        prompt=case.inputs.prompt,
+        expected=case.expected,
+        draft=bool(exam and exam.verdict and exam.verdict.draft),
+        history=progress.history,
+        image=progress.image,
+        clip=progress.clip,
+        job=progress.job_key,
+        seconds={stage: time for task in (job, exam) if task for stage, time in task.seconds.items()},
+    )
+    return row.but(failed_stage="input" if progress.bad_input else blame(case, job, exam)) if row.failed else row

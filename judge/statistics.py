@@ -1,0 +1,54 @@
+"""Intervals and tests for rates. A rate is a sum of numerators over a sum of denominators, one of each for a unit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+RESAMPLES = 2000
+_BLOCK = 250
+
+Interval = tuple[float, float]
+
+
+def rate(units: np.ndarray) -> float | None:
+    """`units` has a row of numerator and denominator for each."""
+    top, bottom = units.sum(axis=0)
+    return float(top / bottom) if bottom else None
+
+
+def _weights(count: int) -> Iterator[np.ndarray]:
+    """How often each unit is drawn. Always the same, so that scoring twice gives one interval."""
+    random = np.random.default_rng(0)
+    for _ in range(RESAMPLES // _BLOCK):
+        draws = random.integers(count, size=(_BLOCK, count)) + count * np.arange(_BLOCK)[:, None]
+        yield np.bincount(draws.ravel(), minlength=_BLOCK * count).reshape(_BLOCK, count).astype(float)
+
+
+def resampled(units: np.ndarray) -> np.ndarray:
+    """From units by rates by 2, the rates in each resample. All share the draws; an undefined one is NaN."""
+    flat = units.reshape(len(units), -1)
+    sums = np.concatenate([weights @ flat for weights in _weights(len(units))]).reshape(RESAMPLES, -1, 2)
+    return np.divide(sums[..., 0], sums[..., 1], out=np.full(sums.shape[:2], np.nan), where=sums[..., 1] > 0)
+
+
+def interval(samples: np.ndarray) -> Interval | None:
+    """The middle 95%."""
+    defined = samples[~np.isnan(samples)]
+    if not len(defined):
+        return None
+    low, high = np.percentile(defined, (2.5, 97.5))
+    return float(low), float(high)
+
+
+def bootstrap_p(differences: np.ndarray) -> float:
+    """Two-sided, for no difference."""
+    defined = differences[~np.isnan(differences)]
+    tail = min((defined <= 1e-12).sum(), (defined >= -1e-12).sum())
+    return min(1.0, float(2 * (tail + 1) / (len(defined) + 1)))
+
+
+def mcnemar(gained: int, lost: int) -> float:
+    """Exact and two-sided, from the discordant pairs."""
+    from scipy.stats import binomtest
+
+    return float(binomtest(gained, gained + lost).pvalue) if gained + lost else 1.0

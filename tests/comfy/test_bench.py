@@ -1,0 +1,150 @@
+"""The evaluator on real servers, which share no folder with it."""
+
+import json
+import threading
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from support.chat_server import by_colour, chat_server, said
+from support.comfy import PACK, serve
+from support.datasets import asked, continuation, write_statebench, write_twinbench
+from support.native import klein, vace
+from worldstate.batch.official import open_results
+from worldstate.media.video import write_video
+from worldstate.scene.motion import perform
+from worldstate.state.scene import Camera, Prop, Scene, Staging
+
+SMALL = ("--length", 9, "--width", 416, "--frames", 2)
+
+
+@pytest.fixture
+def bench(cli, server, tmp_path):
+    def run(dataset, method, *more, out="run", servers=(server,)):
+        where = [word for each in servers for word in ("--server", each.address)]
+        return cli("bench", "run", dataset, "--method", method, "--out", tmp_path / out, *where, *more, "--json")
+
+    return run
+
+
+def method(graph, path, video):
+    graph.add("WorldStateCaseResult", video=video)
+    path.write_text(json.dumps(graph.api()))
+    return path
+
+
+def standing_still(graph, path):
+    frames = graph.add("RepeatImageBatch", image=graph.add("WorldStateCaseInput")[1], amount=2)
+    return method(graph, path, graph.add("CreateVideo", images=frames[0], fps=2.0)[0])
+
+
+def rewinding(graph, path):
+    """Plays the history backwards, which uncovers what it covered."""
+    case = graph.add("WorldStateCaseInput")
+    start = graph.add("ImageFromBatch", image=graph.add("GetVideoComponents", video=case[4])[0], batch_index=0)
+    frames = graph.add("ImageBatch", image1=case[1], image2=start[0])
+    return method(graph, path, graph.add("CreateVideo", images=frames[0], fps=2.0)[0])
+
+
+def covered_things(root):
+    things = {"red ball": ("sphere", (225, 35, 30)), "blue cylinder": ("cylinder", (30, 80, 225))}
+    cases = []
+    for name in things:
+        checklist = {"reveal_achieved": asked(f"Is a {name} visible?"), "state_correct": [f"Is there a {name}?"]}
+        cases.append(continuation(name, expected_state=f"a {name}", checklist=checklist, reference_frames=[]))
+    write_statebench(root, cases, media=False)
+    for name, (shape, colour) in things.items():
+        thing, cover = Prop(name="thing", shape=shape, colour=colour), Prop(name="cover", size=(1.3, 1.2, 1.3))
+        camera = Camera(at=(0, 2, 5), looks_at=(0, 1, 0))
+        keys = [Scene(props=(thing, cover.but(at=(0, height, 0))), camera=camera) for height in (1.6, 0)]
+        frames = perform(Staging(keys=tuple(keys)), (416, 240), 9)
+        write_video(root / "data" / name / "shot1.mp4", (frame.picture() for frame in frames), 16)
+    return root
+
+
+def test_on_twins_the_harness_beats_standing_still(bench, cli, graph, server, tmp_path):
+    cli("twins", "conjuror", "--out", tmp_path / "set")
+    right = bench(tmp_path / "set", "harness", *SMALL, out="right")
+    wrong = bench(tmp_path / "set", standing_still(graph, tmp_path / "still.json"), *SMALL, out="wrong")
+    assert [run.json["overall"]["pair_follow"] for run in (right, wrong)] == [100, 0]
+    assert right.json["notes"][0].startswith("Draft") and "Rendering the scene" in right.stderr
+    results = open_results(tmp_path / "right")
+    assert results.models == {"renderer": "draft-renderer", "judge": "smolvlm2-500m"}
+    assert results.versions["comfyui"] == server.request("/system_stats")["system"]["comfyui_version"]
+    assert not list((tmp_path / "cache").glob("clips/*")), "a model ran in the evaluator's own process"
+    assert cli("bench", "compare", tmp_path / "wrong", tmp_path / "right", "--json").json["end_follow"]["delta"] > 0
+
+
+def test_on_statebench_uncovering_beats_standing_still(bench, schemas, graph, tmp_path):
+    dataset, other = covered_things(tmp_path / "set"), type(graph)(schemas)
+    other.group("")
+    right = bench(dataset, rewinding(graph, tmp_path / "rewind.json"), *SMALL, out="right")
+    wrong = bench(dataset, standing_still(other, tmp_path / "still.json"), *SMALL, out="wrong")
+    assert right.json["overall"]["scs_all"] > wrong.json["overall"]["scs_all"]
+    assert wrong.json["counts"]["scored"] == 2 and (tmp_path / "wrong" / "report.html").is_file()
+
+
+def test_stateagent_is_sent_one_graph_for_each_stage_in_passes(bench, server, graph, inside_server, tmp_path):
+    inside_server("weights")
+    vace(graph), klein(graph)
+    (tmp_path / "loaders.json").write_text(json.dumps(graph.api()))
+    before = len(server.request("/history"))
+    models = ("--loaders", tmp_path / "loaders.json", "--vlm", "vlm/tiny", "--edit-attempts", 1)
+    result = bench(covered_things(tmp_path / "set"), "stateagent", *models, "--length", 5, "--width", 96, "--frames", 2)
+    graphs = [entry["prompt"][2] for entry in list(server.request("/history").values())[before:]]
+    sockets = [name for sent in graphs for name in sent["stage"]["inputs"] if name != "case"]
+    assert sockets == ["vlm"] * 4 + ["editor"] * 2 + ["renderer"] * 2 + ["vlm"] * 2
+    assert result.json["counts"]["scored"] == 2 and result.json["notes"] == []
+    assert open_results(tmp_path / "run").models["renderer"] == "wan2.1-vace-1.3b"
+
+
+def test_the_shipped_method_runs_on_the_sample_without_a_case(server):
+    prompt = json.loads((PACK / "workflows" / "api" / "evaluate_draft.json").read_text())
+    assert "It works" in server.run(prompt).text(max(prompt, key=int))
+
+
+def test_a_nodes_error_fails_its_case_and_a_missing_model_stops_the_run(bench, graph, tmp_path):
+    dataset = write_twinbench(tmp_path / "set", ["B01"])
+    failed = bench(dataset, rewinding(graph, tmp_path / "rewind.json"))
+    assert failed.json["counts"]["no_clip"] == 2 and "(GetVideoComponents)" in failed.stderr
+    refused = bench(dataset, "harness", "--preset", "light", out="light")
+    assert refused.exit_code == 2 and "does not have wan2.1_vace_1.3B_fp16.safetensors" in refused.json["error"]
+
+
+def test_a_workflow_names_a_profile_and_never_its_key(server, graph):
+    with chat_server(lambda body: said("Yes", Yes=0.8, No=0.2), server.base / "profiles.toml", key="sesame") as seen:
+        vlm, clip = graph.add("WorldStateProfileVLM", profile="mock"), graph.add("WorldStateSampleClip")
+        verdict = graph.add("WorldStateJudge", vlm=vlm[0], video=clip[0], questions="Is there a box?")
+        assert "p(yes) = 0.80" in server.run(graph.api()).text(verdict)
+    assert seen[0]["authorization"] == "Bearer sesame"
+    assert "sesame" not in json.dumps(server.request("/history")) + (server.base / "server.log").read_text()
+
+
+def test_ray_outlives_one_of_two_servers_and_a_lone_server_may_restart(bench, comfyui, server, tmp_path):
+    dataset = write_twinbench(tmp_path / "set", [f"B{number}" for number in range(4)])
+    with ExitStack() as stack:
+        stack.enter_context(chat_server(by_colour, tmp_path / "profiles.toml"))
+        doomed = stack.enter_context(serve(comfyui, tmp_path / "second"))
+
+        def kill_midway(victim, then=lambda: None):
+            def watch():
+                while not (victim.request("/history") and victim.request("/queue")["queue_running"]):
+                    time.sleep(0.01)
+                victim.process.kill()
+                victim.process.wait()
+                then()
+
+            threading.Thread(target=watch, daemon=True).start()
+
+        settings = ("--judge", "profile:mock", "--length", 17)
+        kill_midway(doomed)
+        shared = bench(dataset, "harness", *settings, "--ray", "local", servers=(server, doomed), out="ray")
+        assert doomed.process.poll() is not None and f"{doomed.address} was lost" in shared.stderr
+        assert (shared.json["counts"]["cases"], shared.json["counts"]["no_clip"]) == (8, 0)
+
+        assert "cannot be reached" in bench(dataset, "harness", *settings, servers=(doomed,)).json["error"]
+        again = stack.enter_context(serve(comfyui, doomed.base, doomed.port))
+        kill_midway(again, lambda: stack.enter_context(serve(comfyui, doomed.base, doomed.port)))
+        alone = bench(dataset, "harness", *settings, servers=(again,))
+        assert again.process.poll() is not None and alone.json["counts"] == shared.json["counts"]
