@@ -23,7 +23,7 @@ _LINKS = _set(
     "a an the and or but then while as with without to toward towards into onto in inside on under underneath beneath "
     "behind beside next near at by from for through around over across out off up down back away that which who is "
     "are was were has have had it them he she they his her their its all still again now fully clearly no not of left"
-    " right fell sat ran stood held took put went came"
+    " right fell sat ran stood held took put went came where when if because so before after than"
 )
 _NOT_THINGS = _set(
     "video camera shot scene frame view lighting light background foreground wall floor side left right top bottom "
@@ -31,7 +31,10 @@ _NOT_THINGS = _set(
 )
 _MEASURES = _set("slice piece sheet pair spoonful scoop bunch stack pile handful")
 _KINDS: dict[Kind, frozenset[str]] = {
-    "person": _set("man woman person people boy girl child hand arm worker chef player"),
+    "person": _set(
+        "man woman person people boy girl child hand arm worker chef player artist robot mother father king queen "
+        "lady doctor teacher student thief detective sailor soldier farmer knight wizard witch kid baby friend stranger"
+    ),
     "animal": _set("cat dog bird horse fish rabbit mouse"),
     "container": _set(
         "box drawer cup mug bag jar bottle flask pot teapot bowl basket chest case suitcase cabinet cupboard fridge "
@@ -92,6 +95,12 @@ def _is_inflected(word: str) -> bool:
     return bool(re.fullmatch(r".*[aeiouy].*(ing|ed|ly)", word))
 
 
+def _lists_qualities(phrase: list[str], following: list[str]) -> bool:
+    """Whether a comma stands between two adjectives, as in 'a small, round box'."""
+    plain = [word[0].isalpha() and word not in _LINKS | _OPENERS for word in following[:2]]
+    return len(phrase) == 1 and kind_of(phrase[0]) == "object" and plain == [True, True] and not is_plural(following[0])
+
+
 def noun_phrases(text: str) -> dict[str, int | None]:
     """The things that a text names after an article or number, in order, each with its number if it has one."""
     tokens = words(text)
@@ -102,17 +111,21 @@ def noun_phrases(text: str) -> dict[str, int | None]:
             continue
         several = (count or 1) > 1 or opener in ("some", "both")
         phrase: list[str] = []
-        for token in tokens[start + 1 : start + 6]:
-            if token in ("left", "right") and not phrase:
+        for at, token in enumerate(tokens[start + 1 : start + 7], start + 1):
+            if (token in ("left", "right") and not phrase) or (
+                token == "," and _lists_qualities(phrase, tokens[at + 1 :])
+            ):
                 continue
-            described = not phrase or phrase[-1] in COLOURS or phrase[-1].endswith("ed")
+            described = not phrase or phrase[-1] in COLOURS or any(word.endswith(("ed", "ly")) for word in phrase[-1:])
+            described |= len(phrase) == 2 and phrase[0].endswith("ly")
             named = bool(phrase) and (kind_of(phrase[-1]) in ("person", "animal") or is_plural(phrase[-1]))
             verb = not described and (_is_inflected(token) or (is_plural(token) and not several))
             if token in _LINKS or token in _OPENERS or not token[0].isalpha() or named or verb:
                 break
             phrase.append(token)
         name = " ".join(phrase)
-        if is_thing(name) and head(name) not in _MEASURES:
+        activity = opener == "of" and _is_inflected(name)
+        if is_thing(name) and head(name) not in _MEASURES and not activity and head(name) not in COLOURS - {"orange"}:
             found.setdefault(name, count)
     return found
 

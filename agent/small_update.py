@@ -9,13 +9,23 @@ from itertools import pairwise
 from ..backends.protocols import View, p_yes
 from ..errors import InputError
 from ..state.apply import apply_changes
-from ..state.changes import Change, Close, Consume, Hide, Mix, Move, Open, Show, Swap, Take
+from ..state.changes import Alter, Change, Close, Consume, Hide, Mix, Move, Open, Show, Swap, Take
 from ..state.state import ENCLOSING, Entity, Placement, State, new_id
-from .english import hides_things, mentions, number, words
+from .english import COLOURS, hides_things, mentions, number, words
 
 SURE = 0.8
 """Below this, a small model's yes is not enough to overturn or add a fact."""
 
+_CONDITIONS = {
+    r"breaks?|broke|smash(es|ed)|snap(s|ped)": "broken",
+    r"burn(s|ed|t)": "burnt",
+    r"tears|tore|rip(s|ped)": "torn",
+    r"melt(s|ed)": "melted",
+    r"soak(s|ed)|drench(es|ed)": "wet",
+    r"fold(s|ed)": "folded",
+    r"toast(s|ed)": "toasted",
+}
+_LOOKS = {"wet", "dirty", "muddy", "dusty", "rusty", "clean", "dry", "broken", "soaked", "scratched", "dented"}
 _VERBS = {
     "open": r"open(s|ed|ing)?|unlock\w*|unwrap\w*|unzip\w*|uncover\w*",
     "close": r"clos(es?|ed|ing)|shut\w*",
@@ -27,6 +37,8 @@ _VERBS = {
     "mix": r"mix(es|ed)?|stir(s|red)?",
     "consume": r"eat\w*|ate|swallow\w*",
     "leave": r"leaves|exits?|disappears?|vanishes",
+    "spoil": "|".join(_CONDITIONS),
+    "paint": r"paint(s|ed)|dye[sd]|turns|turned|becomes?|gets",
     "return": r"returns?|reappears?|enters?|emerges?",
 }
 _DENIAL = r"not|never|without|\w+n't|stays?|remains?|keeps?"
@@ -52,6 +64,8 @@ class _Act:
     """Each with how many are meant, if that is fewer than all."""
     relation: Placement | None
     host: Entity | None
+    rest: list[str]
+    """The words from the verb on."""
 
 
 def read_action(state: State, action: str) -> list[Change]:
@@ -99,7 +113,7 @@ def _act(state: State, tokens: list[str], verb: int, verbs: set[str], recent: li
         things = [(at, entity) for at, entity in named if at == earlier[-1]]
     relation = _PLACES.get("".join(tokens[stop : stop + 1]))
     host = next((entity for at, entity in named if at > stop and relation), None)
-    return _Act(verbs, [(entity, _amount(tokens, at, entity)) for at, entity in things], relation, host)
+    return _Act(verbs, [(entity, _amount(tokens, at, entity)) for at, entity in things], relation, host, tokens[verb:])
 
 
 def _conceals(state: State, host: Entity) -> bool:
@@ -134,6 +148,12 @@ def _changes(state: State, act: _Act) -> Iterator[Change]:
         yield from (Consume(entity=thing.id, count=count) for thing, count in act.things if thing.type != "person")
     elif "leave" in act.verbs:
         yield from (Hide(entity=thing.id) for thing in things if thing.type in ("person", "animal"))
+    elif "spoil" in act.verbs:
+        condition = next(result for verb, result in _CONDITIONS.items() if re.fullmatch(verb, act.rest[0]))
+        yield from (Alter(entity=thing.id, condition=condition) for thing in things if thing.type != "person")
+    elif "paint" in act.verbs and act.rest[-1] in COLOURS | _LOOKS:
+        change = {"appearance" if act.rest[-1] in COLOURS else "condition": act.rest[-1]}
+        yield from (Alter.model_validate({"entity": thing.id, **change}) for thing in things)
     elif "return" in act.verbs:
         yield from (Show(entity=thing.id) for thing in things if not thing.visible)
 

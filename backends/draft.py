@@ -13,6 +13,7 @@ from .catalogue import catalogue
 from .protocols import EditRequest, Monitor, Rendering, RenderRequest
 
 _CAPTION_LINES = 4
+_CARD = 320
 
 
 def storyboard(frame: Picture, caption: str, references: tuple[Picture, ...] = ()) -> Picture:
@@ -32,6 +33,30 @@ def storyboard(frame: Picture, caption: str, references: tuple[Picture, ...] = (
     return mark_storyboard(board)
 
 
+def _card(picture: Picture, name: str) -> Picture:
+    """Stands for an entity: its name, on a colour of its own or under its picture."""
+    blank = len(picture.getcolors(1) or ()) == 1
+    card = Image.new("RGB", (_CARD, _CARD), f"hsl({int(digest(name)[:4], 16) % 360}, 45%, 42%)")
+    if not blank:
+        card.paste(ImageOps.fit(picture, card.size))
+    draw, font = ImageDraw.Draw(card), font_for(name, _CARD / 9)
+    draw.rectangle((0, _CARD * 0.58, _CARD, _CARD), INK)
+    for index, line in enumerate(wrap(name, font, _CARD * 0.92, 3)):
+        draw.text((_CARD / 2, _CARD * (0.6 + index * 0.125)), line, "white", font, anchor="ma")
+    return card
+
+
+def _line_up(frame: Picture, references: tuple[Picture, ...]) -> Picture:
+    """Stands for a new view: those who are in it, in a row."""
+    view = frame.convert("RGB")
+    side = max(1, min(view.height * 2 // 5, view.width // (len(references) + 1)))
+    for index, reference in enumerate(references):
+        card = ImageOps.contain(reference, (side, side))
+        middle = view.width * (2 * index + 1) // (2 * len(references))
+        view.paste(card, (middle - card.width // 2, round(view.height * 0.6) - card.height // 2))
+    return view
+
+
 class DraftEditor:
     name = "draft-editor"
     identity = digest(name)
@@ -41,6 +66,10 @@ class DraftEditor:
         self.max_references = catalogue().model(self.name).max_references
 
     def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
+        if request.purpose == "portrait":
+            return _card(request.frame, request.caption)
+        if request.purpose == "scene":
+            return _line_up(request.frame, request.references)
         return storyboard(request.frame, request.caption, request.references)
 
 

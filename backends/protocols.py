@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 from pydantic import BaseModel
 
 from ..media.images import Picture
+from ..media.sound import Sound
 from ..state.scene import Staging
 from .catalogue import Canvas
 
@@ -14,6 +15,7 @@ LONGEST_SIDE = 640
 """Of any picture that a VLM is shown."""
 
 Part = str | Picture
+Purpose = Literal["change", "scene", "portrait"]
 Reply = TypeVar("Reply", bound=BaseModel)
 
 
@@ -69,6 +71,8 @@ class EditRequest:
     caption: str
     """The change in a few words, for a storyboard."""
     seed: int
+    purpose: Purpose = "change"
+    """For a draft, which cannot follow the instruction."""
 
 
 class Editor(Protocol):
@@ -106,6 +110,7 @@ class Rendering:
     frames: Iterable[Picture]
     carry: Picture | None = None
     """The clean frame that the next shot starts from, where the last of `frames` bears draft marks."""
+    sound: Sound | None = None
 
 
 class Renderer(Protocol):

@@ -12,7 +12,7 @@ from ..harness.loading import read_world
 from ..harness.turns import Settlement
 from ..media.images import read_image
 from ..media.store import Store
-from ..media.video import sample_frames
+from ..media.video import measure, sample_frames
 from ..pipeline.choice import Role
 from ..pipeline.loop import Studio, step
 from ..pipeline.record import Record, Settings
@@ -34,6 +34,8 @@ class Past(Value):
 
 def store_history(inputs: Inputs, store: Store) -> tuple[Past, ...]:
     """By hash, since a clip's path has the case's id in it."""
+    for path, _ in inputs.history:
+        measure(path)  # So that an error names the dataset's file.
     return tuple(Past(clip=store.put_file(path), prompt=prompt) for path, prompt in inputs.history)
 
 

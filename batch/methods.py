@@ -64,7 +64,7 @@ def outside_method(benchmark: Benchmark, twin_prompt: TwinPrompt) -> Method:
     return BUILT_IN["last-frame" if benchmark == "statebench" or twin_prompt == "action" else twin_prompt]
 
 
-def find_method(name: str, benchmark: Benchmark, twin_prompt: TwinPrompt = "harness") -> Method:
+def find_method(name: str, benchmark: Benchmark, twin_prompt: TwinPrompt | None = None) -> Method:
     key = name.lower().replace("_", "-")
     if method := BUILT_IN.get(_ALIASES.get(key, key)):
         if method.benchmark not in (None, benchmark):
@@ -72,7 +72,8 @@ def find_method(name: str, benchmark: Benchmark, twin_prompt: TwinPrompt = "harn
             raise InputError(f"{method.name} is for {method.benchmark}. For this dataset, use: {', '.join(fitting)}.")
         return method
     if Path(name).is_dir():
-        return clips_in(Path(name))
+        return clips_in(Path(name), twin_prompt)
+    twin_prompt = twin_prompt or "harness"
     told = outside_method(benchmark, twin_prompt)
     label = f" ({twin_prompt} prompt)" if benchmark == "worldstate-bench" else ""
     if name.lower().endswith(".json"):
@@ -93,13 +94,15 @@ def find_method(name: str, benchmark: Benchmark, twin_prompt: TwinPrompt = "harn
     )
 
 
-def clips_in(folder: Path) -> Method:
+def clips_in(folder: Path, twin_prompt: TwinPrompt | None = None) -> Method:
     """Named by its folder. The official layout names the model one level up, and the probe here."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder of clips.")
     folder = folder.resolve()
-    probe = {"raw": "rule-only", "raw_state": "rule+end"}.get(folder.name, "")
-    return Method(f"{folder.parent.name} ({probe} prompt)" if probe else folder.name, probe=probe, videos=folder)
+    by_layout = {"raw": "rule-only", "raw_state": "rule+end"}.get(folder.name)
+    told, name = twin_prompt or by_layout, folder.parent.name if by_layout else folder.name
+    probe = BUILT_IN[told].probe if told in BUILT_IN else ""
+    return Method(f"{name} ({told} prompt)" if told else name, probe=probe, videos=folder)
 
 
 def read_workflow(path: Path) -> Json:

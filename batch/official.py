@@ -13,7 +13,8 @@ from .cases import Benchmark, Dataset, category_key
 from .results import FILE, Generation, Mark, Results, Row, Setup, status_of
 from .statebench import group_of
 
-_Rate = Annotated[float, Field(ge=0, le=1)]
+_Rate = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+_SCORED = {"ses", "scs", "error", "outcome_ok"}
 _NO_CLIP = "The results have no row for it."
 
 
@@ -41,8 +42,7 @@ class _Evaluated(Foreign):
         marks = [Mark(kind="exposure", passed=self.ses)]
         for name, detail in self.details.items():
             if (group := group_of(detail.category)) and group != "exposure":
-                # The official tool fails "Yes." for its full stop.
-                passed = bool(detail.passed) or (detail.answer or "").strip(" .!").lower() == "yes"
+                passed = (detail.answer or "").lower() == "yes" if detail.passed is None else detail.passed
                 marks.append(Mark(kind=group, question=name, answer=detail.answer, passed=passed, reason=detail.reason))
         given = {"scs": self.scs, "state": self.state_correct_score, "violation": self.no_violation_score}
         rates = {} if marks[1:] else {name: rate for name, rate in given.items() if rate is not None}
@@ -98,7 +98,7 @@ def open_results(path: Path, dataset: Dataset | None = None) -> Results:
 
 def _official(data: Any, path: Path) -> Results:
     entries = data.get("rows") if isinstance(data, dict) else data
-    if not isinstance(entries, list) or not entries:
+    if not isinstance(entries, list) or not any(isinstance(e, dict) and e.keys() & _SCORED for e in entries):
         raise InputError(f"{path}: this has no rows of a run, an eval.json or a metrics.json.")
     benchmark: Benchmark = "worldstate-bench" if isinstance(data, dict) else "statebench"
     rows = []

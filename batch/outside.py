@@ -1,13 +1,14 @@
 """Cases for a model that is not ours: handed to a Python function, or written to a folder."""
 
 import tempfile
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..backends.protocols import Monitor
-from ..errors import InputError
+from ..errors import InputError, ModelError, WorldStateError
 from ..media import sample
 from ..media.files import copy_file, write_json, write_text
 from ..media.images import Picture, write_png
@@ -38,7 +39,18 @@ class CaseInput:
 
 def call_function(function: Callable[[CaseInput], Any], job: Job, store: Store) -> Job:
     """The function returns a video's path, or its frames, which are taken to be at 16 a second."""
-    result = function(CaseInput.of(job, store))
+    try:
+        return _delivered(function(CaseInput.of(job, store)), job, store)
+    except WorldStateError:
+        raise
+    except (Exception, SystemExit) as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise ModelError(
+            f"{type(error).__name__}: {error} ({Path(place.filename).name}, line {place.lineno})"
+        ) from error
+
+
+def _delivered(result: Any, job: Job, store: Store) -> Job:
     if isinstance(result, str | Path):
         sample_frames(Path(result), 1)
         return job.but(delivered=store.put_file(Path(result)))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..media.files import replacing, write_json, write_text
+from ..media.files import copy_file, file_digest, replacing, write_json, write_text
 from ..media.images import shrink
 from ..media.store import Store
 from ..media.video import sample_frames
@@ -26,6 +26,17 @@ _POSTER_SIDE = 400
 def outcome(row: Row) -> str:
     """What the page can be filtered by."""
     return row.failed_stage or ("unscored" if row.status == "unscored" else "passed")
+
+
+def set_aside(folder: Path, results: Results) -> Path | None:
+    """Keep the folder's results under another name, if these would not take their place."""
+    with suppress(InputError):
+        old = Results.read(folder / FILE)
+        if old.setup != results.setup or {row.id for row in old.rows} - {row.id for row in results.rows}:
+            kept = folder / f"results-{file_digest(folder / FILE)[:8]}.json"
+            copy_file(folder / FILE, kept)
+            return kept
+    return None
 
 
 def publish(results: Results, folder: Path) -> dict[str, Any]:

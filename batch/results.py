@@ -12,6 +12,7 @@ from .exam import Protocol
 from .job import Past
 
 FILE = "results.json"
+FEW = 20
 Status = Literal["scored", "no_clip", "unscored"]
 Blame = Literal["input", "parse", "update", "edit", "render"]
 
@@ -28,7 +29,8 @@ class Generation(Value):
     models: FrozenMap[str] = Field(default_factory=dict)
     """As they were asked for, by role."""
     settings: Settings | None = None
-    """None for clips made elsewhere."""
+    """None where the loop does not make the clips."""
+    seed: int | None = None
     self_check: bool = False
     trust_history: bool = False
 
@@ -95,6 +97,10 @@ class Results(Document):
     rows: tuple[Row, ...]
 
     @property
+    def judge(self) -> str:
+        return self.models.get("judge") or self.setup.judge or "the official tool's"
+
+    @property
     def notes(self) -> list[str]:
         """What a reader must know before quoting the scores."""
         notes = {
@@ -102,6 +108,8 @@ class Results(Document):
             "The judge is also the model that chose among attempts, which flatters the scores.": self.judge_chose,
             f"The {self.setup.generation.probe} probe states the ending in its prompt.": self.setup.generation.probe,
         }
+        if (count := len({row.pair or row.id for row in self.rows if row.status != "unscored"})) in range(1, FEW):
+            notes[f"With {count} to draw from, the bootstrap intervals are too narrow to trust."] = True
         return [note for note, holds in notes.items() if holds]
 
 

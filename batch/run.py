@@ -12,7 +12,7 @@ from ..media.files import digest
 from ..media.store import Store
 from ..media.video import sample_frames
 from ..pipeline.choice import Role
-from ..pipeline.record import Still, Take
+from ..pipeline.record import Settings, Still, Take
 from .blame import blame
 from .cases import Case, Dataset
 from .datasets import find_clip
@@ -40,14 +40,14 @@ def roles_of(method: Method, setup: Setup) -> list[Role]:
 
 def claim(folder: Path, setup: Setup) -> None:
     """A folder is for one way of generating. Its cases, judge and protocol may change."""
-    if (folder / SETUP_FILE).is_file():
+    if (folder / SETUP_FILE).is_file() and any((folder / CASES).glob("*.json")):
         old, new = (
-            {"benchmark": s.benchmark, **s.generation.model_dump(), **(s.generation.model_dump()["settings"] or {})}
+            {"benchmark": s.benchmark, **dict(s.generation), **s.generation.models, **dict(s.generation.settings or {})}
             for s in (Setup.read(folder / SETUP_FILE), setup)
         )
-        for key in (key for key in new if key != "settings" and old.get(key) != new[key]):
+        for key in (k for k in new | old if k not in ("settings", "models") and old.get(k) != new.get(k)):
             raise InputError(
-                f"{folder} holds a run whose {key} is {old.get(key)}, and this one's is {new[key]}. "
+                f"{folder} holds a run whose {key} is {old.get(key)}, and this one's is {new.get(key)}. "
                 "Give --out another folder."
             )
     setup.save(folder / SETUP_FILE, Store(folder))
@@ -118,9 +118,10 @@ class Run:
 
     def _job(self, progress: _Progress) -> Job:
         made = self.setup.generation
-        assert made.settings is not None
         options = {"self_check": made.self_check, "trust_history": made.trust_history}
-        return self.method.job(progress.case, self.store, settings=made.settings, **options)
+        return self.method.job(
+            progress.case, self.store, settings=made.settings or Settings(seed=made.seed or 0), **options
+        )
 
     def _exam(self, progress: _Progress) -> Exam:
         setup, still = self.setup, progress.job.future_frame if progress.job else None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..judge.statistics import bootstrap_p, interval, mcnemar, rate, resampled
+from ..judge.statistics import interval, mcnemar, permutation_p, rate, resampled
 from .cases import Benchmark
 from .results import Results, Row
 
@@ -134,6 +134,7 @@ def score(results: Results) -> dict[str, Any]:
         for name, group in _grouped(rows, lambda row, kind=kind: row.types.get(kind)).items()  # type: ignore[misc]
     }
     scores: dict[str, Any] = {"benchmark": benchmark, "method": results.setup.generation.method}
+    scores |= {"judge": results.judge, "protocol": results.setup.protocol}
     intervals: dict[str, Any] = {}
     for name, pooled in (("overall", False), ("pooled", True)):
         scores[name], intervals[name] = _summary(benchmark, rows, pooled)
@@ -164,11 +165,12 @@ def compare(first: Results, second: Results) -> dict[str, dict[str, Any]]:
         a, b = ({name: side[name] if name in kept else {} for name in shared} for side in (before, after))
         matrix = np.concatenate([_matrix([metric], sides[0], side) for side in (a, b)], axis=1)
         old, new = rate(matrix[:, 0]), rate(matrix[:, 1])
-        entry: dict[str, Any] = {"delta": None, "ci": None, "p": None, "test": "mcnemar" if exact else "bootstrap"}
+        entry: dict[str, Any] = {"delta": None, "ci": None, "p": None, "test": "mcnemar" if exact else "permutation"}
         if old is not None and new is not None:
             differences = np.diff(resampled(matrix))[:, 0]
             moves = Counter(after[name][metric][0] - before[name][metric][0] for name in both)
-            p = mcnemar(moves[1], moves[-1]) if exact else bootstrap_p(differences)
+            p = mcnemar(moves[1], moves[-1]) if exact else permutation_p(matrix[:, 0], matrix[:, 1])
             entry |= {"delta": _percent(new - old), "ci": _bounds(differences), "p": p}
         compared[metric] = {**entry, "a": _percent(old), "b": _percent(new), "cases": len(shared)}
+        compared[metric]["counts"] = {"a": counts(first.rows), "b": counts(second.rows)}
     return compared

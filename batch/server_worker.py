@@ -46,6 +46,10 @@ class ServerWorker:
         return True
 
     def prepare(self, roles: Collection[Role]) -> None:
+        if self._loaders and not any(self._own_model(f"WORLDSTATE_{kind}") for kind in ("VLM", "EDITOR", "RENDERER")):
+            raise Rejected(
+                "The --loaders workflow has no WorldState VLM, editor or renderer node. Wire its loaders to one."
+            )
         for graph in [self._workflow or {}, *map(self._stage_graph, roles)]:
             for node in (node for node in graph.values() if node["class_type"] not in self._schemas):
                 raise Rejected(f"{self._client.name} has no node {node['class_type']}. Install it there.")

@@ -28,7 +28,7 @@ class Table:
         widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
         cells.insert(1, ["-" * width for width in widths])
         lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells]
-        return "\n".join([self.title, "", *lines])
+        return "\n".join([_escaped(self.title), "", *lines])
 
 
 def _escaped(text: str) -> str:
@@ -56,7 +56,10 @@ def run_tables(scores: Scores) -> list[Table]:
         return Table(title, [first, *metrics.values(), *_COUNTS.values()], rows)
 
     first = "Family" if scores["benchmark"] == "worldstate-bench" else "Category"
-    tables = [table("Percent, with 95% intervals", first, "by_category", "by_category", "overall")]
+    title = (
+        f"{scores['method']}, judged by {scores['judge']} ({scores['protocol']} protocol). Percent, with 95% intervals"
+    )
+    tables = [table(title, first, "by_category", "by_category", "overall")]
     if scores["benchmark"] == "statebench":
         tables.append(table("Pooled over questions", "Category", "pooled_by_category", "by_category", "pooled"))
     return tables + ([table("By state type", "Type", "by_type", "by_type")] if scores["by_type"] else [])
@@ -105,8 +108,16 @@ def comparison_table(benchmark: Any, compared: dict[str, dict[str, Any]]) -> Tab
         ]
         for metric, entry in compared.items()
     ]
-    shared = next(iter(compared.values()))["cases"]
-    return Table(f"On the {shared} cases that neither left unscored", ["Metric", "A", "B", "B - A", "p", "Test"], rows)
+    some = next(iter(compared.values()))
+    lost = [
+        f"{side.upper()} has {n['no_clip']} with no clip and {n['unscored']} unscored"
+        for side, n in some["counts"].items()
+    ]
+    return Table(
+        f"On the {some['cases']} cases that neither left unscored. {'; '.join(lost)}",
+        ["Metric", "A", "B", "B - A", "p", "Test"],
+        rows,
+    )
 
 
 def markdown(tables: Sequence[Table], notes: Sequence[str] = ()) -> str:

@@ -47,8 +47,8 @@ class _Endings(Foreign):
 class _World(Foreign):
     """Written by `worldstate twins`, so that the harness has the 3D scene too."""
 
-    file: str
     action: str
+    source: dict[str, Any]
 
 
 class _Twin(Foreign):
@@ -80,7 +80,7 @@ def read_twins(source: Path, pairs: list[Path]) -> Dataset:
 
 
 def _case(file: Path, side: str) -> Case:
-    folder, twin = file.absolute().parent, _Twin.model_validate(read_json(file, "case", MAX_BYTES))
+    folder, twin = file.absolute().parent, _Twin.model_validate(read_json(file, "case", 8 * MAX_BYTES))
     judge, endings = twin.judge, twin.terminal_visual_states
     forbidden = f"Is this true at any moment of the video: {endings.not_occurs.phrase.rstrip('.')}?"
     checks = [
@@ -111,11 +111,10 @@ def _case(file: Path, side: str) -> Case:
 
 def _rules(file: Path, twin: _Twin) -> Rules:
     """Without a title, which is the case's id, and without pictures, which are files of this machine."""
-    source = inside(file.parent, twin.world.file, follow_links=False) if twin.world else file
-    document = read_document(read_text(source, "world", MAX_BYTES), str(source))
-    data = document.data if twin.world else case_as_world(document, file.parent)
-    if not isinstance(data, dict):
-        raise InputError(f"{source}: this is not a world file.")
+    if twin.world:
+        data = twin.world.source
+    else:
+        data = case_as_world(read_document(read_text(file, "case", MAX_BYTES), str(file)), file.parent)
     data = {key: value for key, value in data.items() if key not in ("title", "image")}
     for section in (data.get("cast"), data.get("places")):
         for entry in section.values() if isinstance(section, dict) else ():

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import bench, continuing, datasets, demo, judging, models, playing, scores, states, worlds
+from . import bench, continuing, datasets, demo, judging, models, playing, scores, states, stories, worlds
 
 app = typer.Typer(
     help="Long AI videos whose world stays true.",
@@ -12,6 +12,7 @@ app = typer.Typer(
 )
 app.command("demo")(demo.demo)
 app.command("continue")(continuing.continue_video)
+app.command("story")(stories.tell_story)
 app.command("judge")(judging.judge_video)
 app.command("play")(playing.play_world)
 app.command("check")(worlds.check_world)

@@ -15,7 +15,7 @@ from ..batch.exam import Protocol
 from ..batch.graph import Json
 from ..batch.methods import BUILT_IN, Method, clips_in, find_method, read_workflow
 from ..batch.ray_worker import ray_workers
-from ..batch.report import FILES, publish
+from ..batch.report import FILES, publish, set_aside
 from ..batch.results import Generation, Setup
 from ..batch.run import Run, roles_of
 from ..batch.schedule import WAIT_SECONDS, Crew
@@ -44,6 +44,9 @@ Workers = Annotated[
 Wait = Annotated[float, typer.Option(min=0, help="Seconds that a server may take to restart.", rich_help_panel=_WHERE)]
 Judge = Annotated[str | None, typer.Option(help="As --vlm, which it is by default.", rich_help_panel=_JUDGE)]
 ProtocolOption = Annotated[Protocol, typer.Option(help="What the judge is shown and asked.", rich_help_panel=_JUDGE)]
+Frames = Annotated[
+    int, typer.Option(min=1, max=options.MAX_FRAMES, help="That it reads, under balanced.", rich_help_panel=_JUDGE)
+]
 
 
 def run(
@@ -56,7 +59,7 @@ def run(
     ids: Ids = None,
     categories: Categories = None,
     limit: Limit = None,
-    twin_prompt: TwinPromptOption = "harness",
+    twin_prompt: TwinPromptOption = None,
     seed: options.Seed = 0,
     width: options.Side = 0,
     height: options.Side = 0,
@@ -67,9 +70,12 @@ def run(
         bool, typer.Option(help="Let the VLM check attempts, where more than one is allowed.")
     ] = True,
     trust_history: Annotated[bool, typer.Option(help="Count the history prompts as evidence.")] = True,
+    read_frames: Annotated[
+        int, typer.Option(min=2, max=options.MAX_FRAMES, help="Frames that the method's VLM reads per clip.")
+    ] = FRAMES,
     judge: Judge = None,
     protocol: ProtocolOption = "balanced",
-    frames: options.JudgeFrames = FRAMES,
+    frames: Frames = FRAMES,
     servers: Servers = None,
     loaders: Annotated[
         Path | None, typer.Option(help="An API workflow whose model nodes the servers use.", rich_help_panel=_WHERE)
@@ -92,13 +98,15 @@ def run(
     with command(as_json) as terminal:
         cases = selected(dataset, ids, categories, limit)
         found = find_method(method, cases.benchmark, twin_prompt)
-        shape = {"width": width, "height": height, "length": length, "judge_frames": frames}
+        shape = {"width": width, "height": height, "length": length, "judge_frames": read_frames}
         attempts = {"edit_attempts": edit_attempts, "render_attempts": render_attempts}
         settings = Settings.model_validate({"seed": seed, "future_frame": found.future_frame, **shape, **attempts})
         made = Generation(method=found.name, probe=found.probe)
-        if found.outside:
-            made = made.but(settings=Settings(seed=seed))
-        elif not found.videos:
+        if found.outside or found.videos:
+            if width or height or length or (edit_attempts, render_attempts) != (options.DEFAULTS.edit_attempts, 1):
+                raise InputError("Size, length and attempts apply only to the built-in methods. Set them in your own.")
+            made = made.but(seed=seed if found.outside else None)
+        else:
             made = made.but(settings=settings, self_check=self_check, trust_history=trust_history)
         choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, judge, yes)
         place = _Place(servers or [], ray, workers, wait, read_workflow(loaders) if loaders else None)
@@ -113,9 +121,10 @@ def judge_clips(
     ids: Ids = None,
     categories: Categories = None,
     limit: Limit = None,
+    twin_prompt: TwinPromptOption = None,
     judge: Judge = None,
     protocol: ProtocolOption = "balanced",
-    frames: options.JudgeFrames = FRAMES,
+    frames: Frames = FRAMES,
     servers: Servers = None,
     ray: Ray = None,
     workers: Workers = None,
@@ -130,7 +139,7 @@ def judge_clips(
 ) -> None:
     """Judge and score clips that were made elsewhere."""
     with command(as_json) as terminal:
-        cases, found = selected(dataset, ids, categories, limit), clips_in(videos)
+        cases, found = selected(dataset, ids, categories, limit), clips_in(videos, twin_prompt)
         choice = options.ModelChoice(preset, vlm, quantize=quantize, judge=judge, yes=yes)
         made, place = Generation(method=found.name, probe=found.probe), _Place(servers or [], ray, workers, wait)
         _evaluate(cases, found, made, choice, place, protocol, frames, out, options.open_cache(cache), terminal)
@@ -217,6 +226,8 @@ def _evaluate(
     with place.crew(method, choice, cache) as crew:
         identities = {role: choice.identity(role) for role in roles}
         results = Run(dataset, method, setup, crew, out, terminal.monitor, identities).execute()
+    if kept := set_aside(out, results):
+        terminal.say(f"The earlier results, of other cases or another judge, are kept as {kept}.")
     scores = publish(results, out)
     troubles = [row for row in results.rows if row.reason]
     for row in troubles[:_LISTED]:

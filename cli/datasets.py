@@ -22,7 +22,9 @@ Ids = Annotated[
 ]
 Categories = Annotated[list[str] | None, typer.Option("--category", help="Or a family.", rich_help_panel=_CASES)]
 Limit = Annotated[int | None, typer.Option(min=1, help="So many, from each category in turn.", rich_help_panel=_CASES)]
-TwinPromptOption = Annotated[TwinPrompt, typer.Option(help="What an outside model is told of a twin.")]
+TwinPromptOption = Annotated[
+    TwinPrompt | None, typer.Option(help="What an outside model is, or was, told of a twin. By default, harness.")
+]
 
 
 def selected(path: Path, ids: list[str] | None, categories: list[str] | None, limit: int | None) -> Dataset:
@@ -91,13 +93,13 @@ def export(
     ids: Ids = None,
     categories: Categories = None,
     limit: Limit = None,
-    twin_prompt: TwinPromptOption = "harness",
+    twin_prompt: TwinPromptOption = None,
     as_json: options.Json = False,
 ) -> None:
     """Write each case's inputs, and nothing else, for a model that runs elsewhere."""
     with command(as_json) as terminal:
         found = selected(dataset, ids, categories, limit)
-        index = outside.export(found, outside_method(found.benchmark, twin_prompt), out, terminal.monitor)
+        index = outside.export(found, outside_method(found.benchmark, twin_prompt or "harness"), out, terminal.monitor)
         problems = [f"{entry['id']}: {entry['error']}" for entry in index if "error" in entry]
         if len(problems) == len(index):
             raise InputError(f"No case could be exported. {problems[0]}")

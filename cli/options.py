@@ -49,6 +49,7 @@ Side = Annotated[int, typer.Option(min=0, max=MAX_SIDE, help="0 follows the firs
 Length = Annotated[int, typer.Option(min=0, max=MAX_LENGTH, help="Frames; 0 is the model's.", rich_help_panel=_SHOT)]
 Attempts = Annotated[int, typer.Option(min=1, max=MAX_ATTEMPTS, help="The most tries.", rich_help_panel=_SHOT)]
 FutureFrame = Annotated[bool, typer.Option(help="Paint an end frame to render towards.", rich_help_panel=_SHOT)]
+HoldColour = Annotated[bool, typer.Option(help="Hold colour to the scene's first frame.", rich_help_panel=_SHOT)]
 Failure = Annotated[
     OnFailure, typer.Option(help="When every try fails: keep the best and flag it, or stop.", rich_help_panel=_SHOT)
 ]

@@ -27,6 +27,7 @@ def play_world(
         Path | None, typer.Option(help="A game.json to go on from. Another --out makes a branch.")
     ] = None,
     back: Annotated[int, typer.Option("--undo", min=0, help="With --resume: first take back so many turns.")] = 0,
+    redo: Annotated[list[str] | None, typer.Option(help="With --resume: film turn N again, or N=SEED.")] = None,
     start: Annotated[list[str] | None, typer.Option("--set", help="A starting value, as in stamina=5.")] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=options.MAX_SEED, help="For the models, and the dice of a new game.")
@@ -41,6 +42,7 @@ def play_world(
     render_attempts: options.Attempts = options.DEFAULTS.render_attempts,
     on_failure: options.Failure = "keep",
     frames: options.JudgeFrames = FRAMES,
+    hold_colour: options.HoldColour = True,
     judge: Annotated[bool, typer.Option(help="Check each clip. Without it they are unscored.")] = True,
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
@@ -57,8 +59,8 @@ def play_world(
     with command(as_json) as terminal:
         loaded, store = load_world(world), options.open_cache(cache)
         script = None if actions is None else split_actions(loaded, actions)
-        if (back and not resume) or (start and resume):
-            raise InputError("--undo goes with --resume, and --set with a new game.")
+        if ((back or redo) and not resume) or (start and resume):
+            raise InputError("Each of --undo and --redo goes with --resume, and --set with a new game.")
         if resume and out is None:
             out = resume if resume.is_dir() else resume.parent
         elif video and out is None:
@@ -72,6 +74,7 @@ def play_world(
             render_attempts=render_attempts,
             on_failure=on_failure,
             judge_frames=frames,
+            hold_colour=hold_colour,
         )
         choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes=yes)
         play = Play.new(loaded, seed, read_settings(loaded, start or []))
@@ -80,8 +83,10 @@ def play_world(
             table.load(resume, back)
         else:
             table.begin()
-        if script is None:
+        if redo:
+            table.redo(redo)
+        if script is None and not redo:
             table.converse()
         else:
-            table.told = [table.act(text) for text in script]
+            table.told = [table.act(text) for text in script or ()]
         terminal.result(*table.finish())

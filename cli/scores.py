@@ -24,7 +24,12 @@ def _opened(paths: list[Path], dataset: Path | None) -> list[Results]:
 def _cautions(runs: list[Results], names: list[str]) -> list[str]:
     notes = [f"{name}: {note}" for name, run in zip(names, runs, strict=True) for note in run.notes]
     if len({(run.setup.judge, run.setup.protocol) for run in runs}) > 1:
+        notes += [
+            f"{name} was judged by {run.judge} ({run.setup.protocol})." for name, run in zip(names, runs, strict=True)
+        ]
         notes.append("These runs differ in judge or protocol.")
+    else:
+        notes.append(f"Judged by {runs[0].judge}, under the {runs[0].setup.protocol} protocol.")
     if len({frozenset(row.id for row in run.rows) for run in runs}) > 1:
         notes.append("These runs are not of the same cases.")
     return notes
@@ -68,6 +73,8 @@ def table(
             f"{name} ({path})" if methods.count(name) > 1 else name for name, path in zip(methods, runs, strict=True)
         ]
         scored, notes = [scores.score(run) for run in opened], _cautions(opened, names)
+        for note in notes if csv else ():
+            terminal.say(note)
         laid = tables.paper_tables(scored, names)
         text = tables.to_csv([laid[0].header, *laid[0].rows]).rstrip() if csv else tables.markdown(laid, notes)
         terminal.result({"runs": scored, "tables": [vars(each) for each in laid], "notes": notes}, text)

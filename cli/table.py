@@ -12,13 +12,16 @@ from ..harness.game import Game, Play, undo
 from ..harness.telling import last_turn, status, tell_last_turn
 from ..harness.turns import Refused
 from ..pipeline.cache import Cache
-from ..pipeline.episode import FILES, Episode, branch, choose, publish, set_aside
+from ..pipeline.episode import FILES, Episode, branch, choose, publish, set_aside, settings_of
 from ..pipeline.loop import Studio
 from ..pipeline.record import Settings
+from ..story.directions import read_seeds, redo_line
 from .console import Terminal
 from .options import ModelChoice, make_out
 
-_HELP = "Type an action, or your own words. Also :undo [N], :save FOLDER, :branch FOLDER, :load FILE and :quit."
+_HELP = (
+    "Type an action, or your own words. Also :undo [N], :redo N, :save FOLDER, :branch FOLDER, :load FILE and :quit."
+)
 
 
 @dataclass
@@ -63,6 +66,17 @@ class Table:
             self.play.game.save(self.out / FILES["save"], self.cache)
         return tell_last_turn(self.play)
 
+    def redo(self, requests: list[str]) -> None:
+        """Each is 'N' or 'N=SEED'."""
+        if not (self.settings and self.out and self.play.game.turns):
+            raise InputError("Only a filmed game can have a turn redone. Resume one, with video.")
+        old = settings_of(self.play.game, self.out)
+        lines = [redo_line(request, [(each or self.settings).seed for each in old]) for request in requests]
+        seeds = read_seeds("\n".join(lines), len(old), "--redo")
+        episode = Episode(self.studio, self.settings, self.out, self.terminal.monitor, self.future_frame, seeds)
+        self.play = episode.redo(self.play, old)
+        self.begin()
+
     def begin(self) -> None:
         """Take over the folder for the game as it now stands."""
         if self.out:
@@ -88,6 +102,9 @@ class Table:
             self.turns = [turn for turn in self.turns if turn.get("turn", 0) <= len(self.play.game.turns)]
             self.begin()
             return f"Back at turn {len(self.play.game.turns)}."
+        if name == ":redo" and argument:
+            self.redo([argument])
+            return "Filmed again."
         path = Path(os.path.expanduser(argument.strip("'\"")))  # noqa: PTH111 - it leaves an unknown ~name alone
         if name in (":save", ":branch") and argument:
             self._records = self.out or self._records

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from ..media.images import Picture, shrink, stretch
+from ..media.matching import overlay_motion
 
 MAX_DRIFT = 0.03
 """Of the longer side. Less is undone; more fails the edit, since undoing it would lose too much of the border."""
@@ -15,7 +16,6 @@ MIN_CHANGED = 0.0004
 
 _WORKING_SIDE = 640
 _VISIBLE_STEP = 24
-_MIN_MATCHES = 12
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def register(frame: Picture, edit: Picture, camera_moves: bool = False) -> Regis
 
     edit = stretch(edit.convert("RGB"), frame.size)
     small = np.asarray(shrink(frame, _WORKING_SIDE))
-    motion = None if camera_moves else _whole_picture_motion(small, np.asarray(shrink(edit, _WORKING_SIDE)))
+    motion = None if camera_moves else overlay_motion(small, np.asarray(shrink(edit, _WORKING_SIDE)))
     drift = 0.0
     if motion is not None:
         height, width = small.shape[:2]
@@ -68,32 +68,3 @@ def _differs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     soft = [cv2.GaussianBlur(image, (0, 0), 1.5) for image in (first, second)]
     return cv2.absdiff(*soft).max(axis=2) > _VISIBLE_STEP
-
-
-def _whole_picture_motion(frame: np.ndarray, edit: np.ndarray) -> np.ndarray | None:
-    """The transform that lays the edit over the frame, if it is the picture that moved and not a thing in it."""
-    import cv2
-
-    sift = cv2.SIFT_create(1500, contrastThreshold=0.02)
-    (points, features), (edit_points, edit_features) = (
-        sift.detectAndCompute(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), None) for image in (frame, edit)
-    )
-    if min(len(points), len(edit_points)) < _MIN_MATCHES:
-        return None
-    pairs = cv2.BFMatcher().knnMatch(edit_features, features, k=2)
-    matches = [best for best, second in pairs if best.distance < 0.75 * second.distance]
-    if len(matches) < _MIN_MATCHES:
-        return None
-    source = np.array([edit_points[match.queryIdx].pt for match in matches], np.float32)
-    target = np.array([points[match.trainIdx].pt for match in matches], np.float32)
-    motion, inliers = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=1.5)
-    if motion is None:
-        return None
-    agreeing = inliers.ravel().astype(bool)
-    travel = np.linalg.norm(source - target, axis=1)
-    height, width = frame.shape[:2]
-    if agreeing.sum() < _MIN_MATCHES or np.median(travel[agreeing]) < 0.75:
-        return None
-    widespread = np.ptp(target[agreeing], axis=0).prod() > width * height / 5
-    staying = (travel[~agreeing] < 0.75).sum()
-    return motion if widespread and staying < agreeing.sum() / 4 else None

@@ -40,11 +40,19 @@ def interval(samples: np.ndarray) -> Interval | None:
     return float(low), float(high)
 
 
-def bootstrap_p(differences: np.ndarray) -> float:
-    """Two-sided, for no difference."""
-    defined = differences[~np.isnan(differences)]
-    tail = min((defined <= 1e-12).sum(), (defined >= -1e-12).sum())
-    return min(1.0, float(2 * (tail + 1) / (len(defined) + 1)))
+def permutation_p(first: np.ndarray, second: np.ndarray) -> float:
+    """Two-sided, for two rates on the same units: how often swapping units between them gives as large a gap."""
+    moves = (second - first)[(first != second).any(axis=1)]
+    exact = 2 ** len(moves) <= RESAMPLES
+    if exact:
+        swaps = (np.arange(2 ** len(moves))[:, None] >> np.arange(len(moves))) & 1
+    else:
+        swaps = np.random.default_rng(0).integers(2, size=(RESAMPLES, len(moves)), dtype=np.int8)
+    moved = np.vstack([np.zeros(2), swaps @ moves])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rates = [np.divide(*sums.T) for sums in (first.sum(axis=0) + moved, second.sum(axis=0) - moved)]
+    gaps = np.abs(rates[1] - rates[0])
+    return float((~(gaps[int(exact) :] < gaps[0] - 1e-12)).mean())
 
 
 def mcnemar(gained: int, lost: int) -> float:

@@ -94,8 +94,12 @@ def read_text(path: Path, kind: str, max_bytes: int) -> str:
 
 
 def read_json(path: Path, kind: str, max_bytes: int) -> Any:
+    return parse_json(read_text(path, kind, max_bytes), path, kind)
+
+
+def parse_json(text: str, path: Path | str, kind: str) -> Any:
     try:
-        return json.loads(read_text(path, kind, max_bytes), object_pairs_hook=_unique_keys)
+        return json.loads(text, object_pairs_hook=_unique_keys)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}).") from error
     except ValueError as error:

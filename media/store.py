@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from .files import copy_file, file_digest, make_folder, require_file
 from .images import Picture, image_hash, read_image, write_png
+from .sound import Sound
 from .video import write_video
 
 HASH_PATTERN = "^[0-9a-f]{32}$"
@@ -46,10 +47,12 @@ class Store:
             raise self._lost(path)
         return read_image(path)
 
-    def put_clip(self, frames: Iterable[Picture], fps: float, draft: bool = False) -> tuple[str, int]:
+    def put_clip(
+        self, frames: Iterable[Picture], fps: float, draft: bool = False, sound: Sound | None = None
+    ) -> tuple[str, int]:
         """The clip's hash and its number of frames."""
         scratch = make_folder(self.root / "clips") / f".{uuid.uuid4().hex}.mp4"
-        length = write_video(scratch, frames, fps, draft)
+        length = write_video(scratch, frames, fps, draft, sound)
         key = file_digest(scratch)
         if touch(self.clip_path(key)):
             scratch.unlink()

@@ -1,47 +1,30 @@
 """Video in and out through PyAV, one frame in memory at a time."""
 
 import bisect
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
-from av.container import InputContainer
+from av.container import InputContainer, OutputContainer
 from av.video.reformatter import ColorRange, Colorspace
 from PIL import Image
 
 from ..errors import InputError
-from .files import replacing, require_file
+from .container import opened, undecodable
+from .files import replacing
 from .images import Picture, Size, stretch
+from .sound import RATE, Sound, as_frame
 
 WHOLE = (0.0, 0.0)
 """A window of (start, duration) in seconds; a duration of 0 runs to the end."""
 
 _BT709 = 1
+_EXACT: Any = 0x2 | 0x2000 | 0x4000 | 0x40000
+"""swscale's bilinear, full chroma in and out, and accurate rounding. Without them each pass darkens by a level."""
 _DRAFT = "WorldState draft"
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[InputContainer]:
-    require_file(path, "video")
-    try:
-        # A playlist posing as a video must not make the decoder fetch anything.
-        options = {"protocol_whitelist": "file"}
-        with av.open(str(path.resolve()), options=options, metadata_errors="replace") as container:
-            if not container.streams.video:
-                raise InputError(f"{path}: this file holds no video stream. Give a video file.")
-            if container.streams.video[0].codec_context is None or container.format.name == "tty":
-                raise _undecodable(path, "unknown codec")
-            yield container
-    except av.FFmpegError as error:
-        raise _undecodable(path, error.strerror or "unknown format") from error
-
-
-def _undecodable(path: Path, cause: str) -> InputError:
-    return InputError(f"{path}: cannot be decoded as video ({cause}). Export it again, for example as H.264 MP4.")
 
 
 def _decoded(container: InputContainer) -> Iterator[av.VideoFrame]:
@@ -55,18 +38,34 @@ def _decoded(container: InputContainer) -> Iterator[av.VideoFrame]:
 
 
 def _upright(frame: av.VideoFrame, container: InputContainer) -> Picture:
-    image = Image.fromarray(frame.to_ndarray(format="rgb24"))
+    image = Image.fromarray(frame.to_ndarray(format="rgb24", interpolation=_EXACT))
     pixel_shape = container.streams.video[0].sample_aspect_ratio
     if pixel_shape and pixel_shape != 1:
         image = stretch(image, (round(image.width * pixel_shape), image.height))
     return image.rotate(frame.rotation, expand=True) if frame.rotation else image
 
 
-def read_frames(path: Path) -> Iterator[Picture]:
+def read_frames(path: Path) -> Generator[Picture, None, None]:
     """Every frame, upright."""
-    with _opened(path) as container:
+    with opened(path) as container:
         for frame in _decoded(container):
             yield _upright(frame, container)
+
+
+def at_rate(path: Path, fps: float) -> Iterator[Picture]:
+    """The clip at another frame rate and its own speed, ending on its true last frame."""
+    with opened(path) as container:
+        rate = float(container.streams.video[0].average_rate or 25)
+        shown, origin, held = 0, None, None
+        for index, frame in enumerate(_decoded(container)):
+            time = index / rate if frame.pts is None else frame.time
+            origin = time if origin is None else origin
+            while held is not None and shown / fps < time - origin - 1e-6:
+                shown += 1
+                yield _upright(held, container)
+            held = frame
+        if held is not None:
+            yield _upright(held, container)
 
 
 class Header(NamedTuple):
@@ -78,7 +77,7 @@ class Header(NamedTuple):
 
 def measure(path: Path) -> Header:
     """To be trusted only for clips that this package wrote."""
-    with _opened(path) as container:
+    with opened(path) as container:
         stream = container.streams.video[0]
         draft = container.metadata.get("comment") == _DRAFT
         return Header((stream.width, stream.height), float(stream.average_rate or 16), stream.frames, draft)
@@ -86,7 +85,7 @@ def measure(path: Path) -> Header:
 
 def duration(path: Path) -> float:
     """Seconds from the first frame to the last, by the packets."""
-    with _opened(path) as container:
+    with opened(path) as container:
         stream = container.streams.video[0]
         stamps = [packet.pts for packet in container.demux(stream) if packet.size]
         known = [stamp for stamp in stamps if stamp is not None]
@@ -125,7 +124,7 @@ def sample_frames(path: Path, count: int, window: tuple[float, float] = WHOLE) -
     """
     frames = _sample_by_seeking(path, count, window) or _sample_by_decoding(path, count, window)
     if not frames:
-        raise _undecodable(path, "no frame could be read")
+        raise undecodable(path, "no frame could be read")
     return frames
 
 
@@ -136,7 +135,7 @@ def _within(seconds: float, window: tuple[float, float]) -> bool:
 
 def _sample_by_seeking(path: Path, count: int, window: tuple[float, float]) -> list[Picture] | None:
     """None when the file's timestamps cannot be trusted to find every frame."""
-    with _opened(path) as container:
+    with opened(path) as container:
         stream = container.streams.video[0]
         stamps, keyframes = [], []
         for packet in container.demux():
@@ -177,22 +176,45 @@ def _sample_by_seeking(path: Path, count: int, window: tuple[float, float]) -> l
 
 
 def _sample_by_decoding(path: Path, count: int, window: tuple[float, float]) -> list[Picture]:
-    with _opened(path) as container:
+    with opened(path) as container:
         rate = float(container.streams.video[0].average_rate or 25)
         times = sorted(index / rate if f.pts is None else f.time for index, f in enumerate(_decoded(container)))
     kept = [index for index, time in enumerate(times) if _within(time - times[0], window)]
     wanted = {kept[index] for index in spread([times[index] for index in kept], count)}
-    with _opened(path) as container:
+    with opened(path) as container:
         return [_upright(frame, container) for index, frame in enumerate(_decoded(container)) if index in wanted]
 
 
-def write_video(path: Path, frames: Iterable[Picture], fps: float, draft: bool = False) -> int:
-    """Stream frames of one size into an H.264 MP4, and return how many there were."""
+class _Track:
+    """Writes sound beside the frames as they come, so that neither piles up."""
+
+    def __init__(self, container: OutputContainer, sound: Sound) -> None:
+        self._container, self._stream = container, container.add_stream("aac", RATE, layout="stereo")
+        self._blocks, self._waiting, self._written = iter(sound), np.zeros((2, 0), np.float32), 0
+
+    def write_until(self, seconds: float) -> None:
+        while (wanted := round(seconds * RATE) - self._written) > 0:
+            if not self._waiting.size:
+                self._waiting = next(self._blocks, np.zeros((2, wanted), np.float32))
+                continue
+            frame, self._waiting = as_frame(self._waiting[:, :wanted]), self._waiting[:, wanted:]
+            frame.pts, self._written = self._written, self._written + frame.samples
+            self._container.mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._container.mux(self._stream.encode())
+
+
+def write_video(
+    path: Path, frames: Iterable[Picture], fps: float, draft: bool = False, sound: Sound | None = None
+) -> int:
+    """Stream frames of one size into an H.264 MP4, and return how many there were. The sound ends when they do."""
     written = 0
     with replacing(path) as scratch:
         with av.open(str(scratch.resolve()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
             container.metadata.update({"comment": _DRAFT} if draft else {})
             stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"crf": "16"})
+            track = None if sound is None else _Track(container, sound)
             for image in frames:
                 if not written:
                     # Players expect 4:2:0, which has no odd sizes.
@@ -207,11 +229,16 @@ def write_video(path: Path, frames: Iterable[Picture], fps: float, draft: bool =
                     "yuv420p",
                     dst_colorspace=Colorspace.ITU709,
                     dst_color_range=ColorRange.MPEG,
+                    interpolation=_EXACT,
                 )
                 container.mux(stream.encode(frame))
                 written += 1
+                if track:
+                    track.write_until(written / fps)
             if written:
                 container.mux(stream.encode())
+                if track:
+                    track.finish()
         if not written:
             raise InputError(f"{path.name}: there are no frames to write.")
     return written

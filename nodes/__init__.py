@@ -2,7 +2,7 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import bench, exchange, games, models, setup, stages, states, worlds
+from . import bench, exchange, games, models, setup, stages, states, stories, worlds
 
 NODES: list[type[io.ComfyNode]] = [
     stages.Parse,
@@ -12,6 +12,8 @@ NODES: list[type[io.ComfyNode]] = [
     stages.Judge,
     stages.Admit,
     stages.Continue,
+    stories.TellStory,
+    stories.StoryReference,
     worlds.LoadWorld,
     worlds.TypeWorld,
     worlds.EditScene,

@@ -1,5 +1,7 @@
 """Nodes that let any other model's nodes stand in for a stage, and a clip to try things on."""
 
+from typing import Any
+
 from comfy_api.latest import io
 from torch import Tensor
 
@@ -7,7 +9,7 @@ from ..media import sample
 from ..pipeline.stages import layout_frame
 from ..state.transition import Transition
 from . import folders, sockets
-from .pictures import last_picture, to_images, to_pictures, to_video
+from .pictures import last_picture, to_images, to_pictures, to_sound, to_video
 
 _SLOTS = 3
 
@@ -53,13 +55,17 @@ class Repack(io.ComfyNode):
             inputs=[
                 io.Image.Input("images", tooltip="The decoded frames; from a video, use Get Video Components."),
                 io.Float.Input("fps", default=16.0, min=1.0, max=120.0, tooltip="Frames a second."),
+                io.Audio.Input("audio", optional=True, tooltip="The clip's sound."),
             ],
             outputs=[io.Video.Output("video"), io.Image.Output("last_frame")],
         )
 
     @classmethod
-    def execute(cls, images: Tensor, fps: float) -> io.NodeOutput:
-        last, (clip, _) = last_picture(images), folders.cache().put_clip(to_pictures(images), fps)
+    def execute(cls, images: Tensor, fps: float, audio: Any = None) -> io.NodeOutput:
+        last, (clip, _) = (
+            last_picture(images),
+            folders.cache().put_clip(to_pictures(images), fps, sound=to_sound(audio)),
+        )
         return io.NodeOutput(to_video(folders.cache().clip_path(clip)), to_images([last]))
 
 

@@ -23,11 +23,17 @@ def user_folder(name: str) -> Path:
     return Path(folder_paths.get_input_directory() if name == "input" else folder_paths.get_output_directory())
 
 
+def named(name: str, folder: Path | None = None) -> Path:
+    """In the output folder, unless another is given."""
+    folder = folder or user_folder("output")
+    if (path := inside(folder, name)) == folder.resolve():
+        raise InputError("The name is empty. Give one such as 'worldstate/shot'.")
+    return path
+
+
 def numbered(folder: Path, name: str, suffix: str = "") -> list[Path]:
     """Those of `name_00001`, `name_00002`... that exist under `folder`, in order, and then the next."""
-    stem = inside(folder, name.removesuffix(suffix) if suffix else name)
-    if stem == folder.resolve():
-        raise InputError("The name is empty. Give one such as 'worldstate/shot'.")
+    stem = named(name.removesuffix(suffix), folder)
     pattern = re.compile(rf"{re.escape(stem.name)}_(\d+){re.escape(suffix)}")
     siblings = stem.parent.iterdir() if stem.parent.is_dir() else ()
     found = sorted((int(match[1]), path) for path in siblings if (match := pattern.fullmatch(path.name)))

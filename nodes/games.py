@@ -6,7 +6,7 @@ from comfy_api.latest import io, ui
 
 from ..backends.protocols import VLM, Editor, Renderer
 from ..errors import InputError
-from ..harness.game import Game, Play, read_settings, undo
+from ..harness.game import MAX_TURNS, Game, Play, read_settings, undo
 from ..harness.intent import split_actions
 from ..harness.telling import status, tell_last_turn
 from ..harness.turns import Settlement
@@ -17,6 +17,7 @@ from ..pipeline.loop import Studio
 from ..pipeline.record import MAX_SEED, Settings
 from ..state.checklist import Verdict
 from ..state.state import State
+from ..story.directions import read_seeds
 from . import folders, host, sockets
 from .pictures import store_video, to_video
 
@@ -172,6 +173,10 @@ class PlayEpisode(io.ComfyNode):
                 io.Combo.Input("future_frame", options=["auto", "yes", "no"], tooltip=future),
                 *sockets.loop("worldstate/episode"),
                 sockets.Editor.Input("editor", optional=True, tooltip="Paints first frames and future frames."),
+                sockets.hold_colour(True, optional=True),
+                io.String.Input(
+                    "redo", optional=True, default="", multiline=True, tooltip="Lines such as '3: seed = 7'."
+                ),
             ],
             outputs=[io.Video.Output("film"), sockets.Game.Output("game")],
             has_intermediate_output=True,
@@ -187,15 +192,15 @@ class PlayEpisode(io.ComfyNode):
         folder: str,
         vlm: VLM | None = None,
         editor: Editor | None = None,
+        redo: str = "",
         **settings: Any,
     ) -> io.NodeOutput:
         studio, out = (
             Studio(folders.cache(), vlm, editor, renderer),
             folders.numbered(folders.user_folder("output"), folder)[-1],
         )
-        episode = Episode(
-            studio, Settings(**settings), out, host.monitor(), {"yes": True, "no": False}.get(future_frame)
-        )
+        future, seeds = {"yes": True, "no": False}.get(future_frame), read_seeds(redo, MAX_TURNS, "redo")
+        episode = Episode(studio, Settings(**{"hold_colour": True, **settings}), out, host.monitor(), future, seeds)
         play, told = episode.run(game, split_actions(game.world, actions))
         files = publish(play, studio.cache, out, host.monitor())
         if "film" not in files:

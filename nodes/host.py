@@ -7,6 +7,7 @@ from typing import Any
 import comfy.model_management as memory
 import comfy.utils
 import folder_paths
+from comfy_execution.graph_utils import ExecutionBlocker
 from comfy_execution.utils import get_executing_context
 from server import PromptServer
 
@@ -32,6 +33,11 @@ def monitor() -> Monitor:
             PromptServer.instance.send_progress_text(text, context.node_id)
 
     return Monitor(progress, memory.throw_exception_if_processing_interrupted)
+
+
+def nothing() -> Any:
+    """An output that was not made. Whatever is wired to it is skipped."""
+    return ExecutionBlocker(None)
 
 
 def call(node_id: str, **inputs: Any) -> tuple[Any, ...]:

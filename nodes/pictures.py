@@ -11,6 +11,7 @@ from PIL import Image
 
 from ..errors import InputError
 from ..media.images import Picture, cover
+from ..media.sound import Sound, from_samples, sound_if_any
 from ..media.store import Store
 from ..media.video import WHOLE, measure, read_frames, sample_frames, thin
 
@@ -67,8 +68,15 @@ def is_draft(video: Any) -> bool:
     return bool(file and measure(file[0]).draft)
 
 
+def to_sound(audio: Any) -> Sound | None:
+    """From core's AUDIO."""
+    return from_samples(audio["waveform"][0].float().cpu().numpy(), int(audio["sample_rate"])) if audio else None
+
+
 def store_video(video: Any, store: Store) -> tuple[str, bool]:
-    """The clip's hash, and whether it is a draft."""
-    file, draft = _in_place(video), is_draft(video)
-    frames = read_frames(file[0]) if file and file[1] == WHOLE else _decoded(video)
-    return store.put_clip(frames, float(video.get_frame_rate()), draft)[0], draft
+    """The clip's hash, and whether it is a draft. Its sound is kept."""
+    file, draft, fps = _in_place(video), is_draft(video), float(video.get_frame_rate())
+    if file and file[1] == WHOLE:
+        return store.put_clip(read_frames(file[0]), fps, draft, sound_if_any(file[0]))[0], draft
+    parts = video.get_components()
+    return store.put_clip(to_pictures(parts.images), fps, draft, to_sound(parts.audio))[0], draft

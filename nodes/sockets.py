@@ -75,7 +75,12 @@ def on_failure() -> io.Input:
     return io.Combo.Input("on_failure", options=["keep", "stop"], tooltip=tooltip)
 
 
-def loop(folder: str) -> list[io.Input]:
+def hold_colour(default: bool, optional: bool = False) -> io.Input:
+    tooltip = "Holds each clip's colour to its scene's first frame, unless the shot asks for a change."
+    return io.Boolean.Input("hold_colour", default=default, optional=optional, tooltip=tooltip)
+
+
+def loop(folder: str, about_folder: str = "In the output folder; a number is added.") -> list[io.Input]:
     """What every node that runs the whole loop asks for."""
     return [
         seed(),
@@ -84,6 +89,6 @@ def loop(folder: str) -> list[io.Input]:
         attempts("render_attempts", "clip"),
         on_failure(),
         frames("judge_frames"),
-        io.String.Input("folder", default=folder, tooltip="In the output folder; a number is added."),
+        io.String.Input("folder", default=folder, tooltip=about_folder),
         vlm(optional=True),
     ]

@@ -252,6 +252,7 @@ class Continue(io.ComfyNode):
                 sockets.renderer(),
                 *sockets.loop("worldstate/shot"),
                 sockets.Editor.Input("editor", optional=True, tooltip="Without one there is no future frame."),
+                sockets.hold_colour(False, optional=True),
             ],
             has_intermediate_output=True,
             outputs=[

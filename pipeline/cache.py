@@ -36,6 +36,9 @@ class Cache(Store):
         write_text(path, json.dumps(value))
         return value
 
+    def files_of_take(self, take: dict[str, Any]) -> list[Path]:
+        return [self.clip_path(take["clip"]), self.frame_path(take["last_frame"])]
+
     def prune(self, limit_gb: float = LIMIT_GB, spare_recent: bool = True) -> tuple[int, int]:
         """Delete the least recently used files down to the limit. Returns the bytes freed and kept.
 

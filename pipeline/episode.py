@@ -1,15 +1,15 @@
 """Rule-driven turns on the shared loop, and an episode's folder."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..backends.protocols import SILENT, VLM, Editor, Monitor
 from ..errors import InputError
 from ..harness.blocking import as_filmed
 from ..harness.compiling import cast_ids, opening
-from ..harness.game import Game, Play
+from ..harness.game import Game, Play, undo
 from ..harness.intent import interpret, named_action
 from ..harness.stagecraft import REST
 from ..harness.telling import tell_last_turn
@@ -21,10 +21,11 @@ from ..media.video import write_video
 from ..state.transition import Transition
 from .cache import Cache
 from .film import film_frames
-from .loop import Studio, drive
+from .loop import Studio
 from .opening import first_frame
 from .record import MAX_ATTEMPTS, Record, Settings
 from .report import write_report
+from .results import shoot
 
 FILES = {"film": "film.mp4", "save": "game.json", "report": "report.html"}
 
@@ -74,21 +75,31 @@ class Episode:
     future_frame: bool | None = None
     """None paints one where there is an editor, unless the renderer follows the scene."""
 
-    def film(self, play: Play, settlement: Settlement, said: str = "") -> Play:
+    seeds: Mapping[int, int] = field(default_factory=dict)
+    """For the turns, counted from 1, that have a seed of their own."""
+
+    def film(self, play: Play, settlement: Settlement, said: str = "", settings: Settings | None = None) -> Play:
         studio, number = self.studio, len(play.game.turns)
         self.monitor.report(f"Turn {number + 1}: {settlement.action}")
         transition = stage(play, settlement, studio.cache, studio.editor, self.monitor)
         useful = studio.editor is not None and not studio.follows(transition.staging is not None)
-        settings = self.settings.but(
+        settings = settings or self.settings.but(
             seed=self.settings.seed_for(MAX_ATTEMPTS * number),
             future_frame=useful if self.future_frame is None else self.future_frame,
         )
-        record = Record(transition=transition, settings=settings)
-        name = f"shot-{digest(record.model_dump(mode='json'), studio.names)}.json"
-        record = drive(record, studio, self.monitor, lambda now: now.save(self.folder / name, studio.cache))
+        record = Record(transition=transition, settings=settings.but(seed=self.seeds.get(number + 1, settings.seed)))
+        name, record = shoot(record, studio, self.folder, self.monitor)
         status = record.verdict.status if record.verdict else "unscored"
         facts = {"clip": record.take.clip, "draft": record.draft, "status": status, "record": name}
         return play.after(settlement, record.state, said=said, **facts)
+
+    def redo(self, play: Play, old: Sequence[Settings | None]) -> Play:
+        """The game filmed again from its first turn with a new seed. Turns that do not depend on one are kept."""
+        first, turns = min(self.seeds) - 1, play.game.turns
+        play = Play(play.world, undo(play.game, len(turns) - first))
+        for turn, settings in zip(turns[first:], old[first:], strict=True):
+            play = self.film(play, play.settle(turn.action), turn.said, settings)
+        return play
 
     def run(self, play: Play, actions: Sequence[str]) -> tuple[Play, list[str]]:
         """The game after a script, and what became of each line. It is saved after every turn."""
@@ -124,6 +135,12 @@ def branch(game: Game, source: Path, target: Path) -> None:
     """Bring a game's shot records from one folder to another."""
     for name, record in _records(game, source):
         record.save(target / name, Store(source))
+
+
+def settings_of(game: Game, folder: Path) -> list[Settings | None]:
+    """What each turn was filmed with, where its record is there to say."""
+    records = dict(_records(game, folder))
+    return [records[turn.record].settings if turn.record in records else None for turn in game.turns]
 
 
 def _records(game: Game, folder: Path) -> Iterator[tuple[str, Record]]:

@@ -7,10 +7,12 @@ from typing import TypeVar
 from ..backends.protocols import SILENT, VLM, Editor, Monitor, Renderer
 from ..errors import CheckFailed, InputError
 from ..judge.checklist import judge
+from ..judge.continuity import with_cuts
 from ..media.video import sample_frames
 from ..state.checklist import Verdict
 from .cache import Cache
 from .record import Record, Stage
+from .seams import asks_for_colour, hold_colour, hold_still, scene_anchor
 from .stages import admit, edit_still, layout_frame, render_take
 
 _T = TypeVar("_T")
@@ -56,6 +58,8 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
             editor = _needed(studio.editor, "an editor, unless the future frame is turned off")
             layout = None if studio.follows(transition.staging is not None) else layout_frame(cache, transition)
             still = edit_still(editor, cache, transition, settings.seed_for(attempt), monitor, layout)
+            if settings.hold_colour and not still.draft:
+                still = hold_still(cache, still, transition)
             return record.but(stills=(*record.stills, still))
         case "check":
             still, checklist = record.stills[-1], transition.checklist(still=True)
@@ -72,7 +76,7 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
             take = render_take(
                 renderer, cache, first, last, transition.video_prompt, settings, attempt, monitor, transition.staging
             )
-            return record.but(takes=(*record.takes, take))
+            return record.but(takes=(*record.takes, hold_colour(cache, take, transition, settings.hold_colour)))
         case "judge":
             take, checklist = record.takes[-1], transition.checklist(draft=record.takes[-1].draft)
             if studio.vlm is None:
@@ -80,12 +84,12 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
             else:
                 frames = sample_frames(cache.clip_path(take.clip), settings.judge_frames)
                 verdict = judge(studio.vlm, cache, frames, checklist, monitor).but(draft=take.draft)
-            return record.but(takes=(*record.takes[:-1], take.but(verdict=verdict)))
+            return record.but(takes=(*record.takes[:-1], take.but(verdict=with_cuts(verdict, take.cuts))))
         case "admit":
             take = record.take
-            return record.but(
-                state=admit(cache, transition, cache.get(take.last_frame), take.verdict, studio.vlm, monitor)
-            )
+            state = admit(cache, transition, cache.get(take.last_frame), take.verdict, studio.vlm, monitor)
+            anchor = take.last_frame if asks_for_colour(transition) else scene_anchor(transition)
+            return record.but(state=state.but(anchor=anchor if settings.hold_colour else None))
     return record
 
 

@@ -38,8 +38,8 @@ def first_frame(
         raise InputError("There is no image or scene to start from, so an editor is needed to paint the first frame.")
     else:
         base, lead = Image.new("RGB", size, _BLANK), _FROM_NOTHING
-    if editor is None or editor.draft or (opening.image and opening.image_is_current):
+    if editor is None or (editor.draft and lead != _FROM_NOTHING) or (opening.image and opening.image_is_current):
         return base
     monitor.report("Painting the first frame")
     instruction, references = brief(f"{lead} {opening.description}", opening.references, editor.max_references)
-    return cache.get(paint(editor, cache, base, references, instruction, "", seed, monitor))
+    return cache.get(paint(editor, cache, base, references, instruction, "", seed, monitor, "scene"))

@@ -32,6 +32,7 @@ class Settings(Value):
     render_attempts: int = Field(default=2, ge=1, le=MAX_ATTEMPTS)
     on_failure: OnFailure = "keep"
     judge_frames: int = Field(default=FRAMES, ge=1, le=MAX_FRAMES)
+    hold_colour: bool = False
 
     def seed_for(self, attempt: int) -> int:
         return (self.seed + attempt) % (MAX_SEED + 1)
@@ -60,6 +61,19 @@ class Still(Value):
         return not self.failures, not self.fault, self.verdict.merit if self.verdict else (0, 0.0)
 
 
+class Seam(Value):
+    """In 8-bit levels, as rendered and as left after correction."""
+
+    step: float
+    """From the frame that the clip was to start on, to its first."""
+    step_left: float | None = None
+    drift: float | None = None
+    """Of its last frame's colour from the scene's first. None where the two cannot be compared."""
+    drift_left: float | None = None
+    meant: bool = False
+    """Whether the shot asks for a change of colour, which is then kept."""
+
+
 class Take(Value):
     """One attempt at the clip."""
 
@@ -72,6 +86,9 @@ class Take(Value):
     length: int
     fps: float
     draft: bool = False
+    cuts: tuple[int, ...] = ()
+    """The frames at which it jumps to another view."""
+    seam: Seam | None = None
     verdict: Verdict | None = None
 
     def held_frames(self) -> Iterator[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..harness.game import Play
 from ..harness.variables import spell
-from ..media.files import write_text
+from ..media.files import replacing
 from ..state.words import looks, whereabouts
 from .record import Record
 
@@ -24,4 +24,5 @@ def write_page(path: Path, template: Path, media: str = "", **context: object) -
     loader = FileSystemLoader([template.parent, _HERE])
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     helpers = {"spell": spell, "looks": looks, "whereabouts": whereabouts}
-    write_text(path, templates.get_template(template.name).render(media=media, **helpers, **context))
+    with replacing(path) as scratch:
+        templates.get_template(template.name).stream(media=media, **helpers, **context).dump(str(scratch), "utf-8")

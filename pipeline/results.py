@@ -1,13 +1,14 @@
 """A shot's result folder: plain files for people, and the record with every attempt. It is never pruned."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from ..backends.protocols import SILENT, Monitor
-from ..errors import CheckFailed
-from ..media.files import copy_file
+from ..errors import CheckFailed, InputError
+from ..media.files import copy_file, digest
 from ..media.store import Store
 from .loop import Studio, drive
-from .record import Record
+from .record import Record, Stage
 from .report import write_report
 
 FILES = {
@@ -54,3 +55,16 @@ def run_shot(record: Record, studio: Studio, folder: Path, monitor: Monitor = SI
         return drive(record, studio, monitor, save)
     except CheckFailed as error:
         raise CheckFailed(f"{error} See {folder / FILES['report']}") from error
+
+
+def shoot(
+    record: Record, studio: Studio, folder: Path, monitor: Monitor = SILENT, until: Stage | None = None
+) -> tuple[str, Record]:
+    """Drive one shot of a film, keeping it in `folder` under the name that is returned. A kept one is taken up."""
+    models = [studio.vlm, studio.editor, None if until == "render" else studio.renderer]
+    path = (
+        folder / f"shot-{digest(record.model_dump(mode='json'), [model and model.identity for model in models])}.json"
+    )
+    with suppress(InputError):
+        record = Record.load(path, studio.cache)
+    return path.name, drive(record, studio, monitor, lambda now: now.save(path, studio.cache), until)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Renderer, RenderRequest
+from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Purpose, Renderer, RenderRequest
 from ..errors import InputError, ModelError
+from ..judge.continuity import CutFinder
 from ..judge.observe import observe
 from ..judge.registration import register
 from ..media.files import digest
@@ -29,9 +30,10 @@ def paint(
     caption: str,
     seed: int,
     monitor: Monitor,
+    purpose: Purpose = "change",
 ) -> str:
     """One call of the editor, kept in the cache."""
-    request = EditRequest(frame, tuple(cache.get(key) for key in references), instruction, caption, seed)
+    request = EditRequest(frame, tuple(cache.get(key) for key in references), instruction, caption, seed, purpose)
     key = digest("edit", editor.identity, image_hash(frame), references, instruction, caption, seed)
     return cache.recall(key, lambda: cache.put(editor.edit(request, monitor)), lambda kept: [cache.frame_path(kept)])
 
@@ -94,26 +96,28 @@ def render_take(
     def render() -> dict[str, object]:
         rendering = renderer.render(request, monitor)
         latest: list[Picture] = []
+        finder = CutFinder()
 
         def frames() -> Iterator[Picture]:
             for frame in rendering.frames:
                 latest[:] = [frame]
+                if not renderer.draft:
+                    finder.see(frame)
                 yield frame
 
-        clip, written = cache.put_clip(frames(), canvas.fps, renderer.draft)
+        clip, written = cache.put_clip(frames(), canvas.fps, renderer.draft, rendering.sound)
         if (written, latest[0].size) != (length, size):
             raise ModelError(
                 f"{renderer.name} gave {written} frames of {latest[0].size} where {length} of {size} were asked for. "
                 "Check that its model and VAE belong together."
             )
         last_frame = cache.put(rendering.carry or latest[0])
-        shape = {"width": size[0], "height": size[1], "length": length, "fps": canvas.fps}
+        shape = {"width": size[0], "height": size[1], "length": length, "fps": canvas.fps, "cuts": finder.cuts}
         return Take(clip=clip, last_frame=last_frame, seed=seed, draft=renderer.draft, **shape).model_dump()
 
     keyframes = [image_hash(frame) for frame in (request.first, request.last) if frame is not None]
     key = digest("render", renderer.identity, keyframes, prompt, length, seed, staging and staging.model_dump())
-    kept = cache.recall(key, render, lambda take: [cache.clip_path(take["clip"]), cache.frame_path(take["last_frame"])])
-    return Take.model_validate(kept)
+    return Take.model_validate(cache.recall(key, render, cache.files_of_take))
 
 
 def admit(

@@ -37,9 +37,8 @@ def write_twins(
         if not painted and not plan.image and not plan.scene:
             frame = storyboard(frame, plan.description)  # Nothing was drawn, so the frame says what should be.
         write_png(cases / name / "input.png", frame)
-        write_json(cases / name / "world.json", world.document.data)
         for side, case in twin_cases(world, twins, name).items():
-            source = {"file": "world.json", "action": twins.sides[0].action}
+            source = {"action": twins.sides[0].action, "source": world.document.data}
             write_json(cases / name / f"case_{side}.json", {**case, "draft_input_image": is_draft, "world": source})
             write_text(cases / name / f"card_{side}.txt", twin_card(case))
         values = [side.before[twins.variable] for side in twins.sides]

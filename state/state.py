@@ -111,6 +111,8 @@ class State(Document):
     observations: tuple[Observation, ...] = ()
     """From the latest clip."""
     last_frame: FrameHash | None = None
+    anchor: FrameHash | None = None
+    """The frame whose colour this scene is held to."""
     notes: tuple[str, ...] = Field(default=(), max_length=MAX_NOTES)
     """Doubts that a reader should know of, such as a clip that was kept although it failed."""
 
@@ -139,8 +141,7 @@ class State(Document):
 
     def held_frames(self) -> Iterator[str]:
         yield from super().held_frames()
-        if self.last_frame:
-            yield self.last_frame
+        yield from filter(None, (self.last_frame, self.anchor))
 
     def get(self, key: str) -> Entity | None:
         return next((entity for entity in self.entities if entity.id == key), None)

@@ -107,6 +107,8 @@ class Transition(Document):
     edit_instruction: str
     video_prompt: str
     camera_moves: bool = False
+    relights: bool = False
+    """Whether the light, or the colour of the whole picture, is meant to change."""
     cut: bool = False
     """Whether it starts on a new frame, and not on the last shot's."""
     staging: Staging | None = None

@@ -267,3 +267,41 @@ def test_the_real_vlm_tells_rendered_twins_apart_and_rejects_a_swapped_clip(smol
 def test_scripts():
     script = "\ufeffread, I wave at it\r\n# skip\n\nYes, please\nspeak"
     assert split_actions(world(), script) == ["read", "I wave at it", "Yes, please", "speak"]
+
+
+ROUND = """
+title: The round
+places: {yard: a yard, hall: a hall, roof: a roof}
+state: {steps: {type: int, start: 0, min: 0, max: 99}}
+actions:
+  pace: {does: The guard paces, do: steps += 1}
+  to_hall: {does: The guard enters the hall, do: "place = 'hall'"}
+  to_roof: {does: The guard climbs to the roof, do: "place = 'roof'"}
+scene:
+  objects: {guard: {shape: figure, at: [steps * 0.2, 0, 0]}}
+  places: {hall: {floor: brown}, roof: {sky: navy}}
+"""
+
+
+def test_fifteen_turns_cross_three_places_and_a_redo_stops_at_the_next_cut(cli, tmp_path, monkeypatch):
+    renderer = ScriptedRenderer(lambda request: with_spot(request.first, radius=3 + request.seed // 10))
+    monkeypatch.setattr("worldstate.backends.local.LocalModels.renderer", lambda *_: renderer)
+    (tmp_path / "w.yaml").write_text(f"format: worldstate/world@1{ROUND}")
+    actions = ["pace"] * 5 + ["to_hall"] + ["pace"] * 4 + ["to_roof"] + ["pace"] * 4
+    play = ("play", tmp_path / "w.yaml", "--no-judge", "--no-future-frame", "--json")
+    assert (
+        cli(*play, "--out", tmp_path / "out", "--actions", ",".join(actions), "--width", 160).json["state"]["steps"]
+        == 13
+    )
+    assert measure(tmp_path / "out" / "film.mp4").length == 15 * (9 - 1) + 1 + 2
+    before = Game.read(tmp_path / "out" / "game.json")
+    renderer.requests.clear()
+    cli(*play, "--resume", tmp_path / "out", "--redo", "8=300")
+    after = Game.read(tmp_path / "out" / "game.json")
+    assert [request.seed for request in renderer.requests] == [300, 80, 90]
+    assert [n for n, (a, b) in enumerate(zip(before.turns, after.turns, strict=True), 1) if a.clip != b.clip] == [
+        8,
+        9,
+        10,
+    ]
+    assert "Seams and drift" in (tmp_path / "out" / "report.html").read_text()

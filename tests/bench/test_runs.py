@@ -97,10 +97,10 @@ def test_models_switch_once_a_pass_and_no_stage_runs_twice(run, tmp_path, models
 
 def test_the_report_says_when_the_judge_chose_among_attempts(run, tmp_path, models):
     dataset = cases(tmp_path / "set", 1)
-    assert run(dataset, "stateagent", out="other").json["notes"] == []
+    assert "chose" not in str(run(dataset, "stateagent", out="other").json["notes"])
     models.judge.name = models.vlm.name
     assert "also the model that chose" in run(dataset, "stateagent", out="same").json["notes"][0]
-    assert run(dataset, "stateagent", "--no-self-check", out="unchecked").json["notes"] == []
+    assert "chose" not in str(run(dataset, "stateagent", "--no-self-check", out="unchecked").json["notes"])
 
 
 def test_bad_cases_do_not_stop_the_rest_and_are_tried_again(run, tmp_path, models):
@@ -112,7 +112,7 @@ def test_bad_cases_do_not_stop_the_rest_and_are_tried_again(run, tmp_path, model
     result = run(dataset, "stateagent")
     assert [(row.status, row.failed_stage) for row in result.rows.values()] == [
         ("no_clip", "input"),
-        ("no_clip", "parse"),
+        ("no_clip", "input"),
         ("unscored", None),
         ("no_clip", "render"),
         ("scored", None),
@@ -148,6 +148,8 @@ def test_a_folder_keeps_one_way_of_generating_but_can_be_judged_anew(run, tmp_pa
     models.calls.clear()
     run(dataset, "last-frame", "--protocol", "paper")
     assert models.calls == ["judge"]
+    (earlier,) = (tmp_path / "run").glob("results-*.json")
+    assert open_results(earlier).setup.protocol == "balanced"
 
 
 def test_a_function_gets_only_inputs_and_a_change_to_it_runs_again(run, tmp_path, models):
@@ -159,6 +161,8 @@ def test_a_function_gets_only_inputs_and_a_change_to_it_runs_again(run, tmp_path
     assert failed.exit_code == 1 and "returned int" in failed.rows["SECRET_0"].reason
     file.write_text(file.read_text().replace("5", "[case.first_frame] * 5"))
     assert run(dataset, f"{file}:make").json["overall"]["ses"] == 100
+    file.write_text("import sys\ndef make(case):\n    sys.exit(3)\n")
+    assert run(dataset, f"{file}:make").rows["SECRET_0"].reason == "SystemExit: 3 (mine.py, line 3)"
     assert "has no function 'mak'" in run(dataset, f"{file}:mak").json["error"]
 
 

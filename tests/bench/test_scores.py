@@ -99,7 +99,13 @@ def test_the_published_p_values_and_intervals(cli, saved, both, gained, lost, p,
     assert found["ci"] == pytest.approx(ci, abs=2)
 
 
-def test_a_graded_metric_is_compared_by_a_paired_bootstrap(cli, saved):
+def test_a_few_cases_cannot_look_significant(cli, saved):
+    runs = [saved([evaluated(str(n), 1, [right], [1]) for n in range(3)], f"run{right}") for right in (0, 1)]
+    result = cli("bench", "compare", *runs, "--json")
+    assert result.json["scs"]["p"] == 0.25 and "too narrow to trust" in result.stderr
+
+
+def test_a_graded_metric_is_compared_case_by_case(cli, saved):
     worse = saved([evaluated(str(n), 1, [0, n % 2], [1, 1]) for n in range(30)], "worse")
     better = saved([evaluated(str(n), 1, [1, n % 2], [1, 1]) for n in range(30)], "better")
     found = cli("bench", "compare", worse, better, "--json").json
@@ -129,9 +135,10 @@ def test_an_interval_is_as_wide_as_the_binomial_one(cli, saved):
     ("data", "message"),
     [
         ([], "no rows"),
+        ([{"id": "a", "shots": []}], "no rows"),
         ([{"ses": 1}], "row 1: id"),
         ([{"id": "a", "scs": 75}], "scs"),
-        ([{"id": "a"}] * 2, "more than one row"),
+        ([{"id": "a", "ses": 1}] * 2, "more than one row"),
     ],
 )
 def test_bad_results_are_refused(cli, saved, data, message):

@@ -16,7 +16,7 @@ from worldstate.media.video import write_video
 from worldstate.scene.motion import perform
 from worldstate.state.scene import Camera, Prop, Scene, Staging
 
-SMALL = ("--length", 9, "--width", 416, "--frames", 2)
+SMALL = ("--frames", 2)
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def covered_things(root):
 
 def test_on_twins_the_harness_beats_standing_still(bench, cli, graph, server, tmp_path):
     cli("twins", "conjuror", "--out", tmp_path / "set")
-    right = bench(tmp_path / "set", "harness", *SMALL, out="right")
+    right = bench(tmp_path / "set", "harness", *SMALL, "--length", 9, "--width", 416, out="right")
     wrong = bench(tmp_path / "set", standing_still(graph, tmp_path / "still.json"), *SMALL, out="wrong")
     assert [run.json["overall"]["pair_follow"] for run in (right, wrong)] == [100, 0]
     assert right.json["notes"][0].startswith("Draft") and "Rendering the scene" in right.stderr
@@ -90,12 +90,12 @@ def test_stateagent_is_sent_one_graph_for_each_stage_in_passes(bench, server, gr
     vace(graph), klein(graph)
     (tmp_path / "loaders.json").write_text(json.dumps(graph.api()))
     before = len(server.request("/history"))
-    models = ("--loaders", tmp_path / "loaders.json", "--vlm", "vlm/tiny", "--edit-attempts", 1)
-    result = bench(covered_things(tmp_path / "set"), "stateagent", *models, "--length", 5, "--width", 96, "--frames", 2)
+    models = ("--loaders", tmp_path / "loaders.json", "--vlm", "vlm/tiny", "--edit-attempts", 1, "--read-frames", 2)
+    result = bench(covered_things(tmp_path / "set"), "stateagent", *models, "--length", 5, "--width", 96)
     graphs = [entry["prompt"][2] for entry in list(server.request("/history").values())[before:]]
     sockets = [name for sent in graphs for name in sent["stage"]["inputs"] if name != "case"]
     assert sockets == ["vlm"] * 4 + ["editor"] * 2 + ["renderer"] * 2 + ["vlm"] * 2
-    assert result.json["counts"]["scored"] == 2 and result.json["notes"] == []
+    assert result.json["counts"]["scored"] == 2 and "Draft" not in str(result.json["notes"])
     assert open_results(tmp_path / "run").models["renderer"] == "wan2.1-vace-1.3b"
 
 

@@ -11,7 +11,7 @@ _PROGRESS, _TEXT, _VIDEO = 60, 150, 240
 """Room for a node's progress line, for its text result, and for a video preview."""
 
 
-def _models(graph: Graph, name: str, about: str) -> tuple[Link, Link, Link]:
+def _models(graph: Graph, name: str, about: str, render: bool = True) -> tuple[Link, Link, Link]:
     """The note, and the preset's VLM, editor and renderer."""
     preset = catalogue().preset(name)
     size = download_gb(name, native=True)
@@ -28,7 +28,7 @@ def _models(graph: Graph, name: str, about: str) -> tuple[Link, Link, Link]:
     if name == "draft":
         draft = graph.add("WorldStateDraftModels")
         return vlm, draft[0], draft[1]
-    return vlm, add_recipe(graph, preset.editor), add_recipe(graph, preset.renderer)
+    return vlm, add_recipe(graph, preset.editor), add_recipe(graph, preset.renderer) if render else []
 
 
 def _decide(graph: Graph, vlm: Link) -> Link:
@@ -93,7 +93,13 @@ def harness_turn(graph: Graph, preset: str) -> None:
     turn = graph.add("WorldStateRuleExecute", room=_TEXT, game=game[0], action=WALKTHROUGH[0], vlm=vlm, editor=editor)
     graph.group("Render, check, record")
     shot = graph.add(
-        "WorldStateContinue", room=_TEXT, transition=turn[0], vlm=vlm, renderer=renderer, **_future(preset, editor)
+        "WorldStateContinue",
+        room=_TEXT,
+        transition=turn[0],
+        vlm=vlm,
+        renderer=renderer,
+        hold_colour=True,
+        **_future(preset, editor),
     )
     game = graph.add("WorldStateRecordTurn", room=_TEXT, turn=turn[1], state=shot[1], video=shot[0], verdict=shot[2])
     graph.group("Results")
@@ -147,6 +153,27 @@ def harness_episode(graph: Graph, preset: str) -> None:
     graph.add("SaveVideo", room=_VIDEO, video=episode[0], filename_prefix=f"worldstate/episode_{preset}")
 
 
+def story(graph: Graph, preset: str, render: bool = True) -> None:
+    about = (
+        f"## {'Story' if render else 'Storyboard'}, {preset}\n\nWrite one shot to a line, with `CUT:` before a cut. "
+        "Under `directions`, redo a shot (`3: seed = 7`), correct a fact (`2: key inside drawer`) or pin keyframes "
+        "(`1-4: approve`). Only what depends on a change is made again."
+    )
+    more = (
+        ""
+        if render
+        else " When it is right, wire in a renderer, or open a story workflow with the same text and folder."
+    )
+    vlm, editor, renderer = _models(graph, preset, about + more, render)
+    graph.group("The story")
+    models = {"vlm": vlm, "editor": editor, **({"renderer": renderer} if render else {})}
+    made = graph.add("WorldStateStory", "", 2 * _TEXT, folder=f"worldstate/story_{preset}", **models)
+    graph.group("Results")
+    graph.add("PreviewImage", "Storyboard", _VIDEO, images=made[1])
+    if render:
+        graph.add("SaveVideo", room=_VIDEO, video=made[0], filename_prefix=f"worldstate/story_{preset}")
+
+
 def evaluate(graph: Graph) -> None:
     about = (
         "## A method to evaluate, draft\n\nBuild anything between **Case Input** and **Case Result**; here it runs on "
@@ -187,8 +214,9 @@ def build(schemas: Json) -> dict[str, Graph]:
         stateagent(new(f"stateagent_{preset}"), preset)
     stages(new("stateagent_stages_draft"))
     for preset in catalogue().presets:
-        for template in (harness_turn, harness_twins, harness_episode):
+        for template in (harness_turn, harness_twins, harness_episode, story):
             template(new(f"{template.__name__}_{preset}"), preset)
+        story(new(f"storyboard_{preset}"), preset, render=False)
     evaluate(new("evaluate_draft"))
     setup(new("setup"))
     return graphs

@@ -1,0 +1,1 @@
+"""Speed and accuracy scripts. Each prints its figures beside their targets."""

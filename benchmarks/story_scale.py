@@ -1,0 +1,38 @@
+"""A story of 100 shots against one of 10. Memory should be within 1.2 times, and the time for a shot level."""
+
+import multiprocessing
+import resource
+import tempfile
+import time
+from pathlib import Path
+
+from worldstate.backends.draft import DraftEditor, DraftRenderer
+from worldstate.pipeline.cache import Cache
+from worldstate.pipeline.loop import Studio
+from worldstate.pipeline.record import Settings
+from worldstate.story.directions import read_directions
+from worldstate.story.folder import make_story
+from worldstate.story.planning import Story
+from worldstate.story.script import read_script
+
+
+def measured(shots: int) -> tuple[float, float]:
+    """The whole process's peak in MB, and seconds for a shot. The cast grows by three with every two shots."""
+    lines = [
+        f"CUT: Mara finds a gem{n} and a red{n} box near a rock{n}.\nShe puts the gem{n} in the box."
+        for n in range(shots // 2)
+    ]
+    story = Story(read_script("\n".join(lines)), read_directions("", shots), Settings(hold_colour=True))
+    with tempfile.TemporaryDirectory() as scratch:
+        began = time.perf_counter()
+        make_story(
+            story, Studio(Cache(Path(scratch, "cache")), None, DraftEditor(), DraftRenderer()), Path(scratch, "out")
+        )
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, (time.perf_counter() - began) / shots
+
+
+if __name__ == "__main__":
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        (memory, seconds), (more_memory, more_seconds) = pool.map(measured, (10, 100), chunksize=1)
+    print(f"Memory: {memory:.0f} MB and {more_memory:.0f} MB; {more_memory / memory:.2f} times")
+    print(f"A shot: {seconds:.2f} s and {more_seconds:.2f} s; {more_seconds / seconds:.2f} times")

@@ -1,0 +1,1 @@
+"""Stories: from a shot list to a storyboard, and from that to one film."""

@@ -1,0 +1,45 @@
+"""Stories on a real server."""
+
+import numpy as np
+
+from support.comfy import api_form, node_of
+from support.pictures import GREEN, flat, room
+from worldstate.media.images import write_png
+from worldstate.media.sound import from_samples, has_sound
+from worldstate.media.video import measure, write_video
+from worldstate.story.board import Board
+
+
+def test_a_storyboard_is_approved_and_then_filmed(server):
+    board, story = api_form("storyboard_draft"), api_form("story_draft")
+    for prompt in (board, story):
+        prompt[node_of(prompt, "WorldStateStory")]["inputs"] |= {"length": 9, "width": 320}
+    folder = server.output / "worldstate" / "story_draft"
+    assert server.saved(server.run(board), node_of(board, "PreviewImage")).is_file()
+    planned = Board.read(folder / "story.json")
+    assert not list(planned.clips()) and "brass_key" in planned.shots[3].end_references
+    story[node_of(story, "WorldStateStory")]["inputs"] |= {"directions": "all: approve", "seed": 5}
+    run = server.run(story)
+    assert measure(server.saved(run, node_of(story, "SaveVideo"))).length == 4 * 8 + 1 + 2
+    assert [shot.keyframes for shot in Board.read(folder / "story.json").shots] == [
+        shot.keyframes for shot in planned.shots
+    ]
+    assert server.run(story).executed == set()
+
+
+def test_a_story_takes_a_reference_and_a_first_clip_with_its_sound(server, graph, cache):
+    write_video(server.input / "first.mp4", [room()] * 9, 16, sound=from_samples(np.ones((1, 4000)) / 2, 8000))
+    write_png(server.input / "rex.png", flat(GREEN))
+    models, picture = graph.add("WorldStateDraftModels"), graph.add("LoadImage", image="rex.png")
+    inputs = {
+        "cast": graph.add("WorldStateStoryReference", image=picture[0], name="Rex")[0],
+        "first_clip": graph.add("LoadVideo", file="first.mp4")[0],
+        **{"script": "The room is quiet.\nCUT: Rex barks.", "length": 5, "width": 160, "folder": "own"},
+    }
+    story = graph.add("WorldStateStory", editor=models[0], renderer=models[1], **inputs)
+    saved = graph.add("SaveVideo", video=story[0])
+    film = server.saved(server.run(graph.api()), saved)
+    assert has_sound(film) and measure(film).length == 9 + 4 + 5
+    assert Board.read(server.output / "own" / "story.json").shots[1].first_references == {"rex": cache.put(flat(GREEN))}
+    story.inputs["directions"] = "1: end = ../user/secret.png"
+    assert "leads outside the input folder" in server.run(graph.api(), succeed=False).error

@@ -1,0 +1,241 @@
+"""Shot lists, storyboards and films."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from support.pictures import BLUE, RED, flat, room, with_spot
+from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM
+from worldstate.backends.protocols import Monitor
+from worldstate.errors import InputError
+from worldstate.media.files import digest
+from worldstate.media.images import image_hash, write_png
+from worldstate.media.video import measure, write_video
+from worldstate.pipeline.cache import Cache
+from worldstate.pipeline.loop import Studio
+from worldstate.pipeline.record import Record, Settings
+from worldstate.story.directions import read_directions, renumbered
+from worldstate.story.folder import make_story
+from worldstate.story.planning import Story
+from worldstate.story.script import read_script
+
+KEY = """Mara stands at a desk with a brass key.
+She hides the key in the drawer and shuts the drawer.
+CUT: A cat sleeps on a fence.
+The cat yawns.
+CUT: A man paints the gate red.
+CUT: A dog runs past a pond.
+CUT: Mara walks along a street.
+She waves.
+CUT: Mara opens the drawer.
+CUT: The gate swings in the wind."""
+SHAPE = {"width": 160, "height": 96, "length": 9}
+
+
+def painted(request):
+    """Depends on all of the request, as a real editor's picture does."""
+    number = int(digest(request.instruction, request.seed, [*map(image_hash, request.references)])[:6], 16)
+    if request.purpose != "change":
+        return room(number, request.frame.size)
+    return with_spot(request.frame, (number % 200, number // 200 % 200, 255), 6 + number % 5)
+
+
+class Crew:
+    def __init__(self, folder):
+        self.folder, self.editor, self.renderer = folder / "story", ScriptedEditor(painted), ScriptedRenderer()
+        self.cache, self.vlm = Cache(folder / "cache"), None
+
+    def make(self, script, directions="", render=True, monitor=None, **more):
+        self.editor.requests.clear(), self.renderer.requests.clear()
+        read = read_script(script)
+        settings = Settings(**SHAPE, edit_attempts=1, hold_colour=True)
+        story = Story(read, read_directions(directions, len(read.shots)), settings, **more)
+        studio = Studio(self.cache, self.vlm, self.editor, self.renderer if render else None)
+        return make_story(story, studio, self.folder, monitor or Monitor())
+
+    def given(self, purpose, words):
+        (request,) = [r for r in self.editor.requests if r.purpose == purpose and words in r.instruction]
+        return request
+
+    def portrait(self, words):
+        return image_hash(painted(self.given("portrait", words)))
+
+
+@pytest.fixture
+def crew(tmp_path):
+    return Crew(tmp_path)
+
+
+def hashes(request):
+    return [image_hash(picture) for picture in request.references]
+
+
+def test_scripts_as_people_write_them(cli, tmp_path):
+    text = "# n\r\nTitle: T\r\n1. One.\r\n\r\n2) Cut flowers wilt.\r\n---\r\nThree.\r\n[CUT] Four.\r\n"
+    text += "CUT TO: F\u00fcnf."
+    (tmp_path / "a.txt").write_bytes(text.encode("utf-16"))
+    scenes = [{"video_prompts": ["One.", "Cut flowers wilt."], "first_frame_prompt": ["", ""], "cut": [True, "False"]}]
+    scenes.append({"video_prompts": ["Three.", "Four.", "F\u00fcnf."], "cut": ["True"] * 3})
+    (tmp_path / "b.json").write_text(json.dumps({"story_name": "T", "scenes": scenes}), "utf-8-sig")
+    plain, published = (cli("story", tmp_path / name, "--plan", "--json").json for name in ("a.txt", "b.json"))
+    assert plain == published and [shot["cut"] for shot in plain["shots"]] == [True, False, True, True, True]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("# nothing", "0 shots"),
+        ("x\n" * 501, "501 shots"),
+        ("ok\n" + "x" * 4001, "line 2"),
+        ('{"scenes": [{"video_prompts": ["a", "b"], "cut": [true]}]}', "2 video_prompts and 1 cut"),
+        ('{"scenes": [{"video_prompts": ["a"], "cut": ["maybe"]}]}', r"scenes\.0\.cut\.0"),
+    ],
+)
+def test_a_bad_script_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        read_script(text)
+
+
+def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(crew):
+    made = crew.make(KEY)
+    key, mara = crew.portrait("The brass key"), crew.portrait("The Mara")
+    first, end = (crew.given(purpose, "Mara opens the drawer") for purpose in ("scene", "change"))
+    assert key in hashes(end) and key not in hashes(first) and "key" not in first.instruction
+    assert hashes(first)[0] == mara and list(made.board.shots[8].first_references) == ["mara", "drawer"]
+    assert list(made.board.shots[2].first_references) == ["cat", "fence"]
+    assert made.frames == measure(made.files["film"]).length == 10 * (9 - 1) + 1 + 6
+
+
+def test_an_entity_returns_with_its_own_look_and_its_latest_condition(crew):
+    between = "".join(f"CUT: A thing{number} spins.\n" for number in range(10))
+    crew.make(
+        f"Mara breaks the vase.\n{between}CUT: She looks at the vase.", render=False, cast={"vase: blue": flat(BLUE)}
+    )
+    change = crew.given("portrait", "vase (blue, broken)")
+    assert image_hash(change.frame) == image_hash(flat(BLUE))
+    assert hashes(crew.given("scene", "looks at the vase"))[0] == image_hash(painted(change))
+    assert crew.renderer.requests == [] and (crew.folder / "storyboard.png").is_file()
+
+
+def test_a_large_vlm_follows_the_story_with_bounded_notes(crew):
+    def cast(number):
+        new = [
+            {"op": "add", "entity": f"e{number}_{n}", "name": f"item{number}x{n}", "type": "object", "appearance": ""}
+            for n in range(5)
+        ]
+        return {"new": new, "present": [add["entity"] for add in new]}
+
+    def then(*changes):
+        return {"reasoning": "", "changes": changes, "camera_moves": False, "relights": False}
+
+    hide = {"op": "move", "entity": "e0_1", "relation": "inside", "host": "e0_0", "visible": False}
+    replies = [cast(0), then(hide), *(reply for number in range(1, 40) for reply in (cast(number), then()))]
+    crew.vlm = ScriptedVLM(
+        *replies,
+        {"new": [], "present": ["e0_0", "e0_1"]},
+        then({"op": "open", "entity": "e0_0"}),
+        belief=lambda *_: 0.9,
+    )
+    made = crew.make("CUT: Things.\n" * 40 + "CUT: The item0x0 opens.", render=False)
+    notes = [text for pictures, text in crew.vlm.asked if not pictures]
+    assert max(text.count("(object)") for text in notes) == 30 and "inside e0_0" in notes[-1]
+    assert [list(made.board.shots[-1].first_references), list(made.board.shots[-1].end_references)] == [
+        ["e0_0"],
+        ["e0_1", "e0_0"],
+    ]
+    assert len(Record.read(crew.folder / made.board.shots[-1].records[0]).transition.before.entities) <= 150
+
+
+def test_a_shot_starts_on_the_rendered_frame_and_a_redo_stops_at_the_next_cut(crew):
+    crew.renderer.end = lambda request: with_spot(request.last, RED, 3 + request.seed)
+    first = crew.make(KEY)
+    one, two = crew.renderer.requests[:2]
+    assert np.abs(np.asarray(two.first, float) - np.asarray(crew.renderer.end(one))).mean() < 1
+    crew.cache = Cache(crew.cache.root.with_name("empty"))
+    crew.make(KEY)
+    assert crew.renderer.requests == []
+    again = crew.make(KEY, "3: seed = 5")
+    assert [(request.prompt[:9], request.seed) for request in crew.renderer.requests] == [
+        ("A cat sle", 5),
+        ("The cat y", 0),
+    ]
+    assert [a.clips == b.clips for a, b in zip(first.board.shots, again.board.shots, strict=True)].count(False) == 2
+    crew.make(KEY.replace("She waves", "She nods"), "3: seed = 5")
+    assert [request.prompt for request in crew.renderer.requests] == ["She nods."]
+
+
+def test_an_interrupted_story_resumes(crew):
+    with pytest.raises(ZeroDivisionError):
+        crew.make(KEY, monitor=Monitor(check_cancel=lambda: 1 / (4 - len(crew.renderer.requests))))
+    assert crew.make(KEY).frames == 87
+    assert (len(crew.editor.requests), len(crew.renderer.requests)) == (0, 6)
+
+
+def test_approved_and_replaced_keyframes_are_pinned_and_a_correction_counts(crew, tmp_path):
+    script, mine = "Mara holds a ring and a box.\nShe smiles.\nCUT: She opens the box.", tmp_path / "mine.png"
+    board = crew.make(script, render=False).board
+    assert "ring" not in board.shots[2].end_references
+    write_png(mine, with_spot(crew.cache.get(board.shots[0].keyframes[1]), BLUE))
+    made = crew.make(script, f"1: approve\nall: seed = 9\n2: end = {mine}\n2: ring inside box\n2: box.closure = closed")
+    assert made.board.shots[0].keyframes == board.shots[0].keyframes and made.board.shots[0].pinned
+    assert image_hash(crew.renderer.requests[1].last) == image_hash(Image.open(mine))
+    assert (
+        made.board.shots[2].keyframes[0] != board.shots[2].keyframes[0] and "ring" in made.board.shots[2].end_references
+    )
+
+
+def test_far_keyframes_get_anchors_that_share_the_shots_length(crew):
+    crew.editor.paint = lambda request: (
+        room(len(request.instruction), request.frame.size) if "Mara runs" in request.instruction else painted(request)
+    )
+    made = crew.make("A cat sits.\nMara runs down the hill. She stops.", max_steps=2)
+    assert [len(shot.keyframes) for shot in made.board.shots] == [2, 3] and made.frames == 17
+    steps = crew.renderer.requests[1:]
+    assert [(step.prompt[:9], step.length) for step in steps if step.seed == 0] == [("Mara runs", 5), ("She stops", 5)]
+    anchor = [request for request in crew.editor.requests if "heading" in request.instruction]
+    assert hashes(anchor[0]) == [made.board.shots[1].keyframes[2]]
+
+
+def test_a_clip_that_cuts_fails_and_is_tried_again(crew):
+    crew.renderer.end = lambda request: request.last if request.seed else room(77, request.first.size)
+    (shot,) = crew.make("A cat sits.").board.shots
+    bad, good = Record.read(crew.folder / shot.records[0]).takes
+    assert bad.failures == ["Is it one unbroken shot? It cuts at frame 8."] and shot.clips == (good.clip,)
+
+
+def test_directions_follow_their_shots():
+    text = renumbered("2: seed = 4\n1-3: approve\n# mine", ["a", "b", "c"], ["new", "a", "b"])
+    assert text.splitlines() == ["3: seed = 4", "2: approve", "3: approve", "# 3: approve", "# mine"]
+
+
+def test_the_command_keeps_its_directions_and_begins_with_a_clip(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "worldstate.backends.local.LocalModels.vlm", lambda *_: ScriptedVLM({"events": [], "sightings": []})
+    )
+    monkeypatch.setattr("worldstate.story.planning.Continuity._reasoner", None)
+    (tmp_path / "s.txt").write_text("A cat sits.\nCUT: A dog runs.")
+    write_video(tmp_path / "first.mp4", [room(1, (200, 120))] * 33, 32)
+    write_png(tmp_path / "end.png", room(5))
+
+    def story(*more):
+        return cli(
+            "story", tmp_path / "s.txt", "--out", tmp_path / "out", "--length", 9, "--width", 160, *more, "--json"
+        )
+
+    assert "no storyboard to approve" in story("--approve", "all").json["error"]
+    assert "film" not in story("--storyboard").json["files"]
+    assert "No entity is called 'cow'" in story("--correct", "1: cow.count = 2").json["error"]
+    assert "from 1 to 2" in story("--redo", 3).json["error"]
+    story("--redo", 2, "--keyframe", f"1:end={tmp_path / 'end.png'}")
+    made = story("--clip", tmp_path / "first.mp4").json
+    assert [(shot["seed"], shot["pinned"], shot["cut"]) for shot in made["shots"]] == [
+        (0, True, False),
+        (100, False, True),
+    ]
+    assert (
+        made["draft"]
+        and made["frames"] == 17 + 8 + 9
+        and "Seams and drift" in (tmp_path / "out" / "report.html").read_text()
+    )
