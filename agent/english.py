@@ -35,7 +35,7 @@ _KINDS: dict[Kind, frozenset[str]] = {
         "man woman person people boy girl child hand arm worker chef player artist robot mother father king queen "
         "lady doctor teacher student thief detective sailor soldier farmer knight wizard witch kid baby friend stranger"
     ),
-    "animal": _set("cat dog bird horse fish rabbit mouse"),
+    "animal": _set("cat dog bird horse fish rabbit mouse butterfly fly puppy"),
     "container": _set(
         "box drawer cup mug bag jar bottle flask pot teapot bowl basket chest case suitcase cabinet cupboard fridge "
         "oven toaster bin can tin glass pocket envelope container crate safe locker backpack bucket"
@@ -60,6 +60,14 @@ def singular(word: str) -> str:
     if re.search("(x|ch|sh|ss)es$", word):
         return word[:-2]
     return word[:-1] if re.search("[^sua]s$|[^g]as$", word) else word
+
+
+def plural(name: str) -> str:
+    if is_plural(name):
+        return name
+    if name.endswith("man"):
+        return name[:-2] + "en"
+    return re.sub("(?<=[^aeiou])y$", "ie", name) + ("es" if re.search("(s|x|ch|sh)$", name) else "s")
 
 
 def head(name: str) -> str:
@@ -87,7 +95,7 @@ def hides_things(name: str) -> Placement | None:
 def is_thing(name: str) -> bool:
     parts = words(name)
     plain = all(part[0].isalpha() and part not in _LINKS for part in parts)
-    return 0 < len(parts) <= 4 and plain and head(name) not in _NOT_THINGS and len(name) <= 60
+    return 0 < len(parts) <= 4 and plain and head(name) not in _NOT_THINGS | (COLOURS - {"orange"}) and len(name) <= 60
 
 
 def _is_inflected(word: str) -> bool:
@@ -116,16 +124,23 @@ def noun_phrases(text: str) -> dict[str, int | None]:
                 token == "," and _lists_qualities(phrase, tokens[at + 1 :])
             ):
                 continue
-            described = not phrase or phrase[-1] in COLOURS or any(word.endswith(("ed", "ly")) for word in phrase[-1:])
+            described = (
+                not phrase
+                or phrase[-1] in COLOURS
+                or (phrase[-1].endswith(("ed", "ly")) and kind_of(phrase[-1]) == "object")
+            )
             described |= len(phrase) == 2 and phrase[0].endswith("ly")
-            named = bool(phrase) and (kind_of(phrase[-1]) in ("person", "animal") or is_plural(phrase[-1]))
+            named = bool(phrase) and (
+                kind_of(phrase[-1]) in ("person", "animal")
+                or (is_plural(phrase[-1]) and not phrase[-1].endswith("ics"))
+            )
             verb = not described and (_is_inflected(token) or (is_plural(token) and not several))
             if token in _LINKS or token in _OPENERS or not token[0].isalpha() or named or verb:
                 break
             phrase.append(token)
         name = " ".join(phrase)
         activity = opener == "of" and _is_inflected(name)
-        if is_thing(name) and head(name) not in _MEASURES and not activity and head(name) not in COLOURS - {"orange"}:
+        if is_thing(name) and head(name) not in _MEASURES and not activity:
             found.setdefault(name, count)
     return found
 
@@ -136,13 +151,21 @@ def same_thing(name: str, other: str) -> bool:
     return head(name) == head(other) and (not colours or not other_colours or colours == other_colours)
 
 
+def _may_be(entity: Entity, colours: frozenset[str]) -> bool:
+    own = COLOURS.intersection(words(f"{entity.name} {entity.appearance}"))
+    return not own or bool(own & colours)
+
+
 def mentions(tokens: list[str], entities: Iterable[Entity]) -> list[tuple[int, Entity]]:
     """Where each entity is named. Among namesakes the words before the noun decide; a bare plural means all."""
     entities = list(entities)
     found = []
+    heads = [head(entity.name) for entity in entities]
     for index, token in enumerate(tokens):
         nearby = set(tokens[max(0, index - 2) : index]) - _OPENERS
-        namesakes = [entity for entity in entities if head(entity.name) == singular(token)]
+        namesakes = [entity for entity, noun in zip(entities, heads, strict=True) if noun == singular(token)]
+        if colours := COLOURS.intersection(tokens[max(0, index - 1) : index]):
+            namesakes = [entity for entity in namesakes if _may_be(entity, colours)]
         fits = [len(nearby.intersection(words(f"{e.name} {e.appearance} {e.location}"))) for e in namesakes]
         best = [entity for entity, fit in zip(namesakes, fits, strict=True) if fit == max(fits)]
         found += [(index, entity) for entity in (best if is_plural(token) else best[:1])]

@@ -9,6 +9,7 @@ from ..backends.protocols import VLM, Monitor, View, p_yes
 from ..media.images import Picture
 from ..state.apply import apply_changes
 from ..state.changes import Add, Change, Close, Hide, Move, Open, Show
+from ..state.checklist import Glance
 from ..state.state import ENCLOSING, Entity, State, new_id
 from ..state.values import Value
 from .english import COLOURS, hides_things, is_plural, is_thing, kind_of, noun_phrases, same_thing, words
@@ -58,14 +59,15 @@ class _Reader:
         self.events: list[Event] = []
         self.sightings: dict[str, list[int]] = {}
         self.notes: list[str] = []
+        self.told_hosts: list[str] = []
+        """The prompt's names for things that can hide others."""
 
     def record(self, change: Change, frame: int, seen: bool = True) -> None:
         self.state = apply_changes(self.state, [change], "observed" if seen else "inferred")
         self.events.append(Event(frame=frame, seen=seen, change=change))
 
     def _belief(self, frame: int, name: str) -> float:
-        subject = f"Are {name}" if is_plural(name) else f"Is {'an' if name[0] in 'aeiou' else 'a'} {name}"
-        return p_yes(self.views[frame - 1], f"{subject} visible in this image?")
+        return p_yes(self.views[frame - 1], Glance(ask="seen", one=name, many=name, count=1 + is_plural(name)).presence)
 
     def _frames_with(self, name: str, needed: float = 0.5) -> list[int]:
         """None, unless the model is surer than `needed` of one of them."""
@@ -87,6 +89,8 @@ class _Reader:
                 self.sightings[entity.id] = self._frames_with(entity.name, 0.5 if entity.visible else SURE)
         tried: list[str] = []
         for name, count in noun_phrases(prompt).items():
+            if hides_things(name) and not any(same_thing(name, other) for other in self.told_hosts):
+                self.told_hosts.append(name)
             if self._is_new(name, tried) and ((frames := self._frames_with(name)) or evidence):
                 self._add(name, frames, count if evidence else None)
         ends = (self.views[0], self.views[-1])
@@ -133,8 +137,8 @@ class _Reader:
     def follow_things(self) -> None:
         """Makes each entity's visibility agree with the last frame, and asks where the vanished ones went."""
         last = len(self.views)
-        for key, frames in self.sightings.items():
-            entity, placement = self.state.entity(key), self.state.placement(key)
+        for key in list(self.sightings):
+            entity, placement, frames = self.state.entity(key), self.state.placement(key), self.sightings[key]
             if entity.visibility == "gone" or entity.visible == (last in frames):
                 continue
             if entity.visible and frames:
@@ -153,8 +157,32 @@ class _Reader:
     def _placed(entity: Entity, host: Entity) -> str:
         return f"Is the {entity.name} {hides_things(host.name) or 'inside'} the {host.name}?"
 
+    def _unrecognised_host(self, entity: Entity) -> Entity | None:
+        """The prompt's one hiding place, if the model cannot make it out and so cannot be asked about it."""
+        names = [name for name in self.told_hosts if not same_thing(name, entity.name)]
+        if len(names) != 1:
+            return None
+        host = next((other for other in self.state.entities if same_thing(other.name, names[0])), None)
+        if host and (host.visibility == "gone" or self.state.placement(host.id) or self._is_plain(host)):
+            return None
+        if host is None:
+            self._add(names[0], [], None)
+            host = self.state.entities[-1]
+        self.record(Show(entity=host.id), len(self.views), seen=False)
+        self.sightings[host.id] = [len(self.views)]
+        return host
+
+    def _is_plain(self, entity: Entity) -> bool:
+        return self._belief(len(self.views), entity.name) > 0.5
+
     def _vanish(self, entity: Entity, frame: int) -> None:
         last = len(self.views)
+        if host := self._unrecognised_host(entity):
+            self.record(
+                Move(entity=entity.id, relation=hides_things(host.name), host=host.id, visible=False), frame + 1, False
+            )
+            self.notes.append(f"'{entity.id}' was seen to vanish. Only the prompt says that '{host.id}' hides it.")
+            return
         hosts = [
             host
             for host in self.state.entities

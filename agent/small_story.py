@@ -16,19 +16,28 @@ _PARTS_AND_NOTIONS = re.compile(
 )
 _PRONOUNS = {"she": "she", "her": "she", "he": "he", "him": "he", "his": "he", "they": "they", "their": "they"}
 _NOT = {"she": {"man", "boy", "father", "king", "male"}, "he": {"woman", "girl", "mother", "queen", "female"}}
-_PROPER = re.compile(r"(?:(?<=[a-z,] )([A-Z][a-z]+)\b|\b([A-Z][a-z]+)(?= and [A-Z]| [a-z]+[^s\W]s\b| is\b|['\u2019]s))")
+_WORD = r"([^\W\d_]{2,})"
+_LIKE_A_NAME = re.compile(
+    rf"(?<=[a-z,] ){_WORD}\b|\b{_WORD}(?= and [A-Z]| [a-z]+(?:[^s\W]s|ed)\b| (?:is|was|has|sat|ran|took|put)\b|'s)"
+)
+_NO_NAMES = {*_PRONOUNS, "it", "there", "this", "that", "the", "someone", "something", "nobody", "everything", "then"}
+
+
+def _proper_names(prompt: str) -> list[str]:
+    """Capitalised within a sentence, or at its start before a verb. Of two in a row, the second."""
+    found = [match for match in _LIKE_A_NAME.finditer(prompt) if match[0][0].isupper()]
+    alone = [match[0] for match in found if not re.match(r" [A-Z][a-z]", prompt[match.end() :])]
+    return [name.capitalize() if name.isupper() else name for name in alone if name.lower() not in _NO_NAMES]
 
 
 def named_in(state: State, prompt: str, recent: Sequence[str]) -> tuple[list[Add], list[str]]:
     """Those that the prompt names for the first time, and the ids of all that it names."""
-    existing = [entity for entity in state.entities if entity.visibility != "gone"]
+    order = {key: place for place, key in enumerate(recent)}
+    existing = sorted((e for e in state.entities if e.visibility != "gone"), key=lambda entity: order.get(entity.id, 0))
     prompt = prompt.replace("\u2019", "'")
-    people = [name for match in _PROPER.finditer(prompt) if (name := match[1] or match[2]).lower() not in _PRONOUNS]
+    people = _proper_names(prompt)
     text = re.sub(r"'s\b", " ,", prompt)
-    found = {
-        **dict.fromkeys(name for name in people if name.lower() not in ("it", "there", "this")),
-        **noun_phrases(text),
-    }
+    found = {**dict.fromkeys(people), **noun_phrases(text)}
     new: list[Add] = []
     for name, count in found.items():
         known = any(same_thing(name, other) for other in [e.name for e in existing] + [add.name for add in new])

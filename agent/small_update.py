@@ -27,11 +27,13 @@ _CONDITIONS = {
 }
 _LOOKS = {"wet", "dirty", "muddy", "dusty", "rusty", "clean", "dry", "broken", "soaked", "scratched", "dented"}
 _VERBS = {
-    "open": r"open(s|ed|ing)?|unlock\w*|unwrap\w*|unzip\w*|uncover\w*",
+    "open": r"open(s|ed|ing)?|unlock\w*|unwrap\w*|unzip\w*|uncover\w*|unearth\w*",
     "close": r"clos(es?|ed|ing)|shut\w*",
-    "look": r"look\w*|pe[ae]k\w*|peer\w*|show\w*|reveal\w*",
-    "tip": r"lift\w*|rais\w+|tilt\w*|tips?|pull\w*|pour\w*|empt(y|ies|ied)|pops?",
-    "put": r"put\w*|plac\w+|drop\w*|hid(es?)?|pour\w*|slid\w*|roll\w*|fall\w*|goes|walk\w*|carr\w+|throw\w*",
+    "look": r"look\w*|pe[ae]k\w*|peer\w*|show\w*|reveal\w*|reach\w*|digs?|dug|search\w*|rummag\w+|check\w*",
+    "tip": r"lift\w*|rais\w+|tilt\w*|tips?|pull\w*|pour\w*|empt(y|ies|ied)|pops?|tak\w+|took|remov\w+|mov\w+|upend\w*",
+    "stow": r"hid(es?|den)?|locks?|locked|tuck\w*|slip\w*|bur(y|ies|ied)|stash\w*|stuff\w*|stores?|stows?|conceal\w*",
+    "cover": r"covers|covered|wraps|wrapped",
+    "put": r"put\w*|plac\w+|drop\w*|pour\w*|slid\w*|roll\w*|fall\w*|goes|walk\w*|carr\w+|throw\w*",
     "take": r"tak\w+|took|remov\w+|pull\w*|pick\w*|lift\w*|grab\w*",
     "swap": r"swap\w*|switch\w*|exchang\w+",
     "mix": r"mix(es|ed)?|stir(s|red)?",
@@ -64,6 +66,8 @@ class _Act:
     """Each with how many are meant, if that is fewer than all."""
     relation: Placement | None
     host: Entity | None
+    tool: Entity | None
+    """What it is done with."""
     rest: list[str]
     """The words from the verb on."""
 
@@ -91,7 +95,10 @@ def _verbs_in(tokens: list[str]) -> dict[int, set[str]]:
     found = {}
     for at, word in enumerate(tokens):
         # In "the open box" and "close to the box", nothing is opened or closed.
-        if (at and tokens[at - 1] in ("a", "an", "the")) or tokens[at : at + 2] == ["close", "to"]:
+        if (at and tokens[at - 1] in ("a", "an", "the", "her", "his", "their")) or tokens[at : at + 2] == [
+            "close",
+            "to",
+        ]:
             continue
         if verbs := {verb for verb, pattern in _VERBS.items() if re.fullmatch(pattern, word)}:
             found[at] = verbs
@@ -113,7 +120,10 @@ def _act(state: State, tokens: list[str], verb: int, verbs: set[str], recent: li
         things = [(at, entity) for at, entity in named if at == earlier[-1]]
     relation = _PLACES.get("".join(tokens[stop : stop + 1]))
     host = next((entity for at, entity in named if at > stop and relation), None)
-    return _Act(verbs, [(entity, _amount(tokens, at, entity)) for at, entity in things], relation, host, tokens[verb:])
+    tool = next((entity for at, entity in named if at > stop and tokens[stop] in ("with", "in")), None)
+    return _Act(
+        verbs, [(entity, _amount(tokens, at, entity)) for at, entity in things], relation, host, tool, tokens[verb:]
+    )
 
 
 def _conceals(state: State, host: Entity) -> bool:
@@ -130,12 +140,16 @@ def _changes(state: State, act: _Act) -> Iterator[Change]:
     hosts = [entity for entity in things if _conceals(state, entity) or entity.closure or hides_things(entity.name)]
     full = [entity for entity in things if _conceals(state, entity)]
     enclosed = [thing for thing in act.things if (p := state.placement(thing[0].id)) and p.predicate in ENCLOSING]
-    if "tip" in act.verbs and full:
+    if "cover" in act.verbs and act.tool:
+        yield from (_move(state, *thing, "under", act.tool) for thing in act.things)
+    elif "tip" in act.verbs and full and not act.host:
         yield from (Open(entity=host.id) for host in full)
-    elif "put" in act.verbs and act.host:
+    elif act.verbs & {"put", "stow"} and act.host:
         yield from (_move(state, *thing, act.relation, act.host) for thing in act.things)
     elif "take" in act.verbs:
         yield from (_move(state, *thing, None, None) for thing in enclosed)
+    elif "look" in act.verbs and full and act.rest[0].startswith(("search", "check")):
+        yield from (Open(entity=host.id) for host in full)
     elif "look" in act.verbs and act.host and act.relation in ENCLOSING and _conceals(state, act.host):
         yield Open(entity=act.host.id)
     elif "swap" in act.verbs and len(things) == 2:
@@ -155,7 +169,8 @@ def _changes(state: State, act: _Act) -> Iterator[Change]:
         change = {"appearance" if act.rest[-1] in COLOURS else "condition": act.rest[-1]}
         yield from (Alter.model_validate({"entity": thing.id, **change}) for thing in things)
     elif "return" in act.verbs:
-        yield from (Show(entity=thing.id) for thing in things if not thing.visible)
+        away = [entity for entity in state.entities if entity.visibility == "hidden" and not state.placement(entity.id)]
+        yield from (Show(entity=thing.id) for thing in things or (away if len(away) == 1 else ()) if not thing.visible)
 
 
 def _move(state: State, thing: Entity, count: int | None, relation: Placement | None, host: Entity | None) -> Change:

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..media.images import Size
 from ..state.values import FrozenMap, Value
 
-Kind = Literal["vlm", "editor", "renderer"]
+Kind = Literal["vlm", "editor", "renderer", "feature"]
 
 Quantization = Literal["none", "8-bit", "4-bit"]
 Offload = Literal["auto", "none", "model", "sequential"]
@@ -129,6 +129,16 @@ class Preset(Value):
         return self.vlm, self.editor, self.renderer
 
 
+class Measure(Value):
+    """A role among the models that score a video."""
+
+    default: str
+    official: str
+    """What the published benchmarks use."""
+    same: str = ""
+    """The catalogue's model of that family, if it has one."""
+
+
 class Benchmark(Value):
     title: str
     repository: str
@@ -142,6 +152,7 @@ class Catalogue(Value):
     presets: FrozenMap[Preset]
     models: FrozenMap[Model]
     benchmarks: FrozenMap[Benchmark]
+    measures: FrozenMap[Measure]
 
     def preset(self, name: str) -> Preset:
         if name not in self.presets:

@@ -14,6 +14,9 @@ from .catalogue import Canvas
 LONGEST_SIDE = 640
 """Of any picture that a VLM is shown."""
 
+EVEN = 0.5
+"""The threshold of a VLM that has no `threshold` attribute from a calibration."""
+
 Part = str | Picture
 Purpose = Literal["change", "scene", "portrait"]
 Reply = TypeVar("Reply", bound=BaseModel)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from ..errors import InputError
 from ..media.files import digest
+from ..memory.footage import Brief
 from ..state.checklist import Question
 from ..state.state import LedgerValue
 from ..state.values import FrozenMap, Value
@@ -17,8 +18,9 @@ MAX_CASES = 20_000
 MAX_DATASET_BYTES = 64 << 20
 MAX_SHOTS = 16
 
-Benchmark = Literal["statebench", "worldstate-bench"]
-Kind = Literal["exposure", "state", "violation", "initial", "action", "outcome", "counter"]
+Benchmark = Literal["statebench", "worldstate-bench", "mbench", "st-bench"]
+MEASURED: tuple[Benchmark, ...] = ("mbench", "st-bench")
+Kind = Literal["exposure", "state", "violation", "initial", "action", "outcome", "counter", "rating"]
 
 
 class Rules(Value):
@@ -47,6 +49,15 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Measured:
+    """The dimensions on which a case's video is scored."""
+
+    names: tuple[str, ...]
+    brief: Brief
+    geometry: Path | None = None
+
+
+@dataclass(frozen=True)
 class Case:
     id: str
     category: str
@@ -61,6 +72,7 @@ class Case:
     gold: dict[str, LedgerValue] = field(default_factory=dict)
     card: Path | None = None
     gold_phrases: tuple[str, ...] = ()
+    measured: Measured | None = None
 
     @property
     def alias(self) -> str:

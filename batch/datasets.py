@@ -8,16 +8,35 @@ from ..backends.catalogue import catalogue
 from ..backends.protocols import Monitor
 from ..errors import InputError
 from ..media.files import inside, make_folder, replacing
+from ..probes.kinds import make_probes
+from ..probes.writing import write_statebench, write_twins
 from .cases import Case, Dataset
+from .mbench import is_script, read_mbench, read_stories
 from .statebench import read_statebench
 from .twinbench import read_twins
 
+BUNDLED = 3
+"""Probes of each kind."""
 _TWIN_FOLDERS = ("data/cases/*", "cases/*", "worldstate_bench/data/cases/*", "*")
 _STATEBENCH_FILES = ("metadata/statebench.json", "statebench/metadata/statebench.json", "statebench.json")
 _OTHER_VIDEO = (".webm", ".mov", ".mkv", ".gif")
 
 
+def bundled(path: Path, cache: Path) -> Path:
+    """The probes, drawn into the cache folder, if the path is their name and nothing else is there."""
+    writers = {"probes": write_statebench, "probe-twins": write_twins}
+    if str(path) not in writers or any(path.glob("*/*.json")) or any(path.glob("data/cases/*")):
+        return path
+    writers[str(path)](make_probes(BUNDLED), folder := cache / "datasets" / str(path), clips=False)
+    return folder
+
+
 def open_dataset(path: Path) -> Dataset:
+    if samples := sorted(path.glob("samples/*/*/sample.json")):
+        return read_mbench(path, samples)
+    files = [path] if path.is_file() else sorted(path.glob("[!.]*.json")) or sorted(path.glob("story/[!.]*.json"))
+    if files and is_script(files[0]):
+        return read_stories(path, files)
     if path.is_file():
         return read_twins(path, [path.parent]) if path.name in ("case_A.json", "case_B.json") else read_statebench(path)
     if not path.is_dir():
@@ -33,7 +52,7 @@ def open_dataset(path: Path) -> Dataset:
             raise InputError(f"{path}: there are several JSON files, such as {files[0].name}. Give the dataset's own.")
         if files:
             return read_statebench(files[0])
-    raise InputError(f"{path}: this holds neither metadata/statebench.json nor data/cases/*/case_A.json.")
+    raise InputError(f"{path}: this has no metadata/statebench.json, data/cases/*/case_A.json, samples/ or scripts.")
 
 
 def find_clip(case: Case, folder: Path) -> Path | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ..backends.protocols import Monitor, Part
-from ..judge.checklist import FRAMES, UNCLEAR, asked_order, judge
+from ..judge.checklist import FRAMES, UNCLEAR, asked_order, judge, judge_challenge
 from ..media.images import Picture, read_image
 from ..media.store import Store
 from ..media.video import duration, measure, sample_frames
@@ -89,18 +89,24 @@ class Exam(Task):
     def advance(self, studio: Studio, monitor: Monitor) -> "Exam":
         store, vlm = studio.cache, studio.reader
         checklist = Checklist(questions=tuple(sorted(map(self._worded, self.items), key=asked_order)))
-        if self.protocol == "balanced":
+        if self.benchmark == "mbench":
+            verdict = judge_challenge(
+                vlm, store, sample_frames(store.clip_path(self.clip), self.frames), checklist, monitor
+            )
+        elif self.protocol == "balanced":
             frames = sample_frames(store.clip_path(self.clip), self.frames)
-            verdict = judge(vlm, store, frames, checklist, monitor, balanced=True)
+            verdict = judge(vlm, store, frames, checklist, monitor)
         else:
             frames = self._sampled(store, self.clip)
-            verdict = judge(vlm, store, frames, checklist, monitor, context=self._context(store, frames))
+            verdict = judge(
+                vlm, store, frames, checklist, monitor, context=self._context(store, frames), balanced=False
+            )
         done = self.but(verdict=verdict.but(draft=verdict.draft or measure(store.clip_path(self.clip)).draft))
         ending = next((item for item in self.items if item.kind in ("state", "outcome")), None)
         if verdict.status != "fail" or self.still is None or ending is None:
             return done
         checklist = Checklist(questions=(self._worded(ending),))
-        return done.but(still_verdict=judge(vlm, store, [store.get(self.still)], checklist, monitor, balanced=True))
+        return done.but(still_verdict=judge(vlm, store, [store.get(self.still)], checklist, monitor))
 
     def _worded(self, item: Item) -> Question:
         question = item.question

@@ -94,9 +94,9 @@ class Job(Task):
 
     @property
     def stage(self) -> str | None:
-        if self.record is None:
+        if self.record is None and (self.history or self.image):
             return "parse" if self.planner == "agent" and self.parsed is None else "update"
-        if self.outside:
+        if self.outside or self.record is None:
             return None if self.delivered else "generate"
         return self.record.next_stage
 

@@ -12,12 +12,13 @@ from typing import Any, Literal
 from ..errors import InputError
 from ..media.files import digest, file_digest, read_json
 from ..media.store import Store
-from .cases import Benchmark, Case
+from .cases import MEASURED, Benchmark, Case
 from .graph import Json
 from .job import Job, Planner
 from .twinbench import probe_prompt
 
 CASE_INPUT, CASE_RESULT = "WorldStateCaseInput", "WorldStateCaseResult"
+STORY = "story"
 TwinPrompt = Literal["harness", "action", "rule-only", "rule+end"]
 _MAX_WORKFLOW_BYTES = 16 << 20
 
@@ -52,6 +53,7 @@ BUILT_IN = {
         Method("last-frame"),
         Method("harness", "rules", benchmark="worldstate-bench"),
         Method("harness-future-frame", "rules", future_frame=True, benchmark="worldstate-bench"),
+        Method(STORY, future_frame=True, outside=STORY),
         Method("rule-only", benchmark="worldstate-bench", probe="rule-only"),
         Method("rule+end", benchmark="worldstate-bench", probe="rule+end"),
     )
@@ -61,15 +63,19 @@ _ALIASES = {"rule-end": "rule+end", "raw": "rule-only", "raw-state": "rule+end"}
 
 def outside_method(benchmark: Benchmark, twin_prompt: TwinPrompt) -> Method:
     """What an outside model is told."""
-    return BUILT_IN["last-frame" if benchmark == "statebench" or twin_prompt == "action" else twin_prompt]
+    return BUILT_IN["last-frame" if benchmark != "worldstate-bench" or twin_prompt == "action" else twin_prompt]
 
 
 def find_method(name: str, benchmark: Benchmark, twin_prompt: TwinPrompt | None = None) -> Method:
     key = name.lower().replace("_", "-")
     if method := BUILT_IN.get(_ALIASES.get(key, key)):
-        if method.benchmark not in (None, benchmark):
-            fitting = [other.name for other in BUILT_IN.values() if other.benchmark in (None, benchmark)]
-            raise InputError(f"{method.name} is for {method.benchmark}. For this dataset, use: {', '.join(fitting)}.")
+        fitting = [
+            m.name
+            for m in BUILT_IN.values()
+            if m.benchmark in (None, benchmark) and (m.name == STORY) == (benchmark in MEASURED)
+        ]
+        if method.name not in fitting:
+            raise InputError(f"{method.name} is not for {benchmark}. Use: {', '.join(fitting)}.")
         return method
     if Path(name).is_dir():
         return clips_in(Path(name), twin_prompt)

@@ -14,6 +14,11 @@ from ..media.files import copy_file, write_json, write_text
 from ..media.images import Picture, write_png
 from ..media.store import Store
 from ..media.video import sample_frames
+from ..pipeline.loop import Studio
+from ..story.directions import read_directions
+from ..story.folder import make_story
+from ..story.planning import Story
+from ..story.script import read_script
 from .cases import Dataset
 from .job import Job
 from .methods import Method
@@ -24,13 +29,16 @@ class CaseInput:
     """All that an outside method is given."""
 
     prompt: str
-    first_frame: Picture
+    first_frame: Picture | None
+    """None where the prompt is a whole script."""
     history: list[Path]
     history_prompts: list[str]
     seed: int
 
     @classmethod
     def of(cls, job: Job, store: Store) -> "CaseInput":
+        if not (job.history or job.image):
+            return cls(job.prompt, None, [], [], job.settings.seed)
         transition = job.record.transition if job.record else job.plan(store)
         history = [store.clip_path(past.clip) for past in job.history]
         prompts = [past.prompt for past in job.history]
@@ -59,6 +67,15 @@ def _delivered(result: Any, job: Job, store: Store) -> Job:
     return job.but(delivered=store.put_clip(map(_picture, result), sample.FPS)[0])
 
 
+def tell_story(job: Job, studio: Studio, monitor: Monitor) -> Job:
+    """The story path. Its folder is a scratch one, since the cache keeps each finished shot."""
+    script = read_script(job.prompt)
+    story = Story(script, read_directions("", len(script.shots)), job.settings.but(future_frame=True, hold_colour=True))
+    with tempfile.TemporaryDirectory() as scratch:
+        film = make_story(story, studio, Path(scratch), monitor).files["film"]
+        return job.but(delivered=studio.cache.put_file(film), models=studio.names)
+
+
 def _picture(frame: Any) -> Picture:
     if not isinstance(frame, Picture):
         raise InputError(f"The function gave a frame of type {type(frame).__name__}. Give PIL images.")
@@ -85,7 +102,8 @@ def export(dataset: Dataset, method: Method, folder: Path, monitor: Monitor) -> 
 
 
 def _write(given: CaseInput, folder: Path) -> None:
-    write_png(folder / "first_frame.png", given.first_frame)
+    if given.first_frame:
+        write_png(folder / "first_frame.png", given.first_frame)
     write_text(folder / "prompt.txt", given.prompt + "\n")
     for number, (clip, prompt) in enumerate(zip(given.history, given.history_prompts, strict=True), 1):
         copy_file(clip, folder / f"shot{number}.mp4")

@@ -1,13 +1,17 @@
 """A run's results: how it was set up, and for each case what the judge answered."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
+from ..memory.dimensions import substitutions
+from ..memory.geometry import Poses
+from ..memory.single import UNLIKE
 from ..pipeline.record import Settings
 from ..state.values import Document, FrameHash, FrozenMap, Value
-from .cases import Benchmark, Kind
+from .cases import MEASURED, Benchmark, Kind
 from .exam import Protocol
 from .job import Past
 
@@ -43,6 +47,7 @@ class Setup(Document):
     judge: str = ""
     protocol: Protocol = "official"
     judge_frames: int | None = None
+    poses: Poses | None = None
 
 
 class Mark(Value):
@@ -68,6 +73,11 @@ class Row(Value):
     marks: tuple[Mark, ...] = ()
     rates: FrozenMap[float] = Field(default_factory=dict)
     """From 0 to 1, where they are not worked out from marks."""
+    dimensions: tuple[str, ...] = ()
+    """Those that it could be measured on. One that has no rate found nothing to measure."""
+    lacking: FrozenMap[str] = Field(default_factory=dict)
+    """Those that were not computed, and the remedy."""
+    plot: FrameHash | None = None
     prompt: str = ""
     expected: str = ""
     draft: bool = False
@@ -110,6 +120,12 @@ class Results(Document):
         }
         if (count := len({row.pair or row.id for row in self.rows if row.status != "unscored"})) in range(1, FEW):
             notes[f"With {count} to draw from, the bootstrap intervals are too narrow to trust."] = True
+        if self.setup.benchmark in MEASURED:
+            lacking = {name: reason for row in self.rows for name, reason in row.lacking.items()}
+            counted = Counter(name for row in self.rows for name in row.lacking)
+            said = [f"{name} was not computed for {counted[name]} cases. {reason}" for name, reason in lacking.items()]
+            said += [f"Extrinsics were read as {self.setup.poses}."] * (self.setup.benchmark == "mbench")
+            notes |= dict.fromkeys([*said, *substitutions(self.models), UNLIKE], True)
         return [note for note, holds in notes.items() if holds]
 
 

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..media.files import digest
 from ..media.store import Store
 from ..media.video import sample_frames
+from ..memory.dimensions import RATINGS, rated
 from ..pipeline.choice import Role
 from ..pipeline.record import Settings, Still, Take
 from .blame import blame
@@ -18,7 +19,8 @@ from .cases import Case, Dataset
 from .datasets import find_clip
 from .exam import Exam
 from .job import Job, Past
-from .methods import Method
+from .measurement import Measurement
+from .methods import STORY, Method
 from .results import Mark, Results, Row, Setup, status_of
 from .schedule import Crew, run_stages
 from .tasks import Task, versions
@@ -30,8 +32,11 @@ _T = TypeVar("_T", bound=Task)
 def roles_of(method: Method, setup: Setup) -> list[Role]:
     """The models that a run may need."""
     settings = setup.generation.settings
+    judge: list[Role] = [] if setup.benchmark == "st-bench" else ["judge"]
+    if method.name == STORY:
+        return ["vlm", "editor", "renderer", *judge]
     if method.videos or method.outside or settings is None:
-        return ["judge"]
+        return judge
     retries = settings.render_attempts > 1 or (method.future_frame and settings.edit_attempts > 1)
     reads = method.planner == "agent" or (method.planner == "rules" and setup.generation.self_check and retries)
     wanted: dict[Role, bool] = {"vlm": reads, "editor": method.future_frame, "renderer": True, "judge": True}
@@ -64,6 +69,7 @@ class _Progress:
     image: str | None = None
     clip: str | None = None
     exam: Exam | None = None
+    measurement: Measurement | None = None
     error: str = ""
     bad_input: bool = False
 
@@ -94,8 +100,13 @@ class Run:
             for progress, key, job in self._complete(cases, self._job, makers):
                 progress.job, progress.job_key, progress.clip = job, key, job.clip
                 progress.history, progress.image = job.history, job.image
-        for progress, _, exam in self._complete([each for each in cases if each.clip], self._exam, []):
+        for progress, _, exam in self._complete(
+            [each for each in cases if each.clip and each.case.checks], self._exam, []
+        ):
             progress.exam = exam
+        measured = [each for each in cases if each.clip and each.case.measured]
+        for progress, _, measurement in self._complete(measured, self._measurement, []):
+            progress.measurement = measurement
         return self._results(cases)
 
     def _each(self, cases: list[_Progress], doing: str, work: Callable[[_Progress], None]) -> None:
@@ -130,6 +141,10 @@ class Run:
         frames = {"frames": setup.judge_frames} if setup.judge_frames else {}
         return Exam.of(progress.case, self.store, setup.protocol, **fields, **frames)
 
+    def _measurement(self, progress: _Progress) -> Measurement:
+        assert progress.case.measured and progress.clip and self.setup.poses
+        return Measurement.of(progress.case.measured, progress.clip, self.setup.poses, self.crew.local.features)
+
     def _complete(
         self, cases: list[_Progress], make: Callable[[_Progress], _T], salt: list[str]
     ) -> Iterable[tuple[_Progress, str, _T]]:
@@ -143,7 +158,7 @@ class Run:
             tasks[key] = _saved(task, store.root / f"{key}.json", store)
 
         self._each(cases, "Reading cases", take_up)
-        if not self._prepared and any(task.stage for task in tasks.values()):
+        if not self._prepared and any(task.stage not in (None, "measure") for task in tasks.values()):
             only_exams = all(isinstance(task, Exam) for task in tasks.values())
             self.crew.prepare(["judge"] if only_exams else roles_of(self.method, self.setup), self.monitor)
             self._prepared = True
@@ -152,11 +167,11 @@ class Run:
         )
         for progress in (progress for progress in cases if progress.case.id in keys):
             key = keys[progress.case.id]
-            progress.error = errors.get(key, "")
+            progress.error = errors.get(key, progress.error)
             yield progress, key, tasks[key]  # type: ignore[misc]
 
     def _results(self, cases: list[_Progress]) -> Results:
-        tasks = [task for progress in cases for task in (progress.job, progress.exam) if task]
+        tasks = [task for progress in cases for task in (progress.job, progress.exam, progress.measurement) if task]
         models = _merged(task.models for task in tasks)
         records = [each.job.record for each in cases if each.job and each.job.record]
         tries: list[Still | Take] = [each for record in records for each in record.stills + record.takes]
@@ -173,7 +188,7 @@ class Run:
 def _saved(task: _T, path: Path, store: Store) -> _T:
     """A saved task that is damaged, or has lost a file, starts again."""
     try:
-        return type(task).load(path, store)
+        return type(task).load(path, store).resumed()
     except InputError:
         return task
 
@@ -184,6 +199,26 @@ def _merged(maps: Iterable[dict[str, str]]) -> dict[str, str]:
         for key, value in each.items():
             found.setdefault(key, {})[value] = None
     return {key: ", ".join(values) for key, values in found.items()}
+
+
+def _with_measures(row: Row, progress: _Progress) -> Row:
+    assert progress.case.measured is not None
+    names, taken = progress.case.measured.names, progress.measurement
+    scores, answers = taken.scores if taken else {}, [mark.answer for mark in row.marks if mark.kind == "rating"]
+    rates = {name: score.value for name, score in scores.items() if score.value is not None}
+    ratings = zip([name for name in names if name in RATINGS], answers, strict=False)
+    rates |= {name: rated(name, answer) for name, answer in ratings if answer}
+    lacking = {name: score.reason for name, score in scores.items() if score.lacks}
+    facts: dict[str, object] = {
+        "rates": rates,
+        "lacking": lacking,
+        "dimensions": [name for name in names if name not in lacking],
+    }
+    if taken:
+        judged = not progress.case.checks or row.status == "scored"
+        status = "scored" if judged and not progress.error and facts["dimensions"] else "unscored"
+        facts |= {"status": status, "plot": taken.plot, "draft": taken.draft, "seconds": row.seconds | taken.seconds}
+    return row.but(**facts, prompt=" ".join(progress.case.measured.brief.captions))
 
 
 def _row(progress: _Progress) -> Row:
@@ -218,4 +253,5 @@ def _row(progress: _Progress) -> Row:
         job=progress.job_key,
         seconds={stage: time for task in (job, exam) if task for stage, time in task.seconds.items()},
     )
+    row = _with_measures(row, progress) if case.measured else row
     return row.but(failed_stage="input" if progress.bad_input else blame(case, job, exam)) if row.failed else row

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..judge.statistics import interval, mcnemar, permutation_p, rate, resampled
-from .cases import Benchmark
+from ..judge.statistics import interval, mcnemar, permutation_p, rates_of, resampled
+from ..memory.dimensions import MBENCH, STORY, m_score
+from .cases import MEASURED, Benchmark
 from .results import Results, Row
 
 METRICS: dict[Benchmark, dict[str, str]] = {
@@ -23,6 +24,8 @@ METRICS: dict[Benchmark, dict[str, str]] = {
         "initial": "Initial scene",
         "action": "Action",
     },
+    "mbench": {name: name.removesuffix("_consistency").replace("_", " ").capitalize() for name in MBENCH},
+    "st-bench": {name: name.replace("_", " ").capitalize() for name in STORY},
 }
 _PASS_OR_FAIL = {"ses", *METRICS["worldstate-bench"]}
 
@@ -70,6 +73,33 @@ def _pair(rows: Sequence[Row]) -> dict[str, bool]:
     }
 
 
+def _measured(row: Row) -> Tally:
+    """Coverage is of the cases that have a trigger, and reliability of those that met it, or have none."""
+    gated, triggered = row.id.endswith(":text"), row.status == "scored" and all(row.passes("exposure"))
+    tally: Tally = {}
+    for name in row.dimensions if row.status != "unscored" else ():
+        tally |= {f"{name} coverage": (triggered, 1)} if gated else {}
+        value = 0.0 if row.status == "no_clip" and not gated else row.rates.get(name)
+        tally |= (
+            {}
+            if value is None
+            else {f"{name} score": (value, 1), **({name: (value, 1)} if triggered or not gated else {})}
+        )
+    return tally
+
+
+def _parts(metric: str) -> list[str]:
+    """The rates that a metric is made of."""
+    return [metric, f"{metric} coverage"]
+
+
+def _combined(rates: np.ndarray) -> np.ndarray:
+    """The rate itself or, where it has a coverage, the M-Score."""
+    reliability, coverage = rates[..., 0], rates[..., 1]
+    gated = np.where(np.isnan(reliability) & (coverage > 0), np.nan, m_score(coverage, reliability))
+    return np.where(np.isnan(coverage), reliability, gated)
+
+
 def _grouped(rows: Iterable[Row], key: Callable[[Row], str | None]) -> dict[str, list[Row]]:
     groups: dict[str, list[Row]] = {}
     for row in rows:
@@ -85,6 +115,11 @@ def units(rows: Iterable[Row]) -> dict[str, list[Row]]:
 
 def tallies(benchmark: Benchmark, rows: Sequence[Row], pooled: bool = False) -> dict[str, Tally]:
     """By case. A pair's own metrics go with its first twin."""
+    if benchmark in MEASURED:
+        absent = {name for row in rows for name in row.lacking} - {
+            n for row in rows if row.clip for n in row.dimensions
+        }
+        return {row.id: _measured(row.but(dimensions=[n for n in row.dimensions if n not in absent])) for row in rows}
     if benchmark == "statebench":
         return {row.id: _continuation(row, pooled) for row in rows}
     passes = {row.id: _twin(row) for row in rows}
@@ -103,8 +138,8 @@ def _matrix(metrics: Iterable[str], rows: Sequence[Row], by_case: dict[str, Tall
     return matrix
 
 
-def _percent(value: float | None) -> float | None:
-    return None if value is None else round(100 * value, 6)
+def _percent(value: Any) -> float | None:
+    return None if value is None or np.isnan(value) else round(100 * float(value), 6)
 
 
 def _bounds(samples: np.ndarray) -> list[float | None] | None:
@@ -113,10 +148,22 @@ def _bounds(samples: np.ndarray) -> list[float | None] | None:
 
 def _summary(benchmark: Benchmark, rows: Sequence[Row], pooled: bool = False) -> tuple[dict[str, Any], dict[str, Any]]:
     metrics = METRICS[benchmark]
-    matrix = _matrix(metrics, rows, tallies(benchmark, rows, pooled))
-    samples = resampled(matrix)
-    values = {metric: _percent(rate(matrix[:, index])) for index, metric in enumerate(metrics)}
-    return values, {metric: _bounds(samples[:, index]) for index, metric in enumerate(metrics)}
+    matrix = _matrix([part for metric in metrics for part in _parts(metric)], rows, tallies(benchmark, rows, pooled))
+    values = _combined(rates_of(matrix.sum(axis=0)).reshape(-1, 2))
+    samples = _combined(resampled(matrix).reshape(-1, len(metrics), 2))
+    return dict(zip(metrics, map(_percent, values), strict=True)), dict(
+        zip(metrics, map(_bounds, samples.T), strict=True)
+    )
+
+
+def _memory(rows: Sequence[Row]) -> dict[str, dict[str, float | None]]:
+    """What each M-Score is made of. `score` is the mean over all videos, triggered or not."""
+    by_case, found = tallies("mbench", rows), {}
+    for name in MBENCH:
+        rates = rates_of(_matrix([*_parts(name), f"{name} score"], rows, by_case).sum(axis=0))
+        figures = *rates, None if np.isnan(rates[1]) else _combined(rates)
+        found[name] = dict(zip(("reliability", "coverage", "score", "m_score"), map(_percent, figures), strict=True))
+    return found
 
 
 def counts(rows: Sequence[Row]) -> dict[str, int]:
@@ -142,6 +189,7 @@ def score(results: Results) -> dict[str, Any]:
     for name, groups, pooled in sections:
         summaries = {key: _summary(benchmark, group, pooled) for key, group in groups.items()}
         scores[name], intervals[name] = ({key: pair[part] for key, pair in summaries.items()} for part in (0, 1))
+    scores |= {"memory": _memory(rows)} if benchmark == "mbench" else {}
     counted = {name: {key: counts(group) for key, group in groups.items()} for name, groups, _ in sections[::2]}
     return {**scores, "intervals": intervals, "counts": {**counts(rows), **counted}, "notes": results.notes}
 
@@ -163,13 +211,13 @@ def compare(first: Results, second: Results) -> dict[str, dict[str, Any]]:
         # A rate that is conditional on exposure keeps each run's own exposed cases, as its score does.
         kept = set(both) if exact else shared
         a, b = ({name: side[name] if name in kept else {} for name in shared} for side in (before, after))
-        matrix = np.concatenate([_matrix([metric], sides[0], side) for side in (a, b)], axis=1)
-        old, new = rate(matrix[:, 0]), rate(matrix[:, 1])
+        matrices = [_matrix(_parts(metric), sides[0], side) for side in (a, b)]
+        old, new = (_combined(rates_of(matrix.sum(axis=0))) for matrix in matrices)
         entry: dict[str, Any] = {"delta": None, "ci": None, "p": None, "test": "mcnemar" if exact else "permutation"}
-        if old is not None and new is not None:
-            differences = np.diff(resampled(matrix))[:, 0]
+        if not np.isnan(new - old):
+            differences = _combined(resampled(matrices[1])) - _combined(resampled(matrices[0]))
             moves = Counter(after[name][metric][0] - before[name][metric][0] for name in both)
-            p = mcnemar(moves[1], moves[-1]) if exact else permutation_p(matrix[:, 0], matrix[:, 1])
+            p = mcnemar(moves[1], moves[-1]) if exact else permutation_p(matrices[0], matrices[1], _combined)
             entry |= {"delta": _percent(new - old), "ci": _bounds(differences), "p": p}
         compared[metric] = {**entry, "a": _percent(old), "b": _percent(new), "cases": len(shared)}
         compared[metric]["counts"] = {"a": counts(first.rows), "b": counts(second.rows)}

@@ -13,7 +13,8 @@ from ..media.store import Store
 from ..pipeline.choice import Choice, Role
 from .comfy_client import ComfyClient, Rejected
 from .graph import ApiGraph, Json, Link, add_recipe, options_of, upstream
-from .methods import CASE_INPUT, CASE_RESULT
+from .job import Job
+from .methods import CASE_INPUT, CASE_RESULT, STORY
 from .parcel import pack, unpack
 from .tasks import Task
 from .workers import Interrupted
@@ -56,7 +57,10 @@ class ServerWorker:
 
     def run(self, task: Task, store: Store, monitor: Monitor) -> Task:
         began, whole = time.perf_counter(), task.role is None
-        graph = copy.deepcopy(self._workflow or {}) if whole else self._stage_graph(task.role or "vlm")
+        if isinstance(task, Job) and task.outside == STORY:
+            graph = self._story_graph(task)
+        else:
+            graph = copy.deepcopy(self._workflow or {}) if whole else self._stage_graph(task.role or "vlm")
         for node in (node for node in graph.values() if node["class_type"] in (_STAGE, CASE_INPUT, CASE_RESULT)):
             node["inputs"]["case"] = self._file
         self._client.upload(self._file, pack(task, store))
@@ -73,6 +77,26 @@ class ServerWorker:
         nodes, link = own or self._preset_model(role)
         return {**nodes, "stage": {"class_type": _STAGE, "inputs": {"case": "", socket: link}}}
 
+    def _story_graph(self, job: Job) -> Json:
+        """A story runs whole, since each of its shots waits for the one before."""
+        graph, links = {}, {}
+        for role in ("vlm", "editor", "renderer"):
+            nodes = self._stage_graph(role)
+            for key, node in nodes.items():
+                inputs = {
+                    name: [f"{role} {v[0]}", v[1]] if isinstance(v, list) else v for name, v in node["inputs"].items()
+                }
+                graph[f"{role} {key}"] = {**node, "inputs": inputs}
+            links[role] = graph.pop(f"{role} stage")["inputs"][role]
+        own = ApiGraph(self._schemas)
+        own.group("")
+        settings = job.settings.model_dump(exclude={"future_frame", "hold_colour"})
+        story = own.add(
+            "WorldStateStory", script=own.add(CASE_INPUT)[0], folder="worldstate/evaluated", **links, **settings
+        )
+        own.add(CASE_RESULT, video=story[0])
+        return graph | own.api()
+
     def _own_model(self, kind: str) -> tuple[Json, Link] | None:
         for key, node in self._loaders.items():
             outputs = self._schemas.get(node["class_type"], {}).get("output", ())
@@ -86,7 +110,9 @@ class ServerWorker:
             raise Rejected(f"A server cannot load the folder {folder}. Name its own files with --loaders.")
         graph.group("")
         if role in ("vlm", "judge"):
-            link = graph.add("WorldStateLoadVLM", model=name, quantization=self._choice.quantize)[0]
+            link = graph.add(
+                "WorldStateLoadVLM", model=name, quantization=self._choice.quantize, threshold=self._choice.threshold
+            )[0]
         elif catalogue().model(name).files:
             link = add_recipe(graph, name, self._choice.settings(role))
         else:

@@ -39,7 +39,7 @@ def _number(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.1f}"
 
 
-def _cell(value: float | None, bounds: Sequence[float] | None) -> str:
+def cell(value: float | None, bounds: Sequence[float] | None) -> str:
     return _number(value) + (f" [{bounds[0]:.1f}, {bounds[1]:.1f}]" if value is not None and bounds else "")
 
 
@@ -50,11 +50,27 @@ def run_tables(scores: Scores) -> list[Table]:
         lines = [(key, scores[section][key], intervals[section][key], counts[counted][key]) for key in scores[section]]
         lines += [("Overall", scores[total], intervals[total], counts)] if total else []
         rows = [
-            [name, *(_cell(values[m], bounds[m]) for m in metrics), *(str(count[key]) for key in _COUNTS)]
+            [name, *(cell(values[m], bounds[m]) for m in metrics), *(str(count[key]) for key in _COUNTS)]
             for name, values, bounds, count in lines
         ]
         return Table(title, [first, *metrics.values(), *_COUNTS.values()], rows)
 
+    if "memory" in scores:
+        parts = {"coverage": "Coverage", "reliability": "Reliability", "score": "All videos"}
+        rows = [
+            [
+                label,
+                cell(scores["overall"][name], intervals["overall"][name]),
+                *(_number(scores["memory"][name][part]) for part in parts),
+            ]
+            for name, label in metrics.items()
+        ]
+        title = f"{scores['method']}, judged by {scores['judge']}. M-Score for setting T, the mean for A; in percent"
+        lost = [[name, *(str(count[key]) for key in _COUNTS)] for name, count in counts["by_category"].items()]
+        return [
+            Table(title, ["Dimension", "Score", *parts.values()], rows),
+            Table("Cases", ["Subset", *_COUNTS.values()], lost),
+        ]
     first = "Family" if scores["benchmark"] == "worldstate-bench" else "Category"
     title = (
         f"{scores['method']}, judged by {scores['judge']} ({scores['protocol']} protocol). Percent, with 95% intervals"
@@ -73,14 +89,14 @@ def paper_tables(runs: Sequence[Scores], names: Sequence[str]) -> list[Table]:
     metrics = METRICS[benchmark]
 
     def table(title: str, columns: list[tuple[str | None, str]], with_intervals: bool) -> Table:
-        def cell(run: Scores, category: str | None, metric: str) -> str:
+        def entry(run: Scores, category: str | None, metric: str) -> str:
             if category:
                 return _number(run["by_category"].get(category, {}).get(metric))
-            return _cell(run["overall"][metric], run["intervals"]["overall"][metric] if with_intervals else None)
+            return cell(run["overall"][metric], run["intervals"]["overall"][metric] if with_intervals else None)
 
         header = [f"{category or ''} {metrics[metric]}".strip() for category, metric in columns]
         rows = [
-            [name, *(cell(run, *column) for column in columns), *(str(run["counts"][key]) for key in _COUNTS)]
+            [name, *(entry(run, *column) for column in columns), *(str(run["counts"][key]) for key in _COUNTS)]
             for name, run in zip(names, runs, strict=True)
         ]
         return Table(title, ["Method", *header, *_COUNTS.values()], rows)
@@ -102,7 +118,7 @@ def comparison_table(benchmark: Any, compared: dict[str, dict[str, Any]]) -> Tab
         [
             METRICS[benchmark][metric],
             *(_number(entry[side]) for side in "ab"),
-            _cell(entry["delta"], entry["ci"]),
+            cell(entry["delta"], entry["ci"]),
             "n/a" if entry["p"] is None else f"{entry['p']:.2g}",
             entry["test"],
         ]

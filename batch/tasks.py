@@ -14,7 +14,7 @@ from ..pipeline.choice import Role
 from ..pipeline.loop import Studio
 from ..state.values import Document, FrozenMap
 
-STAGES = ("parse", "update", "edit", "check", "render", "judge", "admit", "generate", "verdict")
+STAGES = ("parse", "update", "edit", "check", "render", "judge", "admit", "generate", "verdict", "measure")
 """In the order that they are scheduled."""
 
 
@@ -40,6 +40,10 @@ class Task(Document):
     def role(self) -> Role | None:
         """The model that the next stage needs."""
         raise NotImplementedError
+
+    def resumed(self) -> Self:
+        """As it is taken up from its file."""
+        return self
 
     def needed_clips(self) -> Iterable[str]:
         """Those that the next stage reads."""

@@ -1,17 +1,19 @@
 """Who performs a task's next stage, and the one that does so in this process."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Protocol
 
+from ..backends.features import Features
 from ..backends.protocols import Monitor
 from ..errors import WorldStateError
 from ..media.store import Store
 from ..pipeline.cache import Cache
 from ..pipeline.choice import Choice, ModelRack, Role
 from .job import Job
-from .methods import load_function
-from .outside import call_function
+from .measurement import Measurement
+from .methods import STORY, load_function
+from .outside import call_function, tell_story
 from .tasks import Task, versions
 
 
@@ -38,7 +40,10 @@ class Worker(Protocol):
 
 
 class LocalWorker:
-    def __init__(self, choice: Choice, cache: Cache, function: str = "") -> None:
+    def __init__(
+        self, choice: Choice, cache: Cache, function: str = "", swaps: Mapping[str, str] | None = None
+    ) -> None:
+        self.features = Features(swaps)
         self.rack, self._function = ModelRack(choice, cache), function
 
     def prepare(self, roles: Collection[Role]) -> None:
@@ -48,12 +53,17 @@ class LocalWorker:
     def run(self, task: Task, store: Store, monitor: Monitor) -> Task:
         cache = self.rack.cache
         cache.take_from(store, task.held_frames(), task.needed_clips())
-        if isinstance(task, Job) and task.stage == "generate":
-            began = time.perf_counter()
-            made = call_function(load_function(self._function), task, cache)
-            done: Task = made.timed("generate", time.perf_counter() - began).ran_on(versions())
-        else:
+        began, done = time.perf_counter(), task
+        if isinstance(task, Measurement):
+            done = task.take(self.features, cache, monitor)
+        elif isinstance(task, Job) and task.stage == "generate" and task.outside == STORY:
+            done = tell_story(task, self.rack.studio("vlm", "editor", "renderer"), monitor)
+        elif isinstance(task, Job) and task.stage == "generate":
+            done = call_function(load_function(self._function), task, cache)
+        if done is task:
             done = task.perform(self.rack.studio(*filter(None, [task.role])), monitor)
+        else:
+            done = done.timed(str(task.stage), time.perf_counter() - began).ran_on(versions())
         store.take_from(cache, done.held_frames(), done.clips())
         return done
 

@@ -2,7 +2,21 @@
 
 import typer
 
-from . import bench, continuing, datasets, demo, judging, models, playing, scores, states, stories, worlds
+from . import (
+    bench,
+    calibrating,
+    continuing,
+    datasets,
+    demo,
+    judging,
+    models,
+    playing,
+    remembering,
+    scores,
+    states,
+    stories,
+    worlds,
+)
 
 app = typer.Typer(
     help="Long AI videos whose world stays true.",
@@ -17,6 +31,8 @@ app.command("judge")(judging.judge_video)
 app.command("play")(playing.play_world)
 app.command("check")(worlds.check_world)
 app.command("twins")(worlds.write_world_twins)
+app.command("calibrate")(calibrating.calibrate_vlm)
+app.command("memory")(remembering.score_memory)
 app.command("doctor")(models.doctor)
 app.command("prune")(models.prune)
 

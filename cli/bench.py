@@ -9,11 +9,12 @@ from typing import Annotated
 
 import typer
 
-from ..batch.cases import Dataset
+from ..backends.features import read_swaps
+from ..batch.cases import MEASURED, Dataset
 from ..batch.datasets import find_clip
 from ..batch.exam import Protocol
 from ..batch.graph import Json
-from ..batch.methods import BUILT_IN, Method, clips_in, find_method, read_workflow
+from ..batch.methods import BUILT_IN, STORY, Method, clips_in, find_method, read_workflow
 from ..batch.ray_worker import ray_workers
 from ..batch.report import FILES, publish, set_aside
 from ..batch.results import Generation, Setup
@@ -25,6 +26,7 @@ from ..batch.workers import LocalWorker
 from ..errors import InputError
 from ..judge.checklist import FRAMES
 from ..media.files import digest
+from ..memory.geometry import Poses
 from ..pipeline.cache import Cache
 from ..pipeline.record import Settings
 from . import options
@@ -85,6 +87,9 @@ def run(
     wait: Wait = WAIT_SECONDS,
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
+    threshold: options.Threshold = None,
+    swaps: options.Swaps = None,
+    poses: options.PosesOption = "world-to-camera",
     editor: options.Editor = None,
     renderer: options.Renderer = None,
     quantize: options.Quantize = "none",
@@ -96,21 +101,34 @@ def run(
 ) -> None:
     """Generate, judge and score a dataset's cases. Repeating the command resumes it."""
     with command(as_json) as terminal:
-        cases = selected(dataset, ids, categories, limit)
+        cases = selected(dataset, ids, categories, limit, Path(method))
         found = find_method(method, cases.benchmark, twin_prompt)
         shape = {"width": width, "height": height, "length": length, "judge_frames": read_frames}
         attempts = {"edit_attempts": edit_attempts, "render_attempts": render_attempts}
         settings = Settings.model_validate({"seed": seed, "future_frame": found.future_frame, **shape, **attempts})
         made = Generation(method=found.name, probe=found.probe)
-        if found.outside or found.videos:
+        if (found.outside or found.videos) and found.name != STORY:
             if width or height or length or (edit_attempts, render_attempts) != (options.DEFAULTS.edit_attempts, 1):
                 raise InputError("Size, length and attempts apply only to the built-in methods. Set them in your own.")
             made = made.but(seed=seed if found.outside else None)
         else:
             made = made.but(settings=settings, self_check=self_check, trust_history=trust_history)
-        choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, judge, yes)
-        place = _Place(servers or [], ray, workers, wait, read_workflow(loaders) if loaders else None)
-        _evaluate(cases, found, made, choice, place, protocol, frames, out, options.open_cache(cache), terminal)
+        choice = options.ModelChoice(
+            preset,
+            vlm,
+            editor,
+            renderer,
+            quantize,
+            offload,
+            full,
+            judge,
+            threshold=options.read_threshold(threshold),
+            yes=yes,
+        )
+        place = _Place(
+            servers or [], ray, workers, wait, read_swaps(swaps or ()), read_workflow(loaders) if loaders else None
+        )
+        _evaluate(cases, found, made, choice, place, protocol, frames, out, options.open_cache(cache), terminal, poses)
 
 
 def judge_clips(
@@ -132,6 +150,9 @@ def judge_clips(
     preset: options.Preset = options.DEFAULT_PRESET,
     seed: options.Seed = 0,
     vlm: options.Vlm = None,
+    threshold: options.Threshold = None,
+    swaps: options.Swaps = None,
+    poses: options.PosesOption = "world-to-camera",
     quantize: options.Quantize = "none",
     yes: options.Yes = False,
     cache: options.CacheFolder = None,
@@ -139,10 +160,15 @@ def judge_clips(
 ) -> None:
     """Judge and score clips that were made elsewhere."""
     with command(as_json) as terminal:
-        cases, found = selected(dataset, ids, categories, limit), clips_in(videos, twin_prompt)
-        choice = options.ModelChoice(preset, vlm, quantize=quantize, judge=judge, yes=yes)
-        made, place = Generation(method=found.name, probe=found.probe), _Place(servers or [], ray, workers, wait)
-        _evaluate(cases, found, made, choice, place, protocol, frames, out, options.open_cache(cache), terminal)
+        cases, found = selected(dataset, ids, categories, limit, videos), clips_in(videos, twin_prompt)
+        choice = options.ModelChoice(
+            preset, vlm, quantize=quantize, judge=judge, threshold=options.read_threshold(threshold), yes=yes
+        )
+        made, place = (
+            Generation(method=found.name, probe=found.probe),
+            _Place(servers or [], ray, workers, wait, read_swaps(swaps or ())),
+        )
+        _evaluate(cases, found, made, choice, place, protocol, frames, out, options.open_cache(cache), terminal, poses)
 
 
 @dataclass(frozen=True)
@@ -151,6 +177,7 @@ class _Place:
     ray: str | None
     workers: int | None
     wait: float
+    swaps: dict[str, str]
     loaders: Json | None = None
 
     def check(self, method: Method) -> None:
@@ -163,7 +190,7 @@ class _Place:
 
     @contextmanager
     def crew(self, method: Method, choice: options.ModelChoice, cache: Cache) -> Iterator[Crew]:
-        local = partial(LocalWorker, choice, cache, method.function)
+        local = partial(LocalWorker, choice, cache, method.function, self.swaps)
         servers = [partial(ServerWorker, url, choice, method.workflow, self.loaders) for url in self.servers]
         direct = [make() for make in servers]
         if self.ray is None:
@@ -203,8 +230,17 @@ def _evaluate(
     out: Path,
     cache: Cache,
     terminal: Terminal,
+    poses: Poses,
 ) -> None:
     place.check(method)
+    if (
+        dataset.benchmark == "mbench"
+        and not method.videos
+        and not all(case.id.endswith(":text") for case in dataset.cases)
+    ):
+        raise InputError("Setting A needs a model that takes camera actions. Score its videos with 'bench judge'.")
+    if dataset.benchmark in MEASURED and protocol != "balanced":
+        raise InputError(f"{dataset.benchmark} is judged in one way. Leave out --protocol.")
     if protocol == "paper" and dataset.benchmark != "statebench":
         raise InputError("The paper's protocol shows the judge a history, which twins lack. Use official or balanced.")
     _list_missing(dataset, method, protocol, terminal)
@@ -215,6 +251,7 @@ def _evaluate(
         judge=choice.label("judge"),
         protocol=protocol,
         judge_frames=frames if protocol == "balanced" else None,
+        poses=poses if dataset.benchmark in MEASURED else None,
     )
     roles = roles_of(method, setup)
     models: dict[str, str] = {role: choice.label(role) for role in roles if role != "judge"}
@@ -235,5 +272,5 @@ def _evaluate(
     files = {name: str(out / file) for name, file in FILES.items()}
     text = markdown(run_tables(scores), results.notes)
     terminal.result({**scores, "files": files}, f"{text}\n\nReport: {files['report']}")
-    if all(row.reason and not row.marks for row in results.rows):
+    if all(row.reason and not row.marks and not row.rates for row in results.rows):
         raise typer.Exit(1)

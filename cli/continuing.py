@@ -42,6 +42,7 @@ def continue_video(
     on_failure: options.Failure = "keep",
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
+    threshold: options.Threshold = None,
     editor: options.Editor = None,
     renderer: options.Renderer = None,
     quantize: options.Quantize = "none",
@@ -65,7 +66,9 @@ def continue_video(
             if given.resolve() in {(out / name).resolve() for name in FILES.values()}:
                 raise InputError(f"{given}: the results would overwrite this input. Give --out another folder.")
         options.make_out(out, store)
-        choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes=yes)
+        choice = options.ModelChoice(
+            preset, vlm, editor, renderer, quantize, offload, full, threshold=options.read_threshold(threshold), yes=yes
+        )
         studio = choice.open(store, terminal, edit=future_frame)
         before = parse(studio.reader, store, shots, earlier, trust_history, terminal.monitor)
         before = correct(before, "\n".join(corrections or ()), "--correct")

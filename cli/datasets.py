@@ -8,6 +8,7 @@ import typer
 from ..batch import datasets, outside
 from ..batch.cases import Case, Dataset
 from ..batch.job import settle
+from ..batch.mbench import with_submission
 from ..batch.methods import TwinPrompt, outside_method
 from ..errors import InputError
 from . import options
@@ -27,8 +28,13 @@ TwinPromptOption = Annotated[
 ]
 
 
-def selected(path: Path, ids: list[str] | None, categories: list[str] | None, limit: int | None) -> Dataset:
-    dataset = datasets.open_dataset(path)
+def selected(
+    path: Path, ids: list[str] | None, categories: list[str] | None, limit: int | None, videos: Path | None = None
+) -> Dataset:
+    dataset = datasets.open_dataset(datasets.bundled(path, options.open_cache(None).root))
+    dataset = (
+        with_submission(dataset, videos) if videos and videos.is_dir() and dataset.benchmark == "mbench" else dataset
+    )
     whole = {name for case in dataset.cases for name in (case.id, case.category)}
     names, kinds = (
         [name.strip() for text in given or () for name in ([text] if text in whole else text.split(","))]

@@ -31,6 +31,7 @@ def judge_video(
     preset: options.Preset = options.DEFAULT_PRESET,
     seed: options.Seed = 0,
     vlm: options.Vlm = None,
+    threshold: options.Threshold = None,
     quantize: options.Quantize = "none",
     yes: options.Yes = False,
     cache: options.CacheFolder = None,
@@ -49,7 +50,9 @@ def judge_video(
             questions = read_checklist(typed, references, str(checklist))
         else:
             questions = Checklist(questions=tuple(Question(text=text, references=references) for text in ask or ()))
-        choice = options.ModelChoice(preset, vlm, quantize=quantize, yes=yes)
+        choice = options.ModelChoice(
+            preset, vlm, quantize=quantize, threshold=options.read_threshold(threshold), yes=yes
+        )
         studio = choice.open(store, terminal, edit=False, render=False)
         verdict = judge(studio.reader, store, pictures, questions, terminal.monitor)
         store.prune()

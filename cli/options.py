@@ -1,5 +1,6 @@
 """Options that several commands share, and the models that they select."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +12,11 @@ from ..agent.parse import MAX_FRAMES
 from ..backends.catalogue import Offload as OffloadMode
 from ..backends.catalogue import Quantization
 from ..backends.hub import ASK_ABOVE_GB, Download, require_space
+from ..backends.protocols import EVEN
+from ..batch.calibration import FILE, Calibration
 from ..errors import InputError
 from ..media.files import make_folder
+from ..memory.geometry import Poses
 from ..pipeline.cache import Cache, default_folder
 from ..pipeline.choice import DEFAULT_PRESET as DEFAULT_PRESET
 from ..pipeline.choice import Choice, ModelRack, Role
@@ -34,6 +38,13 @@ CacheFolder = Annotated[
 ]
 Preset = Annotated[str, typer.Option(help="draft (CPU), light or standard.", rich_help_panel=_MODELS)]
 Vlm = Annotated[str | None, typer.Option(help="A catalogue name, a folder or profile:NAME.", rich_help_panel=_MODELS)]
+Threshold = Annotated[
+    str | None, typer.Option(help="For verdicts: a calibration.json, or a number.", rich_help_panel=_MODELS)
+]
+Swaps = Annotated[
+    list[str] | None, typer.Option("--model", help="For a measure: ROLE=NAME or ROLE=FOLDER.", rich_help_panel=_MODELS)
+]
+PosesOption = Annotated[Poses, typer.Option(help="What the extrinsics in a results.npz are.")]
 Editor = Annotated[str | None, typer.Option(help="Another editor: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
 Renderer = Annotated[str | None, typer.Option(help="Another renderer: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
 Quantize = Annotated[Quantization, typer.Option(help="Load the VLM smaller.", rich_help_panel=_MODELS)]
@@ -55,8 +66,20 @@ Failure = Annotated[
 ]
 
 
+def read_threshold(given: str | None) -> float:
+    """A number, or the calibration that has it."""
+    try:
+        threshold = EVEN if given is None else float(given)
+    except ValueError:
+        path = Path(str(given))
+        threshold = Calibration.read(path / FILE if path.is_dir() else path).threshold
+    if not 0 < threshold < 1:
+        raise InputError("--threshold is a calibration.json, or a number between 0 and 1.")
+    return threshold
+
+
 def open_cache(folder: Path | None) -> Cache:
-    return Cache(folder or default_folder())
+    return Cache(folder or Path(os.environ.get("WORLDSTATE_CACHE") or default_folder()))
 
 
 def make_out(out: Path, cache: Cache) -> None:

@@ -46,6 +46,7 @@ def play_world(
     judge: Annotated[bool, typer.Option(help="Check each clip. Without it they are unscored.")] = True,
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
+    threshold: options.Threshold = None,
     editor: options.Editor = None,
     renderer: options.Renderer = None,
     quantize: options.Quantize = "none",
@@ -76,7 +77,9 @@ def play_world(
             judge_frames=frames,
             hold_colour=hold_colour,
         )
-        choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes=yes)
+        choice = options.ModelChoice(
+            preset, vlm, editor, renderer, quantize, offload, full, threshold=options.read_threshold(threshold), yes=yes
+        )
         play = Play.new(loaded, seed, read_settings(loaded, start or []))
         table = Table(play, terminal, store, choice, out, settings if video else None, future_frame, judge)
         if resume:

@@ -13,8 +13,9 @@ from ..media.images import Picture, read_image, write_png
 from ..media.video import sample_frames
 from ..pipeline.cache import Cache
 from ..pipeline.record import Settings
+from ..story.board import Cast
 from ..story.directions import MAX_BYTES, read_directions, redo_line, renumbered
-from ..story.folder import make_story, saved_board
+from ..story.folder import EARLIER, make_story, saved_board
 from ..story.planning import MAX_STEPS, Story
 from ..story.script import load_script
 from . import options
@@ -43,7 +44,9 @@ def tell_story(
     corrections: Annotated[list[str] | None, _repeated("--correct", "As in '3: key inside drawer'", _DIRECT)] = None,
     keyframes: Annotated[list[str] | None, _repeated("--keyframe", "N:first=PICTURE or N:end=PICTURE", _DIRECT)] = None,
     approve: Annotated[list[str] | None, _repeated("--approve", "Pin the keyframes of N, N-M or all", _DIRECT)] = None,
-    release: Annotated[list[str] | None, _repeated("--release", "Let them be painted again", _DIRECT)] = None,
+    release: Annotated[
+        list[str] | None, _repeated("--release", "Drop all of a shot's directions but its seed", _DIRECT)
+    ] = None,
     seed: options.Seed = 0,
     width: options.Side = 0,
     height: options.Side = 0,
@@ -56,6 +59,7 @@ def tell_story(
     frames: options.JudgeFrames = FRAMES,
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
+    threshold: options.Threshold = None,
     editor: options.Editor = None,
     renderer: options.Renderer = None,
     quantize: options.Quantize = "none",
@@ -74,11 +78,13 @@ def tell_story(
             terminal.result({"shots": shots}, "\n".join(lines))
             return
         folder, store, count = out or Path("out") / script.stem, options.open_cache(cache), len(loaded.shots)
-        if clip and clip.resolve() == (folder / "film.mp4").resolve():
+        if clip and clip.resolve() in ((folder / name).resolve() for name in ("film.mp4", EARLIER)):
             raise InputError(f"{clip}: the film would overwrite this input. Give --out another folder.")
         file, old = folder / "directions.txt", saved_board(folder)
         kept = read_text(file, "directions", MAX_BYTES) if file.is_file() and file.stat().st_size else ""
         text = renumbered(kept, [p.written for p in old.shots], [s.prompt for s in loaded.shots]) if old else kept
+        for line in (line for line in text.splitlines() if line.startswith("#") and line not in kept.splitlines()):
+            terminal.say(f"That shot is no longer in the script, so this is now a comment in {file}: {line[2:]}")
         if approve and old is None:
             raise InputError(f"{folder} has no storyboard to approve yet. Make one with --storyboard.")
         seeds = [seed if each.seed is None else each.seed for each in read_directions(text, count, str(file))]
@@ -101,10 +107,12 @@ def tell_story(
             settings,
             read_image(image) if image else None,
             store.put_file(clip) if clip else None,
-            dict(map(_reference, references or ())),
+            _cast(references or [], folder / "cast.json", store),
             max_steps,
         )
-        choice = options.ModelChoice(preset, vlm, editor, renderer, quantize, offload, full, yes=yes)
+        choice = options.ModelChoice(
+            preset, vlm, editor, renderer, quantize, offload, full, threshold=options.read_threshold(threshold), yes=yes
+        )
         studio = choice.open(store, terminal, render=not storyboard)
 
         def keep_directions() -> None:
@@ -131,11 +139,18 @@ def _parts(given: list[str] | None) -> list[str]:
     return [part.strip() for text in given or () for part in text.split(",")]
 
 
-def _reference(request: str) -> tuple[str, Picture]:
-    name, equals, file = request.partition("=")
-    if not equals:
-        raise InputError(f"--reference takes NAME=PICTURE, not '{request}'.")
-    return name, read_image(Path(file.strip()).expanduser())
+def _cast(requests: list[str], file: Path, cache: Cache) -> dict[str, Picture]:
+    """Those given now, over those that the folder keeps. A name with no picture is dropped."""
+    kept = dict(Cast.load(file, cache).pictures) if file.is_file() else {}
+    for request in requests:
+        label, equals, picture = (part.strip() for part in request.partition("="))
+        if not equals or not label:
+            raise InputError(f"--reference takes NAME=PICTURE, not '{request}'.")
+        kept = {old: frame for old, frame in kept.items() if old.partition(":")[0] != label.partition(":")[0]}
+        kept |= {label: cache.put(read_image(Path(picture).expanduser()))} if picture else {}
+    if requests:
+        Cast(pictures=kept).save(file, cache)
+    return {label: cache.get(frame) for label, frame in kept.items()}
 
 
 def _keyframe(request: str, folder: Path, cache: Cache) -> str:

@@ -1,12 +1,14 @@
 """Checklist Judge: asks a VLM each question about frames that it has read once."""
 
+import math
 from collections.abc import Sequence
 
-from ..backends.protocols import SILENT, VLM, Monitor, Part, View
+from ..backends.protocols import EVEN, SILENT, VLM, Monitor, Part, View
 from ..media.images import Picture
 from ..media.marks import is_storyboard
 from ..media.store import Store
 from ..state.checklist import YES_NO, Answer, Checklist, Question, Verdict
+from .glances import Glancer, is_frozen
 
 FRAMES = 8
 STORYBOARD = "a draft storyboard is not judged"
@@ -28,7 +30,7 @@ def judge(
     monitor: Monitor = SILENT,
     *,
     context: Sequence[Part] | None = None,
-    balanced: bool = False,
+    balanced: bool = True,
 ) -> Verdict:
     """Exposure goes first. If it fails, the clip never showed the state, so the rest is unscored.
 
@@ -41,14 +43,30 @@ def judge(
     if frames[1:] and not context:
         views |= {"start": vlm.view([frames[0]], monitor), "end": vlm.view([frames[-1]], monitor)}
     answers: list[Answer] = []
+    glancer = Glancer(vlm, frames, monitor)
     for question in sorted(checklist.questions, key=asked_order):
         if question.group != "exposure" and any(a.question.group == "exposure" and a.status == "fail" for a in answers):
             answers.append(Answer(question=question, status="unscored", reason=NOT_EXPOSED))
             continue
         monitor.report("Judging", len(answers), len(checklist.questions))
-        parts = [question.text] if context else _parts(question, store)
-        answers.append(_answer(question, _ask(views[question.scope], parts, question.options, balanced)))
+        if vlm.small and question.glances and not context:
+            odds = dict(zip(YES_NO, (belief := glancer.p_yes(question), 1 - belief), strict=True))
+        else:
+            parts = [question.text] if context else _parts(question, store)
+            odds = _ask(views[question.scope], parts, question.options, balanced)
+        answers.append(_answer(question, odds, getattr(vlm, "threshold", EVEN)))
     return Verdict.of(tuple(answers), judge=vlm.name)
+
+
+def judge_challenge(
+    vlm: VLM, store: Store, frames: Sequence[Picture], checklist: Checklist, monitor: Monitor
+) -> Verdict:
+    """For a clip in which something must leave and come back. One that never changes has not, whatever a VLM says."""
+    if is_frozen(frames) and not is_storyboard(frames[-1]) and any(q.group == "exposure" for q in checklist.questions):
+        unscored = Verdict.unscored(checklist, NOT_EXPOSED).answers
+        failed = {"status": "fail", "answer": "no", "reason": ""}
+        return Verdict.of(tuple(each.but(**failed) if each.question.group == "exposure" else each for each in unscored))
+    return judge(vlm, store, frames, checklist, monitor, balanced=False)
 
 
 def _ask(view: View, parts: Sequence[Part], options: tuple[str, ...], balanced: bool) -> dict[str, float]:
@@ -70,11 +88,13 @@ def _parts(question: Question, store: Store) -> list[Part]:
     ]
 
 
-def _answer(question: Question, odds: dict[str, float]) -> Answer:
-    best, second = sorted(odds, key=odds.__getitem__, reverse=True)[:2]
+def _answer(question: Question, odds: dict[str, float], threshold: float) -> Answer:
+    """The expected answer wins when it has more than `threshold` of what it and its best rival have together."""
+    weighed = {option: p * (1 - threshold if option == question.expected else threshold) for option, p in odds.items()}
+    best, second = sorted(weighed, key=weighed.__getitem__, reverse=True)[:2]
     # A server that gives only text puts everything on one option, which is no probability.
     probabilities = None if set(odds.values()) == {0, 1} else odds
-    if odds[best] == odds[second]:
+    if math.isclose(weighed[best], weighed[second]):
         if UNCLEAR not in odds:
             return Answer(question=question, status="unscored", probabilities=odds, reason="the VLM was undecided")
         best = UNCLEAR

@@ -1,6 +1,6 @@
 """Intervals and tests for rates. A rate is a sum of numerators over a sum of denominators, one of each for a unit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,12 +8,6 @@ RESAMPLES = 2000
 _BLOCK = 250
 
 Interval = tuple[float, float]
-
-
-def rate(units: np.ndarray) -> float | None:
-    """`units` has a row of numerator and denominator for each."""
-    top, bottom = units.sum(axis=0)
-    return float(top / bottom) if bottom else None
 
 
 def _weights(count: int) -> Iterator[np.ndarray]:
@@ -28,7 +22,7 @@ def resampled(units: np.ndarray) -> np.ndarray:
     """From units by rates by 2, the rates in each resample. All share the draws; an undefined one is NaN."""
     flat = units.reshape(len(units), -1)
     sums = np.concatenate([weights @ flat for weights in _weights(len(units))]).reshape(RESAMPLES, -1, 2)
-    return np.divide(sums[..., 0], sums[..., 1], out=np.full(sums.shape[:2], np.nan), where=sums[..., 1] > 0)
+    return rates_of(sums)
 
 
 def interval(samples: np.ndarray) -> Interval | None:
@@ -40,19 +34,23 @@ def interval(samples: np.ndarray) -> Interval | None:
     return float(low), float(high)
 
 
-def permutation_p(first: np.ndarray, second: np.ndarray) -> float:
-    """Two-sided, for two rates on the same units: how often swapping units between them gives as large a gap."""
-    moves = (second - first)[(first != second).any(axis=1)]
+def rates_of(sums: np.ndarray) -> np.ndarray:
+    """The last axis has a numerator and a denominator. An undefined rate is NaN."""
+    return np.divide(sums[..., 0], sums[..., 1], out=np.full(sums.shape[:-1], np.nan), where=sums[..., 1] > 1e-9)
+
+
+def permutation_p(first: np.ndarray, second: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray]) -> float:
+    """Two-sided, for a statistic of rates on the same units: how often swapping units gives as large a gap."""
+    moves = (second - first)[(first != second).any(axis=(1, 2))]
     exact = 2 ** len(moves) <= RESAMPLES
     if exact:
         swaps = (np.arange(2 ** len(moves))[:, None] >> np.arange(len(moves))) & 1
     else:
         swaps = np.random.default_rng(0).integers(2, size=(RESAMPLES, len(moves)), dtype=np.int8)
-    moved = np.vstack([np.zeros(2), swaps @ moves])
-    with np.errstate(divide="ignore", invalid="ignore"):
-        rates = [np.divide(*sums.T) for sums in (first.sum(axis=0) + moved, second.sum(axis=0) - moved)]
-    gaps = np.abs(rates[1] - rates[0])
-    return float((~(gaps[int(exact) :] < gaps[0] - 1e-12)).mean())
+        swaps[0] = 0
+    moved = np.tensordot(swaps, moves, 1)
+    gaps = np.abs(statistic(rates_of(second.sum(axis=0) - moved)) - statistic(rates_of(first.sum(axis=0) + moved)))
+    return float((~(gaps < gaps[0] - 1e-12)).mean())
 
 
 def mcnemar(gained: int, lost: int) -> float:

@@ -2,7 +2,7 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import bench, exchange, games, models, setup, stages, states, stories, worlds
+from . import bench, exchange, games, models, scoring, setup, stages, states, stories, worlds
 
 NODES: list[type[io.ComfyNode]] = [
     stages.Parse,
@@ -40,6 +40,7 @@ NODES: list[type[io.ComfyNode]] = [
     exchange.Unpack,
     exchange.Repack,
     exchange.SampleClip,
+    scoring.MemoryScore,
     bench.CaseInput,
     bench.CaseResult,
     bench.BenchStage,

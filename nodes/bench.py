@@ -86,7 +86,9 @@ class CaseInput(_CaseNode):
             raise InputError(f"This case has {len(given.history)} history clips, and the node gives {_CLIPS}.")
         videos = [*map(to_video, given.history), *[None] * (_CLIPS - len(given.history))]
         prompts = "\n".join(" ".join(prompt.split()) for prompt in given.history_prompts)
-        return io.NodeOutput(given.prompt, to_images([given.first_frame]), given.seed, prompts, *videos)
+        return io.NodeOutput(
+            given.prompt, given.first_frame and to_images([given.first_frame]), given.seed, prompts, *videos
+        )
 
 
 class CaseResult(_CaseNode):

@@ -9,6 +9,7 @@ from ..backends.catalogue import Quantization, catalogue
 from ..backends.draft import DraftEditor, DraftRenderer
 from ..backends.hub import fingerprint
 from ..backends.profiles import load_profile, profiles_file
+from ..backends.protocols import EVEN
 from ..backends.remote import RemoteVLM
 from ..backends.vlm import TransformersVLM
 from ..errors import InputError
@@ -31,17 +32,18 @@ class LoadVLM(io.ComfyNode):
                 io.Combo.Input(
                     "quantization", options=list(get_args(Quantization)), tooltip="For small cards; needs bitsandbytes."
                 ),
+                sockets.threshold(),
             ],
             outputs=[sockets.VLM.Output("vlm")],
         )
 
     @classmethod
-    def execute(cls, model: str, quantization: Quantization) -> io.NodeOutput:
+    def execute(cls, model: str, quantization: Quantization, threshold: float = EVEN) -> io.NodeOutput:
         source = model if model in catalogue().names("vlm") else folders.vlm_folders().get(model)
         if source is None:
             raise InputError(f"There is no VLM '{model}' in the catalogue or in models/vlm.")
         vlm = TransformersVLM(source, quantization, memory.get_torch_device(), VLMClaim(), host.monitor())
-        return io.NodeOutput(CachedVLM(vlm, folders.cache()))
+        return io.NodeOutput(CachedVLM(vlm, folders.cache(), threshold))
 
 
 class ProfileVLM(io.ComfyNode):
@@ -53,7 +55,7 @@ class ProfileVLM(io.ComfyNode):
             "VLM from Profile",
             "models",
             "A VLM on an OpenAI-compatible server, such as vLLM, Ollama, llama.cpp or DashScope.",
-            inputs=[io.String.Input("profile", default="", tooltip=tooltip)],
+            inputs=[io.String.Input("profile", default="", tooltip=tooltip), sockets.threshold()],
             outputs=[sockets.VLM.Output("vlm")],
         )
 
@@ -62,8 +64,8 @@ class ProfileVLM(io.ComfyNode):
         return fingerprint(profiles_file())
 
     @classmethod
-    def execute(cls, profile: str) -> io.NodeOutput:
-        return io.NodeOutput(CachedVLM(RemoteVLM(load_profile(profile.strip())), folders.cache()))
+    def execute(cls, profile: str, threshold: float = EVEN) -> io.NodeOutput:
+        return io.NodeOutput(CachedVLM(RemoteVLM(load_profile(profile.strip())), folders.cache(), threshold))
 
 
 class DraftModels(io.ComfyNode):

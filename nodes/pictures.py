@@ -54,6 +54,11 @@ def _decoded(video: Any) -> Iterator[Picture]:
         yield from to_pictures(chunk.images)
 
 
+def all_frames(video: Any) -> Iterator[Picture]:
+    file = _in_place(video)
+    return read_frames(file[0]) if file and file[1] == WHOLE else _decoded(video)
+
+
 def sample_video(video: Any, count: int) -> list[Picture]:
     """Frames at even times. A file is read in place, and frames in memory are never put through a codec."""
     file = _in_place(video)

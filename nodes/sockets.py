@@ -5,6 +5,7 @@ from typing import Any
 from comfy_api.latest import io
 
 from ..agent.parse import MAX_FRAMES
+from ..backends.protocols import EVEN
 from ..judge.checklist import FRAMES
 from ..pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, Settings
 
@@ -26,6 +27,11 @@ def schema(node: str, title: str, folder: str, description: str, **fields: Any) 
 
 def vlm(optional: bool = False) -> io.Input:
     return VLM.Input("vlm", optional=optional, tooltip="The vision-language model that reads and judges.")
+
+
+def threshold() -> io.Input:
+    tooltip = "How sure an expected answer must be to pass. 'worldstate calibrate' finds one for a model."
+    return io.Float.Input("threshold", default=EVEN, min=0.01, max=0.99, step=0.01, optional=True, tooltip=tooltip)
 
 
 def transition(optional: bool = False) -> io.Input:

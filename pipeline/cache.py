@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..backends.protocols import VLM, Monitor, Part, Reply, View
+from ..backends.protocols import EVEN, VLM, Monitor, Part, Reply, View
 from ..media.files import digest, write_text
 from ..media.images import image_hash
 from ..media.store import Store, touch
@@ -72,7 +72,8 @@ class Cache(Store):
 class CachedVLM:
     """A VLM that is asked each question once."""
 
-    def __init__(self, vlm: VLM, cache: Cache) -> None:
+    def __init__(self, vlm: VLM, cache: Cache, threshold: float = EVEN) -> None:
+        self.threshold = threshold
         self.name, self.identity, self.small = vlm.name, vlm.identity, vlm.small
         self._vlm, self._cache = vlm, cache
 

@@ -10,7 +10,7 @@ from ..backends.catalogue import Offload, Quantization, catalogue
 from ..backends.doctor import downloads_for
 from ..backends.hub import Download, fingerprint
 from ..backends.profiles import PREFIX, Profile, load_profile
-from ..backends.protocols import SILENT, Monitor
+from ..backends.protocols import EVEN, SILENT, Monitor
 from ..backends.remote import RemoteVLM
 from ..media.files import digest
 from .cache import Cache, CachedVLM
@@ -36,6 +36,7 @@ class Choice:
     full: bool = False
     judge: str | None = None
     """Of a benchmark. By default it is the VLM."""
+    threshold: float = EVEN
 
     def spelling(self, role: Role) -> str:
         if role == "judge":
@@ -62,8 +63,11 @@ class Choice:
         """The model and its settings, without this machine's paths."""
         name, folder = self.source(role)
         setting = self.settings(role) if role in ("editor", "renderer") else self.quantize
-        details = [folder.name if folder else None, None if setting == "none" else setting]
-        return ", ".join([Path(name).name if Path(name).is_dir() else name, *filter(None, details)])
+        tuned = role in ("vlm", "judge") and self.threshold != EVEN
+        details = [folder and folder.name, setting != "none" and setting, tuned and f"threshold {self.threshold}"]
+        return ", ".join(
+            [Path(name).name if Path(name).is_dir() else name, *(str(detail) for detail in details if detail)]
+        )
 
     def identity(self, role: Role) -> str:
         """Changes with a folder's files or a profile's model. It loads nothing."""
@@ -110,4 +114,6 @@ class ModelRack:
         if role in ("editor", "renderer"):
             return getattr(self._local, role)(name, choice.settings(role), folder)
         profile = choice.profile(role)
-        return CachedVLM(RemoteVLM(profile) if profile else self._local.vlm(name, choice.quantize), self.cache)
+        return CachedVLM(
+            RemoteVLM(profile) if profile else self._local.vlm(name, choice.quantize), self.cache, choice.threshold
+        )

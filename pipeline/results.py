@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from ..backends.protocols import SILENT, Monitor
+from ..backends.protocols import EVEN, SILENT, Monitor
 from ..errors import CheckFailed, InputError
 from ..media.files import copy_file, digest
 from ..media.store import Store
@@ -62,9 +62,8 @@ def shoot(
 ) -> tuple[str, Record]:
     """Drive one shot of a film, keeping it in `folder` under the name that is returned. A kept one is taken up."""
     models = [studio.vlm, studio.editor, None if until == "render" else studio.renderer]
-    path = (
-        folder / f"shot-{digest(record.model_dump(mode='json'), [model and model.identity for model in models])}.json"
-    )
+    identities = [model and model.identity for model in models], getattr(studio.vlm, "threshold", EVEN)
+    path = folder / f"shot-{digest(record.model_dump(mode='json'), identities)}.json"
     with suppress(InputError):
         record = Record.load(path, studio.cache)
     return path.name, drive(record, studio, monitor, lambda now: now.save(path, studio.cache), until)

@@ -37,11 +37,16 @@ def write_twins(
         if not painted and not plan.image and not plan.scene:
             frame = storyboard(frame, plan.description)  # Nothing was drawn, so the frame says what should be.
         write_png(cases / name / "input.png", frame)
-        for side, case in twin_cases(world, twins, name).items():
-            source = {"action": twins.sides[0].action, "source": world.document.data}
-            write_json(cases / name / f"case_{side}.json", {**case, "draft_input_image": is_draft, "world": source})
-            write_text(cases / name / f"card_{side}.txt", twin_card(case))
+        write_pair(world, twins, folder, name, is_draft)
         values = [side.before[twins.variable] for side in twins.sides]
         facts = {"action": twins.sides[0].action, "variable": twins.variable, "values": values}
         summaries.append({"id": name, **facts, "reachable": twins.reachable, "draft": is_draft})
     return summaries
+
+
+def write_pair(world: World, twins: Twins, folder: Path, name: str, draft: bool) -> None:
+    """Its cases and cards."""
+    pair, source = folder / "data" / "cases" / name, {"action": twins.sides[0].action, "source": world.document.data}
+    for side, case in twin_cases(world, twins, name).items():
+        write_json(pair / f"case_{side}.json", {**case, "draft_input_image": draft, "world": source})
+        write_text(pair / f"card_{side}.txt", twin_card(case))

@@ -15,6 +15,22 @@ Scope = Literal["clip", "end", "start"]
 Status = Literal["pass", "fail", "unscored"]
 
 
+class Glance(Value):
+    """One small thing that is true of a frame if a question's answer is yes."""
+
+    ask: Literal["seen", "unseen", "count", "more", "open", "closed", "left", "right", "change"]
+    """`change` is whether anything in the clip moves at all."""
+    one: str = ""
+    many: str = ""
+    """The thing's name, in the singular and the plural."""
+    count: int = Field(default=1, ge=1)
+
+    @property
+    def presence(self) -> str:
+        subject = f"Are {self.many}" if self.count > 1 else f"Is {'an' if self.one[:1] in 'aeiou' else 'a'} {self.one}"
+        return f"{subject} visible in this image?"
+
+
 class Question(Value):
     text: str = Field(min_length=1, max_length=2000)
     group: Group = "state"
@@ -25,6 +41,8 @@ class Question(Value):
     references: tuple[FrameHash, ...] = ()
     entity: str | None = None
     """The entity that a pass confirms."""
+    glances: tuple[Glance, ...] = ()
+    """The question in pieces, for a small VLM."""
 
     @model_validator(mode="after")
     def _expects_an_option(self) -> "Question":

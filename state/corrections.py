@@ -23,8 +23,11 @@ _SWITCHES: dict[tuple[str, str], type[Show | Hide | Open | Close]] = {
 _FORMS = "Write 'apple.count = 3', 'apple inside box', 'not apple inside box', 'add key: small, brass' or 'remove key'."
 
 
-def correct(state: State, text: str, origin: str = "Corrections") -> State:
-    """The state with every line applied and credited to the user. One bad line refuses them all."""
+def correct(state: State, text: str, origin: str = "Corrections", conceal: bool = False) -> State:
+    """The state with every line applied and credited to the user. One bad line refuses them all.
+
+    With `conceal`, a thing that is put inside, under or behind another goes out of sight.
+    """
     lines = text.lstrip("\ufeff").splitlines()
     if len(lines) > MAX_LINES or any(len(line) > MAX_LINE_LENGTH for line in lines):
         raise InputError(f"{origin}: the limit is {MAX_LINES} lines of {MAX_LINE_LENGTH} characters.")
@@ -33,14 +36,14 @@ def correct(state: State, text: str, origin: str = "Corrections") -> State:
         if not line or line.startswith("#"):
             continue
         try:
-            state = _correct_line(state, line)
+            state = _correct_line(state, line, conceal)
         except (InputError, ValidationError) as error:
             cause = explain(error) if isinstance(error, ValidationError) else error
             raise InputError(f"{origin}, line {number} ('{line}'): {cause}") from error
     return state
 
 
-def _correct_line(state: State, line: str) -> State:
+def _correct_line(state: State, line: str, conceal: bool) -> State:
     change: Change
     if match := re.fullmatch(r"([^.=:]+)\.(\w+) ?= ?(.*)", line):
         return _set(state, match[1].strip(), match[2].lower(), _unquoted(match[3]))
@@ -54,7 +57,7 @@ def _correct_line(state: State, line: str) -> State:
             state = apply_changes(state, [Consume(entity=key)], "user")
         return state.but(entities=tuple(entity for entity in state.entities if entity.id != key))
     else:
-        change = _relation(state, line)
+        change = _relation(state, line, conceal)
     return apply_changes(state, [change], "user")
 
 
@@ -83,7 +86,7 @@ def _set(state: State, key: str, field: str, value: str) -> State:
     return settle(state.with_entity(corrected.but(references=entity.references)))
 
 
-def _relation(state: State, line: str) -> Change:
+def _relation(state: State, line: str, conceal: bool) -> Change:
     words = re.sub(r"\b(held|worn) by\b", r"\1_by", line, flags=re.IGNORECASE).split()
     holds = words[0].lower() != "not"
     words = words if holds else words[1:]
@@ -97,7 +100,7 @@ def _relation(state: State, line: str) -> Change:
     if holds and predicate in PLACEMENTS:
         place = {"relation": predicate, "host": other.id}
         return Move.model_validate(
-            {"entity": subject.id, "visible": subject.visible or predicate not in ENCLOSING, **place}
+            {"entity": subject.id, "visible": (subject.visible and not conceal) or predicate not in ENCLOSING, **place}
         )
     if not holds and (subject.id, predicate, other.id) not in [
         (r.subject, r.predicate, r.object) for r in state.relations

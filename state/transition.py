@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from .checklist import Checklist, Question, Scope
+from .checklist import Checklist, Glance, Question, Scope
 from .scene import Scene, Staging
 from .state import LedgerValue, Observation, State
 from .values import Document, FrameHash, FrozenMap, Value
@@ -27,6 +27,7 @@ class Sight(Value):
     """Told in words alone, so a 3D preview has no way to show it."""
     entity: str | None = None
     references: tuple[FrameHash, ...] = ()
+    glances: tuple[Glance, ...] = ()
 
     def held_frames(self) -> Iterator[str]:
         yield from self.references
@@ -117,10 +118,14 @@ class Transition(Document):
     def checklist(self, still: bool = False, draft: bool = False) -> Checklist:
         """The questions for a clip, or those that one end frame or a draft of the scene can answer."""
         preview = draft and self.staging is not None
-        questions = [Question(text=self.exposure, group="exposure")] if self.exposure and not still else []
+        # What the action leaves behind is checked below, so of the action it is enough that something happened.
+        moved = (Glance(ask="change"),) if any(sight.glances for sight in self.must_see + self.never_see) else ()
+        questions = (
+            [Question(text=self.exposure, group="exposure", glances=moved)] if self.exposure and not still else []
+        )
         for sights, group, expected in ((self.must_see, "state", "yes"), (self.never_see, "violation", "no")):
             for sight in (sight for sight in sights if not (preview and sight.narration)):
-                fields = sight.model_dump(include={"scope", "entity", "references"})
+                fields = sight.model_dump(include={"scope", "entity", "references", "glances"})
                 # Sorted, so that an option's position says nothing of whether it is the right one.
                 either = {"options": sorted({sight.phrase, *sight.rivals}), "expected": sight.phrase}
                 fields |= either if sight.rivals else {"expected": expected}

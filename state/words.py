@@ -4,7 +4,9 @@ from .state import PLACEMENTS, Entity, State
 
 
 def called(entity: Entity) -> str:
-    """'the apple', or 'the 4 candies'."""
+    """'the apple', or 'the 4 candies', or 'Mara'."""
+    if entity.type == "person" and entity.name[0].isupper() and entity.count == 1:
+        return entity.name
     return f"the {entity.count} {entity.name}" if entity.count > 1 else f"the {entity.name}"
 
 

@@ -49,3 +49,12 @@ class Board(Document):
     def clips(self) -> Iterator[str]:
         yield from filter(None, [self.first_clip])
         yield from (clip for shot in self.shots for clip in shot.clips)
+
+
+class Cast(Document):
+    format: Literal["worldstate/cast@1"] = "worldstate/cast@1"
+    pictures: FrozenMap[FrameHash]
+    """The user's own, by name."""
+
+    def held_frames(self) -> Iterator[str]:
+        yield from self.pictures.values()

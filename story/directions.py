@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 
 from ..agent.update import check_action
 from ..errors import InputError
@@ -58,7 +58,8 @@ def _apply(direction: Direction, what: str) -> None:
     if what.lower() in ("approve", "release"):
         direction.approved = what.lower() == "approve"
         if not direction.approved:
-            direction.first = direction.end = ""
+            direction.first = direction.end = direction.prompt = ""
+            direction.before, direction.after = [], []
     elif setting := _SETTING.fullmatch(what):
         name, value = (setting[1] or setting[3]).lower(), (setting[2] or setting[4] or "").strip()
         if name != "seed":
@@ -87,15 +88,23 @@ def redo_line(request: str, seeds: Sequence[int]) -> str:
     if not re.fullmatch("[0-9]{1,9}", number) or not 1 <= int(number) <= len(seeds):
         raise InputError(f"--redo takes N, N=SEED or N=PROMPT, with N from 1 to {len(seeds)}.")
     value = " ".join(value.split()) or str((seeds[int(number) - 1] + 100) % (MAX_SEED + 1))
-    return f"{number}: {'seed' if value.isdecimal() else 'prompt'} = {value}"
+    kind = "seed" if re.fullmatch(r"[-+.\d]+", value) else "prompt"
+    return f"{number}: {kind} = {value}"
 
 
 def same_shots(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
-    """Where each shot of an earlier script now stands, from 0. One that was reworded in place is still itself."""
+    """Where each shot of an earlier script now stands, from 0. One that was moved or reworded is still itself."""
     moved: dict[int, int] = {}
-    for tag, a, a_end, b, b_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if tag == "equal" or (a_end - a == b_end - b and (len(old) == 1 or a_end - a < len(old))):
-            moved |= dict(zip(range(a, a_end), range(b, b_end), strict=True))
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    for _, a, a_end, b, _ in (block for block in blocks if block[0] == "equal"):
+        moved |= {index: index - a + b for index in range(a, a_end)}
+    for index in (index for index in range(len(old)) if index not in moved):
+        free = [other for other in range(len(new)) if other not in moved.values()]
+        if close := get_close_matches(old[index], [new[other] for other in free], 1, 0.75):
+            moved[index] = next(other for other in free if new[other] == close[0])
+    for tag, a, a_end, b, b_end in blocks:
+        if tag == "replace" and a_end - a == b_end - b and (len(old) == 1 or a_end - a < len(old)):
+            moved |= {i: i - a + b for i in range(a, a_end) if i not in moved and i - a + b not in moved.values()}
     return moved
 
 

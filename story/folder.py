@@ -20,7 +20,7 @@ from .filming import film, segments
 from .planning import Pins, Planner, Story
 from .sheet import contact_sheets
 
-BOARD = "story.json"
+BOARD, EARLIER = "story.json", "film-earlier.mp4"
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,14 @@ def make_story(
     """Without a renderer it stops at the storyboard. `locate` finds the pictures that directions name."""
     cache, store, notes = studio.cache, Store(folder), list[str]()
     pins = list(_pins(story, studio, folder, locate, notes))
-    board = Planner(story, studio, folder, monitor).board(pins).but(notes=tuple(notes))
+    board = Planner(story, studio, folder, monitor).board(pins)
+    board = board.but(notes=(*notes, *board.notes))
     files = {"story": folder / BOARD, "report": folder / "report.html"}
     board.save(files["story"], cache)
     planned()
+    if (folder / "film.mp4").is_file():
+        (folder / "film.mp4").replace(folder / EARLIER)
+        (folder / "state.json").unlink(missing_ok=True)
     for old in folder.glob("storyboard-*[0-9].png"):
         old.unlink()
     for number, sheet in enumerate(contact_sheets(board, store), 1):
@@ -95,6 +99,9 @@ def _pins(
     for index, direction in enumerate(story.directions):
         frames = panels[index].keyframes if direction.approved and index in panels else ()
         cache.take_from(Store(folder), frames)
+        reworded = index in panels and panels[index].written != story.script.shots[index].prompt
+        if reworded and (frames or direction.first or direction.end or direction.prompt):
+            notes.append(f"Shot {index + 1} was reworded, but its earlier keyframes or prompt still hold. Release it.")
         try:
             first, end = (
                 cache.put(read_image(locate(name))) if name else None for name in (direction.first, direction.end)

@@ -25,7 +25,7 @@ from ..state.checklist import Verdict
 from ..state.corrections import correct
 from ..state.state import Entity, State, new_id
 from ..state.transition import MAX_SIGHTS, Cue, Opening, Transition
-from ..state.words import portrait, sentence
+from ..state.words import called, portrait, sentence
 from .board import Board, Panel
 from .directions import Direction
 from .portraits import Portraits
@@ -121,7 +121,14 @@ class Planner:
             panels.append(panel.but(first_references=references))
         shape = {"width": self.size[0], "height": self.size[1]}
         title, draft = self._story.script.title, self._editor.draft
-        return Board(title=title, draft=draft, first_clip=self._story.clip, shots=tuple(panels), **shape)
+        seen = {e.id for beat in beats for state in (beat.before, beat.after) for e in state.entities if e.visible}
+        seen |= {relation.subject for beat in beats for relation in beat.after.relations}
+        notes = tuple(
+            f"No shot shows '{key}', so its reference picture is not used."
+            for key in self._portraits.given
+            if key not in seen
+        )
+        return Board(notes=notes, title=title, draft=draft, first_clip=self._story.clip, shots=tuple(panels), **shape)
 
     def _fitted(self, picture: Picture) -> str:
         return self._cache.put(picture.resize(self.size) if is_storyboard(picture) else cover(picture, self.size))
@@ -135,11 +142,13 @@ class Planner:
             self._monitor.report("Following the state", index, len(story.directions))
             shot = written.but(prompt=direction.prompt, opening="") if direction.prompt else written
             shot = shot.but(cut=bool(direction.first) or (shot.cut if index else not self._history))
-            origin = f"The corrections of shot {index + 1}"
+            origin = f"Shot {index + 1}'s corrections, in the story's directions"
             before = continuity.cut_to(shot.prompt, shot.opening) if shot.cut else continuity.state
-            before = continuity.accept(correct(before, "\n".join(direction.before), origin).but(turn=index))
+            before = continuity.accept(
+                correct(before, "\n".join(direction.before), origin, conceal=True).but(turn=index)
+            )
             after, moves, relights = continuity.play(shot.prompt)
-            after = correct(after, "\n".join(direction.after), origin)
+            after = correct(after, "\n".join(direction.after), origin, conceal=True)
             continuity.accept(after)
             seed = story.settings.seed if direction.seed is None else direction.seed
             yield _Beat(shot, written.prompt, seed, before, after, moves, relights)
@@ -153,9 +162,7 @@ class Planner:
         )[:MAX_SIGHTS]
         state = self._portraits.dress(beat.before, [entity.id for entity in cast[:slots]])
         references = {entity.id: state.entity(entity.id).references[0].frame for entity in cast[:slots]}
-        cues = [
-            Cue(entity=key, label=f"the {state.entity(key).name}", frame=frame) for key, frame in references.items()
-        ]
+        cues = [Cue(entity=key, label=called(state.entity(key)), frame=frame) for key, frame in references.items()]
         view = beat.shot.opening or f"the moment just before this: {beat.shot.prompt}"
         listed = f"it shows {'; '.join(portrait(state, entity) for entity in cast)}" if cast else ""
         description = " ".join(sentence(part) for part in (view, listed, self._story.script.style) if part)

@@ -19,8 +19,16 @@ EXAMPLE = Path(__file__).parents[1] / "worlds" / "the_key.txt"
 Prompt = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT)]
 _Optional = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_PROMPT)]
 
-_NUMBER = re.compile(r"(?:(?:shot )?\d+[.):]|[-*\u2022])\s+", re.IGNORECASE)
-_CUT = re.compile(r"-{3,}$|[\[(]cut[\])]:?|cut(?: to)?\s*(?:[:\uff1a]|\.?$)|(?-i:CUT(?: TO)?\b\.?)", re.IGNORECASE)
+_NUMBER = re.compile(r"(?:shot \d+ ?[-.):\u2013\u2014]|\d+[.):]|[-*\u2022])\s+", re.IGNORECASE)
+_SCENE = re.compile(r"([-*=_] ?){3,}|[\u2013\u2014]+|scene \d+[.:]?|(?-i:(INT|EXT)\b[^a-z]*)", re.IGNORECASE)
+"""A line that is only a divider or a scene heading."""
+_CUT = re.compile(
+    r"\**(?:[\[(]cut[\])]:?|(?:(?:hard|smash|jump|match) )?"
+    r"(?:cut(?: to)? ?[:\uff1a]|cut to\b|cut\.?$|(?-i:CUT\b))|scene \d+:)"
+    r"[ *.\-\u2013\u2014]*",
+    re.IGNORECASE,
+)
+_CUT_AFTER = re.compile(r"(?<=[.!?]) (?:CUT\.?|\[(?i:cut)\])$")
 _HEADING = re.compile(r"(title|style)\s*:\s*(.*)", re.IGNORECASE)
 
 
@@ -86,15 +94,18 @@ def _plain(text: str, origin: str) -> Script:
     cut = True
     for number, line in enumerate(text.split("\n"), 1):
         line = " ".join(line.split())
+        if _SCENE.fullmatch(line):
+            cut = True
+            continue
         line = line[listed.end() :] if (listed := _NUMBER.match(line)) else line
-        if not shots and (heading := _HEADING.fullmatch(line)):
+        if heading := _HEADING.fullmatch(line):
             headings[heading[1].lower()] = heading[2]
             continue
         if mark := _CUT.match(line):
-            cut, line = True, line[mark.end() :].strip()
+            cut, line = True, line[mark.end() :]
         if line and not line.startswith("#"):
             if len(line) > MAX_PROMPT:
                 raise InputError(f"{origin}, line {number}: a shot may have {MAX_PROMPT:,} characters. Shorten it.")
-            shots.append(Shot(prompt=line, cut=cut))
-            cut = False
+            shots.append(Shot(prompt=_CUT_AFTER.sub("", line), cut=cut))
+            cut = bool(_CUT_AFTER.search(line))
     return Script(shots=tuple(shots), **headings)

@@ -100,7 +100,7 @@ def test_a_bad_script_is_refused(text, message):
 
 def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(crew):
     made = crew.make(KEY)
-    key, mara = crew.portrait("The brass key"), crew.portrait("The Mara")
+    key, mara = crew.portrait("The brass key"), crew.portrait("Mara.")
     first, end = (crew.given(purpose, "Mara opens the drawer") for purpose in ("scene", "change"))
     assert key in hashes(end) and key not in hashes(first) and "key" not in first.instruction
     assert hashes(first)[0] == mara and list(made.board.shots[8].first_references) == ["mara", "drawer"]
@@ -208,6 +208,10 @@ def test_a_clip_that_cuts_fails_and_is_tried_again(crew):
 def test_directions_follow_their_shots():
     text = renumbered("2: seed = 4\n1-3: approve\n# mine", ["a", "b", "c"], ["new", "a", "b"])
     assert text.splitlines() == ["3: seed = 4", "2: approve", "3: approve", "# 3: approve", "# mine"]
+    edited = renumbered(
+        "1: approve\n2: seed = 4", ["She shuts a box.", "A cat."], ["A cat.", "New.", "She shuts a red box."]
+    )
+    assert edited.splitlines() == ["3: approve", "1: seed = 4"]
 
 
 def test_the_command_keeps_its_directions_and_begins_with_a_clip(cli, tmp_path, monkeypatch):
@@ -239,3 +243,39 @@ def test_the_command_keeps_its_directions_and_begins_with_a_clip(cli, tmp_path, 
         and made["frames"] == 17 + 8 + 9
         and "Seams and drift" in (tmp_path / "out" / "report.html").read_text()
     )
+
+
+@pytest.mark.parametrize(
+    ("hide", "reveal"),
+    [
+        ("She locks the key in a wooden box.", "Mara unlocks the box and lifts the lid."),
+        ("She tucks the key under the doormat.", "Mara lifts the doormat."),
+        ("She covers the key with a cloth.", "Mara pulls the cloth away."),
+        ("She hides the key behind a mirror.", "Mara takes down the mirror."),
+        ("The key is hidden in the drawer.", "Tom opens the drawer."),
+        ("She slips the key into her coat pocket.", "Mara reaches into her pocket."),
+    ],
+)
+def test_ways_to_hide_and_reveal(crew, hide, reveal):
+    last = crew.make(f"Mara holds a brass key.\n{hide}\nCUT: A cat sleeps.\nCUT: {reveal}", render=False).board.shots[
+        -1
+    ]
+    assert "brass_key" in last.end_references and "brass_key" not in last.first_references
+
+
+def test_namesakes_and_names_are_told_apart(crew):
+    shots = crew.make(
+        "\u00c9lodie held a red cup.\nCUT: Captain Reyes holds a blue cup.\nCUT: Reyes drops the cup.", render=False
+    ).board.shots
+    assert [list(shot.first_references) for shot in shots[1:]] == [["reyes", "blue_cup"]] * 2
+
+
+@pytest.mark.parametrize(
+    "mark", ["Cut to B", "HARD CUT: B", "**CUT:** B", "CUT - B", "Scene 2\nB", "INT. HALL - DAY\nB", "***\nShot 2 - B"]
+)
+def test_cut_marks(mark):
+    assert [(shot.prompt, shot.cut) for shot in read_script(f"A\n{mark}\nC. CUT\nD").shots[1:]] == [
+        ("B", True),
+        ("C.", False),
+        ("D", True),
+    ]

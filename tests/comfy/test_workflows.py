@@ -40,7 +40,7 @@ def test_only_the_model_files_keep_a_workflow_from_running(server, path):
         del errors["broken"]
         assert {error["extra_info"]["received_value"] for node in errors.values() for error in node["errors"]} == named
     else:
-        assert path.stem.endswith(("draft", "setup"))
+        assert path.stem.endswith(("draft", "setup", "memory_score"))
 
 
 @pytest.mark.parametrize("name", ["stateagent_draft", "stateagent_stages_draft"])

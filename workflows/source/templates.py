@@ -174,6 +174,18 @@ def story(graph: Graph, preset: str, render: bool = True) -> None:
         graph.add("SaveVideo", room=_VIDEO, video=made[0], filename_prefix=f"worldstate/story_{preset}")
 
 
+def memory_score(graph: Graph) -> None:
+    graph.group("Start here")
+    graph.note(
+        "## Memory score\n\nShows where a long video drifts. Put **Load Video** in place of **Sample Clip**, and type "
+        "its prompts, one to a line. It fetches about 1 GB of small models by itself.",
+        180,
+    )
+    clip = graph.add("WorldStateSampleClip")
+    graph.group("Score")
+    graph.add("WorldStateMemoryScore", room=_TEXT + 2 * _VIDEO, video=clip[0], prompts=sample.HISTORY)
+
+
 def evaluate(graph: Graph) -> None:
     about = (
         "## A method to evaluate, draft\n\nBuild anything between **Case Input** and **Case Result**; here it runs on "
@@ -218,5 +230,6 @@ def build(schemas: Json) -> dict[str, Graph]:
             template(new(f"{template.__name__}_{preset}"), preset)
         story(new(f"storyboard_{preset}"), preset, render=False)
     evaluate(new("evaluate_draft"))
+    memory_score(new("memory_score"))
     setup(new("setup"))
     return graphs

@@ -1,0 +1,1 @@
+"""Seeded clips whose truth is known exactly, because we draw them. They are simple 3D scenes, not footage."""
