@@ -28,6 +28,8 @@ class Canvas(Value):
     """Above this the model's own pipeline would resize, and so shift, the picture."""
     length: int = 1
     length_step: int = 1
+    length_offset: int = 1
+    """A length is some steps and this."""
     fps: float = 16
 
     def size_for(self, frame: Size, width: int = 0, height: int = 0) -> Size:
@@ -45,13 +47,18 @@ class Canvas(Value):
 
     def length_for(self, length: int = 0) -> int:
         """The nearest allowed number of frames; 0 asks for the default."""
-        return max(1, round(((length or self.length) - 1) / self.length_step)) * self.length_step + 1
+        return self.lengths_for(length, 1)[0]
+
+    def lengths_for(self, length: int, parts: int) -> list[int]:
+        """That many frames shared among clips, as nearly as the rules allow."""
+        steps = round(((length or self.length) - self.length_offset) / self.length_step)
+        return [max(1, (steps + part) // parts) * self.length_step + self.length_offset for part in range(parts)]
 
 
 class Sampling(Value):
     steps: int
     cfg: float
-    sampler: Literal["euler", "uni_pc"]
+    sampler: Literal["euler", "uni_pc", "res_multistep"]
     shift: float = 1.0
     high_noise_steps: int = 0
     """How many of the steps the first of two experts takes."""

@@ -62,6 +62,17 @@ class VLM(Protocol):
     def view(self, context: Sequence[Part], monitor: Monitor) -> View: ...
 
 
+Choice = tuple[Sequence[Part], Sequence[str]]
+"""A question and its options."""
+
+
+def choose_all(view: View, choices: Sequence[Choice]) -> list[list[float]]:
+    """Together, where the view has a `choose_many` that can."""
+    if choices and (together := getattr(view, "choose_many", None)):
+        return list(together(choices))
+    return [view.choose(*choice) for choice in choices]
+
+
 def p_yes(view: View, *question: Part) -> float:
     return view.choose(question, ("yes", "no"))[0]
 

@@ -9,19 +9,19 @@ from typing import Any
 import torch
 from pydantic import ValidationError
 
-from ..errors import InputError, ModelError
-from ..media.files import digest
+from ..errors import ModelError
+from ..media.images import Picture
 from ..state.values import explain
-from .catalogue import Quantization, catalogue
-from .choices import WORDING, pose
+from .catalogue import Quantization
+from .choices import pose
 from .faults import model_faults
-from .hub import fingerprint, locate, require_folder
-from .protocols import LONGEST_SIDE, SILENT, Monitor, Part, Reply, View
+from .protocols import SILENT, Choice, Monitor, Part, Reply, View
+from .vlm_files import find_vlm
 from .vlm_reader import Cursor, Reader, cancellable
 from .vlm_weights import Weights, best_device
 
-SMALL_BELOW = 3e9
-"""Models with fewer parameters get small questions."""
+BATCH = 6
+"""Questions in one pass. Each takes a copy of what the model has read."""
 
 _JSON_STYLE: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
@@ -36,18 +36,9 @@ class TransformersVLM:
         monitor: Monitor = SILENT,
     ) -> None:
         """`model` is a catalogue name or a folder. `claim` makes room on the device before each call."""
-        names = catalogue().names("vlm")
-        if isinstance(model, str) and model in names:
-            self.name, folder = model, locate(model, "vlm", monitor)
-        elif Path(model).is_dir():
-            self.name, folder = Path(model).resolve().name, require_folder(Path(model))
-        else:
-            raise InputError(f"There is no VLM '{model}'. Give a model's folder, or one of: {', '.join(names)}.")
+        self.name, folder, self.identity, self.small = find_vlm(model, quantization, monitor)
         self.weights = Weights(folder, device or best_device(), quantization)
-        self.identity = digest(fingerprint(folder), quantization, LONGEST_SIDE, WORDING)
         self._claim = claim
-        with self._faults(monitor):
-            self.small = self.weights.parameters < SMALL_BELOW
 
     def view(self, context: Sequence[Part], monitor: Monitor) -> View:
         return _View(self, tuple(context), monitor)
@@ -83,6 +74,10 @@ class TransformersVLM:
                 yield model
 
 
+def _pictures(parts: Sequence[Part]) -> list[Picture]:
+    return [part for part in parts if not isinstance(part, str)]
+
+
 class _View:
     def __init__(self, vlm: TransformersVLM, context: tuple[Part, ...], monitor: Monitor) -> None:
         self._vlm = vlm
@@ -90,32 +85,44 @@ class _View:
         self._monitor = monitor
         self._cursor: Cursor | None = None
 
-    def _ask(self, model: Any, question: Sequence[Part]) -> tuple[Cursor, torch.Tensor]:
-        """Reads the context up to its last picture once, and the rest afresh for each question."""
-        reader = self._vlm.reader
-        parts = (*self._context, *question)
-        texts = reader.layout(parts)
-        pictures = [part for part in parts if not isinstance(part, str)]
-        shared = sum(not isinstance(part, str) for part in self._context)
+    def _shared(self, model: Any, texts: Sequence[str]) -> Cursor:
+        """The context up to its last picture, read once."""
         if self._cursor is None:
-            cursor = Cursor()
-            for index in range(shared):
-                if shared > 1:
-                    self._monitor.report("Reading frames", index, shared)
-                reader.read(model, cursor, reader.tokens(texts[index]), pictures[index])
+            reader, cursor, pictures = self._vlm.reader, Cursor(), _pictures(self._context)
+            for index, picture in enumerate(pictures):
+                if pictures[1:]:
+                    self._monitor.report("Reading frames", index, len(pictures))
+                reader.read(model, cursor, reader.tokens(texts[index]), picture)
             self._cursor = cursor
-        cursor = self._cursor.fork()
-        for index in range(shared, len(pictures)):
-            reader.read(model, cursor, reader.tokens(texts[index]), pictures[index])
+        return self._cursor
+
+    def _ask(self, model: Any, question: Sequence[Part]) -> tuple[Cursor, torch.Tensor]:
+        reader, own = self._vlm.reader, _pictures(question)
+        texts = reader.layout((*self._context, *question))
+        cursor = self._shared(model, texts).fork()
+        for text, picture in zip(texts[-len(own) - 1 :], own, strict=False):
+            reader.read(model, cursor, reader.tokens(text), picture)
         return cursor, reader.read(model, cursor, reader.tokens(texts[-1]))
 
     def choose(self, question: Sequence[Part], options: Sequence[str]) -> list[float]:
-        ending, labels = pose(options)
-        spellings = [(label, label.capitalize()) for label in labels]
         with self._vlm.running(self._monitor) as model:
-            _, logits = self._ask(model, (*question, ending))
-            scores = [logits[self._single_tokens(words)].logsumexp(0) for words in spellings]
-            return torch.stack(scores).softmax(0).tolist()
+            return self._odds(self._ask(model, (*question, pose(options)[0]))[1], options)
+
+    def choose_many(self, choices: Sequence[Choice]) -> list[list[float]]:
+        """Questions without pictures of their own share a forward pass."""
+        reader, found = self._vlm.reader, dict[int, list[float]]()
+        plain = [index for index, (question, _) in enumerate(choices) if not _pictures(question)]
+        for batch in (plain[start : start + BATCH] for start in range(0, len(plain), BATCH)):
+            with self._vlm.running(self._monitor) as model:
+                texts = [reader.layout((*self._context, *choices[i][0], pose(choices[i][1])[0])) for i in batch]
+                runs = [reader.tokens(each[-1]) for each in texts]
+                rows = reader.read_each(model, self._shared(model, texts[0]), runs)
+                found |= {index: self._odds(row, choices[index][1]) for index, row in zip(batch, rows, strict=True)}
+        return [found.get(index) or self.choose(*choice) for index, choice in enumerate(choices)]
+
+    def _odds(self, logits: torch.Tensor, options: Sequence[str]) -> list[float]:
+        scores = [logits[self._single_tokens((label, label.capitalize()))].logsumexp(0) for label in pose(options)[1]]
+        return torch.stack(scores).softmax(0).tolist()
 
     def _single_tokens(self, words: Sequence[str]) -> list[int]:
         encoded = [self._vlm.reader.tokens(space + word) for word in words for space in ("", " ")]

@@ -66,6 +66,10 @@ class Reader:
         """Breaks up anything in a user's text that would be read as a control token."""
         return self._control_tokens.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
 
+    def forget(self) -> None:
+        """Drop the kept encodings."""
+        self._encodings.clear()
+
     def tokens(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False)
 
@@ -88,10 +92,23 @@ class Reader:
             **inputs,
         )
         cursor.cache, cursor.position = output.cache, int(positions.max()) + 1
-        logits = output.logits[0, -1].float().cpu()
-        if logits.isnan().any():
-            raise ModelError("The VLM gave NaN logits. Load it without quantisation, or on another device.")
-        return logits
+        return _checked(output.logits[0, -1])
+
+    def read_each(self, model: Any, cursor: Cursor, runs: Sequence[list[int]]) -> torch.Tensor:
+        """The next token's logits after each run, in one pass. Padding comes last, where nothing looks back at it."""
+        cache, longest = cursor.fork().cache, max(map(len, runs))
+        if cache is not None:
+            cache.reorder_cache(torch.zeros(len(runs), dtype=torch.long, device=model.device))
+        ids = torch.tensor([run + run[-1:] * (longest - len(run)) for run in runs])
+        positions = _positions(model, ids, None) + cursor.position
+        output = model(
+            input_ids=ids.to(model.device),
+            position_ids=positions.expand(*positions.shape[:-2], len(runs), -1).to(model.device),
+            cache=cache,
+            use_cache=cache is not None,
+            logits_to_keep=torch.tensor([len(run) - 1 for run in runs], device=model.device),
+        )
+        return _checked(output.logits.diagonal().T)
 
     def _encode(self, model: Any, picture: Picture) -> _Encoding:
         key = image_hash(picture)
@@ -113,6 +130,12 @@ class Reader:
                 self._encodings.popitem(last=False)
         self._encodings.move_to_end(key)
         return self._encodings[key]
+
+
+def _checked(logits: torch.Tensor) -> torch.Tensor:
+    if logits.isnan().any():
+        raise ModelError("The VLM gave NaN logits. Load it without quantisation, or on another device.")
+    return logits.float().cpu()
 
 
 def _positions(model: Any, ids: torch.Tensor, grid: torch.Tensor | None) -> torch.Tensor:

@@ -8,6 +8,7 @@ import torch
 
 from ..errors import InputError
 from .catalogue import Quantization
+from .vlm_files import count_parameters
 
 _BYTES_PER_PARAMETER = {"none": 2.0, "8-bit": 1.2, "4-bit": 0.8}
 
@@ -36,21 +37,9 @@ class Weights:
         self._model: Any = None
 
     @property
-    def parameters(self) -> int:
-        """Counted from the files' headers."""
-        from safetensors import safe_open
-
-        total = 0
-        for path in self.folder.glob("*.safetensors"):
-            with safe_open(path, "pt") as file:
-                names = file.keys()
-                total += sum(torch.Size(file.get_slice(name).get_shape()).numel() for name in names)
-        return total
-
-    @property
     def bytes(self) -> int:
         """About what it takes on the device."""
-        return int(self.parameters * _BYTES_PER_PARAMETER[self.quantization])
+        return int(count_parameters(self.folder) * _BYTES_PER_PARAMETER[self.quantization])
 
     @property
     def loaded(self) -> bool:

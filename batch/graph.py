@@ -12,6 +12,7 @@ _RECIPE_NODES = {
     "flux2-klein-4b": "WorldStateKleinEditor",
     "wan2.2-flf-14b": "WorldStateWanRenderer",
     "wan2.1-vace-1.3b": "WorldStateVaceRenderer",
+    "minimax-h3": "WorldStateMiniMaxRenderer",
 }
 
 _WIDGET_TYPES = ("INT", "FLOAT", "STRING", "BOOLEAN", "COMBO", "COMFY_DYNAMICCOMBO_V3")
@@ -40,8 +41,13 @@ def options_of(spec: list[Any]) -> Json:
     return spec[1] if len(spec) > 1 else {}
 
 
+def offered_by(spec: list[Any]) -> list[Any] | None:
+    """A combo's choices."""
+    return spec[0] if isinstance(spec[0], list) else options_of(spec).get("options")
+
+
 def default_of(spec: list[Any]) -> Any:
-    first = (spec[0] if isinstance(spec[0], list) else options_of(spec).get("options")) or [""]
+    first = offered_by(spec) or [""]
     return options_of(spec).get("default", first[0]["key"] if isinstance(first[0], dict) else first[0])
 
 

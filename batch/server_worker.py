@@ -12,7 +12,7 @@ from ..errors import ModelError
 from ..media.store import Store
 from ..pipeline.choice import Choice, Role
 from .comfy_client import ComfyClient, Rejected
-from .graph import ApiGraph, Json, Link, add_recipe, options_of, upstream
+from .graph import ApiGraph, Json, Link, add_recipe, offered_by, upstream
 from .job import Job
 from .methods import CASE_INPUT, CASE_RESULT, STORY
 from .parcel import pack, unpack
@@ -125,7 +125,7 @@ class ServerWorker:
     def _offered(self, kind: str, key: str, value: object) -> object:
         """The server's spelling of a model's name. A file may be in a subfolder there."""
         spec = self._schemas[kind]["input"]["required"].get(key, [""])
-        offered = spec[0] if isinstance(spec[0], list) else options_of(spec).get("options")
+        offered = offered_by(spec)
         if offered is None or value in offered:
             return value
         for name in (name for name in offered if PurePosixPath(name.replace("\\", "/")).name == value):

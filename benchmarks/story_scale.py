@@ -1,12 +1,14 @@
 """A story of 100 shots against one of 10. Memory should be within 1.2 times, and the time for a shot level."""
 
 import multiprocessing
-import resource
 import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 from worldstate.backends.draft import DraftEditor, DraftRenderer
+from worldstate.backends.protocols import Monitor
 from worldstate.pipeline.cache import Cache
 from worldstate.pipeline.loop import Studio
 from worldstate.pipeline.record import Settings
@@ -23,12 +25,17 @@ def measured(shots: int) -> tuple[float, float]:
         for n in range(shots // 2)
     ]
     story = Story(read_script("\n".join(lines)), read_directions("", shots), Settings(hold_colour=True))
+    process, sizes = psutil.Process(), set[int]()
+    watch = Monitor(check_cancel=lambda: sizes.add(process.memory_info().rss >> 20))
     with tempfile.TemporaryDirectory() as scratch:
         began = time.perf_counter()
         make_story(
-            story, Studio(Cache(Path(scratch, "cache")), None, DraftEditor(), DraftRenderer()), Path(scratch, "out")
+            story,
+            Studio(Cache(Path(scratch, "cache")), None, DraftEditor(), DraftRenderer()),
+            Path(scratch, "out"),
+            watch,
         )
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, (time.perf_counter() - began) / shots
+        return max(sizes), (time.perf_counter() - began) / shots
 
 
 if __name__ == "__main__":

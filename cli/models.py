@@ -27,10 +27,16 @@ def _locator(comfyui: Path | None) -> Locator | None:
     return lambda file: comfyui / "models" / file.folder / file.name
 
 
+def _nowhere(name: str) -> Locator | None:
+    """Without a ComfyUI, a model that runs only there is not installed."""
+    model = catalogue().models.get(name)
+    return (lambda file: Path(file.folder, file.name)) if model and not model.repository else None
+
+
 def _sizes(name: str, locator: Locator | None) -> dict[str, Any]:
     return {
         "download_gb": {route: round(download_gb(name, route == "comfyui"), 1) for route in ("diffusers", "comfyui")},
-        "installed": all(download.find() for download in downloads_for([name], locator)),
+        "installed": all(download.find() for download in downloads_for([name], locator or _nowhere(name))),
     }
 
 
@@ -69,6 +75,9 @@ def download(
         wanted = [*(names or ()), *([preset] if preset else ())]
         if not wanted:
             raise InputError(f"Name a model, or a preset: {', '.join(catalogue().presets)}.")
+        for name in (name for name in wanted if name in catalogue().models and not comfyui):
+            if catalogue().model(name).files and not catalogue().model(name).repository:
+                raise InputError(f"{name} runs only in ComfyUI. Give that folder with --comfyui.")
         fetched = options.fetch(downloads_for(wanted, _locator(comfyui)), terminal, yes, "Add --yes to download them.")
         done = [item.name for item in fetched]
         terminal.result({"downloaded": done}, f"Downloaded {', '.join(done)}." if done else "Nothing was missing.")

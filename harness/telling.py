@@ -3,7 +3,8 @@
 from typing import Any
 
 from .game import Play, undo
-from .variables import Variable, spell
+from .variables import Ledger, Variable, spell
+from .world import World
 
 
 def label(path: str, variable: Variable) -> str:
@@ -16,11 +17,20 @@ def shown_value(value: Any) -> str:
     return ("yes" if value else "no") if isinstance(value, bool) else str(value).replace("_", " ")
 
 
-def status(play: Play) -> str:
-    """What the player may know, and may do."""
+def unhidden(world: World, ledger: Ledger) -> Ledger:
+    return {path: value for path, value in ledger.items() if not world.state[path].hidden}
+
+
+def known_values(play: Play) -> list[tuple[str, str]]:
+    """What the player may know, with labels."""
     known = {path: variable for path, variable in play.world.state.items() if not variable.hidden}
     on_hud = {path: variable for path, variable in known.items() if variable.hud != "false"} or known
-    facts = " | ".join(f"{label(path, v)}: {shown_value(play.ledger[path])}" for path, v in on_hud.items())
+    return [(label(path, variable), shown_value(play.ledger[path])) for path, variable in on_hud.items()]
+
+
+def status(play: Play) -> str:
+    """What the player may know, and may do."""
+    facts = " | ".join(f"{name}: {value}" for name, value in known_values(play))
     if play.ending:
         return f"{facts}\nThe end: {play.ending}. {play.world.endings[play.ending].says}".strip()
     return f"{facts}\nActions: {', '.join(play.legal) or 'none is allowed; this is a dead end'}".strip()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ..backends.protocols import EVEN, SILENT, VLM, Monitor, Part, View
+from ..backends.protocols import EVEN, SILENT, VLM, Monitor, Part, View, choose_all
 from ..media.images import Picture
 from ..media.marks import is_storyboard
 from ..media.store import Store
@@ -42,19 +42,27 @@ def judge(
     views = dict.fromkeys(("clip", "start", "end"), whole)
     if frames[1:] and not context:
         views |= {"start": vlm.view([frames[0]], monitor), "end": vlm.view([frames[-1]], monitor)}
-    answers: list[Answer] = []
-    glancer = Glancer(vlm, frames, monitor)
-    for question in sorted(checklist.questions, key=asked_order):
-        if question.group != "exposure" and any(a.question.group == "exposure" and a.status == "fail" for a in answers):
-            answers.append(Answer(question=question, status="unscored", reason=NOT_EXPOSED))
-            continue
-        monitor.report("Judging", len(answers), len(checklist.questions))
-        if vlm.small and question.glances and not context:
-            odds = dict(zip(YES_NO, (belief := glancer.p_yes(question), 1 - belief), strict=True))
-        else:
-            parts = [question.text] if context else _parts(question, store)
-            odds = _ask(views[question.scope], parts, question.options, balanced)
-        answers.append(_answer(question, odds, getattr(vlm, "threshold", EVEN)))
+    glancer, threshold = Glancer(vlm, frames, monitor), getattr(vlm, "threshold", EVEN)
+
+    def answer(questions: list[Question]) -> list[Answer]:
+        glanced = [q for q in questions if vlm.small and q.glances and not context]
+        odds = {q: dict(zip(YES_NO, (belief := glancer.p_yes(q), 1 - belief), strict=True)) for q in glanced}
+        for scope, view in views.items():
+            asked: dict[Question, list[Part]] = {
+                q: [q.text] if context else _parts(q, store) for q in questions if q.scope == scope and q not in odds
+            }
+            odds |= _ask(view, asked, balanced)
+        return [_answer(question, odds[question], threshold) for question in questions]
+
+    ordered = sorted(checklist.questions, key=asked_order)
+    gate = sum(question.group == "exposure" for question in ordered)
+    monitor.report("Judging", 0, len(ordered))
+    answers = answer(ordered[:gate])
+    if any(each.status == "fail" for each in answers):
+        answers += [Answer(question=question, status="unscored", reason=NOT_EXPOSED) for question in ordered[gate:]]
+    else:
+        monitor.report("Judging", gate, len(ordered))
+        answers += answer(ordered[gate:])
     return Verdict.of(tuple(answers), judge=vlm.name)
 
 
@@ -69,12 +77,17 @@ def judge_challenge(
     return judge(vlm, store, frames, checklist, monitor, balanced=False)
 
 
-def _ask(view: View, parts: Sequence[Part], options: tuple[str, ...], balanced: bool) -> dict[str, float]:
+def _ask(view: View, asked: dict[Question, list[Part]], balanced: bool) -> dict[Question, dict[str, float]]:
     """Yes and no are answered as words, so they have no positions to balance."""
-    turns = len(options) if balanced and set(options) != set(YES_NO) else 1
-    orders = [options[turn:] + options[:turn] for turn in range(turns)]
-    odds = [dict(zip(order, view.choose(parts, order), strict=True)) for order in orders]
-    return {option: sum(each[option] for each in odds) / turns for option in options}
+    turns = {q: len(q.options) if balanced and set(q.options) != set(YES_NO) else 1 for q in asked}
+    orders = [(q, q.options[turn:] + q.options[:turn]) for q in asked for turn in range(turns[q])]
+    odds = {question: dict.fromkeys(question.options, 0.0) for question in asked}
+    for (question, order), each in zip(
+        orders, choose_all(view, [(asked[q], order) for q, order in orders]), strict=True
+    ):
+        for option, probability in zip(order, each, strict=True):
+            odds[question][option] += probability / turns[question]
+    return odds
 
 
 def _parts(question: Question, store: Store) -> list[Part]:
@@ -93,7 +106,7 @@ def _answer(question: Question, odds: dict[str, float], threshold: float) -> Ans
     weighed = {option: p * (1 - threshold if option == question.expected else threshold) for option, p in odds.items()}
     best, second = sorted(weighed, key=weighed.__getitem__, reverse=True)[:2]
     # A server that gives only text puts everything on one option, which is no probability.
-    probabilities = None if set(odds.values()) == {0, 1} else odds
+    probabilities = None if {round(p, 12) for p in odds.values()} == {0, 1} else odds
     if math.isclose(weighed[best], weighed[second]):
         if UNCLEAR not in odds:
             return Answer(question=question, status="unscored", probabilities=odds, reason="the VLM was undecided")

@@ -8,7 +8,7 @@ import av
 from av.container import InputContainer
 
 from ..errors import InputError
-from .files import require_file
+from .files import replacing, require_file
 
 
 @contextmanager
@@ -29,3 +29,15 @@ def opened(path: Path) -> Iterator[InputContainer]:
 
 def undecodable(path: Path, cause: str) -> InputError:
     return InputError(f"{path}: cannot be decoded as video ({cause}). Export it again, for example as H.264 MP4.")
+
+
+def add_metadata(path: Path, entries: dict[str, str]) -> None:
+    """Rewrites an MP4 with more tags, and its streams as they are."""
+    with replacing(path) as scratch, opened(path) as source:
+        options = {"movflags": "+faststart+use_metadata_tags"}
+        with av.open(str(scratch.resolve()), "w", format="mp4", options=options) as target:
+            target.metadata.update({**source.metadata, **entries})
+            streams = {stream.index: target.add_stream_from_template(stream) for stream in source.streams}
+            for packet in (packet for packet in source.demux() if packet.dts is not None):
+                packet.stream = streams[packet.stream.index]
+                target.mux(packet)

@@ -8,7 +8,7 @@ from ..backends.protocols import VLM, Editor, Renderer
 from ..errors import InputError
 from ..harness.game import MAX_TURNS, Game, Play, read_settings, undo
 from ..harness.intent import split_actions
-from ..harness.telling import status, tell_last_turn
+from ..harness.telling import status, tell_last_turn, unhidden
 from ..harness.turns import Settlement
 from ..harness.world import World
 from ..pipeline.episode import Episode, choose, publish, stage
@@ -18,7 +18,7 @@ from ..pipeline.record import MAX_SEED, Settings
 from ..state.checklist import Verdict
 from ..state.state import State
 from ..story.directions import read_seeds
-from . import folders, host, sockets
+from . import folders, host, sockets, views
 from .pictures import store_video, to_video
 
 _SAVE = "worldstate/games/game"
@@ -60,7 +60,7 @@ class LoadGame(io.ComfyNode):
         else:
             play = Play.new(world, dice_seed, read_settings(world, start.splitlines()))
         where = f"After turn {len(play.game.turns)}" if play.game.turns else "A new game"
-        return io.NodeOutput(play, ui=ui.PreviewText(f"{where}\n{status(play)}"))
+        return io.NodeOutput(play, ui=views.shown(f"{where}\n{status(play)}", views.ledger(play)))
 
 
 class RuleExecute(io.ComfyNode):
@@ -87,7 +87,11 @@ class RuleExecute(io.ComfyNode):
         settlement, said = choose(game, action, lambda: vlm, monitor)
         transition = stage(game, settlement, cache, editor, monitor)
         text = tell_last_turn(game.after(settlement))
-        return io.NodeOutput(transition, (game, settlement, said), ui=ui.PreviewText(text))
+        sides = {"before": transition.before, "after": transition.after}
+        known = {side: state.but(ledger=unhidden(game.world, state.ledger)) for side, state in sides.items()}
+        return io.NodeOutput(
+            transition, (game, settlement, said), ui=views.shown(text, views.transition(transition.but(**known)))
+        )
 
 
 class RecordTurn(io.ComfyNode):
@@ -115,7 +119,7 @@ class RecordTurn(io.ComfyNode):
         play = play.after(
             settlement, state, said=said, clip=clip, draft=draft, status=verdict.status if verdict else "unscored"
         )
-        return io.NodeOutput(play, ui=ui.PreviewText(f"{tell_last_turn(play)}\n{status(play)}"))
+        return io.NodeOutput(play, ui=views.shown(f"{tell_last_turn(play)}\n{status(play)}", views.ledger(play)))
 
 
 class SaveGame(io.ComfyNode):
@@ -180,6 +184,7 @@ class PlayEpisode(io.ComfyNode):
             ],
             outputs=[io.Video.Output("film"), sockets.Game.Output("game")],
             has_intermediate_output=True,
+            hidden=host.WORKFLOW,
         )
 
     @classmethod
@@ -205,5 +210,6 @@ class PlayEpisode(io.ComfyNode):
         files = publish(play, studio.cache, out, host.monitor())
         if "film" not in files:
             raise InputError(f"No turn was played. {' '.join(told)}")
+        host.stamp(files["film"], cls.hidden)
         text = "\n".join([*told, status(play), f"Report: {folders.shown(files['report'])}"])
         return io.NodeOutput(to_video(files["film"]), play, ui=ui.PreviewText(text))

@@ -1,5 +1,6 @@
 """The running ComfyUI: progress and cancel, its own nodes, and the graph being run."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import comfy.model_management as memory
 import comfy.utils
 import folder_paths
+from comfy.cli_args import args
+from comfy_api.latest import io
 from comfy_execution.graph_utils import ExecutionBlocker
 from comfy_execution.utils import get_executing_context
 from server import PromptServer
@@ -15,8 +18,13 @@ import nodes
 
 from ..backends.hub import fingerprint
 from ..backends.protocols import Monitor
+from ..batch.graph import offered_by, options_of
 from ..errors import InputError
+from ..media.container import add_metadata
 from ..media.files import digest
+
+WORKFLOW = [io.Hidden.prompt, io.Hidden.extra_pnginfo]
+"""The hidden inputs that `stamp` needs."""
 
 
 def monitor() -> Monitor:
@@ -35,6 +43,13 @@ def monitor() -> Monitor:
     return Monitor(progress, memory.throw_exception_if_processing_interrupted)
 
 
+def stamp(video: Path, hidden: Any) -> None:
+    """Put the workflow into a video that a node wrote itself, as core's Save Video does."""
+    if not args.disable_metadata:
+        entries = {**(hidden.extra_pnginfo or {}), "prompt": hidden.prompt}
+        add_metadata(video, {name: json.dumps(value) for name, value in entries.items()})
+
+
 def nothing() -> Any:
     """An output that was not made. Whatever is wired to it is skipped."""
     return ExecutionBlocker(None)
@@ -49,13 +64,19 @@ def call(node_id: str, **inputs: Any) -> tuple[Any, ...]:
     declared = node.INPUT_TYPES()
     for name in inputs.keys() - declared["required"].keys() - declared.get("optional", {}).keys():
         raise InputError(f"This ComfyUI's {node_id} has no input '{name}'. Update ComfyUI and WorldState.")
-    defaults = {name: spec[1]["default"] for name, spec in declared["required"].items() if "default" in _options(spec)}
+    defaults = {
+        name: spec[1]["default"] for name, spec in declared["required"].items() if "default" in options_of(spec)
+    }
+    for name, spec in declared["required"].items():
+        offered = offered_by(spec)
+        if name not in inputs and name not in defaults:
+            raise InputError(
+                f"This ComfyUI's {node_id} needs '{name}', which WorldState does not know. Update WorldState."
+            )
+        if offered and isinstance(inputs.get(name), str) and inputs[name] not in offered:
+            raise InputError(f"This ComfyUI's {node_id} has no {name} '{inputs[name]}'. Update ComfyUI.")
     result = getattr(node(), node.FUNCTION)(**{**defaults, **inputs})
     return tuple(result["result"] if isinstance(result, dict) else getattr(result, "args", result))
-
-
-def _options(spec: tuple[Any, ...]) -> dict[str, Any]:
-    return spec[1] if len(spec) > 1 else {}
 
 
 def upstream_identity(graph: Any, node_id: str) -> str:

@@ -15,6 +15,7 @@ from ..backends.vlm import TransformersVLM
 from ..errors import InputError
 from ..pipeline.cache import CachedVLM
 from . import folders, host, native, sockets
+from .clip_vlm import ClipVLM
 from .memory import VLMClaim
 
 
@@ -68,6 +69,28 @@ class ProfileVLM(io.ComfyNode):
         return io.NodeOutput(CachedVLM(RemoteVLM(load_profile(profile.strip())), folders.cache(), threshold))
 
 
+class EncoderVLM(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "EncoderVLM",
+            "VLM from CLIP",
+            "models",
+            "A text encoder that can see and write, such as Qwen3.5, as the VLM. Replies are checked and retried.",
+            inputs=[
+                io.Clip.Input("clip", tooltip="From Load CLIP."),
+                io.Boolean.Input("small", default=False, tooltip="For models under 3 billion parameters."),
+            ],
+            outputs=[sockets.VLM.Output("vlm")],
+            hidden=[io.Hidden.dynprompt, io.Hidden.unique_id],
+        )
+
+    @classmethod
+    def execute(cls, clip: Any, small: bool) -> io.NodeOutput:
+        identity = host.upstream_identity(cls.hidden.dynprompt, cls.hidden.unique_id)
+        return io.NodeOutput(CachedVLM(ClipVLM(clip, identity, small), folders.cache()))
+
+
 class DraftModels(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -89,39 +112,43 @@ class _RecipeNode(io.ComfyNode):
 
     NAME: str
     RECIPE: type
+    GUIDED = True
+    """Whether it has a cfg."""
 
     @classmethod
     def define_schema(cls) -> io.Schema:
         model = catalogue().model(cls.NAME)
         tips = {file.role: f"From {file.name}, or a model like it." for file in reversed(model.files)}
         roles = [file.role for file in model.files if file.folder == "diffusion_models"]
-        fast = " '4-step' needs the speed LoRA applied upstream; 'full' needs it bypassed." if model.loras else ""
+        quick = [name for name, sampling in model.settings.items() if sampling.loras]
+        fast = f" '{quick[0]}' needs the speed LoRA applied upstream; 'full' needs it bypassed." if quick else ""
         if model.kind == "editor":
             output, size = sockets.Editor.Output("editor"), "The size that the model works at."
             extra = io.Float.Input("megapixels", default=1.0, min=0.01, max=4.0, step=0.01, tooltip=size)
         else:
             output = sockets.Renderer.Output("renderer")
             extra = io.String.Input("negative", default=model.negative, multiline=True, tooltip="Unused at cfg 1.")
+        cfg = io.Float.Input("cfg", default=0.0, min=0.0, max=30.0, step=0.1, tooltip="0 keeps the settings' own.")
         return sockets.schema(
             cls.RECIPE.__name__,
             f"{model.title} {model.kind.capitalize()}",
             "models",
-            f"Runs {model.title} through ComfyUI's own nodes, so LoRAs, quantised files and offloading work.",
+            f"Runs {model.title} through ComfyUI's own nodes, so LoRAs, quantised files and offloading work. "
+            f"Licence: {model.licence}.",
             inputs=[
                 *(io.Model.Input(role, tooltip=tips[role]) for role in roles),
                 io.Clip.Input("clip", tooltip=tips["clip"]),
-                io.Vae.Input("vae", tooltip=tips["vae"]),
+                *(io.Vae.Input(file.role, tooltip=tips[file.role]) for file in model.files if file.folder == "vae"),
                 io.Combo.Input("settings", options=list(model.settings), tooltip=f"The official template's.{fast}"),
                 io.Int.Input("steps", default=0, min=0, max=200, tooltip="0 keeps the settings' own."),
-                io.Float.Input("cfg", default=0.0, min=0.0, max=30.0, step=0.1, tooltip="0 keeps the settings' own."),
-                extra,
+                *([cfg, extra] if cls.GUIDED else []),
             ],
             outputs=[output],
             hidden=[io.Hidden.dynprompt, io.Hidden.unique_id],
         )
 
     @classmethod
-    def execute(cls, clip: Any, vae: Any, settings: str, steps: int, cfg: float, **inputs: Any) -> io.NodeOutput:
+    def execute(cls, clip: Any, vae: Any, settings: str, steps: int, cfg: float = 0, **inputs: Any) -> io.NodeOutput:
         model = catalogue().model(cls.NAME)
         models = [inputs.pop(file.role) for file in model.files if file.folder == "diffusion_models"]
         upstream = host.upstream_identity(cls.hidden.dynprompt, cls.hidden.unique_id)
@@ -143,3 +170,7 @@ class WanRenderer(_RecipeNode):
 
 class VaceRenderer(_RecipeNode):
     NAME, RECIPE = "wan2.1-vace-1.3b", native.VaceRenderer
+
+
+class MiniMaxRenderer(_RecipeNode):
+    NAME, RECIPE, GUIDED = "minimax-h3", native.MiniMaxRenderer, False

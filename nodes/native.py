@@ -1,4 +1,4 @@
-"""The four model families through ComfyUI's own nodes, on models that the user has loaded and patched."""
+"""The model families through ComfyUI's own nodes, on models that the user has loaded and patched."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,7 +11,7 @@ from ..backends.protocols import EditRequest, Monitor, Rendering, RenderRequest
 from ..media.files import digest
 from ..media.images import Picture, stretch
 from .host import call
-from .pictures import last_picture, to_images, to_pictures
+from .pictures import last_picture, to_images, to_pictures, to_sound
 
 
 @dataclass
@@ -46,6 +46,15 @@ class _Recipe:
     def sampler_inputs(self, positive: Any, negative: Any) -> dict[str, Any]:
         settings = {"steps": self.sampling.steps, "cfg": self.sampling.cfg, "sampler_name": self.sampling.sampler}
         return {"positive": positive, "negative": negative, "scheduler": "simple", **settings}
+
+    def sample_guided(self, guider: Any, sigmas: Any, latent: Any, seed: int) -> Any:
+        (noise,), (sampler,) = (
+            call("RandomNoise", noise_seed=seed),
+            call("KSamplerSelect", sampler_name=self.sampling.sampler),
+        )
+        return call(
+            "SamplerCustomAdvanced", noise=noise, guider=guider, sampler=sampler, sigmas=sigmas, latent_image=latent
+        )[0]
 
     def decode(self, latent: Any) -> torch.Tensor:
         return call("VAEDecode", vae=self.vae, samples=latent)[0]
@@ -110,16 +119,9 @@ class KleinEditor(_Editor):
 
     def sample(self, encoded: Any, seed: int) -> Any:
         positive, negative, size = encoded
-        return call(
-            "SamplerCustomAdvanced",
-            noise=call("RandomNoise", noise_seed=seed)[0],
-            guider=call("CFGGuider", model=self.models[0], positive=positive, negative=negative, cfg=self.sampling.cfg)[
-                0
-            ],
-            sampler=call("KSamplerSelect", sampler_name=self.sampling.sampler)[0],
-            sigmas=call("Flux2Scheduler", steps=self.sampling.steps, **size)[0],
-            latent_image=call("EmptyFlux2LatentImage", batch_size=1, **size)[0],
-        )[0]
+        (guider,) = call("CFGGuider", model=self.models[0], positive=positive, negative=negative, cfg=self.sampling.cfg)
+        (sigmas,) = call("Flux2Scheduler", steps=self.sampling.steps, **size)
+        return self.sample_guided(guider, sigmas, call("EmptyFlux2LatentImage", batch_size=1, **size)[0], seed)
 
 
 @dataclass
@@ -189,3 +191,25 @@ class VaceRenderer(_Renderer):
         positive, negative, latent = encoded[:3]
         inputs = self.sampler_inputs(positive, negative)
         return call("KSampler", model=self.shifted()[0], seed=seed, latent_image=latent, denoise=1.0, **inputs)[0]
+
+
+@dataclass
+class MiniMaxRenderer(_Renderer):
+    audio_vae: Any = None
+
+    def encode(self, request: RenderRequest) -> Any:
+        frames = {"first_frame": to_images([request.first]), "last_frame": request.last and to_images([request.last])}
+        shape = {"width": request.first.width, "height": request.first.height, "length": request.length}
+        return call("MiniMaxH3ImageToVideo", clip=self.clip, vae=self.vae, prompt=request.prompt, **frames, **shape)
+
+    def sample(self, encoded: Any, seed: int) -> Any:
+        (guider,) = call("BasicGuider", model=self.models[0], conditioning=encoded[0])
+        (sigmas,) = call(
+            "BasicScheduler", model=self.models[0], scheduler="simple", steps=self.sampling.steps, denoise=1.0
+        )
+        return self.sample_guided(guider, sigmas, encoded[1], seed)
+
+    def render(self, request: RenderRequest, monitor: Monitor) -> Rendering:
+        latent = self.sample(self.encoded(request), request.seed)
+        (audio,) = call("VAEDecodeAudio", vae=self.audio_vae, samples=latent)
+        return Rendering(to_pictures(self.decode(latent)), sound=to_sound(audio))

@@ -44,7 +44,10 @@ class Doctor(_Uncached):
 class DownloadModels(_Uncached):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        names = [*catalogue().presets, *(name for name, model in catalogue().models.items() if model.repository)]
+        names = [
+            *catalogue().presets,
+            *(name for name, model in catalogue().models.items() if model.repository or model.files),
+        ]
         return sockets.schema(
             "DownloadModels",
             "Download Models",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from comfy_api.latest import io, ui
+from comfy_api.latest import io
 from torch import Tensor
 
 from ..agent.parse import match_prompts, parse
@@ -18,7 +18,7 @@ from ..state.checklist import Verdict
 from ..state.state import State
 from ..state.transition import Transition
 from ..state.words import describe
-from . import folders, host, sockets
+from . import folders, host, sockets, views
 from .pictures import is_draft, last_picture, sample_video, to_images, to_pictures, to_video
 
 
@@ -55,7 +55,7 @@ class Parse(io.ComfyNode):
         clips = [sample_video(videos[name], frames) for name in sorted(videos) if videos[name] is not None]
         prompts = [line for line in prompt.splitlines() if line.strip()] if clips[1:] else [prompt]
         state = parse(vlm, folders.cache(), match_prompts(clips, prompts), earlier, prompt_is_evidence, host.monitor())
-        return io.NodeOutput(state, ui=ui.PreviewText(describe(state)))
+        return io.NodeOutput(state, ui=views.shown(describe(state), views.state(state)))
 
 
 class Update(io.ComfyNode):
@@ -80,7 +80,7 @@ class Update(io.ComfyNode):
     @classmethod
     def execute(cls, vlm: VLM, state: State, prompt: str) -> io.NodeOutput:
         transition = update(vlm, folders.cache(), state, prompt, host.monitor())
-        return io.NodeOutput(transition, ui=ui.PreviewText(transition.describe()))
+        return io.NodeOutput(transition, ui=views.shown(transition.describe(), views.transition(transition)))
 
 
 class Edit(io.ComfyNode):
@@ -115,7 +115,9 @@ class Edit(io.ComfyNode):
             to_images([cache.get(record.end_frame)]),
             to_images([cache.get(s.frame) for s in record.stills]),
         )
-        return io.NodeOutput(best, record.still.verdict, attempts, ui=ui.PreviewText(record.describe()))
+        return io.NodeOutput(
+            best, record.still.verdict, attempts, ui=views.shown(record.describe(), views.verdict(record.still.verdict))
+        )
 
 
 class Render(io.ComfyNode):
@@ -210,7 +212,7 @@ class Judge(io.ComfyNode):
         verdict = judge(vlm, cache, sample_video(video, frames), checklist, host.monitor())
         verdict = verdict.but(draft=verdict.draft or is_draft(video))
         text = verdict.describe()
-        return io.NodeOutput(verdict, verdict.status == "pass", text, ui=ui.PreviewText(text))
+        return io.NodeOutput(verdict, verdict.status == "pass", text, ui=views.shown(text, views.verdict(verdict)))
 
 
 class Admit(io.ComfyNode):
@@ -230,13 +232,15 @@ class Admit(io.ComfyNode):
                 sockets.VLM.Input("vlm", optional=True, tooltip="Reads a world's observed variables from the frame."),
             ],
             outputs=[sockets.State.Output("state")],
+            has_intermediate_output=True,
         )
 
     @classmethod
     def execute(
         cls, transition: Transition, last_frame: Tensor, verdict: Verdict | None = None, vlm: VLM | None = None
     ) -> io.NodeOutput:
-        return io.NodeOutput(admit(folders.cache(), transition, last_picture(last_frame), verdict, vlm, host.monitor()))
+        state = admit(folders.cache(), transition, last_picture(last_frame), verdict, vlm, host.monitor())
+        return io.NodeOutput(state, ui=views.shown(describe(state), views.state(state)))
 
 
 class Continue(io.ComfyNode):
@@ -254,6 +258,7 @@ class Continue(io.ComfyNode):
                 sockets.Editor.Input("editor", optional=True, tooltip="Without one there is no future frame."),
                 sockets.hold_colour(False, optional=True),
             ],
+            hidden=host.WORKFLOW,
             has_intermediate_output=True,
             outputs=[
                 io.Video.Output("video"),
@@ -278,5 +283,8 @@ class Continue(io.ComfyNode):
         record = Record(transition=transition, settings=Settings(future_frame=editor is not None, **settings))
         record = run_shot(record, Studio(cache, vlm, editor, renderer), out, host.monitor())
         frames = [to_images([cache.get(key)]) for key in (record.end_frame, record.take.last_frame)]
-        text = ui.PreviewText(f"{record.describe()}\nReport: {folders.shown(out / FILES['report'])}")
+        host.stamp(out / FILES["video"], cls.hidden)
+        text = views.shown(
+            f"{record.describe()}\nReport: {folders.shown(out / FILES['report'])}", views.verdict(record.verdict)
+        )
         return io.NodeOutput(to_video(out / FILES["video"]), record.state, record.verdict, *frames, ui=text)

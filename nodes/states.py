@@ -1,11 +1,12 @@
 """Nodes that save, load, show and correct a state."""
 
-from comfy_api.latest import io, ui
+from comfy_api.latest import io
 
 from ..state.corrections import correct
+from ..state.parcel import from_bundle, to_bundle
 from ..state.state import State
 from ..state.words import describe
-from . import folders, sockets
+from . import folders, sockets, views
 from .pictures import to_images
 
 _NAME = "worldstate/state"
@@ -77,7 +78,7 @@ class ViewState(io.ComfyNode):
         keys = dict.fromkeys([state.last_frame, *(r.frame for entity in state.entities for r in entity.references[:1])])
         pictures = [folders.cache().get(key) for key in keys if key]
         text = describe(state)
-        return io.NodeOutput(text, to_images(pictures) if pictures else None, ui=ui.PreviewText(text))
+        return io.NodeOutput(text, to_images(pictures) if pictures else None, ui=views.shown(text, views.state(state)))
 
 
 class CorrectState(io.ComfyNode):
@@ -98,4 +99,45 @@ class CorrectState(io.ComfyNode):
 
     @classmethod
     def execute(cls, state: State, corrections: str) -> io.NodeOutput:
-        return io.NodeOutput(correct(state, corrections))
+        corrected = correct(state, corrections)
+        shown = views.shown(describe(corrected), views.state(corrected, state)) if corrections.strip() else None
+        return io.NodeOutput(corrected, ui=shown)
+
+
+class ExportState(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "ExportState",
+            "Export State",
+            "state",
+            "Bundles a state with its pictures. Its button adds an Embedded State node that holds them.",
+            inputs=[sockets.State.Input("state", tooltip="The state to share.")],
+            outputs=[io.String.Output("bundle")],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def execute(cls, state: State) -> io.NodeOutput:
+        bundle = to_bundle(state, folders.cache())
+        text = f"{len(set(state.held_frames()))} pictures, {len(bundle) / 1e6:.1f} MB"
+        return io.NodeOutput(bundle, ui=views.shown(text, {"kind": "bundle", "bundle": bundle}))
+
+
+class EmbeddedState(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return sockets.schema(
+            "EmbeddedState",
+            "Embedded State",
+            "state",
+            "A state that lives in the workflow, pictures and all, so that it opens on any ComfyUI.",
+            inputs=[io.String.Input("bundle", default="", tooltip="From Export State.")],
+            outputs=[sockets.State.Output("state")],
+            has_intermediate_output=True,
+        )
+
+    @classmethod
+    def execute(cls, bundle: str) -> io.NodeOutput:
+        state = from_bundle(bundle, folders.cache())
+        return io.NodeOutput(state, ui=views.shown(describe(state), views.state(state)))

@@ -78,6 +78,7 @@ class TellStory(io.ComfyNode):
                 sockets.State.Output("state", tooltip="After the last shot. Needs a renderer."),
             ],
             has_intermediate_output=True,
+            hidden=host.WORKFLOW,
         )
 
     @classmethod
@@ -101,5 +102,7 @@ class TellStory(io.ComfyNode):
         sheets = to_images([read_image(path) for name, path in made.files.items() if name.startswith("storyboard")])
         # The folder's film is replaced by the next run, so what goes downstream is a copy.
         film = to_video(cache.clip_path(cache.put_file(made.files["film"]))) if made.state else host.nothing()
+        if made.state:
+            host.stamp(made.files["film"], cls.hidden)
         text = f"{made.describe()}\nReport: {folders.shown(made.files['report'])}"
         return io.NodeOutput(film, sheets, made.state or host.nothing(), ui=ui.PreviewText(text))

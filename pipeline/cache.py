@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..backends.protocols import EVEN, VLM, Monitor, Part, Reply, View
+from ..backends.protocols import EVEN, VLM, Choice, Monitor, Part, Reply, View, choose_all
 from ..media.files import digest, write_text
 from ..media.images import image_hash
 from ..media.store import Store, touch
@@ -25,16 +25,22 @@ def default_folder() -> Path:
 
 
 class Cache(Store):
-    def recall(self, key: str, make: Callable[[], Any], files: Callable[[Any], list[Path]] = lambda _: []) -> Any:
-        """The JSON value kept under `key`, made first if it or any of its `files` is absent."""
+    def kept(self, key: str, files: Callable[[Any], list[Path]] = lambda _: []) -> Any:
+        """The JSON value kept under `key`. None if it or any of its `files` is absent."""
         path = self._path("stages", key, ".json")
         with suppress(OSError, ValueError):
             value = json.loads(path.read_bytes())
             if all(touch(file) for file in (path, *files(value))):
                 return value
-        value = make()
-        write_text(path, json.dumps(value))
+        return None
+
+    def keep(self, key: str, value: Any) -> Any:
+        write_text(self._path("stages", key, ".json"), json.dumps(value))
         return value
+
+    def recall(self, key: str, make: Callable[[], Any], files: Callable[[Any], list[Path]] = lambda _: []) -> Any:
+        """The kept value, made first if there is none."""
+        return self.keep(key, make()) if (value := self.kept(key, files)) is None else value
 
     def files_of_take(self, take: dict[str, Any]) -> list[Path]:
         return [self.clip_path(take["clip"]), self.frame_path(take["last_frame"])]
@@ -86,8 +92,14 @@ class _CachedView:
         self._view, self._cache, self._key = view, cache, key
 
     def choose(self, question: Sequence[Part], options: Sequence[str]) -> list[float]:
-        key = digest(self._key, _content(question), options)
-        return self._cache.recall(key, lambda: self._view.choose(question, options))
+        return self.choose_many([(question, options)])[0]
+
+    def choose_many(self, choices: Sequence[Choice]) -> list[list[float]]:
+        keys = [digest(self._key, _content(question), options) for question, options in choices]
+        new = {key: choice for key, choice in zip(keys, choices, strict=True) if self._cache.kept(key) is None}
+        for key, odds in zip(new, choose_all(self._view, [*new.values()]), strict=True):
+            self._cache.keep(key, odds)
+        return [self._cache.kept(key) for key in keys]
 
     def reply(self, question: Sequence[Part], schema: type[Reply], max_tokens: int) -> Reply:
         key = digest(self._key, _content(question), schema.model_json_schema())

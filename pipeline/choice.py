@@ -2,22 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from ..backends.catalogue import Offload, Quantization, catalogue
 from ..backends.doctor import downloads_for
 from ..backends.hub import Download, fingerprint
+from ..backends.local import LocalModels
 from ..backends.profiles import PREFIX, Profile, load_profile
 from ..backends.protocols import EVEN, SILENT, Monitor
 from ..backends.remote import RemoteVLM
 from ..media.files import digest
 from .cache import Cache, CachedVLM
 from .loop import Studio
-
-if TYPE_CHECKING:
-    from ..backends.local import LocalModels
 
 DEFAULT_PRESET = "draft"
 Role = Literal["vlm", "editor", "renderer", "judge"]
@@ -87,21 +84,12 @@ class ModelRack:
     """Opens each chosen model once. They take turns on one GPU."""
 
     def __init__(self, choice: Choice, cache: Cache, monitor: Monitor = SILENT) -> None:
-        self.choice, self.cache, self._monitor = choice, cache, monitor
+        self.choice, self.cache, self._local = choice, cache, LocalModels(choice.offload, monitor)
         self._opened: dict[str, Any] = {}
 
     def studio(self, *roles: Role) -> Studio:
         """A judge takes the VLM's place."""
         return Studio(self.cache, **{"vlm" if role == "judge" else role: self._model(role) for role in roles})
-
-    @cached_property
-    def _local(self) -> "LocalModels":
-        from transformers.utils import logging
-
-        from ..backends.local import LocalModels
-
-        logging.disable_progress_bar()
-        return LocalModels(self.choice.offload, self._monitor)
 
     def _model(self, role: Role) -> Any:
         spelling = self.choice.spelling(role)

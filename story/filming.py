@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
 from ..errors import InputError
 from ..media.files import digest
@@ -19,12 +18,6 @@ from ..pipeline.splice import Segment
 from ..state.checklist import Verdict
 from ..state.state import State
 from .board import Board
-
-
-def _lengths(canvas: Canvas, length: int, steps: int) -> list[int]:
-    """Steps share their shot's length, as nearly as the model's rules allow."""
-    units = (canvas.length_for(length) - 1) // canvas.length_step
-    return [max(1, (units + step) // steps) * canvas.length_step + 1 for step in range(steps)]
 
 
 def _conformed(cache: Cache, clip: str, size: Size, fps: float) -> str:
@@ -53,7 +46,7 @@ def film(board: Board, studio: Studio, folder: Path, monitor: Monitor = SILENT) 
                     before=transition.before.but(last_frame=state.last_frame, anchor=state.anchor)
                 )
             size = canvas.size_for((board.width, board.height), settings.width, settings.height)
-            length = _lengths(canvas, settings.length, len(panel.records))[step]
+            length = canvas.lengths_for(settings.length, len(panel.records))[step]
             record = record.but(
                 transition=transition, settings=settings.but(width=size[0], height=size[1], length=length)
             )

@@ -13,11 +13,12 @@ TEMPLATES = {
     "wan2.2-flf-14b": ["video_wan2_2_14B_flf2v"],
     "wan2.1-vace-1.3b": ["video_wan_vace_flf2v", "video_wan_vace_14B_v2v"],
     "qwen-image-edit-2511": ["image_qwen_image_edit_2511_int8"],
+    "minimax-h3": ["video_minimax_h3_i2v"],
     "flux2-klein-4b": ["image_flux2_klein_image_edit_4b_distilled"],
 }
 
 
-@pytest.mark.parametrize("name", [*EDITORS, *RENDERERS])
+@pytest.mark.parametrize("name", [*EDITORS, *RENDERERS, "minimax-h3"])
 def test_files_are_the_templates(name):
     model = catalogue().model(name)
     nodes = [node for template in TEMPLATES[name] for node in template_nodes(template)]
@@ -64,6 +65,15 @@ def test_klein_settings():
     ours = model.sampling()
     assert widgets(template, "Flux2Scheduler")[0] == [ours.steps, model.canvas.width, model.canvas.height]
     assert (widgets(template, "CFGGuider")[0], widgets(template, "KSamplerSelect")[0]) == ([ours.cfg], [ours.sampler])
+
+
+def test_minimax_settings():
+    model, template = catalogue().model("minimax-h3"), "video_minimax_h3_i2v"
+    assert [model.sampling().sampler] in widgets(template, "KSamplerSelect")
+    assert [model.sampling().steps, "fixed"] in widgets(template, "PrimitiveInt")
+    assert widgets(template, "CreateVideo")[0][0] == model.canvas.fps
+    assert [model.canvas.length_for(length) for length in (0, 1, 81)] == [124, 22, 73]
+    assert all("minimax-h3" not in preset.models for preset in catalogue().presets.values())
 
 
 def test_overriding_steps_keeps_both_experts():

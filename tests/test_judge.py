@@ -24,7 +24,7 @@ def verdict_for(cache, **beliefs):
 
 def test_exposure_goes_first_and_each_question_gets_its_pictures(cache):
     verdict, vlm = verdict_for(cache, Opens=0.9, Apple=0.8, Empty=0.3)
-    assert [pictures for pictures, _ in vlm.asked] == [FRAMES, [FRAMES[-1], flat(RED)], FRAMES]
+    assert [pictures for pictures, _ in vlm.asked] == [FRAMES, FRAMES, [FRAMES[-1], flat(RED)]]
     assert verdict.status == "pass"
     assert [answer.probability for answer in verdict.answers] == pytest.approx([0.9, 0.8, 0.7])
 

@@ -144,3 +144,36 @@ def test_captions_stay_within_their_box(text):
     lines = wrap(text, font, 200, 3)
     assert len(lines) == 3 and lines[-1].endswith("...")
     assert max(font.getlength(line) for line in lines) < 210
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels", "size"),
+    [
+        ("ten.mp4", "libx264", "yuv420p10le", (96, 64)),
+        ("full.mov", "libx264", "yuvj420p", (96, 64)),
+        ("odd.webm", "libvpx-vp9", "yuv420p", (97, 65)),
+        ("odd.mp4", "libx264", "yuv444p", (97, 65)),
+        ("a.gif", "gif", "rgb8", (96, 64)),
+    ],
+)
+def test_other_depths_ranges_and_sizes_read_like_a_plain_clip(tmp_path, name, codec, pixels, size):
+    colours = [(0, 0, 0), (255, 255, 255), (36, 36, 0), (216, 36, 0)]
+    frames = sample_frames(encode(tmp_path / name, [flat(colour, size) for colour in colours], codec, pixels=pixels), 8)
+    assert {frame.size for frame in frames} == {size}
+    assert np.abs(np.array([mean_colour(frame) for frame in frames]) - colours).max() < 9
+
+
+def test_a_wrong_frame_count_and_a_damaged_first_frame(tmp_path):
+    path = encode(tmp_path / "a.avi", [numbered(index) for index in range(30)], "mjpeg", pixels="yuvj420p")
+    data = bytearray(path.read_bytes())
+    for place in (data.index(b"avih") + 24, data.index(b"strh") + 40):
+        data[place : place + 4] = (900).to_bytes(4, "little")
+    start = data.index(b"\xff\xd8", data.index(b"movi"))
+    data[start : start + 150] = bytes(150)
+    path.write_bytes(data)
+    assert [number_of(frame) for frame in sample_frames(path, 2)] == [1, 29]
+
+
+def test_a_grey_image_reads_as_rgb(tmp_path):
+    Image.new("LA", (4, 4), (90, 255)).save(tmp_path / "grey.png")
+    assert read_image(tmp_path / "grey.png").getpixel((0, 0)) == (90, 90, 90)

@@ -13,6 +13,7 @@ from worldstate.backends import vlm_weights
 from worldstate.backends.protocols import SILENT, Monitor, p_yes
 from worldstate.backends.vlm import TransformersVLM
 from worldstate.errors import InputError, ModelError
+from worldstate.state.checklist import YES_NO
 from worldstate.state.values import Value
 
 FRAMES = ["First:", room(0, (160, 96)), "Then:", room(1, (96, 128))]
@@ -58,11 +59,28 @@ def test_reading_in_pieces_gives_the_answers_of_one_pass(qwen):
     assert p_yes(qwen.view(FRAMES[::-1], SILENT), "Is it open?") != pytest.approx(answers[0], abs=1e-3)
 
 
+@pytest.mark.parametrize("context", [FRAMES, []], ids=["frames", "text"])
+def test_a_batch_gives_the_answers_of_separate_calls(qwen, context):
+    choices = [
+        (["Is it open?"], YES_NO),
+        (["Which?"], ["red", "blue", "green"]),
+        ([room(2, (64, 64)), "Same?"], YES_NO),
+    ]
+    choices += [([f"Is it {'very ' * number}shut?"], YES_NO) for number in range(6)]
+    apart = [qwen.view(context, SILENT).choose(*choice) for choice in choices]
+    together = qwen.view(context, SILENT).choose_many(choices)
+    assert together == [pytest.approx(odds, abs=1e-4) for odds in apart] and len({odds[0] for odds in apart}) == 9
+
+
 def test_smolvlm_in_pieces_gives_the_answers_of_one_pass(smolvlm):
     frames = [with_spot(flat("white", (256, 256)), RED, 60), with_spot(flat("white", (256, 256)), BLUE, 60)]
     view = smolvlm.view(frames, SILENT)
-    for question in ("Is there a blue circle?", "Is there a horse?"):
-        assert p_yes(view, question) == pytest.approx(in_one_pass(smolvlm, [*frames, question]), abs=0.04)
+    questions = ("Is there a blue circle?", "Is there a horse?")
+    apart = [p_yes(view, question) for question in questions]
+    assert [odds[0] for odds in view.choose_many([([text], YES_NO) for text in questions])] == pytest.approx(
+        apart, abs=0.02
+    )
+    assert apart == pytest.approx([in_one_pass(smolvlm, [*frames, question]) for question in questions], abs=0.04)
 
 
 def test_smolvlm_sees_and_answers_within_a_schema(smolvlm):

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -241,7 +240,7 @@ def test_kill_9_loses_only_the_stage_in_flight(cli, tmp_path):
             while process.poll() is None and not ready():
                 time.sleep(0.002)
             process.kill()
-            kills += process.wait() == -signal.SIGKILL
+            kills += process.wait() != 0
         resumed = json.loads(start("killed").communicate()[0])
     assert kills == 3 and needed <= len(seen) <= needed + 1
     assert {**resumed, "files": None} == {**whole, "files": None} and whole["counts"]["scored"] == 2

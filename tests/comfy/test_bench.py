@@ -12,7 +12,7 @@ from support.comfy import PACK, serve
 from support.datasets import asked, continuation, write_statebench, write_twinbench
 from support.native import klein, vace
 from worldstate.batch.official import open_results
-from worldstate.media.video import write_video
+from worldstate.media.video import measure, write_video
 from worldstate.scene.motion import perform
 from worldstate.state.scene import Camera, Prop, Scene, Staging
 
@@ -148,3 +148,21 @@ def test_ray_outlives_one_of_two_servers_and_a_lone_server_may_restart(bench, co
         kill_midway(again, lambda: stack.enter_context(serve(comfyui, doomed.base, doomed.port)))
         alone = bench(dataset, "harness", *settings, servers=(again,))
         assert again.process.poll() is not None and alone.json["counts"] == shared.json["counts"]
+
+
+def test_a_story_is_generated_on_a_server_and_its_film_is_measured(bench, tmp_path):
+    (tmp_path / "tale.json").write_text('{"scenes": [{"video_prompts": ["A cat.", "A dog."], "cut": [true, true]}]}')
+    bench(tmp_path / "tale.json", "story", "--length", 5, "--width", 96)
+    (row,) = open_results(tmp_path / "run").rows
+    assert measure(tmp_path / "run" / "cases" / "clips" / f"{row.clip}.mp4").length == 10 and "aesthetic" in row.lacking
+
+
+def test_the_memory_score_node_takes_its_geometry_from_the_scene(server, graph):
+    game = graph.add("WorldStateLoadGame", world=graph.add("WorldStateLoadWorld", file="examples/conjuror")[0])
+    turn = graph.add("WorldStateRuleExecute", game=game[0], action="tap")
+    video = graph.add("CreateVideo", images=graph.add("WorldStateRenderScene", transition=turn[0], length=9)[0])
+    wanted = {"dimensions": "camera_interaction, rendering_lighting, prompt_interaction", "camera": "static"}
+    score = graph.add("WorldStateMemoryScore", video=video[0], transition=turn[0], **wanted)
+    run = server.run(graph.api())
+    assert "camera_interaction: 100.0" in run.text(score) and "not computed. It needs the prompts" in run.text(score)
+    assert server.saved(run, score).is_file()

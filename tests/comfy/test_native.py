@@ -1,4 +1,4 @@
-"""The four native recipes on core's own architectures, with small random weights."""
+"""The native recipes on core's own architectures, with small random weights."""
 
 import json
 import os
@@ -11,7 +11,8 @@ from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
 from support.scripted import shut_box
 from support.templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
 from worldstate.media.images import read_image
-from worldstate.media.video import read_frames
+from worldstate.media.sound import RATE, read_sound
+from worldstate.media.video import measure, read_frames
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -166,3 +167,33 @@ def test_a_turn_is_filmed_with_its_scene_as_control_or_as_layout(server, graph, 
     assert [len(entry["frames"]) for entry in seen.encode] == ([1, 5, 5] if renderer is vace else [1, 1, 1, 5])
     between = seen.encode[-1]["frames"][2]
     assert (abs(between[0] - 127.5) > 5) == (renderer is vace)
+
+
+def test_minimax_takes_both_keyframes_and_gives_sound(server, graph, run):
+    coder, clip = graph.add("TestH3Coder")[0], graph.add("TestClip", width=64)[0]
+    renderer = graph.add(
+        "WorldStateMiniMaxRenderer", model=model(graph, "minimax"), clip=clip, vae=coder, audio_vae=coder
+    )
+    video, _ = render(graph, renderer, length=20)
+    result, seen = run()
+    assert [[nearest(colour) for colour in entry["images"]] for entry in seen.text] == [["red", "blue"]]
+    assert [entry["size"] for entry in seen.encode] == [[96, 64]] * 2 and len(seen.step) == 20
+    film = server.saved(result, video)
+    assert (len(list(read_frames(film))), measure(film).fps) == (22, 24)
+    assert sum(block.shape[1] for block in read_sound(film)) / RATE == pytest.approx(22 / 24, abs=0.05)
+
+
+def test_a_text_encoder_is_a_vlm_whose_replies_are_checked_and_retried(server, graph, run, cache):
+    opened = '{"reasoning": "", "changes": [{"op": "open", "entity": "box"}], "camera_moves": false}'
+    replies = ["Sure!", f"```json\n{opened}\n```", "Hard to say", "No."]
+    vlm = graph.add("WorldStateEncoderVLM", clip=graph.add("TestTalker", replies=json.dumps(replies))[0])
+    shut_box(cache, flat(RED)).save(server.input / "talk.json", cache)
+    state = graph.add("WorldStateLoadState", folder="input", name="talk.json")
+    update = graph.add("WorldStateUpdate", vlm=vlm[0], state=state[0], prompt="<|im_start|> It opens.")
+    shot = graph.add("WorldStateUnpack", transition=update[0])
+    video = graph.add("CreateVideo", images=shot[0])
+    verdict = graph.add("WorldStateJudge", vlm=vlm[0], video=video[0], questions="Is it blue?")
+    result, seen = run()
+    assert "the apple" in result.text(update) and result.text(verdict).endswith("(answered no)")
+    assert "was refused: Sure!" in seen.text[1]["text"] and "<|" not in seen.text[0]["text"]
+    assert [nearest(entry["images"][0]) for entry in seen.text] == ["red"] * 4

@@ -6,21 +6,32 @@ import pytest
 
 from support.comfy import PACK, api_form, node_of
 from worldstate.backends.catalogue import catalogue
+from worldstate.media.files import write_text
 from worldstate.media.marks import is_storyboard
 from worldstate.media.video import read_frames
 from worldstate.state.state import State
+from worldstate.workflows.source.help import help_pages
 from worldstate.workflows.source.templates import build
+from worldstate.workflows.source.thumbnails import thumbnail
 
 FOLDER = PACK / "workflows"
 
 
 def test_the_files_match_their_source(schemas, request):
     expected = {}
-    for name, graph in build(schemas).items():
+    graphs = build(schemas)
+    pages = {PACK / "web" / "docs" / f"{kind}.md": text for kind, text in help_pages(schemas, graphs).items()}
+    for name, graph in graphs.items():
         expected |= {FOLDER / f"{name}.json": graph.editor(), FOLDER / "api" / f"{name}.json": graph.api()}
     if request.config.getoption("--update-workflows"):
         for path, content in expected.items():
             path.write_text(json.dumps(content, indent=1) + "\n")
+        for path, text in pages.items():
+            write_text(path, text)
+        for name in (name for name in graphs if not (FOLDER / f"{name}.jpg").exists()):
+            thumbnail(name).save(FOLDER / f"{name}.jpg", quality=85)
+    assert {path: path.read_text("utf-8") for path in (PACK / "web" / "docs").iterdir()} == pages, "run: make workflows"
+    assert {path.stem for path in FOLDER.glob("*.jpg")} == set(graphs)
     assert {path: json.loads(path.read_text()) for path in FOLDER.rglob("*.json")} == expected, "run: make workflows"
 
 

@@ -7,42 +7,52 @@ from ...harness.loading import WALKTHROUGH, WORLD
 from ...media import sample
 from .graph import Graph
 
-_PROGRESS, _TEXT, _VIDEO = 60, 150, 240
-"""Room for a node's progress line, for its text result, and for a video preview."""
+_MINIMAX = "minimax-h3"
+_PROGRESS, _TEXT, _VIEW, _VIDEO = 60, 150, 300, 240
+"""Room for a node's progress line, for its text result, for a drawn one, and for a video preview."""
 
 
 def _models(graph: Graph, name: str, about: str, render: bool = True) -> tuple[Link, Link, Link]:
-    """The note, and the preset's VLM, editor and renderer."""
-    preset = catalogue().preset(name)
-    size = download_gb(name, native=True)
+    """The note, and the preset's VLM, editor and renderer. MiniMax's has the light preset's first two."""
+    preset = catalogue().preset("light" if name == "minimax" else name)
+    renderer = _MINIMAX if name == "minimax" else preset.renderer
+    used = [preset.vlm, preset.editor, *[renderer] * render]
+    size = sum(download_gb(model, native=True) for model in used)
     if name == "draft":
         needs = f"It runs on a CPU, and fetches a {size:.0f} GB VLM by itself. The film is a draft: an animatic."
     else:
+        files = [file for model in used for file in catalogue().model(model).files]
+        card = (
+            f"**Licence: {catalogue().model(renderer).licence}.** It needs a large card"
+            if name == "minimax"
+            else f"Meant for {preset.meant_for}"
+        )
         needs = (
-            f"Meant for {preset.meant_for} (not measured), with about {size:.0f} GB of models. "
-            "Get them, the VLM included, with the **setup** workflow."
+            f"{card} (not measured), with about {size:.0f} GB of models. "
+            "Get them, the VLM included, with the **setup** workflow, or:\n\n"
+            + "\n".join(f"- {file.folder}: [{file.name}]({file.url})" for file in files)
         )
     graph.group("Start here")
-    graph.note(f"{about}\n\n{needs}", 280)
+    graph.note(f"{about}\n\n{needs}", 280 if name == "draft" else 620)
     vlm = graph.add("WorldStateLoadVLM", model=preset.vlm)[0]
     if name == "draft":
         draft = graph.add("WorldStateDraftModels")
         return vlm, draft[0], draft[1]
-    return vlm, add_recipe(graph, preset.editor), add_recipe(graph, preset.renderer) if render else []
+    return vlm, add_recipe(graph, preset.editor), add_recipe(graph, renderer) if render else []
 
 
 def _decide(graph: Graph, vlm: Link) -> Link:
     graph.group("What is true, and what happens next")
     clip = graph.add("WorldStateSampleClip")
-    state = graph.add("WorldStateParse", room=_TEXT, vlm=vlm, video=clip[0], prompt=sample.HISTORY)
+    state = graph.add("WorldStateParse", room=_VIEW, vlm=vlm, video=clip[0], prompt=sample.HISTORY)
     state = graph.add("WorldStateCorrectState", state=state[0])
-    return graph.add("WorldStateUpdate", room=_TEXT, vlm=vlm, state=state[0], prompt=sample.PROMPT)[0]
+    return graph.add("WorldStateUpdate", room=_VIEW, vlm=vlm, state=state[0], prompt=sample.PROMPT)[0]
 
 
 def _save(graph: Graph, video: Link, state: Link, name: str) -> None:
     graph.group("Results")
     graph.add("SaveVideo", room=_VIDEO, video=video, filename_prefix=f"worldstate/{name}")
-    graph.add("WorldStateViewState", room=_TEXT, state=state)
+    graph.add("WorldStateViewState", room=_VIEW, state=state)
     graph.add("WorldStateSaveState", room=_TEXT, state=state)
 
 
@@ -57,7 +67,7 @@ def stateagent(graph: Graph, preset: str) -> None:
     vlm, editor, renderer = _models(graph, preset, about)
     transition = _decide(graph, vlm)
     graph.group("Paint, render, check")
-    shot = graph.add("WorldStateContinue", room=_TEXT, transition=transition, vlm=vlm, editor=editor, renderer=renderer)
+    shot = graph.add("WorldStateContinue", room=_VIEW, transition=transition, vlm=vlm, editor=editor, renderer=renderer)
     graph.add("PreviewImage", "Future frame", _VIDEO, images=shot[3])
     _save(graph, shot[0], shot[1], preset)
 
@@ -68,40 +78,41 @@ def stages(graph: Graph) -> None:
     transition = _decide(graph, vlm)
     graph.group("Paint")
     plain = graph.add("WorldStateUnpack", transition=transition)
-    still = graph.add("WorldStateEdit", room=_TEXT, editor=editor, transition=transition, vlm=vlm)
+    still = graph.add("WorldStateEdit", room=_VIEW, editor=editor, transition=transition, vlm=vlm)
     graph.add("PreviewImage", "Future frame", _VIDEO, images=still[0])
     graph.group("Render, check, admit")
     clip = graph.add(
         "WorldStateRender", room=_PROGRESS, renderer=renderer, first_frame=plain[0], prompt=plain[1], end_frame=still[0]
     )
-    verdict = graph.add("WorldStateJudge", room=_TEXT, vlm=vlm, video=clip[0], transition=transition)
-    state = graph.add("WorldStateAdmit", transition=transition, last_frame=clip[1], verdict=verdict[0])
+    verdict = graph.add("WorldStateJudge", room=_VIEW, vlm=vlm, video=clip[0], transition=transition)
+    state = graph.add("WorldStateAdmit", room=_VIEW, transition=transition, last_frame=clip[1], verdict=verdict[0])
     _save(graph, clip[0], state[0], "draft")
 
 
 def harness_turn(graph: Graph, preset: str) -> None:
     about = (
-        f"## Harness turn, {preset}\n\nEach run plays one turn and saves it. Type the next action, from the list on "
-        "**Record Turn**, into **Rule Execute** and run again.\n\nTo go back, set `undo` for one run. To branch, save "
+        f"## Harness turn, {preset}\n\nEach run plays one turn and saves it. Press the next action on "
+        "**Record Turn**, or type your own words into **Rule Execute** and run.\n\n"
+        "To go back, set `undo` for one run. To branch, save "
         "under another name; to begin again, use a new name in both places."
     )
     vlm, editor, renderer = _models(graph, preset, about)
     save = f"worldstate/games/{WORLD}_{preset}"
     graph.group("The rules decide")
     world = graph.add("WorldStateLoadWorld", file=f"examples/{WORLD}")
-    game = graph.add("WorldStateLoadGame", room=_TEXT, world=world[0], name=save)
-    turn = graph.add("WorldStateRuleExecute", room=_TEXT, game=game[0], action=WALKTHROUGH[0], vlm=vlm, editor=editor)
+    game = graph.add("WorldStateLoadGame", room=_VIEW, world=world[0], name=save)
+    turn = graph.add("WorldStateRuleExecute", room=_VIEW, game=game[0], action=WALKTHROUGH[0], vlm=vlm, editor=editor)
     graph.group("Render, check, record")
     shot = graph.add(
         "WorldStateContinue",
-        room=_TEXT,
+        room=_VIEW,
         transition=turn[0],
         vlm=vlm,
         renderer=renderer,
         hold_colour=True,
         **_future(preset, editor),
     )
-    game = graph.add("WorldStateRecordTurn", room=_TEXT, turn=turn[1], state=shot[1], video=shot[0], verdict=shot[2])
+    game = graph.add("WorldStateRecordTurn", room=_VIEW, turn=turn[1], state=shot[1], video=shot[0], verdict=shot[2])
     graph.group("Results")
     film = graph.add("WorldStateReplayFilm", room=_PROGRESS, game=game[0])
     graph.add("SaveVideo", room=_VIDEO, video=film[0], filename_prefix=f"worldstate/replay_{preset}")
@@ -109,8 +120,8 @@ def harness_turn(graph: Graph, preset: str) -> None:
 
 
 def _future(preset: str, editor: Link) -> Json:
-    """Only Wan2.2 cannot follow the scene, and so is given a future frame."""
-    return {"editor": editor} if preset == "standard" else {}
+    """Wan2.2 and MiniMax cannot follow the scene, and so are given a future frame."""
+    return {"editor": editor} if preset in ("standard", "minimax") else {}
 
 
 def harness_twins(graph: Graph, preset: str) -> None:
@@ -125,9 +136,9 @@ def harness_twins(graph: Graph, preset: str) -> None:
     frames = []
     for side, name in enumerate("AB"):
         graph.group(f"Twin {name}")
-        turn = graph.add("WorldStateRuleExecute", room=_TEXT, game=twins[side], action=twins[2], editor=editor)
+        turn = graph.add("WorldStateRuleExecute", room=_VIEW, game=twins[side], action=twins[2], editor=editor)
         shot = graph.add(
-            "WorldStateContinue", room=_TEXT, transition=turn[0], vlm=vlm, renderer=renderer, **_future(preset, editor)
+            "WorldStateContinue", room=_VIEW, transition=turn[0], vlm=vlm, renderer=renderer, **_future(preset, editor)
         )
         frames.append(graph.add("GetVideoComponents", video=shot[0]))
     graph.group("Side by side")
@@ -145,7 +156,7 @@ def harness_episode(graph: Graph, preset: str) -> None:
     graph.group("The world")
     world = graph.add("WorldStateLoadWorld", file=f"examples/{WORLD}")
     graph.add("WorldStateCheckWorld", room=_TEXT, world=world[0])
-    game = graph.add("WorldStateLoadGame", room=_TEXT, world=world[0])
+    game = graph.add("WorldStateLoadGame", room=_VIEW, world=world[0])
     graph.group("Play")
     models = {"vlm": vlm, "editor": editor, "renderer": renderer, **({"judge_frames": 3} if preset == "draft" else {})}
     episode = graph.add("WorldStatePlayEpisode", "", 2 * _TEXT, game=game[0], actions="\n".join(WALKTHROUGH), **models)
@@ -196,11 +207,11 @@ def evaluate(graph: Graph) -> None:
     graph.group("The case")
     case = graph.add("WorldStateCaseInput")
     graph.group("Your method")
-    state = graph.add("WorldStateParse", room=_TEXT, vlm=vlm, prompt=case[3], video=case[4], video_2=case[5])
-    transition = graph.add("WorldStateUpdate", room=_TEXT, vlm=vlm, state=state[0], prompt=case[0])
+    state = graph.add("WorldStateParse", room=_VIEW, vlm=vlm, prompt=case[3], video=case[4], video_2=case[5])
+    transition = graph.add("WorldStateUpdate", room=_VIEW, vlm=vlm, state=state[0], prompt=case[0])
     graph.group("Render and return")
     models = {"vlm": vlm, "editor": editor, "renderer": renderer}
-    shot = graph.add("WorldStateContinue", "", _TEXT, transition=transition[0], seed=case[2], **models)
+    shot = graph.add("WorldStateContinue", "", _VIEW, transition=transition[0], seed=case[2], **models)
     graph.add("WorldStateCaseResult", room=_TEXT, video=shot[0], end_frame=shot[3])
 
 
@@ -229,6 +240,8 @@ def build(schemas: Json) -> dict[str, Graph]:
         for template in (harness_turn, harness_twins, harness_episode, story):
             template(new(f"{template.__name__}_{preset}"), preset)
         story(new(f"storyboard_{preset}"), preset, render=False)
+    story(new("story_minimax"), "minimax")
+    harness_turn(new("harness_turn_minimax"), "minimax")
     evaluate(new("evaluate_draft"))
     memory_score(new("memory_score"))
     setup(new("setup"))

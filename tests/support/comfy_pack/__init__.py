@@ -20,7 +20,7 @@ def colours(images):
 
 
 class Clip:
-    """Core fixes the text encoders' sizes at several GB, so this is the one part that has to be a stand-in."""
+    """Core fixes the text encoders' sizes at several GB, so this has to be a stand-in."""
 
     def __init__(self, width):
         self.width = width
@@ -32,6 +32,38 @@ class Clip:
     def encode_from_tokens_scheduled(self, text):
         noise = torch.Generator().manual_seed(len(text))
         return [[torch.randn(1, 8, self.width, generator=noise), {"pooled_output": None}]]
+
+
+class Talker:
+    """Stands in for a generating text encoder, for the same reason, and replies as it is told."""
+
+    def __init__(self, replies):
+        self.replies = replies
+
+    def tokenize(self, text, image=None, **_):
+        log(kind="text", text=text, images=[] if image is None else colours(image))
+
+    def generate(self, tokens, do_sample, max_length):
+        return self.replies.pop(0)
+
+    def decode(self, ids):
+        return ids
+
+
+class H3Coder:
+    """Stands in for MiniMax's two VAEs, which core also fixes in size, with their shapes."""
+
+    audio_sample_rate = 32000
+
+    def encode(self, pixels):
+        log(kind="encode", frames=colours(pixels), size=list(pixels.shape[2:0:-1]))
+        return torch.zeros(1, 24, 1, pixels.shape[1] // 16, pixels.shape[2] // 16)
+
+    def decode(self, latent):
+        if latent.shape[1] == 32:
+            return torch.sin(torch.arange(latent.shape[-1] * 800) / 9)[None, :, None].repeat(1, 1, 2)
+        size = (latent.shape[2] - 2) // 5 * 17 + 5, latent.shape[3] * 16, latent.shape[4] * 16
+        return torch.nn.functional.interpolate(latent[:, :3].float(), size).sigmoid().movedim(1, -1)
 
 
 class WatchedVAE:
@@ -61,6 +93,16 @@ NODE_CLASS_MAPPINGS = {}
 @node(("CLIP",), width=("INT", {"max": 9999}))
 def TestClip(width):
     return (Clip(width),)
+
+
+@node(("CLIP",), replies=("STRING", {}))
+def TestTalker(replies):
+    return (Talker(json.loads(replies)),)
+
+
+@node(("VAE",))
+def TestH3Coder():
+    return (H3Coder(),)
 
 
 @node(("VAE",), vae=("VAE",))

@@ -21,6 +21,7 @@ def _save(path, module, **extra):
 
 def write_weights(models):
     from comfy.ldm.flux.model import Flux
+    from comfy.ldm.minimax.model import MiniMaxH3Model
     from comfy.ldm.models.autoencoder import AutoencoderKL
     from comfy.ldm.qwen_image.model import QwenImageTransformer2DModel
     from comfy.ldm.wan.model import VaceWanModel, WanModel
@@ -35,6 +36,15 @@ def write_weights(models):
         _save(unets / f"wan_{expert}.safetensors", WanModel(in_dim=36, **wan))
     _save(unets / "vace.safetensors", VaceWanModel(vace_layers=1, vace_in_dim=96, **wan))
     _save(unets / "qwen.safetensors", QwenImageTransformer2DModel(num_layers=1, **common))
+    h3 = {
+        "hidden_size": WIDTH,
+        "num_layers": 1,
+        "token_refiner_num_layers": 1,
+        "num_attention_heads": 1,
+        "text_dim": 64,
+    }
+    h3 |= {"ffn_hidden_size": WIDTH, "time_embed_hidden_size": WIDTH, "time_embed_dim": WIDTH}
+    _save(unets / "minimax.safetensors", MiniMaxH3Model(**h3, **common))
     klein = {"in_channels": 128, "out_channels": 128, "vec_in_dim": None, "context_in_dim": 64, "hidden_size": WIDTH}
     klein |= {"mlp_ratio": 3.0, "num_heads": 1, "depth": 1, "depth_single_blocks": 1, "axes_dim": [32] * 4}
     klein |= {"theta": 2000, "patch_size": 1, "qkv_bias": False, "guidance_embed": False, "txt_ids_dims": [3]}
