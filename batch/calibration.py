@@ -43,6 +43,8 @@ class Calibration(Document):
     threshold: float
     """Fitted on these same probes, as is the accuracy that goes with it."""
     balanced_accuracy_at_threshold: float
+    measured_at: float = 0.5
+    """The threshold that the measures use."""
     seeds: tuple[int, ...]
     measures: FrozenMap[Any]
     """By condition, group and measure: `value` and `ci`, in percent."""
@@ -113,7 +115,7 @@ def best_threshold(trials: Sequence[Trial]) -> float:
 
 
 def calibrate(
-    vlm: VLM, store: Store, probes: Sequence[Probe], dataset: Path, controls: bool, monitor: Monitor
+    vlm: VLM, store: Store, probes: Sequence[Probe], dataset: Path, controls: bool, monitor: Monitor, at: float = 0.5
 ) -> Calibration:
     seeing, blind = (Examiner(vlm, store, dataset, monitor, blank) for blank in (False, True))
     ways: dict[str, Callable[[Probe], Trial]] = {"product": seeing.product}
@@ -133,9 +135,10 @@ def calibrate(
         vlm=vlm.name,
         threshold=threshold,
         balanced_accuracy_at_threshold=summarise(own, threshold)["balanced_accuracy"]["value"],
+        measured_at=at,
         seeds=tuple(sorted({probe.seed for probe in probes})),
         measures={
-            name: {group: summarise([each[probe] for probe in members]) for group, members in groups.items()}
+            name: {group: summarise([each[probe] for probe in members], at) for group, members in groups.items()}
             for name, each in trials.items()
         },
         trials=trials,
@@ -150,7 +153,7 @@ def calibration_tables(found: Calibration) -> list[Table]:
             [group, *(cell(row[name]["value"], row[name]["ci"]) for name in shown), str(row["probes"])]
             for group, row in groups.items()
         ]
-        title = f"{CONDITIONS[condition]}: {found.vlm}, in percent with 95% intervals"
+        title = f"{CONDITIONS[condition]}: {found.vlm} at {found.measured_at}, in percent with 95% intervals"
         tables.append(Table(title, ["Probes of", *(MEASURES[name] for name in shown), "Count"], rows))
     return tables
 

@@ -22,6 +22,7 @@ def calibrate_vlm(
     preset: options.Preset = options.DEFAULT_PRESET,
     seed: Annotated[int, typer.Option(min=0, max=10**9, help="Of the first probe.")] = 0,
     vlm: options.Vlm = None,
+    threshold: options.Threshold = None,
     quantize: options.Quantize = "none",
     yes: options.Yes = False,
     cache: options.CacheFolder = None,
@@ -30,6 +31,7 @@ def calibrate_vlm(
     """Measure how often a VLM parses, updates and judges correctly, on rendered probes."""
     with command(as_json) as terminal:
         probes, store = make_probes(count, seed, kinds or ()), options.open_cache(cache)
+        at = options.read_threshold(threshold)
         options.make_out(out, store)
         choice = options.ModelChoice(preset, vlm, quantize=quantize, yes=yes)
         studio = choice.open(store, terminal, edit=False, render=False, read=not probes_only)
@@ -39,7 +41,7 @@ def calibrate_vlm(
         if probes_only:
             terminal.result({"files": {name: str(path) for name, path in files.items()}}, f"The probes are in {out}.")
             return
-        found = calibrate(studio.reader, store, probes, files["statebench"], controls, terminal.monitor)
+        found = calibrate(studio.reader, store, probes, files["statebench"], controls, terminal.monitor, at)
         publish(found, out)
         files |= {"calibration": out / FILE, "report": out / "report.html"}
         document = {**found.model_dump(mode="json"), "files": {name: str(path) for name, path in files.items()}}

@@ -11,10 +11,10 @@ from ..errors import InputError
 from ..media.images import write_png
 from ..media.store import Store
 from ..media.video import duration, measure, read_frames
-from ..memory.footage import Brief, frame_count, read_footage
+from ..memory.footage import CAMERA_ACTIONS, Brief, frame_count, read_footage
 from ..memory.geometry import read_geometry
 from ..memory.plot import plot
-from ..memory.single import chosen, score_video
+from ..memory.single import DRAFT, chosen, score_video
 from ..pipeline.report import write_page
 from ..story.folder import saved_board
 from . import options
@@ -36,7 +36,7 @@ def score_memory(
     out: Annotated[Path | None, typer.Option(help="A folder for memory.json, the plot and a report.")] = None,
     prompts: Annotated[list[str] | None, typer.Option("--prompt", help="One for each equal segment.")] = None,
     subject: Annotated[str, typer.Option(help="The object that leaves and comes back.")] = "",
-    camera: Annotated[str, typer.Option(help="What it was told to do, such as left_then_right.")] = "",
+    camera: Annotated[str, typer.Option(help=f"Its command: {', '.join(CAMERA_ACTIONS)}.")] = "",
     geometry: Annotated[Path | None, typer.Option(help="A results.npz with depth and poses.")] = None,
     poses: options.PosesOption = "world-to-camera",
     only: Annotated[
@@ -55,6 +55,10 @@ def score_memory(
     """Score what a long video remembers, and plot where it drifts."""
     with command(as_json) as terminal:
         is_story, store = video.is_dir(), options.open_cache(cache)
+        if is_story and prompts:
+            raise InputError("A story has its own prompts. Leave out --prompt, or give its film.mp4.")
+        if out:
+            options.make_out(out, store)
         video, brief = _story(video) if is_story else (video, Brief(captions=prompts or ()))
         names, brief = chosen(only or (["story"] if is_story else [])), brief.but(subject=subject, camera=camera)
         known = read_geometry(geometry, poses, frame_count(brief)) if geometry else None
@@ -64,7 +68,7 @@ def score_memory(
         choice = options.ModelChoice(preset, vlm, quantize=quantize, yes=yes)
         studio = choice.open(store, terminal, edit=False, render=False, read=judge and bool(only or not is_story))
         found, draft = score_video(footage, names, studio.vlm, store, terminal.monitor), measure(video).draft
-        notes = ["Draft: this film is an animatic, so its scores say nothing of a model."] * draft + found.notes
+        notes = [DRAFT] * draft + found.notes
         if out:
             found.save(out / "memory.json", store)
             write_png(out / "memory.png", plot(found.scores, duration(video)))

@@ -1,5 +1,6 @@
 """Whether a video follows its prompts and its camera commands; and the three measures of a story."""
 
+import re
 from itertools import pairwise
 from typing import cast
 
@@ -43,7 +44,7 @@ def camera_interaction(footage: Footage) -> Score:
     """A turn and a step to the same side count alike. A step that goes nowhere scores 0, unless it was told to."""
     import cv2
 
-    command = next((name for name in CAMERA_ACTIONS if footage.brief.camera.startswith(name)), None)
+    command = next((name for name in CAMERA_ACTIONS if re.fullmatch(rf"{name}(_\d.*)?", footage.brief.camera)), None)
     if command is None:
         raise Lacking(f"It needs the camera's command: one of {', '.join(CAMERA_ACTIONS)}.")
     geometry, ways, series = footage.poses, command.split("_then_"), []

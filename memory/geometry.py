@@ -1,6 +1,7 @@
 """Depth and camera poses for a video's frames, in OpenCV's axes."""
 
 import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -72,14 +73,23 @@ def read_geometry(path: Path, poses: Poses, count: int) -> Geometry:
             masks = arrays.get("masks")
         total, kept = len(depth), spread(range(len(depth)), count)
         shapes = depth.ndim, intrinsics.shape, extrinsics[:, :3].shape, depth.shape if masks is None else masks.shape
-        if total < 2 or shapes != (3, (total, 3, 3), (total, 3, 4), depth.shape):
+        if total < 2 or not depth.size or shapes != (3, (total, 3, 3), (total, 3, 4), depth.shape):
             raise ValueError("depth and masks are N by H by W, intrinsics N by 3 by 3 and extrinsics N by 3 by 4")
         matrices = np.tile(np.eye(4), (len(kept), 1, 1))
         matrices[:, :3] = extrinsics[kept, :3]
         inverted = np.linalg.inv(matrices)
         if not np.isfinite(inverted).all() or not np.isfinite(np.linalg.inv(intrinsics)).all():
             raise ValueError("a camera matrix is not finite")
-    except (OSError, ValueError, LookupError, TypeError, MemoryError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        MemoryError,
+        EOFError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise InputError(f"{path}: cannot be read as depth, intrinsics and extrinsics ({error}).") from error
     found = Geometry(
         np.divide(kept, total - 1), depth[kept], intrinsics[kept], inverted if poses == "world-to-camera" else matrices

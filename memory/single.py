@@ -13,15 +13,16 @@ from ..media.video import spread
 from ..state.checklist import Checklist
 from ..state.values import Document, FrozenMap
 from .dimensions import MBENCH, MEASURES, RATINGS, STORY, SUBSETS, measure, rated, rating, substitutions, trigger
-from .footage import Footage, Score
+from .footage import Brief, Footage, Score
 
 UNLIKE = "These scores cannot be compared with MBench's leaderboard or the papers' tables."
+DRAFT = "Draft: this film is an animatic, so its scores say nothing of a model."
 
 
 class MemoryScore(Document):
     format: Literal["worldstate/memory@1"] = "worldstate/memory@1"
     scores: FrozenMap[Score]
-    """From 0 to 1."""
+    """At most 1. A cosine can be negative."""
     triggered: bool | None = None
     """Whether anything left and came back. Without that, a high score shows nothing."""
     models: FrozenMap[str] = Field(default_factory=dict)
@@ -57,6 +58,12 @@ def chosen(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(each for name in names or groups for each in groups[name]))
 
 
+def _subset(names: Sequence[str], brief: Brief) -> str:
+    """Whose trigger is asked. The causal one is the most general."""
+    subsets = [subset for subset, members in SUBSETS.items() if set(members) & set(names)]
+    return subsets[0] if len(subsets) == 1 else "object" if brief.subject else "causal"
+
+
 def score_video(footage: Footage, names: Sequence[str], vlm: VLM | None, store: Store, monitor: Monitor) -> MemoryScore:
     scores, brief, triggered = (
         measure(footage, [name for name in names if name in MEASURES], monitor),
@@ -70,7 +77,7 @@ def score_video(footage: Footage, names: Sequence[str], vlm: VLM | None, store: 
     if vlm:
         ratings = ratings if brief.captions else []
         questions = (
-            trigger("object" if brief.subject else "environment", brief),
+            trigger(_subset(names, brief), brief),
             *(rating(name, brief) for name in ratings),
         )
         frames = [footage.frames[index] for index in spread(range(len(footage.frames)), FRAMES)]

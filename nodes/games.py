@@ -60,7 +60,9 @@ class LoadGame(io.ComfyNode):
         else:
             play = Play.new(world, dice_seed, read_settings(world, start.splitlines()))
         where = f"After turn {len(play.game.turns)}" if play.game.turns else "A new game"
-        return io.NodeOutput(play, ui=views.shown(f"{where}\n{status(play)}", views.ledger(play)))
+        # A button plays on the newest save, which the turn after this node moves on.
+        stale: views.View = {"actions": []}
+        return io.NodeOutput(play, ui=views.shown(f"{where}\n{status(play)}", views.ledger(play) | stale))
 
 
 class RuleExecute(io.ComfyNode):

@@ -1,6 +1,6 @@
 """The Memory Score node."""
 
-from typing import Any
+from typing import Any, get_args
 
 from comfy_api.latest import io, ui
 from torch import Tensor
@@ -9,12 +9,12 @@ from ..backends.features import Features, read_swaps
 from ..backends.protocols import VLM
 from ..media.files import inside
 from ..memory.footage import CAMERA_ACTIONS, Brief, frame_count, read_footage
-from ..memory.geometry import read_geometry, scene_geometry
+from ..memory.geometry import Poses, read_geometry, scene_geometry
 from ..memory.plot import plot
-from ..memory.single import chosen, score_video
+from ..memory.single import DRAFT, chosen, score_video
 from ..state.transition import Transition
 from . import folders, host, sockets
-from .pictures import all_frames, to_images
+from .pictures import all_frames, is_draft, to_images
 
 
 class MemoryScore(io.ComfyNode):
@@ -33,6 +33,7 @@ class MemoryScore(io.ComfyNode):
                 io.String.Input("subject", default="", tooltip="The object that leaves and comes back."),
                 io.Combo.Input("camera", options=["unknown", *CAMERA_ACTIONS], tooltip="What it was told to do."),
                 io.String.Input("geometry", default="", tooltip="Depth Anything 3's results.npz, in the input folder."),
+                io.Combo.Input("poses", options=list(get_args(Poses)), tooltip="What that file's extrinsics are."),
                 io.String.Input("models", default="", tooltip="Others from the catalogue, as in features=dinov2-base."),
                 sockets.vlm(optional=True),
                 sockets.Transition.Input("transition", optional=True, tooltip="Its 3D scene gives depth and poses."),
@@ -49,13 +50,13 @@ class MemoryScore(io.ComfyNode):
         vlm: VLM | None = None,
         transition: Transition | None = None,
         masks: Tensor | None = None,
-        **typed: str,
+        **typed: Any,
     ) -> io.NodeOutput:
         names, monitor = chosen(typed["dimensions"].replace(",", " ").split()), host.monitor()
         captions = [line for line in typed["prompts"].splitlines() if line.strip()]
         brief = Brief(captions=captions, subject=typed["subject"].strip(), camera=typed["camera"])
         file, count = typed["geometry"].strip(), frame_count(brief)
-        geometry = read_geometry(inside(folders.user_folder("input"), file), "world-to-camera", count) if file else None
+        geometry = read_geometry(inside(folders.user_folder("input"), file), typed["poses"], count) if file else None
         features = Features(read_swaps(typed["models"].split(","), folders=False), monitor)
         footage = read_footage(lambda: all_frames(video), brief, features, geometry)
         if geometry is None and transition and transition.staging:
@@ -67,5 +68,6 @@ class MemoryScore(io.ComfyNode):
             footage.masks = [masks[round(time * (len(masks) - 1))].cpu().numpy() > 0.5 for time in footage.times]
         found = score_video(footage, names, vlm, folders.cache(), monitor)
         picture = to_images([plot(found.scores, float(video.get_duration()))])
-        shown = ui.PreviewImage(picture, cls=cls).as_dict() | ui.PreviewText(found.describe()).as_dict()
+        text = "\n".join([DRAFT] * is_draft(video) + [found.describe()])
+        shown = ui.PreviewImage(picture, cls=cls).as_dict() | ui.PreviewText(text).as_dict()
         return io.NodeOutput(picture, found.model_dump_json(), ui=shown)

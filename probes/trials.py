@@ -95,7 +95,7 @@ class Examiner:
         return [_BLANK] * FRAMES if self._blank else sample_frames(path, FRAMES)
 
     def product(self, probe: Probe) -> Trial:
-        """The history prompt is evidence only where the frames cannot be."""
+        """The history prompt is evidence, except in a past-visible probe."""
         vlm, store, monitor = self._vlm, self._store, self._monitor
         history, (before, after) = self._frames(history_path(self._folder, probe)), probe.states()
         facts, errors = dict.fromkeys(("parse", "chain", "update"), False), []
@@ -110,6 +110,9 @@ class Examiner:
         except ModelError as error:
             errors.append(str(error))
         checklist, scores = ground(before, after, probe.action).checklist(), {}
+        if self._blank:
+            # Blank video would fail its exposure for not moving, and the VLM would never be asked the rest.
+            checklist = checklist.but(questions=tuple(q for q in checklist.questions if q.group != "exposure"))
         for variant in VARIANTS:
             frames = self._frames(clip_path(self._folder, probe, variant))
             answers = judge(vlm, store, frames, checklist, monitor).answers

@@ -169,7 +169,8 @@ def test_a_wrong_frame_count_and_a_damaged_first_frame(tmp_path):
     for place in (data.index(b"avih") + 24, data.index(b"strh") + 40):
         data[place : place + 4] = (900).to_bytes(4, "little")
     start = data.index(b"\xff\xd8", data.index(b"movi"))
-    data[start : start + 150] = bytes(150)
+    end = data.index(b"\xff\xd9", start)
+    data[start:end] = bytes(end - start)
     path.write_bytes(data)
     assert [number_of(frame) for frame in sample_frames(path, 2)] == [1, 29]
 

@@ -84,6 +84,7 @@ def test_a_reversed_camera_lowers_camera_interaction(features):
     commands = ("left_then_right_25s", "right_then_left_25s", "static_10s")
     right, reverse, moved = (scores(features, frames, "camera_interaction", geometry, camera=c)[0] for c in commands)
     assert right > 0.9 and reverse < -0.9 and moved < 0.1
+    assert "one of" in scores(features, frames, "camera_interaction", geometry, camera="left_than_right")[0]
 
 
 def test_swapped_prompts_a_blur_and_a_change_of_cast_lower_their_scores(features, cup):
@@ -139,8 +140,8 @@ def test_people_are_found_by_the_detector_and_compared_on_return(tmp_path, monke
 
 
 def test_a_pickle_or_a_wrong_shape_is_refused(tmp_path):
-    for depth in (np.array([{}, {}], object), np.ones((2, 4))):
-        np.savez(tmp_path / "r.npz", depth=depth, intrinsics=np.ones((2, 3, 3)), extrinsics=np.ones((2, 3, 4)))
+    for depth in (np.array([{}, {}], object), np.ones((2, 4)), np.ones((2, 0, 0))):
+        np.savez(tmp_path / "r.npz", depth=depth, intrinsics=[np.eye(3)] * 2, extrinsics=[np.eye(4)[:3]] * 2)
         with pytest.raises(InputError, match="cannot be read as depth"):
             read_geometry(tmp_path / "r.npz", "world-to-camera", 40)
 

@@ -26,6 +26,8 @@ function abilities(node) {
       action &&
       ((name) => {
         action.value = name;
+        const undo = widgetOf(linkedNode(node, "WorldStateLoadGame"), "undo");
+        if (undo) undo.value = 0;
         app.queuePrompt(0);
       }),
     embed(bundle) {

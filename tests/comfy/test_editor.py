@@ -27,8 +27,9 @@ def page(server, browser):
     page.on("pageerror", lambda error: page.errors.append(error.stack) if "WorldState" in error.stack else None)
     page.route(lambda url: server.address not in url, lambda route: route.abort())
     page.goto(f"http://{server.address}")
-    page.wait_for_function("window.app?.graph && LiteGraph.registered_node_types.WorldStateStory", timeout=180_000)
+    page.wait_for_function("!!window.app?.graph && !!LiteGraph.registered_node_types.WorldStateStory", timeout=180_000)
     page.wait_for_function("document.querySelector('link[href*=\"views.css\"]')")
+    page.evaluate("app.canvas.maximumFps = 2")
     yield page
     assert page.errors == []
 
@@ -62,7 +63,7 @@ def test_every_template_loads_as_its_api_form_with_a_thumbnail(page, server):
 
 @pytest.mark.parametrize("name", [name for name in TEMPLATES if name.endswith("draft") and "turn" not in name])
 def test_a_draft_template_runs_to_its_end(page, name):
-    load(page, name, length=9, folder=f"editor/{name}", **({"judge_frames": 2} if "harness" in name else {}))
+    load(page, name, length=9, judge_frames=2, folder=f"editor/{name}", model="vlm/tiny")
     queue(page)
     assert page.locator(".worldstate").count() > 0
 
@@ -81,7 +82,7 @@ def test_a_state_a_transition_and_a_verdict_are_drawn_and_videos_carry_the_workf
 
 
 def test_a_button_on_the_ledger_plays_the_next_turn(page):
-    load(page, "harness_turn_draft", length=9, judge_frames=2, name="editor/game")
+    load(page, "harness_turn_draft", length=9, judge_frames=2, name="editor/game", model="vlm/tiny")
     queue(page)
     ledger = page.locator(".worldstate .ledger", has_text="Turn 1")
     assert "open_crate" not in ledger.locator("button").all_text_contents()

@@ -86,12 +86,12 @@ def test_first_frame_alone(graph, run, renderer):
 def test_a_kept_clip_is_reused_until_a_model_file_changes(server, graph, run):
     render(graph, wan(graph), seed=99)
     assert run()[1].step
-    server.request("/free", {"free_memory": True})
+    server.free()
     result, seen = run()
     assert len(result.executed) == len(graph.nodes)
     assert not seen.step
     os.utime(server.base / "models" / "loras" / "wan.safetensors", (0, 0))
-    server.request("/free", {"free_memory": True})
+    server.free()
     assert run()[1].step
 
 

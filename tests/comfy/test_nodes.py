@@ -160,7 +160,7 @@ def test_cancel_stops_the_real_vlm_within_the_frame_it_is_reading(server, graph)
 
 def test_core_evicts_the_vlm_whole_and_it_comes_back(server, graph, inside_server):
     write_video(server.input / "evict.mp4", [room(), room(1)], 8)
-    server.request("/free", {"unload_models": True, "free_memory": True})
+    server.free()
     judge = judge_file(graph, "evict.mp4", model="vlm/tiny", quantization="4-bit")
     if "needs bitsandbytes" in (server.run(graph.api(), succeed=False).error or ""):
         pytest.skip("this ComfyUI has no bitsandbytes; on a CPU only a quantised VLM shows that it was evicted")

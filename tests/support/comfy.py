@@ -76,6 +76,11 @@ class Server:
         except urllib.error.HTTPError as error:
             return json.loads(error.read())
 
+    def free(self):
+        """The server may act on this only after its next prompt, so it is given a trivial one."""
+        self.request("/free", {"unload_models": True, "free_memory": True})
+        self.run({"1": {"class_type": "PreviewAny", "inputs": {"source": uuid.uuid4().hex}}})
+
     def run(self, prompt, on_text=lambda text: None, succeed=True):
         client, run = uuid.uuid4().hex, Run()
         with connect(f"ws://{self.address}/ws?clientId={client}", max_size=None, proxy=None) as events:
