@@ -68,6 +68,9 @@ def test_the_command_writes_both_formats_and_a_threshold_that_the_judge_uses(cli
     for twin, secret in zip(twins, "ab", strict=True):
         assert settle(twin.inputs.rules)[1].after["shown"] == secret == twin.gold["shown"]
         assert not twin.missing and find_clip(twin, out / "worldstate-bench" / "runs" / "moment")
+    again = ("calibrate", "--out", tmp_path / "again", "--kind", "exit", "--count", 1, "--no-controls", "--json")
+    strict = cli(*again, "--threshold", 0.99).json
+    assert strict["measured_at"] == 0.99 and strict["measures"]["product"]["all"]["false_pass"]["value"] == 0
     saved = out / "calibration.json"
     saved.write_text(saved.read_text().replace(f'"threshold": {found["threshold"]}', '"threshold": 0.8'))
     ask = ("judge", case.inputs.history[0][0], "--ask", "Is it?", "--json")
