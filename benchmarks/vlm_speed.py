@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from pydantic import BaseModel
 
 from worldstate.agent.grounding import ground
 from worldstate.agent.parse import Shot, parse
@@ -23,6 +22,7 @@ from worldstate.pipeline.cache import Cache, CachedVLM
 from worldstate.probes.kinds import make_probe
 from worldstate.probes.writing import clip_path, history_path, write_statebench
 from worldstate.state.checklist import Checklist, Question
+from worldstate.state.values import Value
 
 REASONED_TOKENS = 180
 """Six answers in JSON, with a reason each."""
@@ -31,13 +31,13 @@ AGENT_CALLS, AGENT_IMAGES, AGENT_TOKENS = 20, 26, 60
 THINGS = ("box", "ball", "dog", "lid", "shadow", "person")
 
 
-class Entity(BaseModel):
+class Entity(Value):
     color: Literal["red", "green", "blue", "yellow", "brown"]
     kind: Literal["object", "container", "person"]
     visible: bool
 
 
-class Sighting(BaseModel):
+class Sighting(Value):
     first_entity: Entity
     second_entity: Entity
     camera_moves: bool

@@ -132,7 +132,7 @@ class Examiner:
         """One call for the hidden fact and one for each clip, answered in text. It gets the frames that we choose."""
         history = self._frames(history_path(self._folder, probe))
         task = f'The video: "{probe.told}" Next: "{probe.action}" What exactly will be seen then?'
-        answer = create_model("Answer", seen=(Annotated[str, StringConstraints(max_length=60)], ...))
+        answer = create_model("Answer", __base__=Value, seen=(Annotated[str, StringConstraints(max_length=60)], ...))
         reply: Any = self._vlm.view(history, self._monitor).reply([task], answer, 200)
         checklist, scores = ground(*probe.states(), probe.action).checklist(), {}
         for variant in VARIANTS:
@@ -146,5 +146,6 @@ class Examiner:
         task = "\n".join(
             ["Answer each question with yes or no.", *(f"{key}: {q.text}" for key, q in questions.items())]
         )
-        reply = self._vlm.view(frames, self._monitor).reply([task], create_model("Answers", **fields), 400)
+        schema = create_model("Answers", __base__=Value, **fields)
+        reply = self._vlm.view(frames, self._monitor).reply([task], schema, 400)
         return all(getattr(reply, key) == question.expected for key, question in questions.items())
