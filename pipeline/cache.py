@@ -96,10 +96,11 @@ class _CachedView:
 
     def choose_many(self, choices: Sequence[Choice]) -> list[list[float]]:
         keys = [digest(self._key, _content(question), options) for question, options in choices]
-        new = {key: choice for key, choice in zip(keys, choices, strict=True) if self._cache.kept(key) is None}
+        found = {key: self._cache.kept(key) for key in keys}
+        new = {key: choice for key, choice in zip(keys, choices, strict=True) if found[key] is None}
         for key, odds in zip(new, choose_all(self._view, [*new.values()]), strict=True):
-            self._cache.keep(key, odds)
-        return [self._cache.kept(key) for key in keys]
+            found[key] = self._cache.keep(key, odds)
+        return [found[key] for key in keys]
 
     def reply(self, question: Sequence[Part], schema: type[Reply], max_tokens: int) -> Reply:
         key = digest(self._key, _content(question), schema.model_json_schema())
