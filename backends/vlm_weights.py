@@ -11,6 +11,8 @@ from .catalogue import Quantization
 from .vlm_files import count_parameters
 
 _BYTES_PER_PARAMETER = {"none": 2.0, "8-bit": 1.2, "4-bit": 0.8}
+_REFINED_LOGITS = 32
+_CPU_KERNEL_BLOCK = 32
 
 
 def best_device() -> torch.device:
@@ -79,7 +81,7 @@ class Weights:
                 bnb_4bit_compute_dtype=dtype,
                 llm_int8_skip_modules=["lm_head", "model.visual", "model.vision_model", "model.connector"],
             )
-        return AutoModelForImageTextToText.from_pretrained(
+        model = AutoModelForImageTextToText.from_pretrained(
             self.folder,
             dtype=dtype,
             device_map={"": self.device},
@@ -87,3 +89,27 @@ class Weights:
             trust_remote_code=False,
             **options,
         ).eval()
+        model.get_output_embeddings().register_forward_hook(_refine_logits)
+        _avoid_unfit_cpu_kernels(model)
+        return model
+
+
+def _refine_logits(head: torch.nn.Module, inputs: tuple[torch.Tensor, ...], logits: torch.Tensor) -> torch.Tensor:
+    """Computes the highest logits again in float32.
+
+    bfloat16 rounds a logit of 20 to the nearest eighth, which moves a probability by up to 0.03 and makes ties.
+    """
+    if logits.dtype == torch.float32 or getattr(head, "bias", None) is not None:
+        return logits
+    highest = logits.topk(_REFINED_LOGITS).indices
+    rows = head.get_parameter("weight")[highest].float()
+    exact = (rows @ inputs[0].float().unsqueeze(-1)).squeeze(-1)
+    return logits.float().scatter(-1, highest, exact)
+
+
+def _avoid_unfit_cpu_kernels(model: torch.nn.Module) -> None:
+    """On a CPU with bfloat16, bitsandbytes picks a 4-bit kernel that fails unless a layer's sides are whole blocks."""
+    layers: list[Any] = [layer for layer in model.modules() if hasattr(layer, "support_avx512bf16_for_cpu")]
+    for layer in layers:
+        if layer.out_features % _CPU_KERNEL_BLOCK or layer.in_features % _CPU_KERNEL_BLOCK:
+            layer.support_avx512bf16_for_cpu = False
