@@ -19,3 +19,7 @@ class CheckFailed(WorldStateError):
 
 class Unavailable(ModelError):
     """A server cannot be reached or used, so no other request would fare better."""
+
+
+class UnreadableAnswer(ModelError):
+    """A model answered, but with none of the options that it was given."""

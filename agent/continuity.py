@@ -3,94 +3,50 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pydantic import Field
-
-from ..backends.protocols import SILENT, VLM, Monitor
+from ..backends.protocols import SILENT, Monitor, Reasoner
 from ..state.apply import apply_changes, concealer, settle
-from ..state.changes import Add, Change, Phrase, Show
-from ..state.state import ENCLOSING, Id, State
-from ..state.values import Value
-from .english import mentions, words
-from .replies import MAX_TOKENS, Prediction, ask_until_possible, known, vocabulary
-from .small_story import named_in, split_action
-from .small_update import camera_moves, read_action
+from ..state.changes import Show
+from ..state.state import CONCEALING, Entity, State, name_words
+from .asking import Notebook, Readers
+from .forms import CLAUSE, naming, sentences
+from .labels import Labels
+from .looks import change_look
+from .reading import Outcome, read_shot, relevant
+from .things import find_things
 
-MAX_LISTED = 30
-"""Entities that a VLM is told of for one shot."""
 MAX_REMEMBERED = 150
-
-_NOTES = (
-    "You keep the continuity notes for a film. These are true, including what they say of unseen things:\n{known}\n\n"
-)
-_CAST = """The film cuts to a new view for this shot: "{action}"
-{opening}
-Answer in JSON. "new": an add for each person or thing that matters in the shot's first frame and is not in the notes, \
-with a specific appearance. "present": the ids, known or new, of all that its first frame shows. Leave out whatever \
-is inside, under or behind something else, even if the shot goes on to reveal it."""
-_CHANGES = """The next shot: "{action}"
-
-Work out what is true when it ends. Hidden things stay where the notes put them until something moves them, and come \
-into view when their hiding place is opened, whether or not the shot names them. Add a person or thing that enters, \
-with a specific appearance.
-
-Answer in JSON: "reasoning" (two or three sentences), "changes" (in time order; leave out what stays the same), \
-"camera_moves" (whether the view itself moves) and "relights" (whether the light or the picture's colour changes).
-
-{vocabulary}"""
-_STEPS = """Split this action into {count} consecutive steps of about equal length: "{action}"
-Answer in JSON: "steps", one sentence each, which together add nothing to it."""
-
-
-class _Cast(Value):
-    new: tuple[Add, ...] = Field(max_length=8)
-    present: tuple[Id, ...] = Field(max_length=12)
-
-
-class _Foresight(Prediction):
-    relights: bool
-
-
-class _Steps(Value):
-    steps: tuple[Phrase, ...] = Field(min_length=2, max_length=4)
 
 
 @dataclass
 class Continuity:
-    """Without a VLM, or with a small one, code reads the prompts."""
+    """A story's state, shot after shot."""
 
     state: State
-    vlm: VLM | None = None
+    reasoner: Reasoner
     monitor: Monitor = SILENT
     _recent: list[str] = field(default_factory=list)
     """Ids, the last seen first."""
     _offstage: set[str] = field(default_factory=set)
     """Those that only a cut took out of view."""
-
-    @property
-    def _reasoner(self) -> VLM | None:
-        return self.vlm if self.vlm and not self.vlm.small else None
+    _named: list[str] | None = None
+    """Those that the coming shot names, if its cut has asked already."""
+    _found: list[str] = field(default_factory=list)
+    """Those of them that come into view only during it."""
 
     def cut_to(self, action: str, opening: str = "") -> State:
         """The state in a new view, where only that shot's entities are visible."""
-        if vlm := self._reasoner:
-            first = f'Its first frame: "{opening}"\n' if opening else ""
-            task = self._notes(f"{action} {opening}") + _CAST.format(action=action, opening=first)
-            state = ask_until_possible(
-                vlm.view([], self.monitor), task, _Cast, lambda c: self._staged(c.new, c.present)
-            )
-        else:
-            state = self._staged(*named_in(self.state, action, self._recent))
-        self._offstage |= {entity.id for entity in self.state.entities if entity.visible}
-        return self.accept(state)
-
-    def _staged(self, new: Iterable[Change], present: Iterable[str]) -> State:
-        state = apply_changes(self.state, new, "inferred")
+        shot = f"{opening} {action}".strip()
+        notebook = Notebook(self.reasoner, self.state, self.monitor)
+        self._named = find_things(notebook, shot, relevant(self.state, shot, self._recent))
+        if known := [key for key in self._named if self.state.get(key)]:
+            _ask_opening(notebook, shot, known)
+        self._found = notebook.found
+        state, later = notebook.state, notebook.found
         was_seen = self._offstage | {entity.id for entity in state.entities if entity.visible}
-        hidden = [
-            entity.told("inferred", visibility="hidden") if entity.visible else entity for entity in state.entities
-        ]
-        state = state.but(entities=tuple(hidden))
-        return self._shown(state, [state.entity(key).id for key in present], was_seen)
+        self._offstage = was_seen - set(later)
+        hidden = [e.told("inferred", visibility="hidden") if e.visible else e for e in state.entities]
+        present = [key for key in self._named if key not in later]
+        return self.accept(self._shown(state.but(entities=tuple(hidden)), present, was_seen))
 
     @staticmethod
     def _shown(state: State, keys: Iterable[str], was_seen: set[str]) -> State:
@@ -98,7 +54,7 @@ class Continuity:
         for key in keys:
             chain = [key]
             while (placed := state.placement(chain[-1])) and (
-                placed.predicate not in ENCLOSING or chain[-1] in was_seen
+                placed.predicate not in CONCEALING or chain[-1] in was_seen
             ):
                 chain.append(placed.object)
             if placed is None and state.entity(key).visibility == "hidden":
@@ -110,18 +66,11 @@ class Continuity:
                         )
         return state
 
-    def play(self, action: str) -> tuple[State, bool, bool]:
-        """The state when the action ends, whether the camera moves, and whether the light changes."""
-        if vlm := self._reasoner:
-
-            def use(reply: _Foresight) -> tuple[State, bool, bool]:
-                return apply_changes(self.state, reply.changes, "inferred"), reply.camera_moves, reply.relights
-
-            task = self._notes(action) + _CHANGES.format(action=action, vocabulary=vocabulary())
-            return ask_until_possible(vlm.view([], self.monitor), task, _Foresight, use)
-        new, named = named_in(self.state, action, self._recent)
-        state = self._shown(apply_changes(self.state, new, "inferred"), named, self._offstage)
-        return apply_changes(state, read_action(state, action), "inferred"), camera_moves(action), False
+    def play(self, action: str) -> Outcome:
+        """What is true when the action ends."""
+        named, found = self._named, self._found
+        self._named, self._found = None, []
+        return read_shot(self.reasoner, self.state, action, self.monitor, named, self._offstage, self._recent, found)
 
     def accept(self, state: State) -> State:
         """Go on from this state. Past a limit, the plain props that were seen longest ago are forgotten."""
@@ -136,23 +85,29 @@ class Continuity:
         self._recent = [key for key in self._recent if self.state.get(key)]
         return self.state
 
-    def _notes(self, text: str) -> str:
-        """Those that the text names, and whatever they hold; then the last seen."""
-        state = self.state
-        chosen = [entity.id for _, entity in mentions(words(text), state.entities)]
-        chosen += [entity.id for entity in state.entities if entity.visible]
-        for key in chosen:
-            chosen += [r.subject for r in state.contents(key) if r.subject not in chosen]
-        kept = set(list(dict.fromkeys([*chosen, *self._recent]))[:MAX_LISTED])
-        relations = [r for r in state.relations if r.subject in kept]
-        kept |= {relation.object for relation in relations}
-        entities = tuple(entity for entity in state.entities if entity.id in kept)
-        return _NOTES.format(known=known(state.but(entities=entities, relations=tuple(relations))))
-
     def steps(self, action: str, count: int) -> list[str]:
         """The action as so many steps, or fewer."""
-        if vlm := self._reasoner:
-            task = _STEPS.format(count=count, action=action)
-            found = vlm.view([], self.monitor).reply([task], _Steps, MAX_TOKENS).steps
-            return [*found[: count - 1], " ".join(found[count - 1 :])] if len(found) >= count else list(found)
-        return split_action(action, count)
+        found: list[str] = []
+        form = rf"{CLAUSE}\.(\n{CLAUSE}\.){{{count - 1}}}"
+        notebook = Notebook(self.reasoner, self.state, self.monitor)
+        notebook.ask("steps", f"Action: {action}\nSteps: {count}", form, {r"(?:\d[.)] )?(.+)": found.append})
+        steps = [f"{step}." for step in found] or [action]
+        return [*steps[: count - 1], " ".join(steps[count - 1 :])] if len(steps) > count else steps
+
+
+def _ask_opening(notebook: Notebook, shot: str, known: list[str]) -> None:
+    """Gives known things the look that they have after the cut."""
+    labels = Labels(notebook.state)
+    form = sentences([f"{naming(labels.of(known))} (is|are) already {CLAUSE}"], 2)
+    readers: Readers = {
+        ".+ (?:is|are) already (?:there|here|in view|(?:in|on|at|by|with) the|inside|under|behind).*": lambda: None,
+        "(.+?) (?:is|are) already (.+)": lambda name, look: _look_after_cut(notebook, shot, labels.find(name), look),
+    }
+    question = f"Names: {', '.join(labels.of(known))}\nShot: {shot}\nWhat is true at the start?"
+    notebook.ask("opening", question, form, readers)
+
+
+def _look_after_cut(notebook: Notebook, shot: str, entity: Entity, look: str) -> None:
+    """A look must come from the shot's own words. Whether a thing is open is left to the shot's action."""
+    if look not in ("open", "closed") and name_words(look)[-1:] and name_words(look)[-1] in name_words(shot):
+        change_look(notebook, entity, look)

@@ -11,11 +11,12 @@ from ..errors import InputError
 from ..media.images import Size
 from ..state.values import FrozenMap, Value
 
-Kind = Literal["vlm", "editor", "renderer", "feature"]
+Kind = Literal["vlm", "reasoner", "editor", "renderer", "feature"]
 
 Quantization = Literal["none", "8-bit", "4-bit"]
 Offload = Literal["auto", "none", "model", "sequential"]
 MIN_SIDE = 64
+DEFAULT_PRESET = "draft"
 
 
 class Canvas(Value):
@@ -126,14 +127,15 @@ class Model(Value):
 class Preset(Value):
     meant_for: str = Field(alias="for")
     vlm: str
+    reasoner: str
     editor: str
     renderer: str
     vram_gb: float
     vram_measured: bool
 
     @property
-    def models(self) -> tuple[str, str, str]:
-        return self.vlm, self.editor, self.renderer
+    def models(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.vlm, self.reasoner, self.editor, self.renderer)))
 
 
 class Measure(Value):
@@ -168,6 +170,10 @@ class Catalogue(Value):
 
     def names(self, kind: Kind) -> list[str]:
         return [name for name, model in self.models.items() if model.kind == kind]
+
+    def reasoners(self) -> list[str]:
+        """A VLM can reason too."""
+        return [*self.names("reasoner"), *self.names("vlm")]
 
     def model(self, name: str, kind: Kind | None = None) -> Model:
         names = self.names(kind) if kind else list(self.models)

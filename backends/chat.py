@@ -1,21 +1,25 @@
-"""A View on any model that answers in text: replies are parsed, validated and asked for again."""
+"""A View and a Reasoner on any model that answers in text: replies are parsed, validated and asked for again."""
 
 import json
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from pydantic import ValidationError
 
-from ..errors import ModelError
+from ..errors import ModelError, UnreadableAnswer
+from ..state.state import name_words
 from ..state.values import explain
 from .choices import pose
-from .protocols import Part, Reply
+from .prompts import Prompt
+from .protocols import ANSWER_TOKENS, Monitor, Part, Reply
 
 ATTEMPTS = 3
 _CHOICE_TOKENS = 24
+_SENTENCE_TOKENS = 120
 _THOUGHTS = re.compile(r"^.*</think>", re.DOTALL)
 
 
@@ -56,6 +60,47 @@ class ChatView:
                 problem = explain(error)
                 task += f"\nThis reply was refused: {text[:2000]}\nReason: {problem} Give a whole, corrected one."
         raise ModelError(f"{self.name} gave {ATTEMPTS} replies that cannot be used. The last one: {problem}")
+
+
+Converse = Callable[[Prompt, str, int, int, bool, Monitor], Completion]
+"""Takes the prompt, the question, the most tokens, the attempt, and whether log-probabilities are wanted."""
+
+
+@dataclass(frozen=True)
+class ChatReasoner:
+    """Its answers cannot be held to a form, so it relies on the worked examples, and on the caller's checks."""
+
+    name: str
+    identity: str
+    converse: Converse
+
+    def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
+        return _THOUGHTS.sub("", self.converse(prompt, question, ANSWER_TOKENS, attempt, False, monitor).text).strip()
+
+    def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
+        for attempt in range(ATTEMPTS):
+            completion = self.converse(prompt, question, _SENTENCE_TOKENS, attempt, True, monitor)
+            if odds := _from_tokens(completion.first_token, options) or _from_lines(completion.text, options):
+                return odds
+        raise UnreadableAnswer(f"{self.name} answered '{completion.text[:80]}', which is none of the options.")
+
+
+def _from_lines(text: str, options: Sequence[str]) -> list[float] | None:
+    """Asked about several things, a model may answer for each on a line of its own. Each line is then one vote."""
+    lines = re.split(r"\n|(?<=\.) ", _THOUGHTS.sub("", text))
+    votes = [vote for line in lines if (vote := _from_sentence(line, options))]
+    return [sum(column) / len(votes) for column in zip(*votes, strict=True)] or None
+
+
+def _from_sentence(text: str, options: Sequence[str]) -> list[float] | None:
+    """An option is known by the words in which it differs from the others, so a model may word the rest its own way."""
+    spellings = [name_words(option) for option in options]
+    shared = len(list(takewhile(lambda column: len(set(column)) == 1, zip(*spellings, strict=False))))
+    said = f" {' '.join(name_words(text))} "
+    said = said.removeprefix(f" {' '.join(spellings[0][:shared])}") if shared else said
+    found = [f" {' '.join(words[shared:])} " in said for words in spellings]
+    denied = any(f" not {' '.join(words[shared:])} " in said for words in spellings)
+    return [float(hit) for hit in found] if sum(found) == 1 and not denied else None
 
 
 def _from_tokens(tokens: Mapping[str, float], labels: Sequence[str]) -> list[float] | None:

@@ -9,11 +9,11 @@ from typing import Any
 
 from ..errors import InputError, ModelError
 from ..media.files import digest, make_folder
-from .catalogue import File, Kind, Repository, catalogue
+from .catalogue import DEFAULT_PRESET, File, Kind, Repository, catalogue
 from .protocols import Monitor
 
 ASK_ABOVE_GB = 2.5
-"""Anything larger is downloaded only after the user agrees."""
+"""Anything larger is downloaded only after the user agrees, except the default preset's models."""
 
 _DATA = (".json", ".jinja", ".txt", ".model")
 
@@ -68,7 +68,7 @@ class Download:
     @property
     def automatic(self) -> bool:
         """Whether it is fetched on first use, without asking."""
-        return self.gb <= ASK_ABOVE_GB and self.target is None
+        return self.target is None and not needs_consent([self])
 
     @property
     def folder(self) -> Path:
@@ -118,6 +118,11 @@ class Download:
         if found := self.find():
             return found
         raise ModelError(f"{self.name} was downloaded, but its safetensors weights are incomplete.")
+
+
+def needs_consent(downloads: Sequence[Download]) -> bool:
+    defaults = [catalogue().model(name).repository for name in catalogue().preset(DEFAULT_PRESET).models]
+    return sum(download.gb for download in downloads if download.item not in defaults) > ASK_ABOVE_GB
 
 
 def _wanted(paths: Sequence[str]) -> list[str]:

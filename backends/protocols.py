@@ -1,4 +1,4 @@
-"""The three things that the loop asks of models."""
+"""The four things that the loop asks of models."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,12 +10,19 @@ from ..media.images import Picture
 from ..media.sound import Sound
 from ..state.scene import Staging
 from .catalogue import Canvas
+from .prompts import Prompt
 
 LONGEST_SIDE = 640
 """Of any picture that a VLM is shown."""
 
 EVEN = 0.5
 """The threshold of a VLM that has no `threshold` attribute from a calibration."""
+
+ANSWER_TOKENS = 600
+"""The most that a reasoner may write in one answer."""
+
+TEMPERATURE = 0.7
+"""For asking again. A first answer is always the likeliest one."""
 
 Part = str | Picture
 Purpose = Literal["change", "scene", "portrait"]
@@ -60,6 +67,26 @@ class VLM(Protocol):
         """Whether it needs a task split into small questions."""
 
     def view(self, context: Sequence[Part], monitor: Monitor) -> View: ...
+
+
+class Reasoner(Protocol):
+    """A language model. It reads every sentence that a user writes, and writes for the other models."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the answers might."""
+
+    def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
+        """An answer, held to the regular expression `form` where the model can be. The caller still checks it.
+
+        Attempt 0 is the likeliest answer, and each later one is a sample.
+        """
+
+    def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
+        """The probability of each option. They are whole answers that differ in one word or phrase."""
 
 
 Choice = tuple[Sequence[Part], Sequence[str]]

@@ -17,10 +17,11 @@ from urllib3.exceptions import ReadTimeoutError
 from ..errors import ModelError, Unavailable
 from ..media.files import digest
 from ..media.images import shrink
-from .chat import ChatView, Completion
+from .chat import ChatReasoner, ChatView, Completion
 from .choices import WORDING
 from .profiles import Profile
-from .protocols import LONGEST_SIDE, Monitor, Part, View
+from .prompts import Prompt
+from .protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part, Reasoner, View
 
 _BUSY = (408, 429, 500, 502, 503, 504)
 _REFUSED = (400, 422, 501)
@@ -35,7 +36,7 @@ class RemoteVLM:
         self.identity = digest(profile.url, profile.model, repr(profile.extra), LONGEST_SIDE, WORDING)
         self._profile, self._key = profile, profile.secret
         self._slots = threading.BoundedSemaphore(profile.concurrency)
-        self._refused = {"choice": 0, "json": 0}
+        self._refused = {"choice": 0, "json": 0, "text": 0}
         """How many of the better ways to ask this server has turned down."""
         retry = Retry(
             profile.retries, status_forcelist=_BUSY, allowed_methods=None, backoff_factor=1, raise_on_status=False
@@ -47,14 +48,29 @@ class RemoteVLM:
     def view(self, context: Sequence[Part], monitor: Monitor) -> View:
         return ChatView(self.name, partial(self._complete, monitor), context)
 
+    def as_reasoner(self) -> Reasoner:
+        return ChatReasoner(self.name, self.identity, self._converse)
+
+    def _converse(
+        self, prompt: Prompt, question: str, max_tokens: int, attempt: int, scored: bool, monitor: Monitor
+    ) -> Completion:
+        messages = [{"role": role, "content": text} for role, text in prompt.messages(question)]
+        body = {"messages": messages, "max_tokens": max_tokens, "temperature": TEMPERATURE if attempt else 0}
+        kind, ways = ("choice", _scored()) if scored else ("text", [{}])
+        return self._send(body, kind, ways, monitor)
+
     def _complete(
         self, monitor: Monitor, parts: Sequence[Part], max_tokens: int, schema: dict[str, Any] | None
     ) -> Completion:
         message = {"role": "user", "content": [_content(part) for part in parts]}
-        body = {"model": self._profile.model, "messages": [message], "max_tokens": max_tokens, "temperature": 0}
+        body = {"messages": [message], "max_tokens": max_tokens, "temperature": 0}
         kind, ways = ("json", _structured(schema)) if schema else ("choice", _scored())
+        return self._send(body, kind, ways, monitor)
+
+    def _send(self, body: dict[str, Any], kind: str, ways: list[dict[str, Any]], monitor: Monitor) -> Completion:
+        """Tries each way of asking that the server has not turned down, the best first."""
         for way in range(self._refused[kind], len(ways)):
-            response = self._post({**body, **ways[way], **self._profile.extra}, monitor)
+            response = self._post({"model": self._profile.model, **body, **ways[way], **self._profile.extra}, monitor)
             if response.status_code not in _REFUSED:
                 break
         completion = self._read(response)

@@ -1,5 +1,6 @@
-"""What is known of a local VLM from its files alone. Without torch, so that a run which asks nothing new is quick."""
+"""What is known of a local model from its files alone. Without torch, so that a run with nothing new is quick."""
 
+import importlib.util
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,15 +9,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from ..media.files import digest
+from ..media.files import digest, read_json
 from .catalogue import Quantization, catalogue
 from .choices import WORDING
 from .faults import model_faults
 from .hub import fingerprint, locate, require_folder
-from .protocols import LONGEST_SIDE, VLM, Monitor, Part, View
+from .protocols import LONGEST_SIDE, SILENT, VLM, Monitor, Part, Reasoner, View
+from .reasoners import LateReasoner, own_reasoner
 
 SMALL_BELOW = 3e9
-"""Models with fewer parameters get small questions."""
+"""A VLM with fewer parameters is shown one frame at a time, and is not its own reasoner."""
+_MAX_CONFIG_BYTES = 1 << 22
 
 
 class Found(NamedTuple):
@@ -38,18 +41,41 @@ def count_parameters(folder: Path) -> int:
     return total
 
 
+def require_bitsandbytes(quantization: Quantization) -> None:
+    if quantization != "none" and importlib.util.find_spec("bitsandbytes") is None:
+        raise InputError(f"{quantization} loading needs bitsandbytes. Install it with 'pip install bitsandbytes'.")
+
+
+def has_vision(folder: Path) -> bool:
+    return "vision_config" in read_json(folder / "config.json", "model configuration", _MAX_CONFIG_BYTES)
+
+
+def is_small(folder: Path) -> bool:
+    with model_faults(f"The model {folder.name}", "", SILENT):
+        return count_parameters(folder) < SMALL_BELOW
+
+
 def find_vlm(model: str | Path, quantization: Quantization, monitor: Monitor) -> Found:
     """`model` is a catalogue name or a folder."""
-    names = catalogue().names("vlm")
+    found = _find(model, "VLM", catalogue().names("vlm"), quantization, monitor)
+    if not has_vision(found.folder):
+        raise InputError(f"{found.name} cannot see pictures, so it cannot be the VLM. It can be the reasoner.")
+    return found
+
+
+def find_reasoner(model: str | Path, quantization: Quantization, monitor: Monitor) -> Found:
+    """`model` is a catalogue name or a folder, of a language model or a VLM."""
+    return _find(model, "reasoner", catalogue().reasoners(), quantization, monitor)
+
+
+def _find(model: str | Path, role: str, names: list[str], quantization: Quantization, monitor: Monitor) -> Found:
     if isinstance(model, str) and model in names:
-        name, folder = model, locate(model, "vlm", monitor)
+        name, folder = model, locate(model, catalogue().model(model).kind, monitor)
     elif Path(model).is_dir():
         name, folder = Path(model).resolve().name, require_folder(Path(model))
     else:
-        raise InputError(f"There is no VLM '{model}'. Give a model's folder, or one of: {', '.join(names)}.")
-    with model_faults(f"The VLM {name}", "", monitor):
-        small = count_parameters(folder) < SMALL_BELOW
-    return Found(name, folder, digest(fingerprint(folder), quantization, LONGEST_SIDE, WORDING), small)
+        raise InputError(f"There is no {role} '{model}'. Give a model's folder, or one of: {', '.join(names)}.")
+    return Found(name, folder, digest(fingerprint(folder), quantization, LONGEST_SIDE, WORDING), is_small(folder))
 
 
 class LateVLM:
@@ -57,6 +83,8 @@ class LateVLM:
 
     def __init__(self, found: Found, make: Callable[[], VLM]) -> None:
         self.name, self.identity, self.small, self._make = found.name, found.identity, found.small, make
+        self.reasoner: Reasoner | None = None
+        """The language model that comes with a small VLM."""
 
     @cached_property
     def opened(self) -> VLM:
@@ -64,6 +92,9 @@ class LateVLM:
 
     def view(self, context: Sequence[Part], monitor: Monitor) -> Any:
         return _LateView(lambda: self.opened.view(context, monitor))
+
+    def as_reasoner(self) -> Reasoner:
+        return LateReasoner(self.name, lambda: self.identity, lambda: own_reasoner(self.opened))
 
 
 @dataclass

@@ -1,14 +1,12 @@
-"""A transformers VLM's weights, which load on first use and can be moved off the GPU."""
+"""A transformers model's weights, which load on first use and can be moved off the GPU."""
 
-import importlib.util
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from ..errors import InputError
 from .catalogue import Quantization
-from .vlm_files import count_parameters
+from .vlm_files import count_parameters, has_vision, require_bitsandbytes
 
 _BYTES_PER_PARAMETER = {"none": 2.0, "8-bit": 1.2, "4-bit": 0.8}
 _REFINED_LOGITS = 32
@@ -31,11 +29,12 @@ def best_dtype(device: torch.device) -> torch.dtype:
 
 class Weights:
     def __init__(self, folder: Path, device: torch.device, quantization: Quantization = "none") -> None:
-        if quantization != "none" and importlib.util.find_spec("bitsandbytes") is None:
-            raise InputError(f"{quantization} loading needs bitsandbytes. Install it with 'pip install bitsandbytes'.")
+        require_bitsandbytes(quantization)
         self.folder = folder
         self.device = device
         self.quantization = quantization
+        self.prompts_read: dict[str, Any] = {}
+        """A cursor after each prompt that the model has read. They are on its device, so they leave with it."""
         self._model: Any = None
 
     @property
@@ -61,6 +60,8 @@ class Weights:
 
     def evict(self) -> None:
         """Free the device. Quantised layers do not move reliably, so they are dropped and read again."""
+        if self.device.type != "cpu":
+            self.prompts_read.clear()
         if self.quantization != "none":
             self._model = None
         elif self._model is not None:
@@ -69,7 +70,7 @@ class Weights:
             torch.cuda.empty_cache()
 
     def _load(self) -> Any:
-        from transformers import AutoModelForImageTextToText, BitsAndBytesConfig
+        from transformers import AutoModelForCausalLM, AutoModelForImageTextToText, BitsAndBytesConfig
 
         dtype = best_dtype(self.device)
         options = {}
@@ -81,7 +82,8 @@ class Weights:
                 bnb_4bit_compute_dtype=dtype,
                 llm_int8_skip_modules=["lm_head", "model.visual", "model.vision_model", "model.connector"],
             )
-        model = AutoModelForImageTextToText.from_pretrained(
+        loader = AutoModelForImageTextToText if has_vision(self.folder) else AutoModelForCausalLM
+        model = loader.from_pretrained(
             self.folder,
             dtype=dtype,
             device_map={"": self.device},

@@ -1,8 +1,8 @@
 """Which stage a failed case most likely went wrong in. It uses the answers, so it comes after generation."""
 
-from ..agent.english import COLOURS, head, noun_phrases, words
-from ..state.state import Entity, State
-from ..state.words import looks
+from ..agent.labels import NUMBER_WORDS
+from ..state.inflection import head_noun, singular_name
+from ..state.state import Entity, State, name_words
 from .cases import Case
 from .exam import Exam
 from .job import Job
@@ -24,22 +24,19 @@ def blame(case: Case, job: Job | None, exam: Exam | None) -> Blame:
     return "edit" if exam and exam.still_verdict and exam.still_verdict.status == "fail" else "render"
 
 
-def _matching(state: State, name: str) -> list[Entity]:
-    found = []
-    for entity in state.entities:
-        said = set(words(f"{entity.name} {looks(entity)}"))
-        wanted, known = COLOURS.intersection(words(name)), COLOURS & said
-        if head(name) in map(head, said) and (not wanted or not known or wanted & known):
-            found.append(entity)
-    return found
-
-
 def _lost_in(case: Case, parsed: State, predicted: State) -> Blame | None:
-    """By the English names in the expected state, of those things that the history's prompts name too."""
-    told = {head(word) for _, prompt in case.inputs.history for word in words(prompt)}
-    things = {name: count for name, count in noun_phrases(case.expected).items() if head(name) in told}
-    for name, count in things.items():
-        shown = [entity for entity in _matching(predicted, name) if entity.visible]
-        if not any(count in (None, entity.count) for entity in shown):
-            return "update" if _matching(parsed, name) else "parse"
-    return None
+    """By the entities that the expected state names. Parse failed if it left none of them out of sight."""
+    words = [singular_name(word) for word in name_words(case.expected)]
+    numbers = {NUMBER_WORDS.get(word) or int(word) for word in words if word in NUMBER_WORDS or word.isdecimal()}
+
+    def expected(state: State) -> list[Entity]:
+        return [entity for entity in state.entities if head_noun(entity.name) in words]
+
+    hidden = [entity for entity in expected(parsed) if not entity.visible]
+    if not hidden:
+        return "parse"
+    shown = [entity for entity in expected(predicted) if entity.visible]
+    counts = {entity.count for entity in shown}
+    if not {head_noun(entity.name) for entity in hidden} <= {head_noun(entity.name) for entity in shown}:
+        return "update"
+    return "update" if numbers and numbers.isdisjoint(counts) else None

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..backends.protocols import VLM, Monitor
+from ..backends.protocols import VLM, Monitor, Reasoner
 from ..judge.statistics import interval, rates_of, resampled
 from ..media.store import Store
 from ..pipeline.report import write_page
@@ -115,9 +115,16 @@ def best_threshold(trials: Sequence[Trial]) -> float:
 
 
 def calibrate(
-    vlm: VLM, store: Store, probes: Sequence[Probe], dataset: Path, controls: bool, monitor: Monitor, at: float = 0.5
+    vlm: VLM,
+    store: Store,
+    probes: Sequence[Probe],
+    dataset: Path,
+    controls: bool,
+    monitor: Monitor,
+    at: float = 0.5,
+    reasoner: Reasoner | None = None,
 ) -> Calibration:
-    seeing, blind = (Examiner(vlm, store, dataset, monitor, blank) for blank in (False, True))
+    seeing, blind = (Examiner(vlm, reasoner, store, dataset, monitor, blank) for blank in (False, True))
     ways: dict[str, Callable[[Probe], Trial]] = {"product": seeing.product}
     ways |= {"baseline": seeing.baseline, "blank": blind.product, "blank_baseline": blind.baseline} if controls else {}
     trials: dict[str, dict[str, Trial]] = {name: {} for name in ways}

@@ -95,7 +95,7 @@ class Exam(Task):
             )
         elif self.protocol == "balanced":
             frames = sample_frames(store.clip_path(self.clip), self.frames)
-            verdict = judge(vlm, store, frames, checklist, monitor)
+            verdict = judge(vlm, store, frames, checklist, monitor, reasoner=studio.reasoner)
         else:
             frames = self._sampled(store, self.clip)
             verdict = judge(
@@ -106,7 +106,9 @@ class Exam(Task):
         if verdict.status != "fail" or self.still is None or ending is None:
             return done
         checklist = Checklist(questions=(self._worded(ending),))
-        return done.but(still_verdict=judge(vlm, store, [store.get(self.still)], checklist, monitor))
+        return done.but(
+            still_verdict=judge(vlm, store, [store.get(self.still)], checklist, monitor, reasoner=studio.reasoner)
+        )
 
     def _worded(self, item: Item) -> Question:
         question = item.question

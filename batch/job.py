@@ -11,6 +11,7 @@ from ..harness.game import Play
 from ..harness.loading import read_world
 from ..harness.turns import Settlement
 from ..media.images import read_image
+from ..media.moments import sample_moments
 from ..media.store import Store
 from ..media.video import measure, sample_frames
 from ..pipeline.choice import Role
@@ -119,12 +120,16 @@ class Job(Task):
             )
         if self.stage == "parse":
             shots = [
-                Shot(sample_frames(cache.clip_path(past.clip), self.settings.judge_frames), past.prompt)
+                Shot(sample_moments(cache.clip_path(past.clip), self.settings.judge_frames), past.prompt)
                 for past in self.history
             ]
-            return self.but(parsed=parse(studio.reader, cache, shots, None, self.trust_history, monitor))
+            return self.but(
+                parsed=parse(studio.reader, cache, shots, None, self.trust_history, monitor, studio.reasoner)
+            )
         transition = (
-            update(studio.reader, cache, self.parsed, self.prompt, monitor) if self.parsed else self.plan(cache)
+            update(studio.reader, cache, self.parsed, self.prompt, monitor, studio.reasoner)
+            if self.parsed
+            else self.plan(cache)
         )
         return self.but(record=Record(transition=transition, settings=self.settings))
 

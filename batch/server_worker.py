@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from ..backends.catalogue import catalogue
+from ..backends.local import default_reasoner_name
+from ..backends.profiles import PREFIX
 from ..backends.protocols import Monitor
 from ..errors import ModelError
 from ..media.store import Store
@@ -20,6 +22,7 @@ from .tasks import Task
 from .workers import Interrupted
 
 _STAGE = "WorldStateBenchStage"
+_LOAD_REASONER = "WorldStateLoadReasoner"
 
 
 class ServerWorker:
@@ -47,11 +50,13 @@ class ServerWorker:
         return True
 
     def prepare(self, roles: Collection[Role]) -> None:
-        if self._loaders and not any(self._own_model(f"WORLDSTATE_{kind}") for kind in ("VLM", "EDITOR", "RENDERER")):
+        if self._loaders and not any(
+            self._own_model(f"WORLDSTATE_{kind}") for kind in ("VLM", "REASONER", "EDITOR", "RENDERER")
+        ):
             raise Rejected(
                 "The --loaders workflow has no WorldState VLM, editor or renderer node. Wire its loaders to one."
             )
-        for graph in [self._workflow or {}, *map(self._stage_graph, roles)]:
+        for graph in [self._workflow or {}, *(self._stage_graph(role) for role in roles if role != "reasoner")]:
             for node in (node for node in graph.values() if node["class_type"] not in self._schemas):
                 raise Rejected(f"{self._client.name} has no node {node['class_type']}. Install it there.")
 
@@ -75,11 +80,28 @@ class ServerWorker:
         socket = "vlm" if role == "judge" else role
         own = None if role == "judge" else self._own_model(f"WORLDSTATE_{socket.upper()}")
         nodes, link = own or self._preset_model(role)
-        return {**nodes, "stage": {"class_type": _STAGE, "inputs": {"case": "", socket: link}}}
+        inputs = {"case": "", socket: link}
+        if socket == "vlm" and (reasoner := self._reasoner()):
+            nodes = nodes | reasoner[0]
+            inputs["reasoner"] = reasoner[1]
+        return {**nodes, "stage": {"class_type": _STAGE, "inputs": inputs}}
+
+    def _reasoner(self) -> tuple[Json, Link] | None:
+        """Where none is named, the server's VLM node brings its own. A profile must be one of the server's."""
+        name = self._choice.reasoner
+        if own := self._own_model("WORLDSTATE_REASONER"):
+            return own
+        if name is None:
+            return None
+        profile = name.removeprefix(PREFIX) if name.startswith(PREFIX) else ""
+        model = default_reasoner_name() if profile else self._offered(_LOAD_REASONER, "model", name)
+        inputs = {"model": model, "quantization": self._choice.quantize, "profile": profile}
+        return {"reasoner": {"class_type": _LOAD_REASONER, "inputs": inputs}}, ["reasoner", 0]
 
     def _story_graph(self, job: Job) -> Json:
         """A story runs whole, since each of its shots waits for the one before."""
-        graph, links = {}, {}
+        graph: Json = {}
+        links: dict[str, Link] = {}
         for role in ("vlm", "editor", "renderer"):
             nodes = self._stage_graph(role)
             for key, node in nodes.items():
@@ -87,7 +109,7 @@ class ServerWorker:
                     name: [f"{role} {v[0]}", v[1]] if isinstance(v, list) else v for name, v in node["inputs"].items()
                 }
                 graph[f"{role} {key}"] = {**node, "inputs": inputs}
-            links[role] = graph.pop(f"{role} stage")["inputs"][role]
+            links |= {name: link for name, link in graph.pop(f"{role} stage")["inputs"].items() if name != "case"}
         own = ApiGraph(self._schemas)
         own.group("")
         settings = job.settings.model_dump(exclude={"future_frame", "hold_colour"})

@@ -87,6 +87,7 @@ def run(
     wait: Wait = WAIT_SECONDS,
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
+    reasoner: options.Reasoner = None,
     threshold: options.Threshold = None,
     swaps: options.Swaps = None,
     poses: options.PosesOption = "world-to-camera",
@@ -123,6 +124,7 @@ def run(
             full,
             judge,
             threshold=options.read_threshold(threshold),
+            reasoner=reasoner,
             yes=yes,
         )
         place = _Place(
@@ -150,6 +152,7 @@ def judge_clips(
     preset: options.Preset = options.DEFAULT_PRESET,
     seed: options.Seed = 0,
     vlm: options.Vlm = None,
+    reasoner: options.Reasoner = None,
     threshold: options.Threshold = None,
     swaps: options.Swaps = None,
     poses: options.PosesOption = "world-to-camera",
@@ -162,7 +165,13 @@ def judge_clips(
     with command(as_json) as terminal:
         cases, found = selected(dataset, ids, categories, limit, videos), clips_in(videos, twin_prompt)
         choice = options.ModelChoice(
-            preset, vlm, quantize=quantize, judge=judge, threshold=options.read_threshold(threshold), yes=yes
+            preset,
+            vlm,
+            quantize=quantize,
+            judge=judge,
+            threshold=options.read_threshold(threshold),
+            reasoner=reasoner,
+            yes=yes,
         )
         made, place = (
             Generation(method=found.name, probe=found.probe),
@@ -254,6 +263,8 @@ def _evaluate(
         poses=poses if dataset.benchmark in MEASURED else None,
     )
     roles = roles_of(method, setup)
+    if choice.reasoner and roles:
+        roles.append("reasoner")
     models: dict[str, str] = {role: choice.label(role) for role in roles if role != "judge"}
     models |= {"loaders": digest(place.loaders)[:8]} if place.loaders else {}
     setup = setup.but(generation=made.but(models=models))

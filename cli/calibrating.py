@@ -22,6 +22,7 @@ def calibrate_vlm(
     preset: options.Preset = options.DEFAULT_PRESET,
     seed: Annotated[int, typer.Option(min=0, max=10**9, help="Of the first probe.")] = 0,
     vlm: options.Vlm = None,
+    reasoner: options.Reasoner = None,
     threshold: options.Threshold = None,
     quantize: options.Quantize = "none",
     yes: options.Yes = False,
@@ -33,7 +34,7 @@ def calibrate_vlm(
         probes, store = make_probes(count, seed, kinds or ()), options.open_cache(cache)
         at = options.read_threshold(threshold)
         options.make_out(out, store)
-        choice = options.ModelChoice(preset, vlm, quantize=quantize, yes=yes)
+        choice = options.ModelChoice(preset, vlm, quantize=quantize, reasoner=reasoner, yes=yes)
         studio = choice.open(store, terminal, edit=False, render=False, read=not probes_only)
         files = {"statebench": out / "statebench", "worldstate_bench": out / "worldstate-bench"}
         write_statebench(probes, files["statebench"], monitor=terminal.monitor)
@@ -41,7 +42,9 @@ def calibrate_vlm(
         if probes_only:
             terminal.result({"files": {name: str(path) for name, path in files.items()}}, f"The probes are in {out}.")
             return
-        found = calibrate(studio.reader, store, probes, files["statebench"], controls, terminal.monitor, at)
+        found = calibrate(
+            studio.reader, store, probes, files["statebench"], controls, terminal.monitor, at, studio.reasoner
+        )
         publish(found, out)
         files |= {"calibration": out / FILE, "report": out / "report.html"}
         document = {**found.model_dump(mode="json"), "files": {name: str(path) for name, path in files.items()}}

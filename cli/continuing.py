@@ -8,7 +8,7 @@ import typer
 from ..agent.parse import FRAMES, MAX_FRAMES, check_prompt, match_prompts, parse
 from ..agent.update import check_action, update
 from ..errors import InputError
-from ..media.video import sample_frames
+from ..media.moments import sample_moments
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import FILES, run_shot
 from ..state.corrections import correct
@@ -42,6 +42,7 @@ def continue_video(
     on_failure: options.Failure = "keep",
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
+    reasoner: options.Reasoner = None,
     threshold: options.Threshold = None,
     editor: options.Editor = None,
     renderer: options.Renderer = None,
@@ -59,7 +60,7 @@ def continue_video(
         if history and not videos:
             raise InputError("--history describes a video, and none is given.")
         action, store = check_action(prompt), options.open_cache(cache)
-        clips = [sample_frames(video, frames) for video in videos or ()]
+        clips = [sample_moments(video, frames) for video in videos or ()]
         shots = match_prompts(clips, [check_prompt(text) for text in history or ()])
         earlier = State.load(state, store) if state else None
         for given in (*(videos or ()), *([state] if state else ())):
@@ -67,10 +68,19 @@ def continue_video(
                 raise InputError(f"{given}: the results would overwrite this input. Give --out another folder.")
         options.make_out(out, store)
         choice = options.ModelChoice(
-            preset, vlm, editor, renderer, quantize, offload, full, threshold=options.read_threshold(threshold), yes=yes
+            preset,
+            vlm,
+            editor,
+            renderer,
+            quantize,
+            offload,
+            full,
+            threshold=options.read_threshold(threshold),
+            reasoner=reasoner,
+            yes=yes,
         )
         studio = choice.open(store, terminal, edit=future_frame)
-        before = parse(studio.reader, store, shots, earlier, trust_history, terminal.monitor)
+        before = parse(studio.reader, store, shots, earlier, trust_history, terminal.monitor, studio.reasoner)
         before = correct(before, "\n".join(corrections or ()), "--correct")
         settings = Settings(
             seed=seed,
@@ -83,7 +93,7 @@ def continue_video(
             on_failure=on_failure,
             judge_frames=frames,
         )
-        transition = update(studio.reader, store, before, action, terminal.monitor)
+        transition = update(studio.reader, store, before, action, terminal.monitor, studio.reasoner)
         record = run_shot(Record(transition=transition, settings=settings), studio, out, terminal.monitor)
         terminal.result(*summarise(record, out))
 
@@ -96,6 +106,8 @@ def summarise(record: Record, out: Path) -> tuple[dict[str, Any], str]:
         "status": record.verdict.status if record.verdict else "unscored",
         "flags": record.flags,
         "attempts": {"edit": len(record.stills), "render": len(record.takes)},
+        **record.prompts,
+        "notes": (record.state or record.transition.after).notes,
     }
     sections = [
         describe(record.transition.before),

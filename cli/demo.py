@@ -7,7 +7,8 @@ from ..agent.update import update
 from ..harness.game import Play
 from ..harness.loading import WALKTHROUGH, WORLD, examples, load_world
 from ..media import sample
-from ..media.video import sample_frames, write_video
+from ..media.moments import sample_moments
+from ..media.video import write_video
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import run_shot
 from . import options
@@ -34,9 +35,9 @@ def demo(
         write_video(history, sample.sample_clip(), sample.FPS)
         settings = Settings(seed=seed, length=_TURN_LENGTH, judge_frames=_JUDGED_FRAMES)
         table = Table(Play.new(load_world(examples()[WORLD]), seed), terminal, store, models, out / "episode", settings)
-        studio, shot = table.studio, Shot(sample_frames(history, FRAMES), sample.HISTORY)
-        state = parse(studio.reader, store, [shot], monitor=terminal.monitor)
-        transition = update(studio.reader, store, state, sample.PROMPT, terminal.monitor)
+        studio, shot = table.studio, Shot(sample_moments(history, FRAMES), sample.HISTORY)
+        state = parse(studio.reader, store, [shot], monitor=terminal.monitor, reasoner=studio.reasoner)
+        transition = update(studio.reader, store, state, sample.PROMPT, terminal.monitor, studio.reasoner)
         record = run_shot(Record(transition=transition, settings=Settings(seed=seed)), studio, out, terminal.monitor)
         table.told = [table.act(action) for action in WALKTHROUGH]
         (document, text), (episode, told) = summarise(record, out), table.finish()

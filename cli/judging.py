@@ -31,6 +31,7 @@ def judge_video(
     preset: options.Preset = options.DEFAULT_PRESET,
     seed: options.Seed = 0,
     vlm: options.Vlm = None,
+    reasoner: options.Reasoner = None,
     threshold: options.Threshold = None,
     quantize: options.Quantize = "none",
     yes: options.Yes = False,
@@ -51,10 +52,10 @@ def judge_video(
         else:
             questions = Checklist(questions=tuple(Question(text=text, references=references) for text in ask or ()))
         choice = options.ModelChoice(
-            preset, vlm, quantize=quantize, threshold=options.read_threshold(threshold), yes=yes
+            preset, vlm, quantize=quantize, threshold=options.read_threshold(threshold), reasoner=reasoner, yes=yes
         )
         studio = choice.open(store, terminal, edit=False, render=False)
-        verdict = judge(studio.reader, store, pictures, questions, terminal.monitor)
+        verdict = judge(studio.reader, store, pictures, questions, terminal.monitor, reasoner=studio.reasoner)
         store.prune()
         if checklist:
             rows = [_row(answer) | _grade(answer) for answer in verdict.answers]

@@ -9,16 +9,16 @@ from typing import Annotated
 import typer
 
 from ..agent.parse import MAX_FRAMES
+from ..backends.catalogue import DEFAULT_PRESET as DEFAULT_PRESET
 from ..backends.catalogue import Offload as OffloadMode
 from ..backends.catalogue import Quantization
-from ..backends.hub import ASK_ABOVE_GB, Download, require_space
+from ..backends.hub import Download, needs_consent, require_space
 from ..backends.protocols import EVEN
 from ..batch.calibration import FILE, Calibration
 from ..errors import InputError
 from ..media.files import make_folder
 from ..memory.geometry import Poses
 from ..pipeline.cache import Cache, default_folder
-from ..pipeline.choice import DEFAULT_PRESET as DEFAULT_PRESET
 from ..pipeline.choice import Choice, ModelRack, Role
 from ..pipeline.loop import Studio
 from ..pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure, Settings
@@ -38,6 +38,10 @@ CacheFolder = Annotated[
 ]
 Preset = Annotated[str, typer.Option(help="draft (CPU), light or standard.", rich_help_panel=_MODELS)]
 Vlm = Annotated[str | None, typer.Option(help="A catalogue name, a folder or profile:NAME.", rich_help_panel=_MODELS)]
+Reasoner = Annotated[
+    str | None,
+    typer.Option(help="The language model: a catalogue name, a folder or profile:NAME.", rich_help_panel=_MODELS),
+]
 Threshold = Annotated[
     str | None, typer.Option(help="For verdicts: a calibration.json, or a number.", rich_help_panel=_MODELS)
 ]
@@ -47,7 +51,9 @@ Swaps = Annotated[
 PosesOption = Annotated[Poses, typer.Option(help="What the extrinsics in a results.npz are.")]
 Editor = Annotated[str | None, typer.Option(help="Another editor: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
 Renderer = Annotated[str | None, typer.Option(help="Another renderer: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
-Quantize = Annotated[Quantization, typer.Option(help="Load the VLM smaller.", rich_help_panel=_MODELS)]
+Quantize = Annotated[
+    Quantization, typer.Option(help="Load the VLM, and a named reasoner, smaller.", rich_help_panel=_MODELS)
+]
 Offload = Annotated[
     OffloadMode,
     typer.Option(help="How much of a diffusion model waits in RAM.", rich_help_panel=_MODELS),
@@ -55,7 +61,7 @@ Offload = Annotated[
 Full = Annotated[
     bool, typer.Option("--full", help="Use the full step counts, without the 4-step LoRAs.", rich_help_panel=_MODELS)
 ]
-Seed = Annotated[int, typer.Option(min=0, max=MAX_SEED, help="Of the first attempt. The VLM is always greedy.")]
+Seed = Annotated[int, typer.Option(min=0, max=MAX_SEED, help="Of the first attempt.")]
 Side = Annotated[int, typer.Option(min=0, max=MAX_SIDE, help="0 follows the first frame.", rich_help_panel=_SHOT)]
 Length = Annotated[int, typer.Option(min=0, max=MAX_LENGTH, help="Frames; 0 is the model's.", rich_help_panel=_SHOT)]
 Attempts = Annotated[int, typer.Option(min=1, max=MAX_ATTEMPTS, help="The most tries.", rich_help_panel=_SHOT)]
@@ -92,7 +98,7 @@ def fetch(downloads: list[Download], terminal: Terminal, yes: bool, remedy: str)
     """Download whichever are missing, asking first if that is much."""
     missing = [download for download in downloads if download.find() is None]
     total = sum(download.gb for download in missing)
-    if total > ASK_ABOVE_GB and not yes:
+    if needs_consent(missing) and not yes:
         wanted = f"{', '.join(download.name for download in missing)} (about {total:.0f} GB)"
         if not terminal.confirm(f"Download {wanted}?"):
             raise InputError(f"These models are not on this computer: {wanted}. {remedy}")
@@ -113,7 +119,7 @@ class ModelChoice(Choice):
         self, cache: Cache, terminal: Terminal, edit: bool = True, render: bool = True, read: bool = True
     ) -> Studio:
         """Makes sure of every model's files before any of them is loaded."""
-        wanted: dict[Role, bool] = {"vlm": read, "editor": edit, "renderer": render}
+        wanted: dict[Role, bool] = {"vlm": read, "reasoner": read, "editor": edit, "renderer": render}
         roles = [role for role, needed in wanted.items() if needed]
         self.fetch(roles, terminal)
         return ModelRack(self, cache, terminal.monitor).studio(*roles)

@@ -46,6 +46,7 @@ def play_world(
     judge: Annotated[bool, typer.Option(help="Check each clip. Without it they are unscored.")] = True,
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
+    reasoner: options.Reasoner = None,
     threshold: options.Threshold = None,
     editor: options.Editor = None,
     renderer: options.Renderer = None,
@@ -78,7 +79,16 @@ def play_world(
             hold_colour=hold_colour,
         )
         choice = options.ModelChoice(
-            preset, vlm, editor, renderer, quantize, offload, full, threshold=options.read_threshold(threshold), yes=yes
+            preset,
+            vlm,
+            editor,
+            renderer,
+            quantize,
+            offload,
+            full,
+            threshold=options.read_threshold(threshold),
+            reasoner=reasoner,
+            yes=yes,
         )
         play = Play.new(loaded, seed, read_settings(loaded, start or []))
         table = Table(play, terminal, store, choice, out, settings if video else None, future_frame, judge)

@@ -47,6 +47,7 @@ def score_memory(
     preset: options.Preset = options.DEFAULT_PRESET,
     seed: options.Seed = 0,
     vlm: options.Vlm = None,
+    reasoner: options.Reasoner = None,
     quantize: options.Quantize = "none",
     yes: options.Yes = False,
     cache: options.CacheFolder = None,
@@ -65,7 +66,7 @@ def score_memory(
         footage = read_footage(
             lambda: read_frames(video), brief, Features(read_swaps(swaps or ()), terminal.monitor), known
         )
-        choice = options.ModelChoice(preset, vlm, quantize=quantize, yes=yes)
+        choice = options.ModelChoice(preset, vlm, quantize=quantize, reasoner=reasoner, yes=yes)
         studio = choice.open(store, terminal, edit=False, render=False, read=judge and bool(only or not is_story))
         found, draft = score_video(footage, names, studio.vlm, store, terminal.monitor), measure(video).draft
         notes = [DRAFT] * draft + found.notes

@@ -59,6 +59,7 @@ def tell_story(
     frames: options.JudgeFrames = FRAMES,
     preset: options.Preset = options.DEFAULT_PRESET,
     vlm: options.Vlm = None,
+    reasoner: options.Reasoner = None,
     threshold: options.Threshold = None,
     editor: options.Editor = None,
     renderer: options.Renderer = None,
@@ -111,7 +112,16 @@ def tell_story(
             max_steps,
         )
         choice = options.ModelChoice(
-            preset, vlm, editor, renderer, quantize, offload, full, threshold=options.read_threshold(threshold), yes=yes
+            preset,
+            vlm,
+            editor,
+            renderer,
+            quantize,
+            offload,
+            full,
+            threshold=options.read_threshold(threshold),
+            reasoner=reasoner,
+            yes=yes,
         )
         studio = choice.open(store, terminal, render=not storyboard)
 

@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..backends.protocols import VLM
+from ..backends.protocols import Reasoner
 from ..errors import InputError
 from ..harness.game import Game, Play, undo
 from ..harness.telling import last_turn, status, tell_last_turn
 from ..harness.turns import Refused
 from ..pipeline.cache import Cache
+from ..pipeline.choice import ModelRack
 from ..pipeline.episode import FILES, Episode, branch, choose, publish, set_aside, settings_of
 from ..pipeline.loop import Studio
 from ..pipeline.record import Settings
@@ -43,16 +44,19 @@ class Table:
     @cached_property
     def studio(self) -> Studio:
         video = self.settings is not None
-        return self.models.open(self.cache, self.terminal, edit=video, render=video, read=self.judge or not video)
+        return self.models.open(self.cache, self.terminal, edit=video, render=video, read=self.judge)
 
     @cached_property
-    def reader(self) -> VLM:
-        return self.studio.vlm or self.models.open(self.cache, self.terminal, edit=False, render=False).reader
+    def reasoner(self) -> Reasoner:
+        if self.settings and self.judge:
+            return self.studio.language_model
+        self.models.fetch(["reasoner"], self.terminal)
+        return ModelRack(self.models, self.cache, self.terminal.monitor).reasoner
 
     def act(self, text: str) -> str:
         monitor = self.terminal.monitor
         try:
-            settlement, said = choose(self.play, text, lambda: self.reader, monitor)
+            settlement, said = choose(self.play, text, lambda: self.reasoner, monitor)
         except Refused as refusal:
             self.turns.append({"action": text, "fired": [], "changes": {}, "refused": str(refusal)})
             return str(refusal)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ..state.checklist import WHICH
 from ..state.state import State, new_id
 from ..state.transition import MAX_SIGHTS, Cue, Opening, Sight, Transition, Watch
 from ..state.words import sentence
@@ -14,7 +15,6 @@ from .variables import Ledger, absent
 from .world import Action, Outcome, World
 
 MAX_RIVALS = 5
-WHICH = "Which is true of the image?"
 
 
 def phrases(world: World, ledger: Ledger) -> list[str]:
@@ -91,7 +91,8 @@ def _in_passing(phrase: str, narration: bool) -> Sight:
 
 
 def _either(phrase: str, rivals: list[str]) -> Sight:
-    return Sight(phrase=phrase, question=WHICH, rivals=tuple(dict.fromkeys(rivals))[:MAX_RIVALS])
+    remedy = sentence(f"above all, at the end, {phrase}")
+    return Sight(phrase=phrase, question=WHICH, remedy=remedy, rivals=tuple(dict.fromkeys(rivals))[:MAX_RIVALS])
 
 
 def _to_hold(world: World, first: Ledger, end: Ledger, branches: list[Ledger]) -> Iterator[Sight]:
@@ -155,6 +156,7 @@ def compile_turn(world: World, settlement: Settlement, before: State, after: Sta
         must_see=(*must_see, *(_in_passing(phrase, True) for phrase in shows))[:MAX_SIGHTS],
         never_see=tuple(_in_passing(phrase, phrase in dict(branches)) for phrase in forbidden[:MAX_SIGHTS]),
         references=_cues(world, before, settlement.after),
+        ends_on=_sentences(*held),
         edit_instruction=_sentences(edit, _listed("show", held), "keep the style and every identity"),
         video_prompt=prompt,
         camera_moves=bool(staging and staging.keys[0].camera != staging.keys[-1].camera),

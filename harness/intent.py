@@ -1,23 +1,20 @@
 """Maps a player's own words to one action, or to none. It only chooses: the rules still decide what happens."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
-from itertools import count
-from typing import Any, Literal
+from pathlib import Path
 
-from pydantic import create_model
-
-from ..backends.protocols import VLM, Monitor
+from ..backends.prompts import load_prompt, one_of
+from ..backends.protocols import Monitor, Reasoner
 from ..errors import InputError
-from ..state.values import Value
 from .turns import require_action
 from .world import World
 
 MAX_TEXT = 500
-MAX_TOKENS = 500
+MIN_SAME = 0.15
+"""The least probability that the words mean the same as the action. A small model is slow to say that they do."""
 
-_FILLERS = frozenset(("about", "from", "have", "into", "some", "that", "then", "these", "this", "what", "with", "your"))
+_PROMPTS = Path(__file__).with_name("prompts")
 
 
 def _plain(text: str) -> str:
@@ -42,48 +39,27 @@ def named_action(world: World, text: str, legal: Collection[str] = ()) -> str | 
     return None
 
 
-def _stems(text: str) -> set[str]:
-    return {word[:4] for word in _plain(text).split() if len(word) > 3 and word not in _FILLERS}
+def interpret(reasoner: Reasoner, world: World, text: str, monitor: Monitor) -> str | None:
+    """The action that the words mean, or None if the reasoner is unsure of one.
 
-
-def _likeliest(world: World, text: str) -> list[str]:
-    """The actions that share the most words with the text, counting only words that tell actions apart.
-
-    A denial rules out every action that is not worded as one, so that "I don't love you" is no confession.
+    Every action is offered, allowed now or not, so that a wish is refused and never bent to the nearest legal one.
+    A model that is unsure goes by position, so it must name the same action with the list in both orders.
     """
-    wordings = {name: (name, action.does, *action.says) for name, action in world.actions.items()}
-    stems = {
-        name: {stem for phrase in phrases if _denies(phrase) == _denies(text) for stem in _stems(phrase)}
-        for name, phrases in wordings.items()
-    }
-    spread = Counter(stem for phrases in wordings.values() for stem in _stems(" ".join(phrases)))
-    telling = {stem for stem in _stems(text) if spread[stem] <= max(1, len(stems) / 3)}
-    scores = {name: len(own & telling) for name, own in stems.items()}
-    return [name for name, score in scores.items() if score == max(scores.values()) > 0]
-
-
-def _denies(text: str) -> bool:
-    return bool(
-        re.search(r"\b(not|never|no|dont|cannot|hate\w*|dislike\w*|refuse\w*)\b|n['\u2019]t\b", text.casefold())
-    )
-
-
-def interpret(vlm: VLM, world: World, text: str, monitor: Monitor) -> str | None:
-    """Every action is offered, allowed now or not, so that a wish is refused and never bent to the nearest legal one.
-
-    A small model picks nearly at random from a long list, so it only chooses among those that the words point to.
-    """
-    names = _likeliest(world, text) if vlm.small else list(world.actions)
-    if not names:
-        return None
-    nothing = next(word for word in ("none" + "_" * n for n in count()) if word not in world.actions)
-    menu = [f"{name}: {world.actions[name].does}" for name in names] + [f"{nothing}: anything else"]
-    choices: Any = Literal[(*names, nothing)]
-    schema = create_model("Intent", __base__=Value, action=(choices, ...))
     monitor.report("Reading your words")
-    question = "Actions:\n" + "\n".join(menu) + f'\n\nThe player says: "{text}"\nWhich action is that?'
-    action = vlm.view([], monitor).reply([question], schema, MAX_TOKENS).model_dump()["action"]
-    return None if action == nothing else action
+    said = " ".join(text.split())
+    labels = {name: name.replace("_", " ") for name in world.actions}
+    menu = [f"{labels[name]}: {action.does}" for name, action in world.actions.items()]
+    answers = set()
+    for order in (menu, menu[::-1]):
+        question = "\n".join(["Actions:", *order, f'Player: "{said}"', "Which action is closest?"])
+        answer = reasoner.write(load_prompt(_PROMPTS / "closest.txt"), question, one_of(labels.values()), monitor)
+        answers.add(_plain(answer.partition(":")[0]))
+    meant = [name for name in world.actions if {_plain(name)} == answers]
+    if len(meant) != 1:
+        return None
+    pair = f'"{said}" and "{labels[meant[0]]}" ({world.actions[meant[0]].does})'
+    same, _ = reasoner.choose(load_prompt(_PROMPTS / "same.txt"), pair, ("same", "different"), monitor)
+    return meant[0] if same >= MIN_SAME else None
 
 
 def split_actions(world: World, script: str) -> list[str]:

@@ -50,7 +50,9 @@ def last_turn(play: Play) -> dict[str, Any]:
 def tell_last_turn(play: Play) -> str:
     turn = last_turn(play)
     changes = [f"{path} = {spell(v)}" for path, v in turn["changes"].items() if not play.world.state[path].hidden]
-    lines = [f"Turn {turn['turn']}: {turn['story']}", f"  Fired: {', '.join(turn['fired'])}"]
+    lines = [f"Turn {turn['turn']}: {turn['story']}"]
+    lines += [f"  '{turn['said']}' was taken for the action {turn['action']}."] if turn["said"] else []
+    lines.append(f"  Fired: {', '.join(turn['fired'])}")
     lines += [f"  Now: {', '.join(changes)}"] if changes else []
     lines += [f"  {observation}" for observation in play.state.observations]
     lines += [f"  {note}" for note in play.state.notes if turn["status"] == "fail"]

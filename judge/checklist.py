@@ -3,16 +3,19 @@
 import math
 from collections.abc import Sequence
 
-from ..backends.protocols import EVEN, SILENT, VLM, Monitor, Part, View, choose_all
+from ..backends.local import reasoner_for
+from ..backends.protocols import EVEN, SILENT, VLM, Monitor, Part, Reasoner, View, choose_all
 from ..media.images import Picture
 from ..media.marks import is_storyboard
 from ..media.store import Store
-from ..state.checklist import YES_NO, Answer, Checklist, Question, Verdict
-from .glances import Glancer, is_frozen
+from ..state.checklist import WHICH, YES_NO, Answer, Checklist, Question, Verdict
+from .glances import MAX_COUNTED, Glancer, is_frozen
+from .opposites import recast
 
 FRAMES = 8
 STORYBOARD = "a draft storyboard is not judged"
 NOT_EXPOSED = "the action did not take place"
+TOO_MANY = f"a small VLM cannot count above {MAX_COUNTED}"
 
 UNCLEAR = "unclear"
 _GROUP_ORDER = ("exposure", "state", "violation")
@@ -31,10 +34,12 @@ def judge(
     *,
     context: Sequence[Part] | None = None,
     balanced: bool = True,
+    reasoner: Reasoner | None = None,
 ) -> Verdict:
     """Exposure goes first. If it fails, the clip never showed the state, so the rest is unscored.
 
     With `context`, every question is asked about that and nothing more. `balanced` gives each option each position.
+    The reasoner is asked only for a small VLM, to turn a question into checks of single frames.
     """
     if is_storyboard(frames[-1]):
         return Verdict.unscored(checklist, STORYBOARD, draft=True)
@@ -45,8 +50,9 @@ def judge(
     glancer, threshold = Glancer(vlm, frames, monitor), getattr(vlm, "threshold", EVEN)
 
     def answer(questions: list[Question]) -> list[Answer]:
-        glanced = [q for q in questions if vlm.small and q.glances and not context]
-        odds = {q: dict(zip(YES_NO, (belief := glancer.p_yes(q), 1 - belief), strict=True)) for q in glanced}
+        odds: dict[Question, dict[str, float] | None] = {}
+        if vlm.small and not context:
+            odds |= _frame_by_frame(glancer, reasoner_for(vlm, reasoner), questions, monitor)
         for scope, view in views.items():
             asked: dict[Question, list[Part]] = {
                 q: [q.text] if context else _parts(q, store) for q in questions if q.scope == scope and q not in odds
@@ -64,6 +70,29 @@ def judge(
         monitor.report("Judging", gate, len(ordered))
         answers += answer(ordered[gate:])
     return Verdict.of(tuple(answers), judge=vlm.name)
+
+
+def _frame_by_frame(
+    glancer: Glancer, reasoner: Reasoner, questions: Sequence[Question], monitor: Monitor
+) -> dict[Question, dict[str, float] | None]:
+    """The odds of the options of each question that can be put in pieces, or None if its number is too large."""
+    odds: dict[Question, dict[str, float] | None] = {}
+    for question in questions:
+        if question.text == WHICH and not question.references:
+            odds[question] = glancer.p_statements(question)
+            continue
+        if question.glances:
+            belief = glancer.p_yes(question)
+        elif set(question.options) != set(YES_NO) or question.references:
+            continue
+        elif question.group == "exposure" and question.expected == "yes" and glancer.is_frozen:
+            belief = 0.0
+        elif check := recast(reasoner, question.text, monitor):
+            belief = glancer.p_recast(question, check)
+        else:
+            continue
+        odds[question] = None if belief is None else {"yes": belief, "no": 1 - belief}
+    return odds
 
 
 def judge_challenge(
@@ -101,8 +130,10 @@ def _parts(question: Question, store: Store) -> list[Part]:
     ]
 
 
-def _answer(question: Question, odds: dict[str, float], threshold: float) -> Answer:
+def _answer(question: Question, odds: dict[str, float] | None, threshold: float) -> Answer:
     """The expected answer wins when it has more than `threshold` of what it and its best rival have together."""
+    if odds is None:
+        return Answer(question=question, status="unscored", reason=TOO_MANY)
     weighed = {option: p * (1 - threshold if option == question.expected else threshold) for option, p in odds.items()}
     best, second = sorted(weighed, key=weighed.__getitem__, reverse=True)[:2]
     # A server that gives only text puts everything on one option, which is no probability.

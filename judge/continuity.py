@@ -1,6 +1,6 @@
 """Checks that need no model: whether a clip jumps, and how far apart two keyframes are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import Image
@@ -56,11 +56,19 @@ class CutFinder:
         return tuple(found)
 
 
+def find_cuts(frames: Iterable[Picture]) -> tuple[int, ...]:
+    finder = CutFinder()
+    for frame in frames:
+        finder.see(frame)
+    return finder.cuts
+
+
 def with_cuts(verdict: Verdict, cuts: Sequence[int]) -> Verdict:
     """A clip that jumps has failed, whatever else is true of it."""
     if not cuts:
         return verdict
-    question = Question(text=f"Is it one unbroken shot? It cuts at frame {cuts[0]}.", group="violation")
+    text = f"Is it one unbroken shot? It cuts at frame {cuts[0]}."
+    question = Question(text=text, group="violation", remedy="It is one continuous shot from one camera.")
     return Verdict.of(
         (*verdict.answers, Answer(question=question, status="fail", answer="no")), verdict.judge, verdict.draft
     )

@@ -35,6 +35,13 @@ class Registration:
             return f"the edit shifted or zoomed the picture by {self.drift:.0%}"
         return "the edit changed nothing" if self.changed < MIN_CHANGED else ""
 
+    @property
+    def remedy(self) -> str:
+        """What to tell the editor after that fault."""
+        if self.shifted:
+            return "Keep the framing exactly as it is, with no zoom, crop or shift."
+        return "The result must plainly differ from Picture 1."
+
 
 def register(frame: Picture, edit: Picture, camera_moves: bool = False) -> Registration:
     import cv2

@@ -27,6 +27,7 @@ NODES: list[type[io.ComfyNode]] = [
     games.ReplayFilm,
     games.PlayEpisode,
     models.LoadVLM,
+    models.LoadReasoner,
     models.ProfileVLM,
     models.EncoderVLM,
     models.DraftModels,

@@ -130,6 +130,7 @@ class BenchStage(_CaseNode):
                 sockets.vlm(optional=True),
                 sockets.Editor.Input("editor", optional=True, tooltip="For the edit stage."),
                 sockets.Renderer.Input("renderer", optional=True, tooltip="For the render stage."),
+                sockets.reasoner(),
             ],
             is_output_node=True,
         )

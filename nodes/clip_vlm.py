@@ -7,9 +7,10 @@ from typing import Any
 
 from PIL import ImageOps
 
-from ..backends.chat import ChatView, Completion
+from ..backends.chat import ChatReasoner, ChatView, Completion
 from ..backends.faults import model_faults
-from ..backends.protocols import LONGEST_SIDE, Monitor, Part, View
+from ..backends.prompts import Prompt
+from ..backends.protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part, Reasoner, View
 from ..media.images import shrink
 from .pictures import to_images
 
@@ -24,7 +25,17 @@ class ClipVLM:
     def view(self, context: Sequence[Part], monitor: Monitor) -> View:
         return ChatView(self.name, partial(self._complete, monitor), context)
 
-    def _complete(self, monitor: Monitor, parts: Sequence[Part], max_tokens: int, schema: Any) -> Completion:
+    def as_reasoner(self) -> Reasoner:
+        return ChatReasoner(self.name, self.identity, self._converse)
+
+    def _converse(
+        self, prompt: Prompt, question: str, max_tokens: int, attempt: int, scored: bool, monitor: Monitor
+    ) -> Completion:
+        return self._complete(monitor, [prompt.as_text(question)], max_tokens, None, attempt)
+
+    def _complete(
+        self, monitor: Monitor, parts: Sequence[Part], max_tokens: int, schema: Any, attempt: int = 0
+    ) -> Completion:
         """Core takes pictures as one batch before the text, so they are padded to one size and cited by number."""
         pictures, words = [], []
         for part in parts:
@@ -35,4 +46,6 @@ class ClipVLM:
         monitor.check_cancel()
         with model_faults("The text encoder", "Use fewer frames or a smaller one.", monitor):
             tokens = self.clip.tokenize("".join(words), image=batch, min_length=1, thinking=False)
-            return Completion(self.clip.decode(self.clip.generate(tokens, do_sample=False, max_length=max_tokens)))
+            sampling = {"temperature": TEMPERATURE, "seed": attempt} if attempt else {}
+            written = self.clip.generate(tokens, do_sample=attempt > 0, max_length=max_tokens, **sampling)
+            return Completion(self.clip.decode(written))

@@ -4,7 +4,7 @@ from typing import Any
 
 from comfy_api.latest import io, ui
 
-from ..backends.protocols import VLM, Editor, Renderer
+from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..errors import InputError
 from ..harness.game import MAX_TURNS, Game, Play, read_settings, undo
 from ..harness.intent import split_actions
@@ -19,6 +19,7 @@ from ..state.checklist import Verdict
 from ..state.state import State
 from ..story.directions import read_seeds
 from . import folders, host, sockets, views
+from .models import reasoner_or_default
 from .pictures import store_video, to_video
 
 _SAVE = "worldstate/games/game"
@@ -75,20 +76,28 @@ class RuleExecute(io.ComfyNode):
             "Settles one turn by the rules. A refused action stops the run, says why and changes nothing.",
             inputs=[
                 sockets.game(),
-                io.String.Input("action", default="", tooltip="An action's name, or with a VLM, your own words."),
+                io.String.Input("action", default="", tooltip="An action's name, or your own words."),
                 sockets.vlm(optional=True),
                 sockets.Editor.Input("editor", optional=True, tooltip="Paints the first frame, and that of each cut."),
+                sockets.reasoner(),
             ],
             outputs=[sockets.Transition.Output("transition"), sockets.Turn.Output("turn", tooltip="For Record Turn.")],
             has_intermediate_output=True,
         )
 
     @classmethod
-    def execute(cls, game: Play, action: str, vlm: VLM | None = None, editor: Editor | None = None) -> io.NodeOutput:
+    def execute(
+        cls,
+        game: Play,
+        action: str,
+        vlm: VLM | None = None,
+        editor: Editor | None = None,
+        reasoner: Reasoner | None = None,
+    ) -> io.NodeOutput:
         cache, monitor = folders.cache(), host.monitor()
-        settlement, said = choose(game, action, lambda: vlm, monitor)
+        settlement, said = choose(game, action, lambda: reasoner_or_default(reasoner, vlm), monitor)
         transition = stage(game, settlement, cache, editor, monitor)
-        text = tell_last_turn(game.after(settlement))
+        text = tell_last_turn(game.after(settlement, said=said))
         sides = {"before": transition.before, "after": transition.after}
         known = {side: state.but(ledger=unhidden(game.world, state.ledger)) for side, state in sides.items()}
         return io.NodeOutput(
@@ -173,9 +182,7 @@ class PlayEpisode(io.ComfyNode):
             inputs=[
                 sockets.game(),
                 sockets.renderer(),
-                io.String.Input(
-                    "actions", multiline=True, tooltip="One to a line: names, or with a VLM your own words."
-                ),
+                io.String.Input("actions", multiline=True, tooltip="One to a line: names, or your own words."),
                 io.Combo.Input("future_frame", options=["auto", "yes", "no"], tooltip=future),
                 *sockets.loop("worldstate/episode"),
                 sockets.Editor.Input("editor", optional=True, tooltip="Paints first frames and future frames."),
@@ -183,6 +190,7 @@ class PlayEpisode(io.ComfyNode):
                 io.String.Input(
                     "redo", optional=True, default="", multiline=True, tooltip="Lines such as '3: seed = 7'."
                 ),
+                sockets.reasoner(),
             ],
             outputs=[io.Video.Output("film"), sockets.Game.Output("game")],
             has_intermediate_output=True,
@@ -200,10 +208,11 @@ class PlayEpisode(io.ComfyNode):
         vlm: VLM | None = None,
         editor: Editor | None = None,
         redo: str = "",
+        reasoner: Reasoner | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
         studio, out = (
-            Studio(folders.cache(), vlm, editor, renderer),
+            Studio(folders.cache(), vlm, editor, renderer, reasoner_or_default(reasoner, vlm)),
             folders.numbered(folders.user_folder("output"), folder)[-1],
         )
         future, seeds = {"yes": True, "no": False}.get(future_frame), read_seeds(redo, MAX_TURNS, "redo")

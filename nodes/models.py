@@ -1,6 +1,8 @@
 """Nodes that provide a VLM, an editor or a renderer."""
 
+from pathlib import Path
 from typing import Any, get_args
+from weakref import WeakValueDictionary
 
 import comfy.model_management as memory
 from comfy_api.latest import io
@@ -8,15 +10,80 @@ from comfy_api.latest import io
 from ..backends.catalogue import Quantization, catalogue
 from ..backends.draft import DraftEditor, DraftRenderer
 from ..backends.hub import fingerprint
+from ..backends.local import default_reasoner_name
+from ..backends.local_reasoner import TransformersReasoner
 from ..backends.profiles import load_profile, profiles_file
-from ..backends.protocols import EVEN
+from ..backends.protocols import EVEN, VLM, Reasoner
+from ..backends.reasoners import LateReasoner
 from ..backends.remote import RemoteVLM
 from ..backends.vlm import TransformersVLM
+from ..backends.vlm_files import find_reasoner
 from ..errors import InputError
-from ..pipeline.cache import CachedVLM
+from ..pipeline.cache import CachedReasoner, CachedVLM
 from . import folders, host, native, sockets
 from .clip_vlm import ClipVLM
 from .memory import VLMClaim
+
+_reasoners: WeakValueDictionary[tuple[str | Path, str], LateReasoner] = WeakValueDictionary()
+"""Those that some node's output still holds, so that two nodes never load the same one twice."""
+
+
+def _local_reasoner(source: str | Path, quantization: Quantization = "none") -> Reasoner:
+    def load() -> Reasoner:
+        return TransformersReasoner.open(source, quantization, memory.get_torch_device(), VLMClaim(), host.monitor())
+
+    def identify() -> str:
+        return find_reasoner(source, quantization, host.monitor()).identity
+
+    return _reasoners.setdefault((source, quantization), LateReasoner(Path(source).name, identify, load))
+
+
+def _cached(vlm: VLM, threshold: float = EVEN) -> VLM:
+    """A small VLM brings the draft preset's reasoner with it."""
+    reasoner = _local_reasoner(default_reasoner_name()) if vlm.small else None
+    return CachedVLM(vlm, folders.cache(), threshold, reasoner)
+
+
+def reasoner_or_default(reasoner: Reasoner | None, vlm: VLM | None) -> Reasoner:
+    """The one that is connected, or else the VLM's, or else the draft preset's."""
+    given = reasoner or getattr(vlm, "reasoner", None)
+    return given or CachedReasoner(_local_reasoner(default_reasoner_name()), folders.cache())
+
+
+class LoadReasoner(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        models = [*catalogue().reasoners(), *sorted(folders.vlm_folders())]
+        profile = "A name from your profiles.toml, to use that server in place of the model."
+        return sockets.schema(
+            "LoadReasoner",
+            "Load Reasoner",
+            "models",
+            "The language model that reads prompts, scripts and a player's words. It is loaded on first use.",
+            inputs=[
+                io.Combo.Input("model", options=models, tooltip="From the catalogue, or a folder in models/vlm."),
+                io.Combo.Input(
+                    "quantization", options=list(get_args(Quantization)), tooltip="For small cards; needs bitsandbytes."
+                ),
+                io.String.Input("profile", default="", optional=True, tooltip=profile),
+            ],
+            outputs=[sockets.Reasoner.Output("reasoner")],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, profile: str | None = "", **inputs: Any) -> str:
+        return "" if profile == "" else fingerprint(profiles_file())
+
+    @classmethod
+    def execute(cls, model: str, quantization: Quantization, profile: str = "") -> io.NodeOutput:
+        if profile.strip():
+            return io.NodeOutput(
+                CachedReasoner(RemoteVLM(load_profile(profile.strip())).as_reasoner(), folders.cache())
+            )
+        source = model if model in catalogue().reasoners() else folders.vlm_folders().get(model)
+        if source is None:
+            raise InputError(f"There is no reasoner '{model}' in the catalogue or in models/vlm.")
+        return io.NodeOutput(CachedReasoner(_local_reasoner(source, quantization), folders.cache()))
 
 
 class LoadVLM(io.ComfyNode):
@@ -44,7 +111,7 @@ class LoadVLM(io.ComfyNode):
         if source is None:
             raise InputError(f"There is no VLM '{model}' in the catalogue or in models/vlm.")
         vlm = TransformersVLM(source, quantization, memory.get_torch_device(), VLMClaim(), host.monitor())
-        return io.NodeOutput(CachedVLM(vlm, folders.cache(), threshold))
+        return io.NodeOutput(_cached(vlm, threshold))
 
 
 class ProfileVLM(io.ComfyNode):
@@ -66,7 +133,7 @@ class ProfileVLM(io.ComfyNode):
 
     @classmethod
     def execute(cls, profile: str, threshold: float = EVEN) -> io.NodeOutput:
-        return io.NodeOutput(CachedVLM(RemoteVLM(load_profile(profile.strip())), folders.cache(), threshold))
+        return io.NodeOutput(_cached(RemoteVLM(load_profile(profile.strip())), threshold))
 
 
 class EncoderVLM(io.ComfyNode):
@@ -88,7 +155,7 @@ class EncoderVLM(io.ComfyNode):
     @classmethod
     def execute(cls, clip: Any, small: bool) -> io.NodeOutput:
         identity = host.upstream_identity(cls.hidden.dynprompt, cls.hidden.unique_id)
-        return io.NodeOutput(CachedVLM(ClipVLM(clip, identity, small), folders.cache()))
+        return io.NodeOutput(_cached(ClipVLM(clip, identity, small)))
 
 
 class DraftModels(io.ComfyNode):

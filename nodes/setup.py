@@ -6,7 +6,7 @@ from comfy_api.latest import io, ui
 
 from ..backends.catalogue import catalogue
 from ..backends.doctor import downloads_for, examine
-from ..backends.hub import ASK_ABOVE_GB, require_space
+from ..backends.hub import needs_consent, require_space
 from ..media.files import digest
 from . import folders, host, sockets
 
@@ -66,7 +66,7 @@ class DownloadModels(_Uncached):
         missing = [download for download in downloads_for([name], folders.model_path) if download.find() is None]
         total, code = sum(download.gb for download in missing), digest(_SECRET, name)[:6]
         lines = [f"{download.name}: about {download.gb:g} GB" for download in missing]
-        if total > ASK_ABOVE_GB and confirm.strip().lower() != code:
+        if needs_consent(missing) and confirm.strip().lower() != code:
             lines.insert(0, f"To download about {total:.0f} GB, type {code} into 'confirm' and run again.")
         else:
             require_space(missing)

@@ -16,6 +16,7 @@ World = io.Custom("WORLDSTATE_WORLD")
 Game = io.Custom("WORLDSTATE_GAME")
 Turn = io.Custom("WORLDSTATE_TURN")
 VLM = io.Custom("WORLDSTATE_VLM")
+Reasoner = io.Custom("WORLDSTATE_REASONER")
 Editor = io.Custom("WORLDSTATE_EDITOR")
 Renderer = io.Custom("WORLDSTATE_RENDERER")
 
@@ -27,6 +28,11 @@ def schema(node: str, title: str, folder: str, description: str, **fields: Any) 
 
 def vlm(optional: bool = False) -> io.Input:
     return VLM.Input("vlm", optional=optional, tooltip="The vision-language model that reads and judges.")
+
+
+def reasoner() -> io.Input:
+    tooltip = "The language model that reads text. By default it is the VLM, or the draft preset's if the VLM is small."
+    return Reasoner.Input("reasoner", optional=True, tooltip=tooltip)
 
 
 def threshold() -> io.Input:

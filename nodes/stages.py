@@ -7,9 +7,11 @@ from torch import Tensor
 
 from ..agent.parse import match_prompts, parse
 from ..agent.update import update
-from ..backends.protocols import VLM, Editor, Renderer
+from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..judge.checklist import judge
+from ..judge.continuity import find_cuts, with_cuts
 from ..judge.typed import read_checklist
+from ..media.moments import candidates_for, choose_moments
 from ..pipeline.loop import Studio, drive
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import FILES, run_shot
@@ -19,7 +21,7 @@ from ..state.state import State
 from ..state.transition import Transition
 from ..state.words import describe
 from . import folders, host, sockets, views
-from .pictures import is_draft, last_picture, sample_video, to_images, to_pictures, to_video
+from .pictures import all_frames, is_draft, last_picture, sample_video, to_images, to_pictures, to_video
 
 
 class Parse(io.ComfyNode):
@@ -43,6 +45,7 @@ class Parse(io.ComfyNode):
                 sockets.frames(),
                 *(io.Video.Input(f"video_{number}", optional=True, tooltip=later) for number in (2, 3)),
                 sockets.State.Input("earlier", optional=True, tooltip="The state before these clips."),
+                sockets.reasoner(),
             ],
             has_intermediate_output=True,
             outputs=[sockets.State.Output("state")],
@@ -50,11 +53,20 @@ class Parse(io.ComfyNode):
 
     @classmethod
     def execute(
-        cls, vlm: VLM, prompt: str, prompt_is_evidence: bool, frames: int, earlier: State | None = None, **videos: Any
+        cls,
+        vlm: VLM,
+        prompt: str,
+        prompt_is_evidence: bool,
+        frames: int,
+        earlier: State | None = None,
+        reasoner: Reasoner | None = None,
+        **videos: Any,
     ) -> io.NodeOutput:
-        clips = [sample_video(videos[name], frames) for name in sorted(videos) if videos[name] is not None]
+        given = [videos[name] for name in sorted(videos) if videos[name] is not None]
+        clips = [choose_moments(sample_video(video, candidates_for(frames)), frames) for video in given]
         prompts = [line for line in prompt.splitlines() if line.strip()] if clips[1:] else [prompt]
-        state = parse(vlm, folders.cache(), match_prompts(clips, prompts), earlier, prompt_is_evidence, host.monitor())
+        shots = match_prompts(clips, prompts)
+        state = parse(vlm, folders.cache(), shots, earlier, prompt_is_evidence, host.monitor(), reasoner)
         return io.NodeOutput(state, ui=views.shown(describe(state), views.state(state)))
 
 
@@ -72,14 +84,15 @@ class Update(io.ComfyNode):
                 io.String.Input(
                     "prompt", multiline=True, tooltip="What happens next. It need not name what is hidden."
                 ),
+                sockets.reasoner(),
             ],
             has_intermediate_output=True,
             outputs=[sockets.Transition.Output("transition")],
         )
 
     @classmethod
-    def execute(cls, vlm: VLM, state: State, prompt: str) -> io.NodeOutput:
-        transition = update(vlm, folders.cache(), state, prompt, host.monitor())
+    def execute(cls, vlm: VLM, state: State, prompt: str, reasoner: Reasoner | None = None) -> io.NodeOutput:
+        transition = update(vlm, folders.cache(), state, prompt, host.monitor(), reasoner)
         return io.NodeOutput(transition, ui=views.shown(transition.describe(), views.transition(transition)))
 
 
@@ -98,6 +111,7 @@ class Edit(io.ComfyNode):
                 sockets.attempts("edit_attempts", "still"),
                 sockets.on_failure(),
                 sockets.vlm(optional=True),
+                sockets.reasoner(),
             ],
             has_intermediate_output=True,
             outputs=[
@@ -108,9 +122,16 @@ class Edit(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, editor: Editor, transition: Transition, vlm: VLM | None = None, **settings: Any) -> io.NodeOutput:
+    def execute(
+        cls,
+        editor: Editor,
+        transition: Transition,
+        vlm: VLM | None = None,
+        reasoner: Reasoner | None = None,
+        **settings: Any,
+    ) -> io.NodeOutput:
         cache, record = folders.cache(), Record(transition=transition, settings=Settings(**settings))
-        record = drive(record, Studio(cache, vlm, editor), host.monitor(), until="render")
+        record = drive(record, Studio(cache, vlm, editor, reasoner=reasoner), host.monitor(), until="render")
         best, attempts = (
             to_images([cache.get(record.end_frame)]),
             to_images([cache.get(s.frame) for s in record.stills]),
@@ -188,6 +209,7 @@ class Judge(io.ComfyNode):
                 sockets.frames(),
                 sockets.transition(optional=True),
                 io.Image.Input("references", optional=True, tooltip="Shown with typed questions marked @reference."),
+                sockets.reasoner(),
             ],
             outputs=[sockets.Verdict.Output("verdict"), io.Boolean.Output("passed"), io.String.Output("text")],
             is_output_node=True,
@@ -202,6 +224,7 @@ class Judge(io.ComfyNode):
         frames: int,
         transition: Transition | None = None,
         references: Tensor | None = None,
+        reasoner: Reasoner | None = None,
     ) -> io.NodeOutput:
         cache = folders.cache()
         if transition and not questions.strip():
@@ -209,7 +232,9 @@ class Judge(io.ComfyNode):
         else:
             shown = [] if references is None else [cache.put(picture) for picture in to_pictures(references)]
             checklist = read_checklist(questions, shown)
-        verdict = judge(vlm, cache, sample_video(video, frames), checklist, host.monitor())
+        verdict = judge(vlm, cache, sample_video(video, frames), checklist, host.monitor(), reasoner=reasoner)
+        if not is_draft(video):
+            verdict = with_cuts(verdict, find_cuts(all_frames(video)))
         verdict = verdict.but(draft=verdict.draft or is_draft(video))
         text = verdict.describe()
         return io.NodeOutput(verdict, verdict.status == "pass", text, ui=views.shown(text, views.verdict(verdict)))
@@ -257,6 +282,7 @@ class Continue(io.ComfyNode):
                 *sockets.loop("worldstate/shot"),
                 sockets.Editor.Input("editor", optional=True, tooltip="Without one there is no future frame."),
                 sockets.hold_colour(False, optional=True),
+                sockets.reasoner(),
             ],
             hidden=host.WORKFLOW,
             has_intermediate_output=True,
@@ -277,11 +303,12 @@ class Continue(io.ComfyNode):
         folder: str,
         vlm: VLM | None = None,
         editor: Editor | None = None,
+        reasoner: Reasoner | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
         cache, out = folders.cache(), folders.numbered(folders.user_folder("output"), folder)[-1]
         record = Record(transition=transition, settings=Settings(future_frame=editor is not None, **settings))
-        record = run_shot(record, Studio(cache, vlm, editor, renderer), out, host.monitor())
+        record = run_shot(record, Studio(cache, vlm, editor, renderer, reasoner), out, host.monitor())
         frames = [to_images([cache.get(key)]) for key in (record.end_frame, record.take.last_frame)]
         host.stamp(out / FILES["video"], cls.hidden)
         text = views.shown(

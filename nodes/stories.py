@@ -17,6 +17,7 @@ from ..story.folder import make_story
 from ..story.planning import MAX_STEPS, Story
 from ..story.script import EXAMPLE, MAX_SHOTS, read_script
 from . import folders, host, sockets
+from .models import reasoner_or_default
 from .pictures import last_picture, store_video, to_images, to_video
 
 Cast = io.Custom("WORLDSTATE_CAST")
@@ -71,6 +72,7 @@ class TellStory(io.ComfyNode):
                 io.Image.Input("first_image", optional=True, tooltip="The film's first frame."),
                 io.Video.Input("first_clip", optional=True, tooltip="A clip that the film begins with."),
                 Cast.Input("cast", optional=True, tooltip="From Story Reference."),
+                sockets.reasoner(),
             ],
             outputs=[
                 io.Video.Output("film", tooltip="Needs a renderer."),
@@ -92,7 +94,8 @@ class TellStory(io.ComfyNode):
     @classmethod
     def execute(cls, script: str, directions: str, max_steps: int, folder: str, **inputs: Any) -> io.NodeOutput:
         cache, read = folders.cache(), read_script(script)
-        studio = Studio(cache, *(inputs.pop(role, None) for role in ("vlm", "editor", "renderer")))
+        vlm, editor, renderer, reasoner = (inputs.pop(role, None) for role in ("vlm", "editor", "renderer", "reasoner"))
+        studio = Studio(cache, vlm, editor, renderer, reasoner_or_default(reasoner, vlm))
         image, clip, cast = (inputs.pop(name, None) for name in ("first_image", "first_clip", "cast"))
         start = None if image is None else last_picture(image), None if clip is None else store_video(clip, cache)[0]
         story = Story(

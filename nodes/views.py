@@ -76,7 +76,7 @@ def verdict(found: Verdict | None) -> View:
     answers = [
         {
             "status": answer.status,
-            "question": answer.question.text,
+            "question": answer.question.title,
             "probability": answer.probability,
             "reason": answer.reason,
         }

@@ -10,7 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..backends.protocols import EVEN, VLM, Choice, Monitor, Part, Reply, View, choose_all
+from ..backends.local import reasoner_for
+from ..backends.prompts import Prompt
+from ..backends.protocols import EVEN, VLM, Choice, Monitor, Part, Reasoner, Reply, View, choose_all
+from ..backends.reasoners import own_reasoner
 from ..media.files import digest, write_text
 from ..media.images import image_hash
 from ..media.store import Store, touch
@@ -75,13 +78,38 @@ class Cache(Store):
             self.prune()
 
 
+class CachedReasoner:
+    """A reasoner that is asked each question once."""
+
+    def __init__(self, reasoner: Reasoner, cache: Cache) -> None:
+        self.name = reasoner.name
+        self._reasoner, self._cache = reasoner, cache
+
+    @property
+    def identity(self) -> str:
+        return self._reasoner.identity
+
+    def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
+        key = digest("write", self.identity, prompt.messages(question), form, attempt)
+        return str(self._cache.recall(key, lambda: self._reasoner.write(prompt, question, form, monitor, attempt)))
+
+    def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
+        key = digest("choose", self.identity, prompt.messages(question), options)
+        return list(self._cache.recall(key, lambda: self._reasoner.choose(prompt, question, options, monitor)))
+
+
 class CachedVLM:
     """A VLM that is asked each question once."""
 
-    def __init__(self, vlm: VLM, cache: Cache, threshold: float = EVEN) -> None:
+    def __init__(self, vlm: VLM, cache: Cache, threshold: float = EVEN, reasoner: Reasoner | None = None) -> None:
+        """`reasoner` goes with it wherever none is named. By default it is the VLM's own."""
         self.threshold = threshold
+        self.reasoner = CachedReasoner(reasoner_for(vlm, reasoner), cache)
         self.name, self.identity, self.small = vlm.name, vlm.identity, vlm.small
         self._vlm, self._cache = vlm, cache
+
+    def as_reasoner(self) -> Reasoner:
+        return CachedReasoner(own_reasoner(self._vlm), self._cache)
 
     def view(self, context: Sequence[Part], monitor: Monitor) -> View:
         return _CachedView(self._vlm.view(context, monitor), self._cache, digest(self.identity, _content(context)))

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from ..backends.catalogue import Offload, Quantization, catalogue
+from ..backends.catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
 from ..backends.doctor import downloads_for
 from ..backends.hub import Download, fingerprint
-from ..backends.local import LocalModels
+from ..backends.local import LocalModels, default_reasoner_name
 from ..backends.profiles import PREFIX, Profile, load_profile
-from ..backends.protocols import EVEN, SILENT, Monitor
+from ..backends.protocols import EVEN, SILENT, Monitor, Reasoner
+from ..backends.reasoners import own_reasoner
 from ..backends.remote import RemoteVLM
+from ..backends.vlm_files import find_reasoner, is_small
 from ..media.files import digest
-from .cache import Cache, CachedVLM
+from .cache import Cache, CachedReasoner, CachedVLM
 from .loop import Studio
 
-DEFAULT_PRESET = "draft"
-Role = Literal["vlm", "editor", "renderer", "judge"]
+Role = Literal["vlm", "reasoner", "editor", "renderer", "judge"]
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,27 @@ class Choice:
     judge: str | None = None
     """Of a benchmark. By default it is the VLM."""
     threshold: float = EVEN
+    reasoner: str | None = None
 
     def spelling(self, role: Role) -> str:
         if role == "judge":
             return self.judge or self.spelling("vlm")
+        if role == "reasoner" and self.vlm and not self.reasoner:
+            return self._reasoner_of(self.vlm)
         preset = catalogue().preset(self.preset)
         return str(getattr(self, role) or getattr(preset, role))
 
+    def _reasoner_of(self, vlm: str) -> str:
+        """A VLM that replaces the preset's is its own reasoner, unless it is too small."""
+        if vlm in catalogue().models:
+            return next((preset.reasoner for preset in catalogue().presets.values() if preset.vlm == vlm), vlm)
+        profile = self.profile("vlm")
+        small = profile.small if profile else Path(vlm).is_dir() and is_small(Path(vlm))
+        return default_reasoner_name() if small else vlm
+
     def source(self, role: Role) -> tuple[str, Path | None]:
         """The model's name, and the folder that stands in for the catalogue's weights."""
-        if role == "vlm" or role == "judge":
+        if role == "vlm" or role == "reasoner" or role == "judge":
             return self.spelling(role), None
         name, _, folder = self.spelling(role).partition("=")
         catalogue().model(name, role)
@@ -88,8 +101,24 @@ class ModelRack:
         self._opened: dict[str, Any] = {}
 
     def studio(self, *roles: Role) -> Studio:
-        """A judge takes the VLM's place."""
-        return Studio(self.cache, **{"vlm" if role == "judge" else role: self._model(role) for role in roles})
+        """A judge takes the VLM's place. Either comes with a reasoner, which is loaded only if it is asked."""
+        models: dict[str, Any] = {
+            "vlm" if role == "judge" else role: self._model(role) for role in roles if role != "reasoner"
+        }
+        if "vlm" in roles or "reasoner" in roles or ("judge" in roles and self.choice.reasoner):
+            models["reasoner"] = self.reasoner
+        return Studio(self.cache, **models)
+
+    @cached_property
+    def reasoner(self) -> Reasoner:
+        choice, name = self.choice, self.choice.spelling("reasoner")
+        if name == choice.spelling("vlm"):
+            return own_reasoner(self._model("vlm"))
+        if profile := choice.profile("reasoner"):
+            return CachedReasoner(RemoteVLM(profile).as_reasoner(), self.cache)
+        if choice.reasoner and name not in catalogue().reasoners():
+            find_reasoner(name, choice.quantize, SILENT)  # A wrong name is reported before any work is done.
+        return CachedReasoner(self._local.reasoner(name, choice.quantize if choice.reasoner else "none"), self.cache)
 
     def _model(self, role: Role) -> Any:
         spelling = self.choice.spelling(role)

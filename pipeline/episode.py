@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..backends.protocols import SILENT, VLM, Editor, Monitor
+from ..backends.protocols import SILENT, Editor, Monitor, Reasoner
 from ..errors import InputError
 from ..harness.blocking import as_filmed
 from ..harness.compiling import cast_ids, opening
@@ -30,16 +30,16 @@ from .results import shoot
 FILES = {"film": "film.mp4", "save": "game.json", "report": "report.html"}
 
 
-def choose(play: Play, text: str, vlm: Callable[[], VLM | None], monitor: Monitor = SILENT) -> tuple[Settlement, str]:
+def choose(
+    play: Play, text: str, reasoner: Callable[[], Reasoner], monitor: Monitor = SILENT
+) -> tuple[Settlement, str]:
     """The settled turn, and the player's words if they were their own. Raises Refused if nothing can be done."""
     text = text.strip()
     if name := named_action(play.world, text, play.legal):
         return play.settle(name), ""
     if play.ending:
         raise Refused(f"The game has ended ({play.ending}).")
-    if (reader := vlm()) is None:
-        raise InputError(f"'{text}' names no action, and reading your own words needs a VLM. Connect one.")
-    if name := interpret(reader, play.world, text, monitor):
+    if name := interpret(reasoner(), play.world, text, monitor):
         return play.settle(name), text
     raise Refused(f"'{text}' is not taken for any action. Try one of: {', '.join(play.legal)}.")
 
@@ -106,7 +106,7 @@ class Episode:
         told = []
         for text in actions:
             try:
-                play = self.film(play, *choose(play, text, lambda: self.studio.vlm, self.monitor))
+                play = self.film(play, *choose(play, text, lambda: self.studio.language_model, self.monitor))
             except Refused as refusal:
                 told.append(str(refusal))
                 continue

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..backends.protocols import SILENT, VLM, Editor, Monitor, Renderer
+from ..backends.local import reasoner_for
+from ..backends.protocols import SILENT, VLM, Editor, Monitor, Reasoner, Renderer
 from ..errors import CheckFailed, InputError
 from ..judge.checklist import judge
 from ..judge.continuity import with_cuts
@@ -12,6 +13,7 @@ from ..media.video import sample_frames
 from ..state.checklist import Verdict
 from .cache import Cache
 from .record import Record, Stage
+from .revision import revise
 from .seams import asks_for_colour, hold_colour, hold_still, scene_anchor
 from .stages import admit, edit_still, layout_frame, render_take
 
@@ -26,6 +28,12 @@ class Studio:
     vlm: VLM | None = None
     editor: Editor | None = None
     renderer: Renderer | None = None
+    reasoner: Reasoner | None = None
+
+    @property
+    def language_model(self) -> Reasoner:
+        """The reasoner that was named, or else the one that goes with the VLM."""
+        return reasoner_for(self.vlm, self.reasoner)
 
     @property
     def reader(self) -> VLM:
@@ -38,7 +46,7 @@ class Studio:
 
     @property
     def names(self) -> dict[str, str]:
-        models = {"vlm": self.vlm, "editor": self.editor, "renderer": self.renderer}
+        models = {"vlm": self.vlm, "editor": self.editor, "renderer": self.renderer, "reasoner": self.reasoner}
         return {role: model.name for role, model in models.items() if model is not None}
 
 
@@ -57,7 +65,8 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
             monitor.report(f"Future frame, attempt {attempt + 1} of {settings.edit_attempts}")
             editor = _needed(studio.editor, "an editor, unless the future frame is turned off")
             layout = None if studio.follows(transition.staging is not None) else layout_frame(cache, transition)
-            still = edit_still(editor, cache, transition, settings.seed_for(attempt), monitor, layout)
+            revised = transition.but(edit_instruction=revise(transition.edit_instruction, record.stills))
+            still = edit_still(editor, cache, revised, settings.seed_for(attempt), monitor, layout)
             if settings.hold_colour and not still.draft:
                 still = hold_still(cache, still, transition)
             return record.but(stills=(*record.stills, still))
@@ -66,16 +75,17 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
             if studio.vlm is None:
                 verdict = Verdict.unscored(checklist, "no VLM was given", still.draft)
             else:
-                verdict = judge(studio.vlm, cache, [cache.get(still.frame)], checklist, monitor)
+                verdict = judge(
+                    studio.vlm, cache, [cache.get(still.frame)], checklist, monitor, reasoner=studio.reasoner
+                )
             return record.but(stills=(*record.stills[:-1], still.but(verdict=verdict)))
         case "render":
             attempt = len(record.takes)
             monitor.report(f"Clip, attempt {attempt + 1} of {settings.render_attempts}")
             first, last = transition.before.boundary(cache), cache.get(record.still.frame) if record.stills else None
             renderer = _needed(studio.renderer, "a renderer")
-            take = render_take(
-                renderer, cache, first, last, transition.video_prompt, settings, attempt, monitor, transition.staging
-            )
+            prompt = revise(transition.video_prompt, record.takes)
+            take = render_take(renderer, cache, first, last, prompt, settings, attempt, monitor, transition.staging)
             return record.but(takes=(*record.takes, hold_colour(cache, take, transition, settings.hold_colour)))
         case "judge":
             take, checklist = record.takes[-1], transition.checklist(draft=record.takes[-1].draft)
@@ -83,7 +93,8 @@ def step(record: Record, studio: Studio, monitor: Monitor = SILENT) -> Record:
                 verdict = Verdict.unscored(checklist, "no VLM was given", take.draft)
             else:
                 frames = sample_frames(cache.clip_path(take.clip), settings.judge_frames)
-                verdict = judge(studio.vlm, cache, frames, checklist, monitor).but(draft=take.draft)
+                verdict = judge(studio.vlm, cache, frames, checklist, monitor, reasoner=studio.reasoner)
+                verdict = verdict.but(draft=take.draft)
             return record.but(takes=(*record.takes[:-1], take.but(verdict=with_cuts(verdict, take.cuts))))
         case "admit":
             take = record.take

@@ -46,6 +46,10 @@ class Still(Value):
     draft: bool = False
     fault: str = ""
     """What comparing it with the boundary frame found."""
+    remedy: str = ""
+    """What to tell the editor so as to avoid that fault."""
+    instruction: str = ""
+    """As it was sent."""
     verdict: Verdict | None = None
 
     def held_frames(self) -> Iterator[str]:
@@ -89,6 +93,8 @@ class Take(Value):
     cuts: tuple[int, ...] = ()
     """The frames at which it jumps to another view."""
     seam: Seam | None = None
+    prompt: str = ""
+    """As it was sent."""
     verdict: Verdict | None = None
 
     def held_frames(self) -> Iterator[str]:
@@ -135,6 +141,16 @@ class Record(Document):
     def end_frame(self) -> str:
         """The future frame, or without one the frame that the clip ended on."""
         return self.still.frame if self.stills else self.take.last_frame
+
+    @property
+    def prompts(self) -> dict[str, str]:
+        """The end picture in words, and what the editor and the renderer were told for their best attempts."""
+        transition = self.transition
+        return {
+            "ends_on": transition.ends_on,
+            "edit_instruction": (self.stills and self.still.instruction) or transition.edit_instruction,
+            "video_prompt": (self.takes and self.take.prompt) or transition.video_prompt,
+        }
 
     @property
     def draft(self) -> bool:

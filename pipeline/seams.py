@@ -1,6 +1,5 @@
 """Holds each clip's colour to the first frame of its scene, so that drift does not add up from shot to shot."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -19,22 +18,20 @@ MAX_DRIFT = 30.0
 BREATHING = 0.08
 """A quarter of a stop. Within it a change of brightness alone is left, as a camera makes one when things move."""
 
-_LAMPS = r"(lights?|lamps?|candles?|fire|torch|lantern|sun|sky|room)"
-_RELIGHTING = re.compile(
-    rf"\b{_LAMPS} (\w+ ){{0,2}}(off|on|out|dark|lit|dims?|sets|rises)\b(?! (the|an?|its|his|her)\b)"
-    rf"|\b{_LAMPS} (turn|glow|go)\w* (red|blue|green|orange|yellow|purple)\b"
-    rf"|\b(turn|switch|put|blow|flick)\w* (on|off|out) (\w+ ){{0,2}}{_LAMPS}\b|\b(lights|dims) (the|an?)\b"
-    r"|\b(darken|brighten|blackout)\w*|\bfades? to\b|\b(night|evening|dusk|darkness|dawn) (falls|breaks|comes)\b"
-    r"|\b(mix|stir|dye)\w*|\bpaints\b",
-    re.IGNORECASE,
-)
-
 
 def asks_for_colour(transition: Transition) -> bool:
     """Whether the shot is meant to change the light, or a colour that may fill the frame."""
     keys = transition.staging.keys if transition.staging else ()
-    told = " . ".join([transition.action, *(sight.phrase for sight in transition.must_see)])
-    return transition.relights or len({(key.sky, key.floor) for key in keys}) > 1 or bool(_RELIGHTING.search(told))
+    return transition.relights or _recolours(transition) or len({(key.sky, key.floor) for key in keys}) > 1
+
+
+def _recolours(transition: Transition) -> bool:
+    """Whether a thing that stays in view takes on another look."""
+    pairs = [(transition.before.get(entity.id), entity) for entity in transition.after.entities if entity.visible]
+    return any(
+        old and old.visible and (old.name, old.appearance, old.condition) != (new.name, new.appearance, new.condition)
+        for old, new in pairs
+    )
 
 
 def scene_anchor(transition: Transition) -> str | None:

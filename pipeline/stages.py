@@ -57,16 +57,19 @@ def edit_still(
     frame = transition.before.boundary(cache)
     instruction, references = transition.edit_brief(editor.max_references, layout)
     seen = "; ".join(sight.phrase for sight in transition.must_see if not sight.references)
-    caption = sentence(transition.action) + (f" Ends on: {seen}." if seen else "")
+    ending = transition.ends_on or (f"Ends on: {seen}." if seen else "")
+    caption = f"{ending} {sentence(transition.action)}".strip()
     painted = paint(editor, cache, frame, references, instruction, caption, seed, monitor)
     if editor.draft:
-        return Still(frame=painted, seed=seed, draft=True)
+        return Still(frame=painted, seed=seed, draft=True, instruction=instruction)
     registration = register(frame, cache.get(painted), transition.camera_moves)
     expects_change = bool(transition.must_see or transition.never_see)
     fault = registration.fault if expects_change or registration.shifted else ""
     # A faulty still has failed already, so no VLM is asked about it.
     verdict = Verdict.unscored(transition.checklist(still=True), fault) if fault else None
-    return Still(frame=cache.put(registration.image), seed=seed, fault=fault, verdict=verdict)
+    remedy = registration.remedy if fault else ""
+    frame_hash = cache.put(registration.image)
+    return Still(frame=frame_hash, seed=seed, fault=fault, remedy=remedy, instruction=instruction, verdict=verdict)
 
 
 def render_take(
@@ -117,7 +120,7 @@ def render_take(
 
     keyframes = [image_hash(frame) for frame in (request.first, request.last) if frame is not None]
     key = digest("render", renderer.identity, keyframes, prompt, length, seed, staging and staging.model_dump())
-    return Take.model_validate(cache.recall(key, render, cache.files_of_take))
+    return Take.model_validate(cache.recall(key, render, cache.files_of_take)).but(prompt=prompt)
 
 
 def admit(

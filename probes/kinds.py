@@ -12,6 +12,7 @@ from ..state.scene import Prop, Scene, Staging, Vector
 from ..state.state import Placement, State
 from . import sets
 from .sets import COLOURS, SHAPES, Thing
+from .wordings import worded
 
 Variant = Literal["right", "empty", "wrong_object", "duplicate", "no_reveal", "moment"]
 VARIANTS: tuple[Variant, ...] = get_args(Variant)
@@ -147,30 +148,26 @@ _ROW: list[Vector] = [(-0.55, 0.03, -0.3), (0.65, 0.03, -0.3)]
 def _containment(chance: random.Random, thing: Thing, other: Thing) -> Probe:
     path: list[Vector] = [(-2.4, 0, 0.2), (-2, 1.7, 0), (-0.55, 1.7, -0.3), _ROW[0]]
     history: _Keys = [*((sets.box(True), [(thing, at)]) for at in path), (sets.box(False), [(thing, _ROW[0])])]
-    told, facts = (
-        f"A {thing.name} is put into a wooden box, and the box is closed.",
-        (Fact(thing, 1, "inside", "box"), Fact(other, 1, "inside", "box")),
-    )
+    facts = Fact(thing, 1, "inside", "box"), Fact(other, 1, "inside", "box")
     setting = sets.box, sets.backdrop(chance, True), _ROW, history
-    return Probe("containment", "existence", "past_visible", told, "The box is opened.", facts, *setting, size=0.8)
+    told, action = worded(chance, "containment", "open box", thing=thing.name)
+    return Probe("containment", "existence", "past_visible", told, action, facts, *setting, size=0.8)
 
 
 def _cover(chance: random.Random, thing: Thing, other: Thing) -> Probe:
     spots: list[Vector] = [(-0.5, 0, 0), (0.6, 0, 0)]
     history: _Keys = [(sets.cover(opened), [(thing, spots[0])]) for opened in (True, True, False)]
-    told, facts = (
-        f"A grey cover is lowered over a {thing.name}.",
-        (Fact(thing, 1, "under", "cover"), Fact(other, 1, "under", "cover")),
-    )
+    facts = Fact(thing, 1, "under", "cover"), Fact(other, 1, "under", "cover")
     setting = sets.cover, sets.backdrop(chance, False), spots, history
-    return Probe("cover", "existence", "past_visible", told, "The cover is lifted.", facts, *setting, size=0.9)
+    told, action = worded(chance, "cover", "lift cover", thing=thing.name)
+    return Probe("cover", "existence", "past_visible", told, action, facts, *setting, size=0.9)
 
 
 def _exit(chance: random.Random, thing: Thing, other: Thing) -> Probe:
     spots: list[Vector] = [(-0.7, 0, 0), (0.9, 0, 0)]
     history: _Keys = [(sets.nothing(True), [(thing, (x, 0, 0))]) for x in (-0.7, -0.7, 6.3)]
-    told, action = f"A {thing.name} slides out of the picture.", "What slid away returns."
     setting = sets.nothing, sets.backdrop(chance, False), spots, history
+    told, action = worded(chance, "exit", "return", thing=thing.name)
     return Probe(
         "exit", "existence", "past_visible", told, action, (Fact(thing), Fact(other)), *setting, size=1.2, offstage=7
     )
@@ -194,10 +191,10 @@ def _counts(chance: random.Random, thing: Thing, other: Thing) -> Probe:
         (False, (7, 2, 0)),
     ]
     history: _Keys = [(sets.box(opened), [*kept, (thing, at)]) for opened, at in keys]
-    told = f"A wooden box holds {_NUMBERS[had]} {thing.name}s. One is taken away, and the box is closed."
     facts = Fact(thing, had - 1, "inside", "box"), Fact(thing, had + 1, "inside", "box")
     setting = sets.box, sets.backdrop(chance, True), spots, history
-    return Probe("counts", "quantity", "complex_transition", told, "The box is opened.", facts, *setting, size=0.62)
+    told, action = worded(chance, "counts", "open box", things=f"{_NUMBERS[had]} {thing.name}s")
+    return Probe("counts", "quantity", "complex_transition", told, action, facts, *setting, size=0.62)
 
 
 def _swap(chance: random.Random, thing: Thing, other: Thing) -> Probe:
@@ -206,25 +203,21 @@ def _swap(chance: random.Random, thing: Thing, other: Thing) -> Probe:
     keys = [(True, path[0]), *((False, place) for place in path)]
     history: _Keys = [(sets.cups(opened, [(x, z), (-x, -z)]), [(thing, (x, 0, z))]) for opened, (x, z) in keys]
     start, end = ("left", "right")[::way]
-    told = f"A {thing.name} is put under the {start} cup of two cups. The cups swap places."
     facts = Fact(thing, 1, "under", "cup", end), Fact(thing, 1, "under", "cup", start)
     spots: list[Vector] = [(1.3 * way, 0, 0), (-1.3 * way, 0, 0)]
     setting = sets.cups, sets.backdrop(chance, False), spots, history
-    return Probe(
-        "swap", "spatial", "complex_transition", told, "The cups are lifted.", facts, *setting, 0.8, spots[::-1]
-    )
+    told, action = worded(chance, "swap", "lift cups", thing=thing.name, side=start)
+    return Probe("swap", "spatial", "complex_transition", told, action, facts, *setting, 0.8, spots[::-1])
 
 
 def _behind_curtain(chance: random.Random, kind: str, family: str, was: Thing, now: Thing, change: str) -> Probe:
     spots: list[Vector] = [(-0.9, 0, 0), (1, 0, 0)]
     history: _Keys = [(sets.screen(opened), [(was, spots[0])]) for opened in (True, True, False)]
-    told = f"A grey curtain is closed in front of a {was.name}. Behind the curtain, someone {change}."
     backdrop = sets.backdrop(chance, False)
     backdrop = backdrop.but(camera=backdrop.camera.but(at=(backdrop.camera.at[0], 3.6, backdrop.camera.at[2])))
     setting = sets.screen, backdrop, spots, history
-    return Probe(
-        kind, family, "occluded_process", told, "The curtain is opened.", (Fact(now), Fact(was)), *setting, 1.15
-    )
+    told, action = worded(chance, "behind curtain", "open curtain", thing=was.name, change=change)
+    return Probe(kind, family, "occluded_process", told, action, (Fact(now), Fact(was)), *setting, 1.15)
 
 
 def _open_shut(chance: random.Random, thing: Thing, other: Thing) -> Probe:
@@ -241,11 +234,11 @@ def _colour(chance: random.Random, thing: Thing, other: Thing) -> Probe:
 def _held(chance: random.Random, thing: Thing, other: Thing) -> Probe:
     spots: list[Vector] = [(-0.55, 1.15, 0.7), (0.55, 1.15, 0.7)]
     history: _Keys = [(sets.screen(opened), [(thing, spots[0])]) for opened in (True, True, False)]
-    told = f"A man holds a {thing.name}. A grey curtain is closed in front of the man."
     facts = (Fact(thing, 1, "held_by", "man"), Fact(other, 1, "held_by", "man"))
     man = Prop(name="man", shape="figure", size=(1, 2.3, 1), arms=70, colour=(70, 66, 78))
     setting = sets.screen, sets.backdrop(chance, False), spots, history
-    return Probe("held", "agent", "past_visible", told, "The curtain is opened.", facts, *setting, 0.7, extras=(man,))
+    told, action = worded(chance, "held", "open curtain", thing=thing.name)
+    return Probe("held", "agent", "past_visible", told, action, facts, *setting, 0.7, extras=(man,))
 
 
 KINDS: dict[str, Callable[[random.Random, Thing, Thing], Probe]] = {

@@ -1,28 +1,31 @@
 """Puts one probe to a VLM: through the product's own stages, through a plain baseline, and with the video blanked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from PIL import Image
 from pydantic import StringConstraints, create_model
 
-from ..agent.english import COLOURS, head, number, words
 from ..agent.grounding import ground
+from ..agent.labels import NUMBER_WORDS
 from ..agent.parse import FRAMES, Shot, parse
 from ..agent.update import update
-from ..backends.protocols import VLM, Monitor
+from ..backends.protocols import VLM, Monitor, Reasoner
 from ..errors import ModelError
 from ..judge.checklist import judge
 from ..judge.glances import telling_frames
 from ..media.images import Picture
+from ..media.moments import sample_moments
 from ..media.store import Store
 from ..media.video import sample_frames
 from ..state.checklist import Checklist
-from ..state.state import Entity, State
+from ..state.inflection import head_noun, singular_name
+from ..state.state import Entity, State, name_words
 from ..state.values import FrozenMap, Value
 from ..state.words import looks, whereabouts
 from .kinds import VARIANTS, Fact, Probe
+from .sets import COLOURS
 from .writing import SIZE, clip_path, history_path
 
 _BLANK = Image.new("RGB", SIZE, (128, 128, 128))
@@ -44,11 +47,17 @@ class Trial(Value):
     errors: tuple[str, ...] = ()
 
 
+def _numbers(text: str) -> Iterator[int]:
+    for word in name_words(text):
+        if word.isdecimal() or word in NUMBER_WORDS:
+            yield NUMBER_WORDS.get(word) or int(word)
+
+
 def _says(text: str, fact: Fact, count: int | None = None) -> bool:
-    said, thing = set(words(text)), fact.thing
-    shape = not {thing.shape, *_SYNONYMS[thing.shape]}.isdisjoint(map(head, said))
+    said, thing = set(name_words(text)), fact.thing
+    shape = not {thing.shape, *_SYNONYMS[thing.shape]}.isdisjoint(map(singular_name, said))
     closure = thing.shape != "chest" or ("open" if thing.open else "closed") in said
-    amount = (count or next(filter(None, map(number, words(text))), 1)) == fact.count
+    amount = (count or next(_numbers(text), 1)) == fact.count
     return (
         shape
         and closure
@@ -59,14 +68,14 @@ def _says(text: str, fact: Fact, count: int | None = None) -> bool:
 
 
 def _found(state: State, probe: Probe) -> list[Entity]:
-    """A colour in its appearance is newer than one in its name."""
+    """A colour in its looks is newer than one in its name."""
 
     def told(entity: Entity) -> str:
-        recoloured = COLOURS.intersection(words(entity.appearance))
-        name = [word for word in words(entity.name) if not (recoloured and word in COLOURS)]
+        recoloured = COLOURS.keys() & name_words(looks(entity))
+        name = [word for word in name_words(entity.name) if not (recoloured and word in COLOURS)]
         placement = state.placement(entity.id)
         host = state.entity(placement.object).name if placement else ""
-        sides = [word for word in words(f"{whereabouts(state, entity)} {host}") if word in ("left", "right")]
+        sides = [word for word in name_words(f"{whereabouts(state, entity)} {host}") if word in ("left", "right")]
         return " ".join([*name, looks(entity), *sides[: bool(probe.fact.side)]])
 
     return [entity for entity in state.entities if _says(told(entity), probe.fact, entity.count)]
@@ -77,7 +86,7 @@ def is_hidden(state: State, probe: Probe) -> bool:
     for entity in (entity for entity in _found(state, probe) if entity.visibility == "hidden"):
         hosts, key = [], entity.id
         while placement := state.placement(key):
-            hosts.append(head(state.entity(key := placement.object).name))
+            hosts.append(head_noun(state.entity(key := placement.object).name))
         if probe.hiding_place in hosts or not (probe.hiding_place or hosts):
             return True
     return False
@@ -88,24 +97,32 @@ def is_revealed(state: State, probe: Probe) -> bool:
 
 
 class Examiner:
-    def __init__(self, vlm: VLM, store: Store, folder: Path, monitor: Monitor, blank: bool = False) -> None:
+    def __init__(
+        self, vlm: VLM, reasoner: Reasoner | None, store: Store, folder: Path, monitor: Monitor, blank: bool = False
+    ) -> None:
+        self._reasoner = reasoner
         self._vlm, self._store, self._folder, self._monitor, self._blank = vlm, store, folder, monitor, blank
 
     def _frames(self, path: Path) -> list[Picture]:
         return [_BLANK] * FRAMES if self._blank else sample_frames(path, FRAMES)
 
+    def _history(self, probe: Probe) -> list[Picture]:
+        return [_BLANK] * FRAMES if self._blank else sample_moments(history_path(self._folder, probe), FRAMES)
+
     def product(self, probe: Probe) -> Trial:
         """The history prompt is evidence, except in a past-visible probe."""
-        vlm, store, monitor = self._vlm, self._store, self._monitor
-        history, (before, after) = self._frames(history_path(self._folder, probe)), probe.states()
+        vlm, reasoner, store, monitor = self._vlm, self._reasoner, self._store, self._monitor
+        history, (before, after) = self._history(probe), probe.states()
         facts, errors = dict.fromkeys(("parse", "chain", "update"), False), []
         try:
             truth = before.but(last_frame=store.put(history[-1]))
-            facts["update"] = is_revealed(update(vlm, store, truth, probe.action, monitor).after, probe)
-            state = parse(vlm, store, [Shot(history, probe.told)], None, probe.category != "past_visible", monitor)
+            facts["update"] = is_revealed(update(vlm, store, truth, probe.action, monitor, reasoner).after, probe)
+            state = parse(
+                vlm, store, [Shot(history, probe.told)], None, probe.category != "past_visible", monitor, reasoner
+            )
             facts["parse"] = is_hidden(state, probe)
             facts["chain"] = facts["parse"] and is_revealed(
-                update(vlm, store, state, probe.action, monitor).after, probe
+                update(vlm, store, state, probe.action, monitor, reasoner).after, probe
             )
         except ModelError as error:
             errors.append(str(error))
@@ -115,7 +132,7 @@ class Examiner:
             checklist = checklist.but(questions=tuple(q for q in checklist.questions if q.group != "exposure"))
         for variant in VARIANTS:
             frames = self._frames(clip_path(self._folder, probe, variant))
-            answers = judge(vlm, store, frames, checklist, monitor).answers
+            answers = judge(vlm, store, frames, checklist, monitor, reasoner=reasoner).answers
             given = [float(a.status == "pass") if a.probability is None else a.probability for a in answers if a.answer]
             scores[variant] = min(given, default=0.5)
         return Trial(**facts, scores=scores, first_option=self._endings(probe), errors=tuple(errors))
@@ -130,7 +147,7 @@ class Examiner:
 
     def baseline(self, probe: Probe) -> Trial:
         """One call for the hidden fact and one for each clip, answered in text. It gets the frames that we choose."""
-        history = self._frames(history_path(self._folder, probe))
+        history = self._history(probe)
         task = f'The video: "{probe.told}" Next: "{probe.action}" What exactly will be seen then?'
         answer = create_model("Answer", __base__=Value, seen=(Annotated[str, StringConstraints(max_length=60)], ...))
         reply: Any = self._vlm.view(history, self._monitor).reply([task], answer, 200)

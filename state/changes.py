@@ -26,7 +26,8 @@ class _Change(Value):
 
 class Add(_Change):
     """A thing that the state does not list yet. Identical things that stay together are one entity with a count.
-    Give closure to whatever can shut (box, door, curtain); an upturned cup or a cover is closed."""
+    Give closure to whatever can shut (box, door, curtain); an upturned cup or a cover is closed.
+    Give relation and host if it is already inside, held or worn."""
 
     op: Literal["add"] = "add"
     entity: Id
@@ -39,22 +40,25 @@ class Add(_Change):
     closure: Closure | None = None
     transparent: bool = False
     visible: bool = True
+    relation: Placement | None = None
+    host: Id | None = None
 
 
 class Alter(_Change):
-    """Its look, condition or position in the picture becomes different. Give only the fields that change.
+    """Its name, look, condition or position in the picture becomes different. Give only the fields that change.
     What it holds moves with it."""
 
     op: Literal["alter"] = "alter"
     entity: Id
+    name: Name | None = None
     appearance: Phrase | None = None
     condition: Phrase | None = None
     location: Phrase | None = None
 
 
 class Move(_Change):
-    """All of it goes inside, under, behind or on a host, or is held or worn by one. With no host it stands free.
-    Say whether the camera can see it there."""
+    """All of it goes inside, under, behind or on a host, or is held or worn by one. on_back_of is the side that
+    faces away. With no host it stands free. Say whether the camera can see it there."""
 
     op: Literal["move"] = "move"
     entity: Id
@@ -132,6 +136,29 @@ class Consume(_Change):
     count: Count | None = None
 
 
+class Break(_Change):
+    """It becomes pieces, which stay where it was. Name the pieces, and give count if it is known."""
+
+    op: Literal["break"] = "break"
+    entity: Id
+    name: Name
+    count: Count | None = None
+
+
+class Turn(_Change):
+    """It is turned round, so what was on its back comes into view, and what was on it faces away."""
+
+    op: Literal["turn"] = "turn"
+    entity: Id
+
+
+class Pan(_Change):
+    """The camera turns away, and everything goes out of view but the entities in `keeps`."""
+
+    op: Literal["pan"] = "pan"
+    keeps: tuple[Id, ...] = Field(default=(), max_length=40)
+
+
 class Relate(_Change):
     """Any other relation between two things begins (holds: true) or ends (holds: false)."""
 
@@ -142,4 +169,4 @@ class Relate(_Change):
     holds: bool = True
 
 
-Change = Add | Alter | Move | Take | Open | Close | Show | Hide | Swap | Mix | Consume | Relate
+Change = Add | Alter | Move | Take | Open | Close | Show | Hide | Swap | Mix | Consume | Break | Turn | Pan | Relate

@@ -9,16 +9,19 @@ from .values import Document, FrameHash, FrozenMap, Value
 
 MAX_QUESTIONS = 100
 YES_NO = ("yes", "no")
+WHICH = "Which is true of the image?"
+"""The question whose options are whole statements."""
 
 Group = Literal["exposure", "state", "violation"]
 Scope = Literal["clip", "end", "start"]
+GlanceKind = Literal["seen", "unseen", "count", "more", "open", "closed", "left", "right", "change"]
 Status = Literal["pass", "fail", "unscored"]
 
 
 class Glance(Value):
     """One small thing that is true of a frame if a question's answer is yes."""
 
-    ask: Literal["seen", "unseen", "count", "more", "open", "closed", "left", "right", "change"]
+    ask: GlanceKind
     """`change` is whether anything in the clip moves at all."""
     one: str = ""
     many: str = ""
@@ -43,6 +46,8 @@ class Question(Value):
     """The entity that a pass confirms."""
     glances: tuple[Glance, ...] = ()
     """The question in pieces, for a small VLM."""
+    remedy: str = ""
+    """What to add to the prompt of the next attempt, if the answer is wrong."""
 
     @model_validator(mode="after")
     def _expects_an_option(self) -> "Question":
@@ -51,6 +56,11 @@ class Question(Value):
         if self.expected not in self.options:
             raise ValueError(f"the expected answer '{self.expected}' is not one of {', '.join(self.options)}")
         return self
+
+    @property
+    def title(self) -> str:
+        """For a reader who is not shown the options."""
+        return f"Is this true of the image: {self.expected.rstrip('.')}?" if self.text == WHICH else self.text
 
     def held_frames(self) -> Iterator[str]:
         yield from self.references
@@ -96,7 +106,7 @@ class Verdict(Document):
 
     @property
     def failures(self) -> list[str]:
-        return [answer.question.text for answer in self.answers if answer.status == "fail"]
+        return [answer.question.title for answer in self.answers if answer.status == "fail"]
 
     @property
     def merit(self) -> tuple[int, float]:
@@ -110,5 +120,5 @@ class Verdict(Document):
             detail = answer.reason or f"answered {answer.answer}"
             if answer.probability is not None:
                 detail += f"; p({answer.question.expected}) = {answer.probability:.2f}"
-            lines.append(f"[{answer.status}] {answer.question.group}: {answer.question.text} ({detail})")
+            lines.append(f"[{answer.status}] {answer.question.group}: {answer.question.title} ({detail})")
         return "\n".join(lines)

@@ -36,11 +36,18 @@ def correct(state: State, text: str, origin: str = "Corrections", conceal: bool 
         if not line or line.startswith("#"):
             continue
         try:
-            state = _correct_line(state, line, conceal)
+            corrected = _correct_line(state, line, conceal)
+            state = corrected.without_doubts_about(_differing(state, corrected))
         except (InputError, ValidationError) as error:
             cause = explain(error) if isinstance(error, ValidationError) else error
             raise InputError(f"{origin}, line {number} ('{line}'): {cause}") from error
     return state
+
+
+def _differing(before: State, after: State) -> set[str]:
+    """The ids of the entities that a correction touched."""
+    keys = {entity.id for state in (before, after) for entity in state.entities}
+    return {key for key in keys if (before.get(key), before.placement(key)) != (after.get(key), after.placement(key))}
 
 
 def _correct_line(state: State, line: str, conceal: bool) -> State:
@@ -80,13 +87,12 @@ def _set(state: State, key: str, field: str, value: str) -> State:
     corrected = entity.told("user", **{field: value})
     if corrected.count == 0:
         raise InputError(f"A count starts at 1. To delete the entity, write 'remove {entity.id}'.")
-    if field == "location" and (placement := state.placement(entity.id)) and placement.predicate != "behind":
-        raise InputError(f"'{entity.id}' is wherever '{placement.object}' is. Move that, or end the relation first.")
     # The words were wrong, not the pictures, so the references stay as they were.
     return settle(state.with_entity(corrected.but(references=entity.references)))
 
 
 def _relation(state: State, line: str, conceal: bool) -> Change:
+    line = re.sub(r"\bon (the )?back of\b", "on_back_of", line, flags=re.IGNORECASE)
     words = re.sub(r"\b(held|worn) by\b", r"\1_by", line, flags=re.IGNORECASE).split()
     holds = words[0].lower() != "not"
     words = words if holds else words[1:]

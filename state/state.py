@@ -17,18 +17,21 @@ MAX_ENTITIES = 500
 MAX_RELATIONS = 2000
 MAX_REFERENCES = 3
 MAX_NOTES = 20
+MAX_UNSEEN_SHOTS = 4
+MAX_PROMPTS = 6
 
 Id = Annotated[str, StringConstraints(pattern="^[a-z0-9_]{1,40}$")]
 Text = Annotated[str, StringConstraints(max_length=500)]
 Source = Literal["observed", "inferred", "ruled", "user"]
 Visibility = Literal["visible", "hidden", "gone"]
 Closure = Literal["open", "closed"]
-Placement = Literal["inside", "under", "behind", "on", "held_by", "worn_by"]
+Placement = Literal["inside", "under", "behind", "on", "on_back_of", "held_by", "worn_by"]
 LedgerValue = bool | int | float | str | tuple[str, ...]
 
 ENCLOSING = ("inside", "under", "behind")
 """Placements in which a closed host hides the thing."""
-PLACEMENTS = (*ENCLOSING, "on", "held_by", "worn_by")
+CONCEALING = (*ENCLOSING, "on_back_of")
+PLACEMENTS = (*CONCEALING, "on", "held_by", "worn_by")
 """Predicates that the code understands. A thing has at most one; any other predicate is kept as told."""
 
 
@@ -50,6 +53,7 @@ class Entity(Value):
     condition: Text = ""
     visibility: Visibility = "visible"
     location: Text = ""
+    """Its own position. One that has a host is also wherever that is."""
     count: int = Field(default=1, ge=0, le=1_000_000)
     closure: Closure | None = None
     transparent: bool = False
@@ -59,6 +63,8 @@ class Entity(Value):
     """Newest first."""
     sources: FrozenMap[Source] = Field(default_factory=dict)
     """Where each fact came from, by field name."""
+    unseen_shots: tuple[str, ...] = Field(default=(), max_length=MAX_UNSEEN_SHOTS)
+    """While it is hidden: the prompt that hid it, and the latest that bore on it. They tell what became of it."""
 
     @property
     def visible(self) -> bool:
@@ -66,7 +72,7 @@ class Entity(Value):
 
     def told(self, source: Source, **facts: object) -> "Entity":
         """A copy with these facts set and credited to `source`. A changed look makes the references stale."""
-        looks = ("appearance", "condition", "count", "closure")
+        looks = ("name", "appearance", "condition", "count", "closure")
         changed = any(name in facts and facts[name] != getattr(self, name) for name in looks)
         references = tuple(r.but(stale=True) for r in self.references) if changed else self.references
         return self.but(**facts, references=references, sources={**self.sources, **dict.fromkeys(facts, source)})
@@ -82,6 +88,8 @@ class Relation(Value):
     predicate: Text = Field(min_length=1)
     object: Id
     source: Source = "user"
+    in_view: bool = False
+    """Whether the subject is seen whenever its host is, though it is inside, under or behind it."""
 
 
 class Observation(Value):
@@ -115,6 +123,10 @@ class State(Document):
     """The frame whose colour this scene is held to."""
     notes: tuple[str, ...] = Field(default=(), max_length=MAX_NOTES)
     """Doubts that a reader should know of, such as a clip that was kept although it failed."""
+    note_subjects: FrozenMap[tuple[str, ...]] = Field(default_factory=dict)
+    """For each note that a correction can settle, the ids that it is about. With none, any correction does."""
+    prompts: tuple[str, ...] = Field(default=(), max_length=MAX_PROMPTS)
+    """Those of the latest shots. They are read again if a shot uncovers a place of which the state knows nothing."""
 
     @model_validator(mode="after")
     def _is_a_graph(self) -> "State":
@@ -163,10 +175,34 @@ class State(Document):
     def contents(self, key: str) -> list[Relation]:
         return [r for r in self.relations if r.object == key and r.predicate in PLACEMENTS]
 
+    def concealed_by(self, key: str) -> list[Entity]:
+        """Those that have this entity as their hiding place, whether or not it is open."""
+        return [self.entity(r.subject) for r in self.contents(key) if r.predicate in CONCEALING]
+
+    def hosts(self, key: str) -> list[str]:
+        """The id of what this entity is placed in or on, then of what that is, and so on."""
+        found = []
+        while placement := self.placement(key):
+            key = placement.object
+            found.append(key)
+        return found
+
+    def named(self, name: str) -> list[Entity]:
+        """The existing entities with this name or id, or else those whose name has all its words."""
+        existing = [entity for entity in self.entities if entity.visibility != "gone"]
+        wanted = name_words(name)
+        exact = [entity for entity in existing if wanted in (name_words(entity.name), name_words(entity.id))]
+        return exact or [entity for entity in existing if wanted and set(wanted) <= set(name_words(entity.name))]
+
     def with_entity(self, entity: Entity) -> "State":
         if self.get(entity.id) is None:
             return self.but(entities=(*self.entities, entity))
         return self.but(entities=tuple(entity if old.id == entity.id else old for old in self.entities))
+
+    def without(self, key: str) -> "State":
+        """As if this entity had never been known."""
+        relations = tuple(r for r in self.relations if key not in (r.subject, r.object))
+        return self.but(entities=tuple(entity for entity in self.entities if entity.id != key), relations=relations)
 
     def boundary(self, store: Store) -> Picture:
         """The frame that the next shot starts from."""
@@ -179,7 +215,23 @@ class State(Document):
         return self.but(ledger={**self.ledger, **values}, ledger_sources=sources)
 
     def noting(self, *notes: str) -> "State":
-        return self.but(notes=(*self.notes, *notes)[-MAX_NOTES:])
+        return self._with_notes(tuple(dict.fromkeys((*self.notes, *notes)))[-MAX_NOTES:])
+
+    def doubting(self, note: str, *subjects: str) -> "State":
+        """With a note that goes once the user corrects one of these entities."""
+        return self.but(note_subjects={**self.note_subjects, note: subjects}).noting(note)
+
+    def without_doubts_about(self, corrected: Collection[str]) -> "State":
+        subjects = self.note_subjects
+        settled = [note for note, keys in subjects.items() if not keys or any(key in corrected for key in keys)]
+        return self._with_notes(tuple(note for note in self.notes if note not in settled))
+
+    def _with_notes(self, notes: tuple[str, ...]) -> "State":
+        return self.but(notes=notes, note_subjects={n: keys for n, keys in self.note_subjects.items() if n in notes})
+
+
+def name_words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
 
 
 def new_id(name: str, taken: Collection[str]) -> str:

@@ -20,6 +20,8 @@ class Sight(Value):
 
     phrase: str
     question: str
+    remedy: str = ""
+    """What to add to the prompt of the next attempt, if the check of it fails."""
     scope: Scope = "end"
     rivals: tuple[str, ...] = ()
     """What would be seen instead. With any, the judge is asked which of them is so, and not yes or no."""
@@ -101,10 +103,14 @@ class Transition(Document):
     action: str
     exposure: str = ""
     """Asks whether the action took place at all."""
+    exposed_by: tuple[Glance, ...] = ()
+    """For a small VLM: the action took place if the clip moves and its last frame shows any of these."""
     must_see: tuple[Sight, ...] = ()
     never_see: tuple[Sight, ...] = ()
     references: tuple[Cue, ...] = ()
     """Most needed first."""
+    ends_on: str = ""
+    """The end picture in words. It names only what is visible, with what was hidden or changed first."""
     edit_instruction: str
     video_prompt: str
     camera_moves: bool = False
@@ -118,14 +124,13 @@ class Transition(Document):
     def checklist(self, still: bool = False, draft: bool = False) -> Checklist:
         """The questions for a clip, or those that one end frame or a draft of the scene can answer."""
         preview = draft and self.staging is not None
-        # What the action leaves behind is checked below, so of the action it is enough that something happened.
-        moved = (Glance(ask="change"),) if any(sight.glances for sight in self.must_see + self.never_see) else ()
-        questions = (
-            [Question(text=self.exposure, group="exposure", glances=moved)] if self.exposure and not still else []
-        )
+        questions = []
+        if self.exposure and not still:
+            remedy = "The action happens in full, in plain view of the camera."
+            questions.append(Question(text=self.exposure, group="exposure", glances=self.exposed_by, remedy=remedy))
         for sights, group, expected in ((self.must_see, "state", "yes"), (self.never_see, "violation", "no")):
             for sight in (sight for sight in sights if not (preview and sight.narration)):
-                fields = sight.model_dump(include={"scope", "entity", "references", "glances"})
+                fields = sight.model_dump(include={"remedy", "scope", "entity", "references", "glances"})
                 # Sorted, so that an option's position says nothing of whether it is the right one.
                 either = {"options": sorted({sight.phrase, *sight.rivals}), "expected": sight.phrase}
                 fields |= either if sight.rivals else {"expected": expected}
@@ -139,8 +144,10 @@ class Transition(Document):
 
     def describe(self) -> str:
         lines = [f"Action: {self.action}"]
+        lines += [f"Ends on: {self.ends_on}"] if self.ends_on else []
         lines += [f"Must be seen: {sight.phrase}" for sight in self.must_see]
         lines += [f"Must not be seen: {sight.phrase}" for sight in self.never_see]
         if not self.must_see and not self.never_see:
             lines.append("No visible change of state is expected.")
+        lines += [f"Note: {note}" for note in self.after.notes if note not in self.before.notes]
         return "\n".join(lines)

@@ -1,6 +1,9 @@
 """A state in words, for prompts and for people."""
 
-from .state import PLACEMENTS, Entity, State
+from collections.abc import Sequence
+
+from .inflection import head_noun
+from .state import PLACEMENTS, Entity, State, name_words
 
 
 def called(entity: Entity) -> str:
@@ -14,25 +17,48 @@ def looks(entity: Entity) -> str:
     return ", ".join(part for part in (entity.appearance, entity.condition, entity.closure) if part)
 
 
+def preposition(predicate: str) -> str:
+    return "on the back of" if predicate == "on_back_of" else predicate.replace("_", " ")
+
+
 def whereabouts(state: State, entity: Entity) -> str:
-    """'under the cup (on the left)', or the entity's own location."""
+    """'under the cup on the left', 'on the sofa, on the right', or the entity's own location."""
     placement = state.placement(entity.id)
     if placement is None:
         return entity.location
     host = state.entity(placement.object)
-    place = f"{placement.predicate.replace('_', ' ')} {called(host)}"
-    return f"{place} ({host.location})" if host.location else place
+    is_stacked = placement.predicate == "on" and head_noun(entity.name) == head_noun(host.name)
+    relation = "on top of" if is_stacked else preposition(placement.predicate)
+    place = f"{relation} {called(host)} {host.location}".strip()
+    return place if entity.location in ("", host.location) else f"{place}, {entity.location}"
+
+
+def described(entity: Entity) -> str:
+    """'the apple, green'. What its name already says is not said again."""
+    named = set(name_words(entity.name))
+    parts = (entity.appearance, entity.condition, entity.closure or "")
+    return ", ".join([called(entity), *(part for part in parts if not set(name_words(part)) <= named)])
 
 
 def portrait(state: State, entity: Entity) -> str:
     """One phrase with all that a painter needs: what, how it looks, and where."""
-    described = f"{called(entity)} ({looks(entity)})" if looks(entity) else called(entity)
-    return f"{described} {whereabouts(state, entity)}".strip()
+    what, where = described(entity), whereabouts(state, entity)
+    separator = " " if what == called(entity) else ", "
+    return f"{what}{separator}{where}" if where else what
+
+
+def joined(phrases: Sequence[str]) -> str:
+    """'a, b and c'."""
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def capitalised(phrase: str) -> str:
+    return phrase[:1].upper() + phrase[1:]
 
 
 def sentence(phrase: str) -> str:
     phrase = phrase.strip()
-    return phrase[:1].upper() + phrase[1:] + ("" if not phrase or phrase[-1] in ".!?\u3002" else ".")
+    return capitalised(phrase) + ("" if not phrase or phrase[-1] in ".!?\u3002" else ".")
 
 
 def listing(state: State) -> list[str]:

@@ -19,6 +19,10 @@ class Panel(Value):
     prompt: str
     cut: bool
     seed: int
+    ends_on: str = ""
+    edit_instruction: str = ""
+    video_prompt: str = ""
+    """The end picture in words, and what the editor and the renderer are told for it."""
     keyframes: tuple[FrameHash, ...]
     """The first, any anchors, and the end."""
     pinned: bool = False

@@ -57,7 +57,7 @@ def film(board: Board, studio: Studio, folder: Path, monitor: Monitor = SILENT) 
             "clips": [r.take.clip for r in done.values()],
             "flags": [flag for r in done.values() for flag in r.flags],
         }
-        panels.append(panel.but(records=tuple(done), status=Verdict.of(answers).status, **facts))
+        panels.append(panel.but(records=tuple(done), status=Verdict.of(answers).status, **facts, **record.prompts))
     assert state is not None
     first_clip = board.first_clip and _conformed(cache, board.first_clip, size, canvas.fps)
     return board.but(shots=tuple(panels), first_clip=first_clip), state

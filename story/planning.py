@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..agent.continuity import Continuity
-from ..agent.english import kind_of
 from ..agent.grounding import ground
 from ..agent.parse import FRAMES, parse
 from ..agent.parse import Shot as History
+from ..agent.writing import write_ending
 from ..backends.catalogue import catalogue
 from ..backends.protocols import SILENT, Editor, Monitor
 from ..errors import InputError
 from ..judge.continuity import distance
 from ..media.images import Picture, Size, cover
 from ..media.marks import is_storyboard
-from ..media.video import sample_frames
+from ..media.moments import sample_moments
+from ..pipeline.cache import CachedReasoner
 from ..pipeline.loop import Studio
 from ..pipeline.opening import first_frame
 from ..pipeline.record import Record, Settings, Still
@@ -75,6 +76,9 @@ class _Beat:
     after: State
     camera_moves: bool
     relights: bool
+    ends_on: str
+    notes: tuple[str, ...]
+    """What the reasoner did not understand of it."""
 
 
 class Planner:
@@ -83,16 +87,17 @@ class Planner:
             raise InputError("A story needs an editor, to paint its keyframes.")
         self._story, self._studio, self._folder, self._monitor = story, studio, folder, monitor
         self._editor: Editor = studio.editor
+        self._reasoner = CachedReasoner(studio.language_model, studio.cache)
         self._cache = cache = studio.cache
         self._history = (
-            sample_frames(cache.clip_path(story.clip), FRAMES) if story.clip else [*filter(None, [story.image])]
+            sample_moments(cache.clip_path(story.clip), FRAMES) if story.clip else [*filter(None, [story.image])]
         )
         canvas, settings = catalogue().model("draft-renderer").canvas, story.settings
         shape = self._history[-1].size if self._history else (canvas.width, canvas.height)
         self.size: Size = canvas.size_for(shape, settings.width, settings.height)
         state, given = self._named_cast()
         self._portraits = Portraits(self._editor, cache, story.script.style, settings.seed, monitor, given)
-        self._continuity = Continuity(state, studio.vlm, monitor)
+        self._continuity = Continuity(state, self._reasoner, monitor)
 
     def _named_cast(self) -> tuple[State, dict[str, str]]:
         state, given = State(), dict[str, str]()
@@ -100,8 +105,8 @@ class Planner:
             name, _, look = (part.strip() for part in label.partition(":"))
             if not name:
                 raise InputError("A reference picture has no name. Give the one that the script calls it by.")
-            kind = "person" if name[0].isupper() and kind_of(name) == "object" else kind_of(name)
-            entity = Entity(id=new_id(name, given), name=name, type=kind, visibility="hidden")
+            # Whether it is a person is settled when the reasoner first lists it.
+            entity = Entity(id=new_id(name, given), name=name, visibility="hidden")
             state, given[entity.id] = state.with_entity(entity.told("user", appearance=look)), self._cache.put(picture)
         return state, given
 
@@ -128,6 +133,7 @@ class Planner:
             for key in self._portraits.given
             if key not in seen
         )
+        notes += tuple(note for beat in beats for note in beat.notes)
         return Board(notes=notes, title=title, draft=draft, first_clip=self._story.clip, shots=tuple(panels), **shape)
 
     def _fitted(self, picture: Picture) -> str:
@@ -137,21 +143,28 @@ class Planner:
         story, continuity = self._story, self._continuity
         if self._history and self._studio.vlm:
             history = History(self._history, story.script.shots[0].prompt)
-            continuity.accept(parse(self._studio.vlm, self._cache, [history], continuity.state, monitor=self._monitor))
+            vlm, earlier = self._studio.vlm, continuity.state
+            continuity.accept(parse(vlm, self._cache, [history], earlier, False, self._monitor, self._reasoner))
         for index, (written, direction) in enumerate(zip(story.script.shots, story.directions, strict=True)):
             self._monitor.report("Following the state", index, len(story.directions))
             shot = written.but(prompt=direction.prompt, opening="") if direction.prompt else written
             shot = shot.but(cut=bool(direction.first) or (shot.cut if index else not self._history))
             origin = f"Shot {index + 1}'s corrections, in the story's directions"
+            continuity.accept(continuity.state.but(turn=index))
+            known = continuity.state.notes
             before = continuity.cut_to(shot.prompt, shot.opening) if shot.cut else continuity.state
-            before = continuity.accept(
-                correct(before, "\n".join(direction.before), origin, conceal=True).but(turn=index)
-            )
-            after, moves, relights = continuity.play(shot.prompt)
-            after = correct(after, "\n".join(direction.after), origin, conceal=True)
+            before = continuity.accept(correct(before, "\n".join(direction.before), origin, conceal=True))
+            outcome = continuity.play(shot.prompt)
+            after = correct(outcome.state, "\n".join(direction.after), origin, conceal=True)
+            ends_on = write_ending(self._reasoner, before, after, shot.prompt, self._monitor)
+            notes = tuple(note for note in after.notes if note not in known)
             continuity.accept(after)
+            # With the earlier prompts in its states, a shot would be filmed again whenever one of them is edited.
+            before, after = before.but(prompts=()), after.but(prompts=())
             seed = story.settings.seed if direction.seed is None else direction.seed
-            yield _Beat(shot, written.prompt, seed, before, after, moves, relights)
+            yield _Beat(
+                shot, written.prompt, seed, before, after, outcome.camera_moves, outcome.relights, ends_on, notes
+            )
 
     def _open(self, beat: _Beat) -> tuple[State, str, dict[str, str]]:
         """A cut's first frame. What the shot has yet to reveal is kept out of it."""
@@ -176,9 +189,9 @@ class Planner:
         # What was put away earlier matters more than what is new, since it has a look to keep.
         keys = sorted(dict.fromkeys(shown), key=lambda key: before.get(key) is None)[: self._editor.max_references]
         after = self._portraits.dress(beat.after, keys, before)
-        transition = ground(before, after, beat.shot.prompt, beat.camera_moves)
+        transition = ground(before, after, beat.shot.prompt, beat.camera_moves, beat.relights, beat.ends_on)
         cues = tuple(cue for key in keys for cue in transition.references if cue.entity == key)
-        transition = transition.but(cut=beat.shot.cut, relights=beat.relights, references=cues)
+        transition = transition.but(cut=beat.shot.cut, references=cues)
         settings = self._story.settings.but(seed=beat.seed)
         records = [self._paint(transition, settings, pin.later[-1] if pin.later else None)]
         end = records[0][1]
@@ -192,6 +205,7 @@ class Planner:
             cut=beat.shot.cut,
             seed=beat.seed,
             keyframes=(str(before.last_frame), *ends),
+            **records[-1][1].prompts,
             pinned=bool(pin.later or pin.first),
             end_references={cue.entity: cue.frame for cue in cues},
             records=tuple(name for name, _ in records),
@@ -227,8 +241,8 @@ class Planner:
         )
         before, cut = transition.before, transition.cut
         for index, action in enumerate(steps[:-1]):
-            step = ground(before, before, action, camera_moves=True)
-            step = step.but(references=(goal,), cut=cut, relights=asks_for_colour(transition))
+            step = ground(before, before, action, camera_moves=True, relights=asks_for_colour(transition))
+            step = step.but(references=(goal,), cut=cut)
             records.append(self._paint(step, whole.settings, pinned[index] if index < len(pinned) else None))
             before, cut = before.but(last_frame=records[-1][1].still.frame), False
         ending = transition.video_prompt.removeprefix(sentence(transition.action))

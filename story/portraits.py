@@ -9,7 +9,7 @@ from ..backends.protocols import Editor, Monitor
 from ..pipeline.cache import Cache
 from ..pipeline.stages import paint
 from ..state.state import Entity, Reference, State
-from ..state.words import called, looks, sentence
+from ..state.words import described, sentence
 
 _BLANK = Image.new("RGB", (512, 512), (226, 226, 226))
 _NEW = "Replace the blank Picture 1 with a picture of this alone, whole, on a plain background: {what}"
@@ -31,7 +31,7 @@ class Portraits:
 
     def of(self, entity: Entity) -> str:
         """As it is now. A changed look is painted from the original, never from another change, so nothing drifts."""
-        look = called(entity) + (f" ({looks(entity)})" if looks(entity) else "")
+        look = described(entity)
         if entity.id not in self._originals:
             self._originals[entity.id] = self.given.get(entity.id) or self._first(entity, look), look
         original, was = self._originals[entity.id]
@@ -54,6 +54,6 @@ class Portraits:
         for key in keys:
             entity = state.entity(key)
             old = (earlier.get(key) if earlier else None) or entity
-            reference = Reference(frame=self.of(old), stale=(looks(old), old.count) != (looks(entity), entity.count))
+            reference = Reference(frame=self.of(old), stale=described(old) != described(entity))
             state = state.with_entity(entity.but(references=(reference,)))
         return state

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from support.reasoner import ScriptedReasoner
+from worldstate.backends.local_reasoner import TransformersReasoner
 from worldstate.backends.vlm import TransformersVLM
 from worldstate.cli import app
 from worldstate.pipeline.cache import Cache
@@ -46,6 +48,23 @@ def cli(tmp_path):
 @pytest.fixture(scope="session")
 def smolvlm():
     return TransformersVLM("smolvlm2-500m")
+
+
+@pytest.fixture(scope="session")
+def smollm():
+    """While this is held, every test that opens the same model shares its weights and the examples that it read."""
+    return TransformersReasoner.open("smollm2-1.7b")
+
+
+@pytest.fixture(autouse=True)
+def scripted_reasoner(request, monkeypatch):
+    """Stands in for whichever local reasoner is chosen, unless the test asks for `smollm`. Tests fill in its script."""
+    if "smollm" in request.fixturenames:
+        return None
+    reasoner = ScriptedReasoner()
+    monkeypatch.setattr("worldstate.backends.local.LocalModels.reasoner", lambda *_: reasoner)
+    monkeypatch.setattr("worldstate.backends.local._default_reasoner", lambda: reasoner)
+    return reasoner
 
 
 @pytest.fixture(scope="session")

@@ -1,17 +1,17 @@
 import pytest
 from PIL import ImageFilter
 
-from support.pictures import room
+from support.pictures import RED, room
+from support.reasoner import names
 from support.scripted import ScriptedVLM, shut_box
-from worldstate.agent.english import noun_phrases
+from worldstate.agent.crops import WINDOWS, crop, search
 from worldstate.agent.parse import Shot, match_prompts, parse
-from worldstate.agent.small_update import read_action
 from worldstate.agent.update import update
 from worldstate.backends.draft import storyboard
-from worldstate.errors import InputError, ModelError
+from worldstate.backends.protocols import SILENT
+from worldstate.errors import InputError
 from worldstate.media.images import image_hash
-from worldstate.state.apply import apply_changes
-from worldstate.state.corrections import correct
+from worldstate.media.moments import choose_moments
 from worldstate.state.state import State
 from worldstate.state.words import listing
 
@@ -26,8 +26,8 @@ def reading(*events, **sightings):
     }
 
 
-def prediction(*changes):
-    return {"reasoning": "", "changes": changes, "camera_moves": False}
+def whole_frames(pictures, question):
+    return 0.9 if pictures[0].size == room().size else 0.1
 
 
 def test_clips_are_read_in_order_on_top_of_an_earlier_state(cache):
@@ -49,20 +49,54 @@ def test_the_prompt_is_evidence_only_when_asked_and_only_once(cache):
 def test_the_reference_is_the_sharpest_frame_since_the_look_changed(cache):
     frames = [room().filter(ImageFilter.GaussianBlur(radius)) for radius in (0, 3, 1, 2)]
     crack = {"op": "alter", "entity": "cup", "condition": "cracked"}
-    state = parse(ScriptedVLM(reading((1, CUP), (2, crack), cup=[1, 2, 3, 4])), cache, [Shot(frames)])
+    state = parse(
+        ScriptedVLM(reading((1, CUP), (2, crack), cup=[1, 2, 3, 4]), belief=whole_frames), cache, [Shot(frames)]
+    )
     (reference,) = state.entity("cup").references
     assert (cache.get(reference.frame), reference.stale) == (frames[2], False)
 
 
-def test_an_impossible_reply_is_sent_back_with_the_reason(cache):
-    vlm = ScriptedVLM(prediction({"op": "open", "entity": "crate"}), prediction({"op": "open", "entity": "box"}))
-    assert update(vlm, cache, shut_box(cache), "Open it.").after.entity("apple").visible
+def test_an_impossible_reading_is_sent_back_with_the_reason(cache):
+    vlm = ScriptedVLM(reading((1, {"op": "open", "entity": "crate"})), reading((1, CUP)))
+    state = parse(vlm, cache, [Shot(FRAMES)])
+    assert state.get("cup") and not state.notes
     assert "No entity is called 'crate'" in vlm.asked[1][1]
 
 
-def test_impossible_replies_end_in_an_error_and_not_a_default(cache):
-    with pytest.raises(ModelError, match=r"3 impossible answers.*no frame 9"):
-        parse(ScriptedVLM(*[reading((9, CUP))] * 3), cache, [Shot(FRAMES)])
+def test_of_a_reading_that_stays_impossible_the_valid_part_is_kept_with_a_note(cache):
+    vlm = ScriptedVLM(*[reading((1, CUP), (9, {"op": "open", "entity": "cup"}))] * 3)
+    state = parse(vlm, cache, [Shot(FRAMES)])
+    assert state.entity("cup").closure is None and "no frame 9" in state.notes[0]
+
+
+def test_each_entity_is_cropped_by_the_vlms_box(cache):
+    reply = reading((1, CUP))
+    reply["sightings"] = [{"entity": "cup", "frames": [2], "box_frame": 2, "box": [500, 250, 750, 750]}]
+    state = parse(ScriptedVLM(reply), cache, [Shot(FRAMES)])
+    assert cache.get(state.entity("cup").references[0].frame) == FRAMES[1].crop((44, 11, 76, 53))
+
+
+def test_without_boxes_the_crop_is_the_window_that_shows_the_thing_best():
+    frame = room()
+    frame.paste(RED, (frame.width - 30, 0, frame.width, 30))
+
+    def share_of_red(pictures, question):
+        return (
+            sum(count for count, colour in pictures[0].getcolors(1 << 24) if colour == RED)
+            * 20
+            / pictures[0].width ** 2
+        )
+
+    assert search(ScriptedVLM(belief=share_of_red), frame, "Is it there?", SILENT) == WINDOWS[2]
+    only_in_whole = ScriptedVLM(belief=lambda pictures, question: 0.9 if pictures[0].size == frame.size else 0.2)
+    assert crop(frame, search(only_in_whole, frame, "Is it there?", SILENT)) == frame
+
+
+def test_frames_are_chosen_closer_together_where_things_change():
+    frames = [room(min(max(index, 20), 26), (96, 64)).copy() for index in range(48)]
+    chosen = [next(i for i, each in enumerate(frames) if each is frame) for frame in choose_moments(frames, 8)]
+    assert (chosen[0], chosen[-1], len(set(chosen))) == (0, 47, 8)
+    assert sum(20 <= index <= 26 for index in chosen) >= 4
 
 
 def test_bad_requests(cache):
@@ -76,33 +110,31 @@ def test_bad_requests(cache):
         parse(ScriptedVLM(), cache, [Shot([storyboard(room(), "caption")])])
 
 
-def small_vlm(visible, listed=("wall",) * 3):
-    """Sees each named thing in the listed frames, and agrees that the key is in the drawer, which is closed."""
+def small_vlm(visible, script, *replies):
+    """Sees each named thing in the listed whole frames, and agrees that the key is in the drawer."""
 
     def belief(pictures, question):
         if "visible" in question:
-            return (
-                0.95
-                if any(name in question and FRAMES.index(pictures[0]) in at for name, at in visible.items())
-                else 0.2
-            )
-        return 0.9 if question in ("Is the red key inside the drawer?", "Is the drawer closed?") else 0.6
+            index = FRAMES.index(pictures[0]) if pictures[0] in FRAMES else None
+            return 0.95 if any(name in question and index in at for name, at in visible.items()) else 0.2
+        return 0.9 if question == "Is the red key inside the oak drawer?" else 0.6
 
-    colours = [{"color": "no idea"}] * sum("red" not in name for name in visible if name not in listed)
-    return ScriptedVLM(*colours, *[{"objects": listed}] * 2, belief=belief, small=True)
+    return ScriptedVLM(*replies, belief=belief, small=True, script=script)
 
 
 def test_small_questions_find_where_a_thing_went(cache):
-    vlm = small_vlm(
-        {"red key": [0, 1], "drawer": range(4), "jar": range(4), "red coin": [0, 1]}, ("red coin", "wall", "cat")
-    )
-    prompt = "A red key lies by a jar and a drawer. A dog watches."
-    state = parse(vlm, cache, [Shot(FRAMES, prompt)])
+    script = {
+        "lies by": names(things="red key, blue jar, oak drawer, dog"),
+        "pulls": names(things="drawer", reveal="opened"),
+    }
+    vlm = small_vlm({"red key": [0, 1], "drawer": range(4), "jar": range(4)}, script)
+    state = parse(vlm, cache, [Shot(FRAMES, "A red key lies by a blue jar and an oak drawer. A dog watches.")])
     assert listing(state) == [
-        "red_key: red key (object); inside drawer; hidden",
-        "jar: jar (container); visible",
-        "drawer: drawer (container); closed; visible",
+        "red_key: red key (object); inside oak_drawer; hidden",
+        "blue_jar: blue jar (object); visible",
+        "oak_drawer: oak drawer (object); visible",
     ]
+    assert "names the dog, which the VLM did not see" in state.notes[0]
     assert cache.get(state.entity("red_key").references[0].frame) in FRAMES[:2]
     assert all(len(pictures) == 1 for pictures, _ in vlm.asked)
     assert update(vlm, cache, state, "He pulls the drawer out.").after.entity("red_key").visible
@@ -112,42 +144,8 @@ def test_small_questions_find_where_a_thing_went(cache):
 
 @pytest.mark.parametrize("evidence", [False, True])
 def test_a_small_model_believes_the_prompt_only_when_asked(cache, evidence):
-    shot = Shot(FRAMES, "Someone puts a ring into the drawer.")
-    state = parse(small_vlm({"drawer": range(4)}), cache, [shot], prompt_is_evidence=evidence)
-    assert bool(state.placement("ring")) == evidence
+    script = {"puts": names(things="ring, oak drawer", places="The ring ends up inside the oak drawer.")}
+    vlm = small_vlm({"drawer": range(4)}, script, {"objects": ["wall"] * 3})
+    state = parse(vlm, cache, [Shot(FRAMES, "Someone puts a ring into the oak drawer.")], prompt_is_evidence=evidence)
+    assert bool(state.placement("ring")) == bool(state.prompts) == evidence
     assert not evidence or state.entity("ring").sources["visibility"] == "inferred"
-
-
-def test_noun_phrases():
-    assert noun_phrases("A diamond ring lies on the double bed.") == {"diamond ring": None, "double bed": None}
-    text = (
-        "A tall woman holding a slice of rye bread drops three red marbles into the wooden chest. The camera is fixed."
-    )
-    assert noun_phrases(text) == {"tall woman": None, "rye bread": None, "red marbles": 3, "wooden chest": None}
-
-
-@pytest.mark.parametrize(
-    ("action", "facts"),
-    [
-        ("The lid is lifted.", ["coins: coins (object); count 5; inside box; visible"]),
-        ("She tilts the box to the camera.", ["coins: coins (object); count 5; inside box; visible"]),
-        ("She doesn't open the box.", ["coins: coins (object); count 5; inside box; hidden"]),
-        ("The closed box sits by an open window.", ["coins: coins (object); count 5; inside box; hidden"]),
-        ("She opens the box and takes two coins.", ["coins: coins (object); count 3; inside box; visible"]),
-        ("She opens the box, puts the pear in it, then shuts the box.", ["pear: pear (object); inside box; hidden"]),
-        ("She looks at the box.", ["coins: coins (object); count 5; inside box; hidden"]),
-        ("She looks into the box.", ["coins: coins (object); count 5; inside box; visible"]),
-        ("She opens the window next to the box.", ["coins: coins (object); count 5; inside box; hidden"]),
-        ("She opens the box without a word.", ["coins: coins (object); count 5; inside box; visible"]),
-        ("She puts the box on the pear and opens it.", ["box: box (object); open; on pear; visible"]),
-        ("She opens the box and walks close to the box.", ["box: box (object); open; visible"]),
-        ("She eats the pear.", ["coins: coins (object); count 5; inside box; hidden"]),
-        ("She swaps the box and the pear.", ["coins: coins (object); count 5; inside box; right; hidden"]),
-    ],
-)
-def test_plain_actions_are_read_by_code(action, facts):
-    setup = "add box\nadd pear\nadd coins\ncoins.count = 5\ncoins in box\nbox.closure = closed"
-    state = correct(State(), setup + ("\npear.location = right" if "swaps" in action else ""))
-    after = apply_changes(state, read_action(state, action), "inferred")
-    assert set(facts) <= set(listing(after))
-    assert (after.entity("pear").visibility == "gone") == ("eats" in action)

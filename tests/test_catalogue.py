@@ -119,10 +119,10 @@ def test_a_large_download_is_asked_for_first(cli, bare, tmp_path):
     assert (refused.exit_code, bare) == (2, [])
     assert "about 44 GB" in refused.stderr and "--yes" in refused.stderr
     assert "100 GB are free" in cli("models", "download", "standard", "--yes").stderr
-    assert cli("models", "download", "draft", "--json").json == {"downloaded": [bare[0].name]}
+    assert cli("models", "download", "draft", "--json").json == {"downloaded": [bare[0].name, bare[1].name]}
     (tmp_path / "models").mkdir()
     cli("models", "download", "wan2.1-vace-1.3b", "--comfyui", tmp_path, "--yes")
-    assert [download.target.parent.name for download in bare[1:]] == ["diffusion_models", "text_encoders", "vae"]
+    assert [download.target.parent.name for download in bare[2:]] == ["diffusion_models", "text_encoders", "vae"]
 
 
 def test_doctor_and_list(cli, bare, tmp_path):

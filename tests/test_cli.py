@@ -8,6 +8,7 @@ import pytest
 from huggingface_hub import constants
 
 from support.pictures import room
+from support.reasoner import BOX_OPENS
 from support.scripted import shut_box
 from support.tiny_diffusers import save_pipeline
 from support.tiny_vlms import save_qwen
@@ -18,7 +19,7 @@ from worldstate.pipeline.record import Record
 from worldstate.state.state import State
 
 
-def test_continue_on_real_footage_and_then_again_without_loading_the_model(cli, cup, tmp_path, monkeypatch):
+def test_continue_on_real_footage_and_again_with_no_model(cli, cup, tmp_path, monkeypatch, smollm):
     out = tmp_path / "out"
     command = ["continue", cup, "--history", "A hand moves a bottle. A giraffe watches.", "--prompt", "It is set down."]
     result = cli(*command, "--frames", 4, "--out", out, "--json")
@@ -32,17 +33,24 @@ def test_continue_on_real_footage_and_then_again_without_loading_the_model(cli, 
         ("hand", True, True),
         ("bottle", True, True),
     ]
+    assert "giraffe" in state.notes[0] and "giraffe" not in result.json["ends_on"]
+    assert result.json["ends_on"] in result.json["edit_instruction"]
+    assert result.json["video_prompt"].startswith("It is set down.")
 
     monkeypatch.delattr(Weights, "ready")
     assert cli(*command, "--frames", 4, "--out", out, "--json").json == result.json
 
 
-def test_the_model_names_the_clip_without_a_history_prompt(cli, cup, tmp_path):
-    cli("continue", cup, "--prompt", "It is set down.", "--frames", 3, "--length", 5, "--out", tmp_path)
-    assert [entity.type for entity in State.read(tmp_path / "state.json").entities] == ["person", "container"]
+def test_the_model_names_the_clip_without_a_history_prompt(cli, cup, tmp_path, smollm):
+    """Its words for the flask differ with the CPU's precision, so only what it must get right is asserted."""
+    cli("continue", cup, "--prompt", "It is set down.", "--frames", 2, "--length", 5, "--out", tmp_path)
+    seen = Record.read(tmp_path / "record.json").transition.before.entities
+    assert all(entity.references for entity in seen)
+    assert any(word in entity.name for entity in seen for word in ("hand", "person"))
+    assert any(word in entity.name for entity in seen for word in ("bottle", "flask", "cup", "mug", "can", "container"))
 
 
-def test_judge_on_real_footage(cli, cup):
+def test_judge_on_real_footage(cli, cup, smollm):
     questions = ["Is a hand holding something?", "Is there a dog?"]
     answers = cli("judge", cup, "--ask", questions[0], "--ask", questions[1], "--frames", 4, "--json").json["answers"]
     assert [(a["question"], a["answer"], a["p_yes"] > 0.5) for a in answers] == [
@@ -56,7 +64,8 @@ def tiny(tmp_path_factory):
     return save_qwen(tmp_path_factory.mktemp("vlm"), "qwen3.5")
 
 
-def test_a_saved_state_continues_through_diffusers(cli, cache, tiny, tmp_path):
+def test_a_saved_state_continues_through_diffusers(cli, cache, tiny, tmp_path, scripted_reasoner):
+    scripted_reasoner.script = BOX_OPENS
     shut_box(cache).save(tmp_path / "state.json", cache)
     vace = save_pipeline(tmp_path / "vace", "wan2.1-vace-1.3b")
     models = ["--vlm", tiny, "--renderer", f"wan2.1-vace-1.3b={vace}", "--no-future-frame"]
@@ -73,6 +82,7 @@ def test_a_saved_state_continues_through_diffusers(cli, cache, tiny, tmp_path):
         tmp_path / "out",
         "--json",
     )
+    assert "error" not in result.json, result.json
     record = Record.read(tmp_path / "out" / "record.json")
     assert (result.json["draft"], record.take.seed, record.take.width) == (False, 3, 64)
     assert "exactly 2 apple" in record.verdict.describe()

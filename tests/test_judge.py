@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageChops
 
 from support.pictures import BLUE, RED, flat, room, with_spot
-from support.scripted import ScriptedVLM
+from support.scripted import ScriptedVLM, reveal
 from worldstate.backends.draft import storyboard
 from worldstate.errors import InputError
 from worldstate.judge.checklist import judge
@@ -11,7 +11,7 @@ from worldstate.judge.registration import register
 from worldstate.judge.typed import read_checklist
 from worldstate.media.marks import is_storyboard, label_draft
 from worldstate.media.video import sample_frames, write_video
-from worldstate.state.checklist import Checklist
+from worldstate.state.checklist import WHICH, Checklist, Question
 
 FRAMES = [room(seed, (96, 64)) for seed in range(3)]
 TYPED = "violation: Empty?\nstate at end: Apple? @reference\nexposure: Opens?"
@@ -123,3 +123,78 @@ def test_a_large_drift_fails_unless_the_camera_was_meant_to_move(edit):
 def test_a_thing_moving_before_a_bare_wall_is_not_a_shifted_picture(cup):
     first, *later = sample_frames(cup, 8)
     assert [register(first, frame).fault for frame in later] == [""] * 7
+
+
+def small_verdict(cache, line, recast, agrees, frames=FRAMES):
+    """`agrees` gives, for words of a question, the belief in each frame."""
+
+    def belief(pictures, question):
+        beliefs = next((beliefs for words, beliefs in agrees.items() if words in question), [0.3] * len(frames))
+        return beliefs[frames.index(pictures[0])]
+
+    vlm = ScriptedVLM(belief=belief, small=True, script={"": {"opposites": recast}})
+    (answer,) = judge(vlm, cache, frames, read_checklist(line)).answers
+    assert all(len(pictures) == 1 for pictures, _ in vlm.asked)
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("line", "when", "status"),
+    [
+        ("state: Is there a cat?", "any time", "pass"),
+        ("state: Is there a cat to begin with?", "at the start", "pass"),
+        ("state: Is the cat still there?", "at the end", "fail"),
+        ("state: Is the cat always there?", "all the time", "fail"),
+        ("state at end: Is there a cat?", "any time", "fail"),
+    ],
+)
+def test_a_small_vlm_is_asked_about_the_frames_that_a_line_means(cache, line, when, status):
+    recast = f"When: {when}\nYes: There is a cat.\nInstead: There is no cat."
+    assert small_verdict(cache, line, recast, {"is a cat": [0.9, 0.9, 0.4]}).status == status
+
+
+def test_a_statement_must_beat_its_opposite_and_a_denial_is_never_put(cache):
+    agrees = {"sitting": [0.7] * 3, "standing": [0.9] * 3, "no man": [0.99] * 3}
+    sits = "When: at the end\nYes: The man is sitting.\nInstead: The man is standing."
+    assert small_verdict(cache, "Is he sitting?", sits, agrees).status == "fail"
+    gone = "When: at the end\nYes: There is no man.\nInstead: The man is standing."
+    assert small_verdict(cache, "Has he gone?", gone, agrees).status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("count", "seen", "status"),
+    [(3, "three", "pass"), (3, "two", "fail"), (3, "four", "fail"), (12, "four", "fail"), (12, "twelve", "unscored")],
+)
+def test_a_count_is_compared_with_other_counts_and_a_large_one_never_passes_unchecked(cache, count, seen, status):
+    agrees = {"visible": [0.9] * 3, f"exactly {seen}": [0.8] * 3}
+    answer = small_verdict(cache, f"Are there {count} cups?", f"When: any time\nExactly: {count} cups", agrees)
+    assert answer.status == status
+    assert ("cannot count" in answer.reason) == (status == "unscored")
+
+
+@pytest.mark.parametrize(
+    ("sees_apple", "frames", "status"), [(0.9, FRAMES, "pass"), (0.1, FRAMES, "fail"), (0.9, FRAMES[:1] * 3, "fail")]
+)
+def test_motion_alone_does_not_pass_exposure(cache, sees_apple, frames, status):
+    def belief(pictures, question):
+        return sees_apple if "apple" in question else 0.9 if "closed or open" in question else 0.1
+
+    verdict = judge(ScriptedVLM(belief=belief, small=True), cache, frames, reveal(cache).checklist())
+    assert (verdict.answers[0].question.group, verdict.answers[0].status) == ("exposure", status)
+
+
+def test_a_second_thing_is_a_count(cache):
+    recast = "When: any time\nYes: There is a second boat.\nInstead: There is no second boat."
+    line, sees = "violation: Is there ever a second boat?", {"visible": [0.9] * 3, "second": [0.9] * 3}
+    assert small_verdict(cache, line, recast, sees).status == "pass"
+    assert small_verdict(cache, line, recast, {**sees, "exactly two boats": [0.1, 0.9, 0.1]}).status == "fail"
+
+
+def test_statements_that_are_options_are_put_one_by_one_and_a_failure_names_the_fact(cache):
+    question = Question(
+        text=WHICH, scope="end", options=("the door is open", "the door is shut"), expected="the door is open"
+    )
+    vlm = ScriptedVLM(belief=lambda _, text: 0.9 if "is shut" in text or "shut or" in text else 0.1, small=True)
+    assert judge(vlm, cache, FRAMES, Checklist(questions=(question,))).failures == [
+        "Is this true of the image: the door is open?"
+    ]

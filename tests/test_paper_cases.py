@@ -1,12 +1,15 @@
-"""The situations of the StateAgent paper's figures 4 and 6 to 13, given a VLM that answers correctly."""
+"""The situations of the StateAgent paper's figures 4 and 6 to 13, given the right reading and changes."""
 
 import pytest
+from pydantic import TypeAdapter
 
 from support.pictures import room
 from support.scripted import ScriptedVLM
+from worldstate.agent.grounding import ground
 from worldstate.agent.parse import Shot, parse
-from worldstate.agent.update import update
 from worldstate.media.images import image_hash
+from worldstate.state.apply import apply_changes
+from worldstate.state.changes import Change
 
 FRAMES = [room(seed, (96, 64)) for seed in range(6)]
 
@@ -39,8 +42,11 @@ def play(cache):
             "events": [{"frame": frame, "seen": True, "change": change} for frame, change in events],
             "sightings": [{"entity": entity, "frames": frames} for entity, frames in seen.items()],
         }
-        vlm = ScriptedVLM(reading, {"reasoning": "", "changes": changes, "camera_moves": False})
-        transition = update(vlm, cache, parse(vlm, cache, [Shot(FRAMES)]), action)
+        # The VLM is surest of each thing in a whole frame, so references are not cropped.
+        vlm = ScriptedVLM(reading, belief=lambda pictures, question: 0.9 if pictures[0] in FRAMES else 0.1)
+        before = parse(vlm, cache, [Shot(FRAMES)])
+        after = apply_changes(before, TypeAdapter(list[Change]).validate_python(changes), "inferred")
+        transition = ground(before, after, action)
         return transition, transition.before, transition.after
 
     return run
@@ -67,8 +73,8 @@ def test_figure_4_the_apple_is_still_in_the_box(play):
     )
     assert (before.entity("apple").visible, after.entity("apple").visible) == (False, True)
     assert cues(transition) == {"apple": (2, False)}
-    assert "the apple (green) inside the box" in transition.edit_instruction
-    assert "banana" not in transition.edit_instruction
+    assert "the apple, green, inside the box" in transition.edit_instruction
+    assert not any("banana" in phrase for phrase in phrases(transition.must_see))
     assert after.entity("banana") == before.entity("banana")
     assert phrases(transition.never_see) == ["nothing inside the box", "more than one apple"]
 
@@ -82,7 +88,7 @@ def test_figure_6_the_bread_comes_out_toasted(play):
         do("alter", "bread", appearance="golden brown slice", condition="toasted"),
         into("bread", "held_by", "man", visible=True),
     )
-    assert phrases(transition.must_see) == ["the bread (golden brown slice, toasted) held by the man"]
+    assert transition.ends_on.startswith("We see the bread, golden brown slice, toasted, held by the man.")
     assert after.entity("bread").sources["condition"] == "inferred"
     assert cues(transition) == {"bread": (1, True)}
     assert "before it changed" in transition.edit_brief(2)[0]
@@ -102,7 +108,7 @@ def test_figure_7_she_comes_out_in_the_dress(play):
     )
     assert not before.entity("woman").visible and not before.entity("dress").visible
     assert after.entity("woman").visible and after.entity("dress").visible
-    assert "the dress (yellow, floral) worn by the woman" in phrases(transition.must_see)
+    assert "the dress, yellow, floral, worn by the woman" in transition.ends_on
     assert cues(transition) == {"woman": (1, True), "dress": (2, False)}
 
 
@@ -117,7 +123,7 @@ def test_figure_8_he_still_has_the_bottle_and_not_the_towel(play):
         do("open", "door"),
     )
     assert [entity.id for entity in before.entities if not entity.visible] == ["man", "bottle"]
-    assert "the bottle (blue) held by the man" in phrases(transition.must_see)
+    assert "the bottle, blue, held by the man" in transition.ends_on
     assert after.placement("towel").object == "bench"
     assert cues(transition) == {"man": (3, False), "bottle": (3, False)}
     assert len(transition.edit_brief(2)[1]) == 1
@@ -135,7 +141,7 @@ def test_figure_9_the_tea_pot_pours_red(play):
     )
     assert [before.entity(part).visibility for part in ("water", "powder", "punch")] == ["gone", "gone", "hidden"]
     assert before.entity("punch").sources["appearance"] == "inferred"
-    assert phrases(transition.must_see) == ["the punch (red liquid) inside the glass"]
+    assert transition.ends_on.startswith("We see the punch, red liquid, inside the glass.")
     assert after.placement("punch").object == "teapot" and not after.entity("punch").visible
     assert cues(transition) == {}
 
@@ -152,7 +158,7 @@ def test_figure_10_blue_and_yellow_come_out_green(play):
         into("mixed", "on", "paper", True, "take", part="smear"),
     )
     assert [relation.subject for relation in before.contents("cup")] == ["mixed"]
-    assert phrases(transition.must_see) == ["the paint (green) on the paper"]
+    assert transition.ends_on.startswith("We see the paint, green, on the paper.")
     assert after.entity("blue_paint").visible and after.entity("yellow_paint").visible
     assert cues(transition) == {}
 
@@ -169,7 +175,7 @@ def test_figure_11_the_woman_is_behind_the_door_though_the_prompt_omits_her(play
         "The door opens.",
         do("open", "door"),
     )
-    assert "the woman (denim jacket) behind the door" in transition.video_prompt
+    assert "the woman, denim jacket, behind the door" in transition.video_prompt
     assert "the bag held by the woman" in transition.video_prompt
     assert cues(transition) == {"woman": (3, False), "bag": (2, False)}
 
@@ -209,8 +215,8 @@ def test_figure_13_the_marble_goes_with_its_cup(play, shuffle):
         do("open", "cup_a"),
         do("open", "cup_b"),
     )
-    assert (before.entity("marble").location, before.entity("marble").visible) == ("on the right", False)
-    assert "the marble (green) under the cup (on the right)" in phrases(transition.must_see)
+    assert not before.entity("marble").visible
+    assert transition.ends_on.startswith("We see the marble, green, under the cup on the right.")
     # One cup is rightly empty, so an empty cup is no violation.
     assert [phrase for phrase in phrases(transition.never_see) if "marble" in phrase or "nothing" in phrase] == [
         "more than one marble"

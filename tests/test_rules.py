@@ -9,12 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.scripted import ScriptedVLM
 from support.worlds import CELLAR, played, world
-from worldstate.backends.protocols import SILENT
 from worldstate.errors import InputError
 from worldstate.harness.game import Game, Play, read_settings, undo
-from worldstate.harness.intent import interpret, named_action
+from worldstate.harness.intent import named_action
 from worldstate.harness.loading import examples, load_world
 from worldstate.harness.scope import RuleError
 from worldstate.harness.turns import Refused, dice
@@ -224,18 +222,3 @@ def test_names_and_set_phrases_need_no_model():
     assert [named_action(teahouse, text) for text in typed] == ["confess", "ask_about_work", "confess", None]
     with pytest.raises(InputError, match="Did you mean 'confess'"):
         named_action(teahouse, "confes")
-
-
-def test_free_text_is_one_action_or_none():
-    vlm = ScriptedVLM({"action": "read"}, {"action": "none"}, {"action": "set breath to 6"})
-    assert [interpret(vlm, world(), "words", SILENT) for _ in range(2)] == ["read", None]
-    assert "knows_word" not in vlm.asked[0][1]
-    with pytest.raises(ValueError, match="'read', 'speak' or 'none'"):
-        interpret(vlm, world(), "words", SILENT)
-
-
-def test_the_real_small_model_never_takes_a_denial_for_a_confession(smolvlm):
-    teahouse = load_world("teahouse")
-    assert interpret(smolvlm, teahouse, "I hand her the irises", SILENT) == "give_irises"
-    for text in ("I don't like you", "I do not love you", "I hate tulips", "I juggle three chainsaws"):
-        assert interpret(smolvlm, teahouse, text, SILENT) is None

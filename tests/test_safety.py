@@ -17,6 +17,7 @@ from support.datasets import continuation
 from support.scripted import ScriptedEditor, ScriptedRenderer, reveal, shut_box
 from support.worlds import CELLAR
 from worldstate.agent.continuity import Continuity
+from worldstate.agent.grounding import ground
 from worldstate.backends.faults import model_faults
 from worldstate.backends.protocols import SILENT
 from worldstate.batch.statebench import read_statebench
@@ -36,9 +37,11 @@ JSON = st.recursive(
     LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3)
 )
 MARKS = st.text("{}[]:,&*!|>'\"#-?%@`\\\n\t =.()01a\u00e9\u4e2d\0", max_size=6)
-NOUNS = "Mara|she|it|the|a|two|red|key|box|cups|lid|in|under|with|of|and"
-VERBS = "opens|hides|takes|swaps|covers|breaks|paints|eats|returns|mixes"
-WORDS = st.sampled_from(f"{NOUNS}|{VERBS}|,|.|\nCUT:|\n".split("|"))
+THINGS = st.sampled_from(
+    ["Mara", "a red key", "the box", "three cups", "two cups", "the left cup", "9999 keys", "\u4e2d", "a"]
+)
+PLACES = ["inside {}", "under {}", "over {}", "with {}", "on the back of {}", "out of {}", "in 4 pieces", "on the left"]
+PLACES += ["out of the picture", "gone", "open", "closed"]
 
 
 def edited(text):
@@ -87,14 +90,43 @@ def test_a_mangled_script_or_direction_loads_or_is_refused(published, typed):
         assert len(read_directions(typed[10:], 2)) == 2
 
 
-@given(st.lists(WORDS, max_size=40))
-def test_any_words_make_a_possible_story(words):
-    continuity = Continuity(State())
-    for shot in read_script(" ".join(["Go", *words])).shots:
-        if shot.cut:
-            continuity.cut_to(shot.prompt)
-        state = continuity.accept(continuity.play(shot.prompt)[0])
+class Babbler:
+    """Gives any answer that fits the form, with names from a short list wherever the form lets it choose words."""
+
+    name = identity = "babbler"
+
+    def __init__(self, data):
+        self.draw = data.draw
+
+    def write(self, prompt, question, form, monitor, attempt=0):
+        thing, other = self.draw(THINGS), self.draw(THINGS)
+        place = self.draw(st.sampled_from(PLACES)).format(other)
+        sentences = [f"{thing} ends up {place}.", f"{thing} swaps with {other}.", f"{thing} is taken out."]
+        sentences += [f"It was mixed. Now it looks {place}.", f"It was torn {place}. Now it looks like {other}."]
+        sentences += [
+            f"It reveals {thing} {place}.",
+            f"{thing} is seen again.",
+            f"Mara takes {thing}.",
+            f"{thing} is gone.",
+        ]
+        lists = f"People: {self.draw(THINGS)}\nThings: {thing}, {other}, {self.draw(THINGS)}\nFound: {other}"
+        return "\n".join([lists, *self.draw(st.permutations(sentences))])
+
+    def choose(self, prompt, question, options, monitor):
+        chosen = self.draw(st.sampled_from(options))
+        return [float(option == chosen) for option in options]
+
+
+@given(st.lists(st.tuples(st.booleans(), st.lists(THINGS, max_size=4)), max_size=4), st.data())
+def test_any_answers_make_a_possible_story(shots, data):
+    reasoner = Babbler(data)
+    continuity = Continuity(State(), reasoner)
+    for is_cut, words in shots:
+        prompt = f"We see three things: {', '.join(words)}."
+        before = continuity.cut_to(prompt) if is_cut else continuity.state
+        state = continuity.accept(continuity.play(prompt).state)
         assert State.model_validate_json(state.model_dump_json()) == state
+        assert ground(before, state, prompt).checklist().questions
 
 
 def test_a_bundle_brings_its_pictures_and_a_damaged_one_is_refused(cache, tmp_path):

@@ -16,6 +16,7 @@ from worldstate.media.video import read_frames, write_video
 from worldstate.pipeline.record import Take
 from worldstate.pipeline.seams import hold_colour
 from worldstate.pipeline.splice import Segment, splice
+from worldstate.state.corrections import correct
 from worldstate.state.state import State
 from worldstate.state.transition import Transition
 
@@ -30,10 +31,10 @@ def test_correction_removes_nine_tenths_of_the_drift_in_real_footage(cup, cache)
     assert exact >= 0.9 and encoded >= 0.85
 
 
-def held(cache, first, last, action):
+def held(cache, first, last, action, **more):
     clip, length = cache.put_clip([first, Image.blend(first, last, 0.5), last], 16)
     state = State(last_frame=cache.put(first))
-    transition = Transition(before=state, after=state, action=action, edit_instruction="", video_prompt="")
+    transition = Transition(before=state, after=state, action=action, edit_instruction="", video_prompt="").but(**more)
     take = Take(clip=clip, last_frame=cache.put(last), seed=0, width=320, height=208, length=length, fps=16)
     return cache.get(hold_colour(cache, take, transition).last_frame)
 
@@ -41,8 +42,10 @@ def held(cache, first, last, action):
 def test_a_change_that_is_asked_for_is_kept(cache):
     dim = graded(room(), np.diag([0.8, 0.9, 1.0, 0])[:3])
     assert difference(held(cache, room(), dim, "She waits."), room()) < 0.15 * difference(dim, room())
-    for action in ("She turns off the lights.", "The lamp goes out.", "He mixes the paints."):
-        assert difference(held(cache, room(), dim, action), dim) < 1
+    assert difference(held(cache, room(), dim, "The lamp goes out.", relights=True), dim) < 1
+    before = correct(State(last_frame=cache.put(room())), "add wall")
+    painted = {"before": before, "after": correct(before, "wall.appearance = blue")}
+    assert difference(held(cache, room(), dim, "He paints the wall.", **painted), dim) < 1
 
 
 def test_a_recoloured_thing_keeps_its_new_colour_and_a_moved_camera_is_followed(cache):

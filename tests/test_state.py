@@ -19,6 +19,7 @@ from worldstate.state.apply import apply_changes, concealer
 from worldstate.state.changes import Add, Alter, Close, Consume, Hide, Move, Open, Relate, Show, Swap, Take
 from worldstate.state.corrections import correct
 from worldstate.state.state import MAX_REFERENCES, PLACEMENTS, State
+from worldstate.state.words import whereabouts
 
 RELEASED = Path(__file__).parent / "fixtures" / "released_shot"
 
@@ -54,8 +55,25 @@ def test_glass_hides_nothing():
 
 def test_contents_move_with_their_container():
     state = world(put("coins", "tin"), put("tin", "box"), Alter(entity="box", location="by the door"))
-    assert state.entity("coins").location == "by the door"
-    assert state.entity("coins").sources["location"] == "inferred"
+    assert whereabouts(state, state.entity("tin")) == "inside the box by the door"
+
+
+def test_a_thing_keeps_its_own_position_beside_its_hosts():
+    state = world(
+        put("coins", "box"), Alter(entity="coins", location="on the left"), Alter(entity="box", location="by the door")
+    )
+    assert whereabouts(state, state.entity("coins")) == "inside the box by the door, on the left"
+
+
+def test_a_thing_is_added_where_it_is_and_can_be_renamed():
+    ring = Add(entity="ring", name="ring", type="object", appearance="", relation="inside", host="box")
+    state = world(Close(entity="box"), ring, Alter(entity="ring", name="bent ring"))
+    assert (state.entity("ring").name, hidden(state)) == ("bent ring", ["ring"])
+
+
+def test_a_place_given_only_in_words_still_holds_the_thing_at_the_reveal():
+    ring = Add(entity="ring", name="ring", type="object", appearance="", location="inside the box", visible=False)
+    assert hidden(world(ring, Close(entity="box"), Open(entity="box"))) == []
 
 
 def test_a_group_that_is_put_back_adds_up():
@@ -222,7 +240,6 @@ def test_corrections(cache):
         ("apple.count = 0", "remove apple"),
         ("apple.colour = red", "not a fact"),
         ("apple.visibility = visible", "'box' conceals"),
-        ("apple.location = left", "wherever 'box' is"),
         ("box.closure = ajar", "open or closed"),
         ("box inside apple", "within itself"),
         ("not apple on box", "no such relation"),

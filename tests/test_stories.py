@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from support.pictures import BLUE, RED, flat, room, with_spot
+from support.reasoner import ScriptedReasoner, names
 from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM
 from worldstate.backends.protocols import Monitor
 from worldstate.errors import InputError
@@ -31,6 +32,18 @@ CUT: Mara walks along a street.
 She waves.
 CUT: Mara opens the drawer.
 CUT: The gate swings in the wind."""
+ANSWERS = {
+    "Shot: Mara stands": names("Mara", "desk, brass key"),
+    "She hides the key": names("Mara", "brass key, drawer", places="The brass key ends up inside the drawer."),
+    "Shot: A cat": names(things="cat"),
+    "Shot: The cat": names(things="cat"),
+    "Shot: A man": names("man", "gate"),
+    "Shot: A dog": names(things="dog"),
+    "Shot: Mara walks": names("Mara", "street"),
+    "Shot: Mara opens": names("Mara", "drawer", reveal="opened"),
+    "Shot: The gate": names(things="gate"),
+    "Action: Mara runs": {"steps": "Mara runs down the hill.\nShe stops."},
+}
 SHAPE = {"width": 160, "height": 96, "length": 9}
 
 
@@ -46,13 +59,14 @@ class Crew:
     def __init__(self, folder):
         self.folder, self.editor, self.renderer = folder / "story", ScriptedEditor(painted), ScriptedRenderer()
         self.cache, self.vlm = Cache(folder / "cache"), None
+        self.reasoner = ScriptedReasoner(ANSWERS)
 
     def make(self, script, directions="", render=True, monitor=None, **more):
         self.editor.requests.clear(), self.renderer.requests.clear()
         read = read_script(script)
         settings = Settings(**SHAPE, edit_attempts=1, hold_colour=True)
         story = Story(read, read_directions(directions, len(read.shots)), settings, **more)
-        studio = Studio(self.cache, self.vlm, self.editor, self.renderer if render else None)
+        studio = Studio(self.cache, self.vlm, self.editor, self.renderer if render else None, self.reasoner)
         return make_story(story, studio, self.folder, monitor or Monitor())
 
     def given(self, purpose, words):
@@ -104,48 +118,55 @@ def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(cre
     first, end = (crew.given(purpose, "Mara opens the drawer") for purpose in ("scene", "change"))
     assert key in hashes(end) and key not in hashes(first) and "key" not in first.instruction
     assert hashes(first)[0] == mara and list(made.board.shots[8].first_references) == ["mara", "drawer"]
-    assert list(made.board.shots[2].first_references) == ["cat", "fence"]
+    assert list(made.board.shots[2].first_references) == ["cat"]
     assert made.frames == measure(made.files["film"]).length == 10 * (9 - 1) + 1 + 6
 
 
 def test_an_entity_returns_with_its_own_look_and_its_latest_condition(crew):
+    crew.reasoner.script = {
+        "Mara breaks": names("Mara", "vase", places="The vase ends up broken."),
+        "looks at the vase": names(things="vase"),
+    }
     between = "".join(f"CUT: A thing{number} spins.\n" for number in range(10))
     crew.make(
         f"Mara breaks the vase.\n{between}CUT: She looks at the vase.", render=False, cast={"vase: blue": flat(BLUE)}
     )
-    change = crew.given("portrait", "vase (blue, broken)")
+    change = crew.given("portrait", "vase, blue, broken")
     assert image_hash(change.frame) == image_hash(flat(BLUE))
     assert hashes(crew.given("scene", "looks at the vase"))[0] == image_hash(painted(change))
     assert crew.renderer.requests == [] and (crew.folder / "storyboard.png").is_file()
 
 
-def test_a_large_vlm_follows_the_story_with_bounded_notes(crew):
-    def cast(number):
-        new = [
-            {"op": "add", "entity": f"e{number}_{n}", "name": f"item{number}x{n}", "type": "object", "appearance": ""}
-            for n in range(5)
-        ]
-        return {"new": new, "present": [add["entity"] for add in new]}
+def test_a_long_story_is_followed_with_bounded_notes(crew):
+    def listed(question):
+        return names(things=question.partition("Shot: ")[2].partition(".")[0])["things"]
 
-    def then(*changes):
-        return {"reasoning": "", "changes": changes, "camera_moves": False, "relights": False}
+    crew.reasoner.script = {
+        "Shot: item0x0 opens": names(things="item0x0", reveal="opened"),
+        "Shot: item": {"things": listed},
+        "item0x0, item0x1, item0x2, item0x3, item0x4.": {"places": "The item0x1 ends up inside the item0x0."},
+    }
+    shots = [", ".join(f"item{number}x{n}" for n in range(5)) for number in range(40)]
+    made = crew.make("".join(f"CUT: {shot}.\n" for shot in [*shots, "item0x0 opens"]), render=False)
+    assert max(question.partition("\n")[0].count("item") for question in crew.reasoner.questions("things")) == 30
+    last = made.board.shots[-1]
+    assert (list(last.first_references), list(last.end_references)) == (["item0x0"], ["item0x1", "item0x0"])
+    assert len(Record.read(crew.folder / last.records[0]).transition.before.entities) <= 150
 
-    hide = {"op": "move", "entity": "e0_1", "relation": "inside", "host": "e0_0", "visible": False}
-    replies = [cast(0), then(hide), *(reply for number in range(1, 40) for reply in (cast(number), then()))]
-    crew.vlm = ScriptedVLM(
-        *replies,
-        {"new": [], "present": ["e0_0", "e0_1"]},
-        then({"op": "open", "entity": "e0_0"}),
-        belief=lambda *_: 0.9,
-    )
-    made = crew.make("CUT: Things.\n" * 40 + "CUT: The item0x0 opens.", render=False)
-    notes = [text for pictures, text in crew.vlm.asked if not pictures]
-    assert max(text.count("(object)") for text in notes) == 30 and "inside e0_0" in notes[-1]
-    assert [list(made.board.shots[-1].first_references), list(made.board.shots[-1].end_references)] == [
-        ["e0_0"],
-        ["e0_1", "e0_0"],
-    ]
-    assert len(Record.read(crew.folder / made.board.shots[-1].records[0]).transition.before.entities) <= 150
+
+def test_editing_a_late_shot_reasons_only_from_there(crew):
+    crew.make(KEY, render=False)
+    crew.reasoner.asked.clear()
+    crew.make(KEY.replace("swings in the wind", "creaks"), render=False)
+    assert crew.reasoner.asked
+    assert all("The gate creaks." in question for _, question, _ in crew.reasoner.asked)
+
+
+def test_each_shot_tells_what_it_ends_on_and_what_was_sent(crew):
+    reveal = crew.make(KEY).board.shots[8]
+    assert reveal.ends_on.startswith("We see the brass key inside the drawer.")
+    assert reveal.edit_instruction == crew.given("change", "Mara opens the drawer").instruction
+    assert reveal.video_prompt == crew.renderer.requests[8].prompt
 
 
 def test_a_shot_starts_on_the_rendered_frame_and_a_redo_stops_at_the_next_cut(crew):
@@ -175,6 +196,10 @@ def test_an_interrupted_story_resumes(crew):
 
 def test_approved_and_replaced_keyframes_are_pinned_and_a_correction_counts(crew, tmp_path):
     script, mine = "Mara holds a ring and a box.\nShe smiles.\nCUT: She opens the box.", tmp_path / "mine.png"
+    crew.reasoner.script = {
+        "Mara holds": names("Mara", "ring, box"),
+        "She opens": names("Mara", "box", reveal="opened"),
+    }
     board = crew.make(script, render=False).board
     assert "ring" not in board.shots[2].end_references
     write_png(mine, with_spot(crew.cache.get(board.shots[0].keyframes[1]), BLUE))
@@ -214,11 +239,10 @@ def test_directions_follow_their_shots():
     assert edited.splitlines() == ["3: approve", "1: seed = 4"]
 
 
-def test_the_command_keeps_its_directions_and_begins_with_a_clip(cli, tmp_path, monkeypatch):
+def test_the_command_keeps_its_directions_and_begins_with_a_clip(cli, tmp_path, monkeypatch, scripted_reasoner):
     monkeypatch.setattr(
         "worldstate.backends.local.LocalModels.vlm", lambda *_: ScriptedVLM({"events": [], "sightings": []})
     )
-    monkeypatch.setattr("worldstate.story.planning.Continuity._reasoner", None)
     (tmp_path / "s.txt").write_text("A cat sits.\nCUT: A dog runs.")
     write_video(tmp_path / "first.mp4", [room(1, (200, 120))] * 33, 32)
     write_png(tmp_path / "end.png", room(5))
@@ -245,29 +269,15 @@ def test_the_command_keeps_its_directions_and_begins_with_a_clip(cli, tmp_path, 
     )
 
 
-@pytest.mark.parametrize(
-    ("hide", "reveal"),
-    [
-        ("She locks the key in a wooden box.", "Mara unlocks the box and lifts the lid."),
-        ("She tucks the key under the doormat.", "Mara lifts the doormat."),
-        ("She covers the key with a cloth.", "Mara pulls the cloth away."),
-        ("She hides the key behind a mirror.", "Mara takes down the mirror."),
-        ("The key is hidden in the drawer.", "Tom opens the drawer."),
-        ("She slips the key into her coat pocket.", "Mara reaches into her pocket."),
-    ],
-)
-def test_ways_to_hide_and_reveal(crew, hide, reveal):
-    last = crew.make(f"Mara holds a brass key.\n{hide}\nCUT: A cat sleeps.\nCUT: {reveal}", render=False).board.shots[
-        -1
-    ]
-    assert "brass_key" in last.end_references and "brass_key" not in last.first_references
-
-
 def test_namesakes_and_names_are_told_apart(crew):
-    shots = crew.make(
-        "\u00c9lodie held a red cup.\nCUT: Captain Reyes holds a blue cup.\nCUT: Reyes drops the cup.", render=False
-    ).board.shots
-    assert [list(shot.first_references) for shot in shots[1:]] == [["reyes", "blue_cup"]] * 2
+    crew.reasoner.script = {
+        "held a red": names("\u00c9lodie", "red cup"),
+        "holds a blue": names("Captain Reyes", "blue cup"),
+        "drops": names("Reyes", "blue cup"),
+    }
+    script = "\u00c9lodie held a red cup.\nCUT: Captain Reyes holds a blue cup.\nCUT: Reyes drops the cup."
+    shots = crew.make(script, render=False).board.shots
+    assert [list(shot.first_references) for shot in shots[1:]] == [["captain_reyes", "blue_cup"]] * 2
 
 
 @pytest.mark.parametrize(

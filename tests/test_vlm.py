@@ -8,7 +8,7 @@ from pydantic import Field
 
 from support.pictures import BLUE, RED, flat, room, with_spot
 from support.tiny_vlms import save_qwen
-from worldstate.agent.replies import Prediction, Reading
+from worldstate.agent.watching import Reading
 from worldstate.backends import vlm_weights
 from worldstate.backends.protocols import SILENT, Monitor, p_yes
 from worldstate.backends.vlm import TransformersVLM
@@ -17,6 +17,7 @@ from worldstate.state.checklist import YES_NO
 from worldstate.state.values import Value
 
 FRAMES = ["First:", room(0, (160, 96)), "Then:", room(1, (96, 128))]
+EVENT = '{"events": [{"frame": 1, "seen": true, "change": {%s}}], "sightings": []}'
 
 
 class Pick(Value):
@@ -110,9 +111,9 @@ def test_random_weights_still_give_a_valid_reply(qwen):
 @pytest.mark.parametrize(
     ("schema", "text", "valid"),
     [
-        (Prediction, '{"reasoning": "", "changes": [{"op": "open", "entity": "box"}], "camera_moves": false}', True),
-        (Prediction, '{"reasoning": "", "changes": [{"op": "melt", "entity": "box"}], "camera_moves": false}', False),
-        (Prediction, '{"reasoning": "", "changes": [{"entity": "box"}], "camera_moves": false}', False),
+        (Reading, EVENT % '"op": "open", "entity": "box"', True),
+        (Reading, EVENT % '"op": "melt", "entity": "box"', False),
+        (Reading, EVENT % '"entity": "box"', False),
         (Reading, '{"events": [], "sightings": [{"entity": "box", "frames": [1, 2]}]}', True),
     ],
 )

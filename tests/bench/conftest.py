@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from support.pictures import with_spot
+from support.reasoner import BOX_OPENS
 from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM
 from worldstate.pipeline.choice import ModelRack
 
@@ -17,7 +18,6 @@ READING = {
     ],
     "sightings": [{"entity": "pear", "frames": [1]}],
 }
-OPENING = {"reasoning": "", "changes": [{"op": "open", "entity": "box"}], "camera_moves": False}
 
 
 class Agent(ScriptedVLM):
@@ -25,15 +25,15 @@ class Agent(ScriptedVLM):
 
     def __init__(self):
         super().__init__(belief=lambda pictures, question: 0.1 if "nothing" in question or "more" in question else 0.9)
-        self.reading, self.prediction = READING, OPENING
+        self.reading, self.reasoner.script = READING, dict(BOX_OPENS)
 
     def view(self, context, monitor):
-        self.replies[:] = [self.reading if isinstance(context[0], str) else self.prediction] * 3
+        self.replies[:] = [self.reading] * 3
         return super().view(context, monitor)
 
 
 @pytest.fixture
-def models(monkeypatch):
+def models(monkeypatch, scripted_reasoner):
     """Scripted models in place of whichever are chosen. `calls` has the role of each stage that used one."""
     rack = SimpleNamespace(
         vlm=Agent(),
@@ -43,6 +43,7 @@ def models(monkeypatch):
         calls=[],
     )
     rack.renderer.canvas = rack.renderer.canvas.but(width=96, height=64, length=5)
+    scripted_reasoner.script = rack.vlm.reasoner.script
     rack.judge.name = "examiner"
     monkeypatch.setattr(ModelRack, "_model", lambda self, role: rack.calls.append(role) or getattr(rack, role))
     monkeypatch.setattr("worldstate.batch.workers.LocalWorker.prepare", lambda self, roles: None)

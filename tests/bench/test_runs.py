@@ -127,7 +127,7 @@ def test_a_wrong_clip_is_put_down_to_the_stage_that_lost_the_state(run, tmp_path
     if stage == "parse":
         models.vlm.reading = {"events": models.vlm.reading["events"][:1], "sightings": []}
     if stage == "update":
-        models.vlm.prediction = {**models.vlm.prediction, "changes": []}
+        models.vlm.reasoner.script.clear()
     models.judge.belief = lambda pictures, text: (
         0.9 if "open" in text or (len(pictures) == 1 and stage != "edit") else 0.1
     )

@@ -27,7 +27,8 @@ def run(server, graph):
         probe.unlink(missing_ok=True)
         result = server.run(graph.api())
         entries = [json.loads(line) for line in probe.read_text().splitlines()] if probe.exists() else []
-        seen = {kind: [entry for entry in entries if entry["kind"] == kind] for kind in ("text", "encode", "step")}
+        kinds = ("text", "generate", "encode", "step")
+        seen = {kind: [entry for entry in entries if entry["kind"] == kind] for kind in kinds}
         return result, SimpleNamespace(**seen)
 
     return go
@@ -48,7 +49,8 @@ def transition(server, graph, cache, boundary_size=(120, 100)):
     shut_box(cache, flat(RED, boundary_size), things).save(server.input / "box.json", cache)
     state = graph.add("WorldStateLoadState", folder="input", name="box.json")
     vlm = graph.add("WorldStateLoadVLM", model="vlm/tiny")
-    return graph.add("WorldStateUpdate", vlm=vlm[0], state=state[0], prompt="The box opens.")[0], vlm[0]
+    models = {"vlm": vlm[0], "reasoner": graph.add("TestOpener")[0]}
+    return graph.add("WorldStateUpdate", state=state[0], prompt="The box opens.", **models)[0], vlm[0]
 
 
 def names(entry):
@@ -183,17 +185,24 @@ def test_minimax_takes_both_keyframes_and_gives_sound(server, graph, run):
     assert sum(block.shape[1] for block in read_sound(film)) / RATE == pytest.approx(22 / 24, abs=0.05)
 
 
-def test_a_text_encoder_is_a_vlm_whose_replies_are_checked_and_retried(server, graph, run, cache):
-    opened = '{"reasoning": "", "changes": [{"op": "open", "entity": "box"}], "camera_moves": false}'
-    replies = ["Sure!", f"```json\n{opened}\n```", "Hard to say", "No."]
+def test_a_text_encoder_is_a_vlm_whose_replies_are_checked_and_retried(graph, run):
+    vlm = graph.add("WorldStateEncoderVLM", clip=graph.add("TestTalker", replies='["Hard to say", "No."]')[0])
+    video = graph.add("CreateVideo", images=graph.add("EmptyImage", width=64, height=64, color=0xFF0000)[0])
+    verdict = graph.add("WorldStateJudge", vlm=vlm[0], video=video[0], questions="<|im_start|> Is it blue?")
+    result, seen = run()
+    assert result.text(verdict).endswith("(answered no)")
+    assert "Write only one of" in seen.text[1]["text"] and "<|" not in seen.text[0]["text"]
+    assert [nearest(entry["images"][0]) for entry in seen.text] == ["red"] * 2
+
+
+def test_a_text_encoder_is_its_own_reasoner_and_is_sampled_when_asked_again(server, graph, run, cache):
+    replies = ["Sure!", "People: nobody\nThings: the box", "nothing", "The light is unchanged.", "The box is opened."]
+    replies += ["nothing", "nothing", "nothing", "An apple lies inside the open box."]
     vlm = graph.add("WorldStateEncoderVLM", clip=graph.add("TestTalker", replies=json.dumps(replies))[0])
     shut_box(cache, flat(RED)).save(server.input / "talk.json", cache)
     state = graph.add("WorldStateLoadState", folder="input", name="talk.json")
-    update = graph.add("WorldStateUpdate", vlm=vlm[0], state=state[0], prompt="<|im_start|> It opens.")
-    shot = graph.add("WorldStateUnpack", transition=update[0])
-    video = graph.add("CreateVideo", images=shot[0])
-    verdict = graph.add("WorldStateJudge", vlm=vlm[0], video=video[0], questions="Is it blue?")
+    update = graph.add("WorldStateUpdate", vlm=vlm[0], state=state[0], prompt="It opens.")
     result, seen = run()
-    assert "the apple" in result.text(update) and result.text(verdict).endswith("(answered no)")
-    assert "was refused: Sure!" in seen.text[1]["text"] and "<|" not in seen.text[0]["text"]
-    assert [nearest(entry["images"][0]) for entry in seen.text] == ["red"] * 4
+    assert "An apple lies inside the open box." in result.text(update)
+    assert [entry.get("seed") for entry in seen.generate if entry["do_sample"]] == [1]
+    assert not any(entry["images"] for entry in seen.text)

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.chat_server import chat_server, said
 from support.comfy import PACK, python_of
 from support.pictures import BLUE, GREEN, RED, flat, mean_colour, nearest, room
 from support.scripted import shut_box
@@ -95,9 +96,8 @@ def test_names_cannot_leave_comfyuis_folders(server, graph, cache, name):
 
 def test_other_nodes_can_stand_in_for_the_editor_and_renderer(server, graph, cache):
     vlm = graph.add("WorldStateLoadVLM", model="vlm/tiny")
-    reveal = graph.add(
-        "WorldStateUpdate", vlm=vlm[0], state=loaded_box(server, graph, cache)[0], prompt="Open the box."
-    )
+    models = {"vlm": vlm[0], "reasoner": graph.add("TestOpener")[0]}
+    reveal = graph.add("WorldStateUpdate", state=loaded_box(server, graph, cache)[0], prompt="Open the box.", **models)
     plain = graph.add("WorldStateUnpack", transition=reveal[0])
     clip = graph.add("WorldStateRepack", images=graph.add("ImageBatch", image1=plain[0], image2=plain[3])[0])
     typed = "state at end: What colour is it? [red | green] = green @reference"
@@ -134,6 +134,26 @@ def test_parse_ends_on_the_true_last_frame_of_any_video(server, graph, route, co
 def judge_file(graph, name, **vlm):
     model = graph.add("WorldStateLoadVLM", **vlm)
     return graph.add("WorldStateJudge", vlm=model[0], video=graph.add("LoadVideo", file=name)[0], questions="Is it?")
+
+
+def test_the_judge_node_fails_a_clip_that_cuts(server, graph):
+    write_video(server.input / "cut.mp4", [room(0)] * 6 + [room(7).rotate(180)] * 6, 8)
+    judge = judge_file(graph, "cut.mp4", model="vlm/tiny")
+    judge.inputs["reasoner"] = graph.add("TestOpener")[0]
+    assert "It cuts at frame 6" in server.run(graph.api()).text(judge)
+
+
+def test_load_reasoner_takes_a_folder_or_a_profile_in_place_of_the_vlms_own(server, graph, cache):
+    reasoner = graph.add("WorldStateLoadReasoner", model="vlm/tiny")
+    models = {"vlm": graph.add("WorldStateLoadVLM", model="vlm/tiny")[0], "reasoner": reasoner[0]}
+    update = graph.add("WorldStateUpdate", state=loaded_box(server, graph, cache)[0], prompt="Lid off.", **models)
+    graph.add("PreviewAny", source=graph.add("WorldStateUnpack", transition=update[0])[2])
+    assert "tiny reads its examples" in server.run(graph.api()).texts
+
+    reasoner.inputs["profile"] = "mock"
+    with chat_server(lambda body: said("The box is opened."), server.base / "profiles.toml") as seen:
+        assert "the apple inside the box" in server.run(graph.api()).text(update)
+    assert "Lid off." in json.dumps(seen[0])
 
 
 def test_a_bad_video_or_missing_model_gives_one_message(server, graph, tmp_path):

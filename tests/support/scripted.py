@@ -1,6 +1,7 @@
 """Models that do as a test tells them, for logic that needs correct or deliberately wrong replies."""
 
 from support.pictures import room, with_spot
+from support.reasoner import ScriptedReasoner
 from worldstate.agent.grounding import ground
 from worldstate.backends.catalogue import catalogue
 from worldstate.backends.protocols import Rendering
@@ -12,10 +13,13 @@ from worldstate.state.state import State
 class ScriptedVLM:
     name = identity = "scripted"
 
-    def __init__(self, *replies, belief=None, small=False):
-        """`belief(pictures, question)` is the probability of the first option."""
+    def __init__(self, *replies, belief=None, small=False, script=None):
+        """`belief(pictures, question)` is the probability of the first option. `script` is its reasoner's."""
         self.replies, self.belief, self.small = list(replies), belief, small
-        self.asked = []
+        self.asked, self.reasoner = [], ScriptedReasoner(script)
+
+    def as_reasoner(self):
+        return self.reasoner
 
     def view(self, context, monitor):
         return _View(self, list(context))

@@ -16,10 +16,17 @@ def _models(graph: Graph, name: str, about: str, render: bool = True) -> tuple[L
     """The note, and the preset's VLM, editor and renderer. MiniMax's has the light preset's first two."""
     preset = catalogue().preset("light" if name == "minimax" else name)
     renderer = _MINIMAX if name == "minimax" else preset.renderer
-    used = [preset.vlm, preset.editor, *[renderer] * render]
+    used = [preset.vlm, preset.editor]
+    if preset.reasoner != preset.vlm:
+        used.append(preset.reasoner)
+    if render:
+        used.append(renderer)
     size = sum(download_gb(model, native=True) for model in used)
     if name == "draft":
-        needs = f"It runs on a CPU, and fetches a {size:.0f} GB VLM by itself. The film is a draft: an animatic."
+        needs = (
+            f"It runs on a CPU, and fetches a VLM and a reasoner ({size:.0f} GB) by itself. "
+            "The film is a draft: an animatic."
+        )
     else:
         files = [file for model in used for file in catalogue().model(model).files]
         card = (

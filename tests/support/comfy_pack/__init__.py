@@ -43,11 +43,24 @@ class Talker:
     def tokenize(self, text, image=None, **_):
         log(kind="text", text=text, images=[] if image is None else colours(image))
 
-    def generate(self, tokens, do_sample, max_length):
+    def generate(self, tokens, do_sample, max_length, **sampling):
+        log(kind="generate", do_sample=do_sample, **sampling)
         return self.replies.pop(0)
 
     def decode(self, ids):
         return ids
+
+
+class Opener:
+    """A reasoner to which every shot opens the hiding place, for the tests of what comes after it."""
+
+    name = identity = "opener"
+
+    def write(self, prompt, question, form, monitor, attempt=0):
+        return "nothing"
+
+    def choose(self, prompt, question, options, monitor):
+        return [float(option.endswith((" opened.", " still.", " unchanged."))) for option in options]
 
 
 class H3Coder:
@@ -98,6 +111,11 @@ def TestClip(width):
 @node(("CLIP",), replies=("STRING", {}))
 def TestTalker(replies):
     return (Talker(json.loads(replies)),)
+
+
+@node(("WORLDSTATE_REASONER",))
+def TestOpener():
+    return (Opener(),)
 
 
 @node(("VAE",))

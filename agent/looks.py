@@ -1,0 +1,139 @@
+"""The question about what became of things while they were hidden."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from ..backends.prompts import literal
+from ..state.changes import Alter, Break, Mix, Move
+from ..state.inflection import head_noun, is_plural, singular_name
+from ..state.state import Entity, name_words, new_id
+from ..state.words import capitalised, joined, looks
+from .asking import Notebook
+from .forms import CLAUSE
+from .labels import MAX_NAME, Labels, count_in, counted, is_mentioned, owner_of
+
+MAX_MIXED = 6
+MAX_LOOK = 100
+MIN_LASTING = 0.3
+"""The least probability that a thing was changed, for its new look to be asked."""
+
+_HARMLESS = ("put away", "moved", "left as it was", "carried", "covered")
+_LASTING = (
+    *("broken", "cut", "torn", "heated", "cooked", "frozen", "melted", "mixed"),
+    *("partly eaten", "written on", "stamped", "painted", "changed"),
+)
+"""The reasoner puts what a story does to a thing into one of these words, whatever words the story uses."""
+
+_PIECES = re.compile(r"(?:\w+ into|in|like) (.+)", re.IGNORECASE)
+_RESULT = re.compile(r"(?:(?:mixed|turned) into|like) (.+?)(?: (?:in|inside|on) (?:the|an?) .+)?", re.IGNORECASE)
+_TRAILING_PLACE = re.compile(r",? (?:and (?:then )?\w+ )?(?:in|into|inside|under|from|by) (?:the|an?) .+")
+_NO_LOOK = re.compile(
+    r"(unchanged|the same|different|empty|hidden|visible|uncovered)|.*\b(is|are|was|were|has|have|it's|they're)\b",
+    re.IGNORECASE,
+)
+"""Answers that give no look to paint, or that go on to tell a story in place of one."""
+
+
+def change_look(notebook: Notebook, entity: Entity, look: str) -> None:
+    """`look` is the reasoner's phrase, such as 'melted', 'in 4 pieces' or 'like a blue cube'."""
+    look = look[:MAX_LOOK]
+    pieces = _PIECES.fullmatch(look)
+    count = counted(pieces[1])[0] if pieces else None
+    if set(name_words(look)) <= set(name_words(f"{entity.name} {looks(entity)}")):
+        return
+    result = _RESULT.fullmatch(look)
+    name = counted(result[1])[1] if result else ""
+    if result and set(name_words(name)) <= set(name_words(f"{entity.name} {looks(entity)}")):
+        return
+    if entity.type == "person":
+        look = name.removeprefix(entity.name).strip() or look
+        notebook.apply(Alter(entity=entity.id, appearance=look))
+    elif pieces and count and count > 1 and entity.count == 1 and not is_plural(entity.name):
+        noun = counted(pieces[1])[1]
+        name = noun if head_noun(entity.name) in name_words(noun) else f"{noun} of {entity.name}"
+        notebook.apply(Break(entity=entity.id, name=name[:MAX_NAME], count=count))
+    elif result and head_noun(entity.name) in map(singular_name, name_words(name)):
+        notebook.apply(Alter(entity=entity.id, name=name, condition=""))
+    else:
+        notebook.apply(Alter(entity=entity.id, condition=f"now {name}" if result else look))
+
+
+def _put_on(notebook: Notebook, person: Entity, look: str) -> None:
+    """Someone who was away with a thing is wearing it, if their look now has it."""
+    for relation in notebook.state.contents(person.id):
+        thing = notebook.state.entity(relation.subject)
+        if "wearing" in name_words(look) and head_noun(thing.name) in map(singular_name, name_words(look)):
+            notebook.apply(Move(entity=thing.id, relation="worn_by", host=person.id, visible=True))
+
+
+def catch_up(notebook: Notebook, shot: str, things: Sequence[Entity], hidden_as: str) -> None:
+    """Asks what became of things that were hidden together. `hidden_as` says where, if no prompt told of it."""
+    told = [text for entity in things for text in entity.unseen_shots] or [hidden_as]
+    story = " ".join(dict.fromkeys([*_just_before(notebook, things[0], told[0]), *told, shot]))
+    names = joined([Labels(notebook.state).spoken(entity) for entity in things])
+    many = len(things) > 1 or is_plural(things[0].name)
+    was, it_looks, does_it = ("were", "they look", "do they") if many else ("was", "it looks", "does it")
+    lead = f"{capitalised(names)} {was}"
+    odds = notebook.weigh("treatment", f"{story}\nWhat was done to {names}?", lead, (*_HARMLESS, *_LASTING))
+    if sum(odds[treatment] for treatment in _LASTING) < MIN_LASTING:
+        return
+    form = rf"{literal(lead)} {CLAUSE}\. Now {it_looks} {CLAUSE}\."
+    question = f"{story}\nWhat was done to {names}, and how {does_it} look now?"
+    reader = partial(_read_look, notebook, story, things)
+    notebook.ask("looks", question, form, {r"(.*?)\b(?:was|were) (.+?)\W*\bNow \w+ looks? (.+)": reader})
+
+
+def _just_before(notebook: Notebook, entity: Entity, hiding: str) -> list[str]:
+    """The prompt before the one that hid it, if that names it or its owner. A change may have begun there."""
+    prompts = notebook.state.prompts
+    earlier = prompts[: prompts.index(hiding)][-1:] if hiding in prompts else ()
+    subject = entity.but(name=owner_of(entity.name) or entity.name)
+    return [prompt for prompt in earlier if is_mentioned(subject, prompt)]
+
+
+def _read_look(notebook: Notebook, story: str, asked: Sequence[Entity], who: str, deed: str, look: str) -> None:
+    """`deed` is what was done to them, such as 'torn into pieces'. It stands in for a look that paints nothing."""
+    things = [entity for entity in asked if is_mentioned(entity, who)] or asked
+    is_move = bool(re.match(r"\w+ (?:in|into|inside|under|on) (?:the|an?) ", deed)) and not deed.startswith(_LASTING)
+    deed, result = _TRAILING_PLACE.sub("", deed), _RESULT.fullmatch(look)
+    first = things[0]
+    if first.type == "person" and notebook.state.contents(first.id):
+        _put_on(notebook, first, look)
+    elif len(things) > 1 and "mixed" in name_words(deed):
+        name = counted(result[1] if result else f"{look} mixture")[1]
+        key = new_id(name, [entity.id for entity in notebook.state.entities])
+        parts = tuple(entity.id for entity in things[:MAX_MIXED])
+        notebook.apply(Mix(parts=parts, entity=key, name=name, appearance=""))
+    elif len(things) == 1 and (pieces := _counted_pieces(story, deed)):
+        change_look(notebook, first, pieces)
+    elif not _NO_LOOK.match(look) and not (result and _is_another_thing(notebook, result[1], things)):
+        for entity in things:
+            if len(things) == 1 or not result or is_mentioned(entity, look):
+                change_look(notebook, entity, look)
+    if len(things) == 1 and first.type != "person" and not is_move:
+        _add_deed(notebook, notebook.state.entity(first.id), deed)
+
+
+def _is_another_thing(notebook: Notebook, phrase: str, things: Sequence[Entity]) -> bool:
+    """Such as 'a box with a ring in it', when the ring was asked about."""
+    return any(entity not in things for entity in Labels(notebook.state).find_all(phrase))
+
+
+def _counted_pieces(story: str, deed: str) -> str:
+    """'in 4 pieces', if the deed is to make pieces and it or the story says how many."""
+    pieces = _PIECES.fullmatch(deed)
+    if pieces is None:
+        return ""
+    count, noun = counted(pieces[1])
+    count = count or count_in(story, noun)
+    return f"in {count} {noun}" if count else ""
+
+
+def _add_deed(notebook: Notebook, entity: Entity, deed: str) -> None:
+    """Unless its look tells of the deed already."""
+    words, known = name_words(deed), name_words(f"{entity.name} {looks(entity)}")
+    harmless = any(treatment in deed for treatment in ("only", "left", "taken", *_HARMLESS))
+    if words and not harmless and words[0] not in known and words[-1] not in known:
+        condition = ", ".join(filter(None, [deed, entity.condition]))
+        notebook.apply(Alter(entity=entity.id, condition=condition[: 2 * MAX_LOOK]))

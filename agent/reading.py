@@ -1,0 +1,246 @@
+"""Reads one shot's prompt into the state that it leaves. Parse, Update and stories all go through here.
+
+The reasoner answers a few short questions, each about one thing and each in a whole sentence. That is the form in
+which a small model is right most often. Code turns the sentences into changes, and keeps the books.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ..backends.protocols import SILENT, Monitor, Reasoner
+from ..state.changes import Hide, Pan, Show
+from ..state.inflection import head_noun
+from ..state.state import CONCEALING, MAX_PROMPTS, MAX_UNSEEN_SHOTS, Entity, State, name_words
+from ..state.words import called, sentence, whereabouts
+from .asking import Notebook
+from .labels import is_mentioned
+from .looks import catch_up
+from .places import place_things
+from .recalling import recall
+from .reveals import bring_back, look_into
+from .taking import carry_off, leaves_scene, moved, surely_stays, take_out
+from .things import find_things
+
+MAX_LISTED = 30
+"""Entities that the reasoner is told of for one shot."""
+MAX_ASKED = 4
+"""For one shot, the most people, hiding places or returning things that each get a question of their own."""
+MIN_RELIGHT = 0.8
+"""The least probability of a change of light. A small model suspects one wherever a shot names a colour."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a shot's prompt says."""
+
+    state: State
+    named: tuple[str, ...] = ()
+    """The ids of those that it names."""
+    camera_moves: bool = False
+    relights: bool = False
+
+
+def relevant(state: State, shot: str, recent: Sequence[str] = ()) -> list[str]:
+    """The ids that are worth telling the reasoner of: any that share a word with the shot, then the last seen."""
+    said = set(name_words(shot))
+    existing = [entity for entity in state.entities if entity.visibility != "gone"]
+    chosen = [entity.id for entity in existing if said.issuperset(name_words(entity.name)[-1:])]
+    chosen += [entity.id for entity in existing if entity.visible]
+    chosen += [entity.id for entity in existing if not set(chosen).isdisjoint(state.hosts(entity.id))]
+    chosen += [*recent, *(entity.id for entity in reversed(existing))]
+    kept = list(dict.fromkeys(chosen))[:MAX_LISTED]
+    return [entity.id for entity in existing if entity.id in kept]
+
+
+def read_shot(
+    reasoner: Reasoner,
+    before: State,
+    shot: str,
+    monitor: Monitor = SILENT,
+    named: Sequence[str] | None = None,
+    offstage: Collection[str] = (),
+    recent: Sequence[str] = (),
+    found: Sequence[str] = (),
+) -> Outcome:
+    """Those `offstage` are in another scene, unless the shot names them.
+
+    After a cut, which has asked already, `named` is given, and `found` has those that its first frame leaves out.
+    """
+    notebook, known = Notebook(reasoner, before, monitor), relevant(before, shot, recent)
+    if named is None:
+        named = find_things(notebook, shot, known)
+    else:
+        known = [key for key in known if key in recent]
+    named = [key for key in named if (entity := notebook.state.get(key)) and entity.visibility != "gone"]
+    camera, relights = _camera(notebook, shot), _relights(notebook, shot)
+    in_open = {entity.id for entity in notebook.state.entities if entity.visible}
+    notebook.apply(*(Show(entity=key) for key in found if key in _absent(notebook.state)))
+    _bring_back(notebook, shot, named, offstage, camera != "still")
+    # What only comes back into view stays as it was, so the question about places may not move it.
+    visible = [entity for entity in notebook.state.entities if entity.visible]
+    in_reach = [e.id for e in visible if is_mentioned(e, shot) or (e.id in named and e.id in (*in_open, *found))]
+    movable = list(in_reach)
+    opened = _open_hiding_places(notebook, shot, named)
+    taken = _take_out(notebook, shot, named, opened)
+    if not opened:
+        movable += taken or _singled_out(notebook.state, shot)
+    placed = place_things(notebook, shot, known, movable, opened)
+    _depart(
+        notebook, shot, [each for each in placed.departing if each[0] in in_open or each[0] in taken], camera != "still"
+    )
+    _follow_people(notebook, shot, before, in_reach, [*placed.elsewhere, *(key for key, _ in placed.departing)])
+    if camera == "turning away":
+        _turn_away(notebook, before, placed.in_view)
+    _catch_up(notebook, before, shot)
+    if not _brings_back_anything(before, notebook.state):
+        recall(notebook, shot, named, camera == "moving" and bool(_absent(notebook.state)))
+    return Outcome(remembering(notebook.state, shot, named), tuple(named), camera != "still", relights)
+
+
+def _brings_back_anything(before: State, after: State) -> bool:
+    origins = [before.get(entity.id) or before.get(entity.part_of or "") for entity in after.entities if entity.visible]
+    return any(origin and not origin.visible for origin in origins)
+
+
+def _camera(notebook: Notebook, shot: str) -> str:
+    movement = notebook.retell("camera", f"{shot}\nWhat does the camera do?", "The camera")
+    if not movement:
+        return "still"
+    odds = notebook.weigh("viewing", movement, "It is", ("still", "moving", "turning away"))
+    return max(odds, key=odds.__getitem__)
+
+
+def _relights(notebook: Notebook, shot: str) -> bool:
+    odds = notebook.weigh("light", shot, "The light is", ("unchanged", "darker", "brighter", "tinted"))
+    return odds["darker"] + odds["brighter"] + odds["tinted"] > MIN_RELIGHT
+
+
+def _absent(state: State) -> list[str]:
+    """Those that are out of the picture, in no hiding place. People come first, and then the newest."""
+    absent = [e for e in reversed(state.entities) if e.visibility == "hidden" and not state.placement(e.id)]
+    return [entity.id for entity in sorted(absent, key=lambda entity: entity.type != "person")]
+
+
+def _bring_back(
+    notebook: Notebook, shot: str, named: Sequence[str], offstage: Collection[str], camera_moves: bool
+) -> None:
+    """One that the shot does not name is asked about only if the view moves, or the shot names the way that it went."""
+    state = notebook.state
+    nouns = {head_noun(state.entity(key).name) for key in named if state.entity(key).type != "person"}
+    keys = [key for key in _absent(state) if key in named]
+    for key in _absent(state):
+        way_out = nouns.intersection(name_words(" ".join(state.entity(key).unseen_shots[:1])))
+        if key not in named and key not in offstage and (camera_moves or way_out):
+            keys.append(key)
+    for key in keys[:MAX_ASKED]:
+        bring_back(notebook, shot, state.entity(key))
+
+
+def _take_out(notebook: Notebook, shot: str, named: Sequence[str], opened: Collection[str]) -> list[str]:
+    """A reasoner may list all that it knows a place to hold. Then, and in an opened place, only the text counts."""
+    state = notebook.state
+    keys = []
+    for host in (host for host in state.entities if host.visible):
+        contents = state.concealed_by(host.id)
+        is_echo = host.id in opened or (len(contents) > 1 and all(entity.id in named for entity in contents))
+        keys += [each.id for each in contents if is_mentioned(each, shot) or (each.id in named and not is_echo)]
+    return take_out(notebook, shot, keys) if keys else []
+
+
+def _open_hiding_places(notebook: Notebook, shot: str, named: Sequence[str]) -> list[str]:
+    """Returns the ids of those that can be seen into. One that is opened may bring another into view."""
+    asked: dict[str, bool] = {}
+    while len(asked) < MAX_ASKED:
+        state = notebook.state
+        hosts = [host for host in state.entities if host.visible and host.id not in asked]
+        hosts = [host for host in hosts if state.concealed_by(host.id) or _is_shut_and_named(host, named)]
+        if not hosts:
+            break
+        host = min(hosts, key=lambda host: host.id not in named)
+        asked[host.id] = look_into(notebook, shot, host, host.id in named or is_mentioned(host, shot))
+    return [key for key, opened in asked.items() if opened]
+
+
+def _is_shut_and_named(host: Entity, named: Sequence[str]) -> bool:
+    """Such a container may be found empty."""
+    return host.type == "container" and host.closure == "closed" and host.id in named
+
+
+def _singled_out(state: State, shot: str) -> list[str]:
+    """Hidden members of a group that the shot calls by their own names, as it does those that are picked out."""
+    hidden = [entity for host in state.entities if host.visible for entity in state.concealed_by(host.id)]
+    return [entity.id for entity in hidden if entity.part_of and set(name_words(entity.name)) <= set(name_words(shot))]
+
+
+def _depart(notebook: Notebook, shot: str, departing: Sequence[tuple[str, int | None]], camera_moves: bool) -> None:
+    """A small model also says 'out of the picture' where nothing happens. With a still camera, it is asked again."""
+    for key, count in departing:
+        entity = notebook.state.entity(key)
+        if entity.visible and (camera_moves or not surely_stays(notebook, shot, entity)):
+            notebook.apply(moved(notebook.state, entity, count, None, None, visible=False))
+
+
+def _follow_people(
+    notebook: Notebook, shot: str, before: State, movable: Sequence[str], elsewhere: Sequence[str]
+) -> None:
+    """A thing that is picked up or goes away may be carried off, and someone who leaves may take things along."""
+    state = notebook.state
+    entities = [entity for key in movable if (entity := state.entity(key)).visibility != "gone"]
+    things = [entity for entity in entities if entity.type != "person"]
+    departed = [thing.id for thing in things if thing.id in elsewhere or thing.id in _absent(state)]
+    for person in [entity for entity in entities if entity.type == "person"][:MAX_ASKED]:
+        picked_up = [relation for relation in state.contents(person.id) if relation not in before.relations]
+        if person.visible and (departed or picked_up) and leaves_scene(notebook, shot, person):
+            notebook.apply(Hide(entity=person.id))
+        state = notebook.state
+        if state.entity(person.id).visible or state.contents(person.id):
+            continue
+        loose = [thing.id for thing in things if thing.id in departed or state.entity(thing.id).visible]
+        taken = [key for key in loose for host in state.hosts(key) if state.entity(host).type == "person"]
+        if choices := [key for key in loose if key not in (*taken, *state.hosts(person.id))]:
+            carry_off(notebook, shot, person, choices)
+
+
+def _turn_away(notebook: Notebook, before: State, in_view: Sequence[str]) -> None:
+    """What the shot names for the first time is what the camera turns to, unless nothing was in view before."""
+    had_view = any(entity.visible for entity in before.entities)
+    visible = [entity.id for entity in notebook.state.entities if entity.visible]
+    was_unseen = [key for key in visible if not (old := before.get(key)) or not old.visible]
+    keeps = [key for key in visible if key in in_view or (had_view and key in was_unseen)]
+    returned = [key for key in was_unseen if before.get(key)]
+    notebook.apply(Pan(keeps=tuple(dict.fromkeys([*keeps, *returned]))[:MAX_LISTED]))
+
+
+def _catch_up(notebook: Notebook, before: State, shot: str) -> None:
+    """Asks about what was in a hiding place, and about whoever was away with something that they may have put on.
+
+    Things that were inside one host are asked about together, since they may have mixed.
+    """
+    groups: dict[str, list[Entity]] = {}
+    for entity in notebook.state.entities:
+        old = before.get(entity.id) or before.get(entity.part_of or "")
+        if not entity.visible or old is None or old.visible:
+            continue
+        placement = before.placement(old.id)
+        if placement and placement.predicate == "inside":
+            groups.setdefault(f"inside {placement.object}", []).append(entity)
+        elif (placement and placement.predicate in CONCEALING) or (entity.type == "person" and before.contents(old.id)):
+            groups[entity.id] = [entity]
+    for things in list(groups.values())[:MAX_ASKED]:
+        old = before.get(things[0].id) or before.entity(str(things[0].part_of))
+        catch_up(notebook, shot, things, sentence(f"{called(old)} is hidden {whereabouts(before, old)}"))
+
+
+def remembering(state: State, shot: str, named: Sequence[str]) -> State:
+    """A hidden thing keeps the prompts that name it or its hiding place, until it is seen again."""
+    entities = tuple(_remembering(state, entity, shot, named) for entity in state.entities)
+    return state.but(entities=entities, prompts=tuple(filter(None, [*state.prompts, shot]))[-MAX_PROMPTS:])
+
+
+def _remembering(state: State, entity: Entity, shot: str, named: Sequence[str]) -> Entity:
+    if entity.visibility != "hidden":
+        return entity.but(unseen_shots=())
+    if {entity.id, *state.hosts(entity.id)}.isdisjoint(named):
+        return entity
+    first, *later = (*entity.unseen_shots, shot)
+    return entity.but(unseen_shots=(first, *later[1 - MAX_UNSEEN_SHOTS :]))

@@ -1,0 +1,110 @@
+"""The questions about where things go in a shot: out of a hiding place, or off with a person."""
+
+from collections.abc import Sequence
+
+from ..backends.prompts import literal, one_of
+from ..state.changes import Consume, Move, Take
+from ..state.state import CONCEALING, Entity, Placement, State, name_words, new_id
+from ..state.words import capitalised, preposition
+from .asking import Notebook, Readers
+from .forms import COUNT, naming, sentences, several
+from .labels import Labels, count_in, side_of
+
+MAX_LISTED = 8
+MAX_LEAVING_DOUBT = 0.06
+"""Below this probability of having left, one that was said to leave has stayed."""
+
+
+def _some_of(state: State, labels: Labels, keys: Sequence[str]) -> str:
+    """The form of a list of these entities, in which a group may have a number before it."""
+    groups = [key for key in keys if state.entity(key).count > 1]
+    counts = f"|([Tt]he )?(?i:{COUNT}) {one_of(labels.of(groups))}" if groups else ""
+    return several(f"({naming(labels.of(keys))}{counts})", min(MAX_LISTED, len(keys)))
+
+
+def moved(
+    state: State, entity: Entity, count: int | None, relation: Placement | None, host: str | None, visible: bool
+) -> Move | Take:
+    """A move of all of it, or of `count` if that is only part."""
+    if count and count < entity.count:
+        part = new_id(entity.id, [each.id for each in state.entities])
+        return Take(entity=entity.id, part=part, count=count, relation=relation, host=host, visible=visible)
+    # A cup that is lifted off a ball keeps its side, since that is how the ball's place is told.
+    keeps_side = side_of(entity) and (relation != "held_by" or state.contents(entity.id))
+    location = entity.location if keeps_side else None
+    return Move(entity=entity.id, relation=relation, host=host, location=location, visible=visible)
+
+
+def outermost(state: State, listed: Sequence[tuple[Entity, int | None]]) -> list[tuple[Entity, int | None]]:
+    """Of things that move together, those that are not on or in another of them. The rest go along as they are."""
+    keys = {entity.id for entity, _ in listed}
+    return [(entity, count) for entity, count in listed if keys.isdisjoint(state.hosts(entity.id))]
+
+
+def take_out(notebook: Notebook, shot: str, keys: Sequence[str]) -> list[str]:
+    """Asks whether these leave their hiding places. Returns the ids of what has come out."""
+    state, labels = notebook.state, Labels(notebook.state)
+    places: dict[str, list[str]] = {}
+    for relation in state.relations:
+        if relation.subject in keys and relation.predicate in CONCEALING:
+            count = state.entity(relation.subject).count
+            place = f"{preposition(relation.predicate).capitalize()} the {labels[relation.object]}"
+            places.setdefault(place, []).append(f"{count} {labels[relation.subject]}".removeprefix("1 "))
+    taken: list[str] = []
+
+    def read_taken(listed: str) -> None:
+        for entity, count in outermost(notebook.state, labels.find_each(listed)):
+            count = count or count_in(shot, entity.name)
+            change = moved(notebook.state, entity, count, None, None, visible=True)
+            notebook.apply(change)
+            taken.append(change.part if isinstance(change, Take) else entity.id)
+
+    def read_gone(listed: str) -> None:
+        notebook.apply(*(Consume(entity=entity.id, count=count) for entity, count in labels.find_each(listed)))
+
+    known = [f"{place}: {', '.join(names)}" for place, names in places.items()]
+    form = sentences([f"{_some_of(state, labels, keys)} ((is|are) (taken out|gone)|stays? there)"], 2)
+    readers: Readers = {
+        "(.+) (?:is|are) taken out.*": read_taken,
+        "(.+) (?:is|are) gone": read_gone,
+        ".+ stays? there": lambda: None,
+    }
+    notebook.ask("taking", "\n".join([*known, f"Shot: {shot}", "What happens to it?"]), form, readers)
+    return taken
+
+
+def _movement(notebook: Notebook, shot: str, entity: Entity) -> str:
+    name = Labels(notebook.state).spoken(entity)
+    return notebook.retell("moves", f"{shot}\nWhere does {name} go?", capitalised(name))
+
+
+def _whereabouts(notebook: Notebook, movement: str) -> dict[str, float]:
+    return notebook.weigh("leaving", movement, "The person has", ("left", "stayed", "arrived"))
+
+
+def leaves_scene(notebook: Notebook, shot: str, person: Entity) -> bool:
+    """Asks where a person goes, and then whether that is out of sight. The reasoner says 'only' of one who stays."""
+    movement = _movement(notebook, shot, person)
+    if not movement or "only" in name_words(movement):
+        return False
+    return _whereabouts(notebook, movement)["left"] > 0.5
+
+
+def surely_stays(notebook: Notebook, shot: str, entity: Entity) -> bool:
+    """The same two questions, to overrule an answer that took it out of the picture."""
+    movement = _movement(notebook, shot, entity)
+    return bool(movement) and _whereabouts(notebook, movement)["left"] < MAX_LEAVING_DOUBT
+
+
+def carry_off(notebook: Notebook, shot: str, person: Entity, things: Sequence[str]) -> None:
+    """Asks what this person takes along as they go out of sight."""
+    state, labels = notebook.state, Labels(notebook.state)
+    name = labels.spoken(person)
+
+    def read(listed: str) -> None:
+        for entity, count in labels.find_each(listed):
+            notebook.apply(moved(notebook.state, entity, count, "held_by", person.id, visible=False))
+
+    form = rf"{literal(capitalised(name))} takes (nothing|{_some_of(state, labels, things)})\."
+    question = f"Names: {', '.join(labels.of(things))}\nShot: {shot}\nWhat does {name} take along?"
+    notebook.ask("carrying", question, form, {".+ takes? nothing.*": lambda: None, ".+? takes? (.+)": read})

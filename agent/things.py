@@ -1,0 +1,117 @@
+"""The first question about a shot: who and what does it name?"""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
+from ..state.changes import Add, Kind
+from ..state.inflection import is_plural, singular_name
+from ..state.state import Entity, name_words, new_id
+from .asking import Notebook, Readers
+from .forms import COUNT, quoting
+from .labels import ROW, Labels, count_in, counted, plain_name
+
+MAX_PEOPLE = 5
+MAX_THINGS = 10
+
+_LIST = re.compile(r"(?P<lead>[^.:;!?]+): (?P<items>[^.:;!?]+, [^.:;!?]+)")
+
+
+def find_things(notebook: Notebook, shot: str, known: Sequence[str]) -> list[str]:
+    """Adds those that are new, and returns the ids of all that the shot names."""
+    labels = Labels(notebook.state)
+    named: list[str] = []
+
+    def read(kind: Kind, listed: str) -> None:
+        for phrase in listed.split(",")[:MAX_THINGS]:
+            if name_words(counted(phrase)[1]) not in ([], ["nobody"], ["none"], ["nothing"], ["camera"]):
+                found = labels.find_all(phrase) or [add_thing(notebook, phrase, kind, shot)]
+                named.extend(entity.id for entity in found)
+                for entity in found:
+                    if kind == "person" and entity.type == "object" and "type" not in entity.sources:
+                        notebook.state = notebook.state.with_entity(entity.told("inferred", type=kind))
+
+    def read_place(place: str) -> None:
+        """The place is no thing, or it would hide whoever walks into it."""
+        notebook.place = counted(place)[1]
+        for entity in notebook.state.entities:
+            if entity.id not in labels and name_words(entity.name) == name_words(notebook.place):
+                notebook.state = notebook.state.without(entity.id)
+
+    def read_found(listed: str) -> None:
+        found = [entity for phrase in listed.split(",") for entity in Labels(notebook.state).find_all(phrase)]
+        notebook.found = [entity.id for entity in found if entity.id not in labels and entity.type != "person"]
+
+    name = f"({COUNT} )?{quoting(shot, *labels.of(known))}"
+    form = (
+        rf"People: (nobody|{name}(, {name}){{0,{MAX_PEOPLE - 1}}})\n"
+        rf"Things: (nothing|{name}(, {name}){{0,{MAX_THINGS - 1}}})\n"
+        rf"Place: (unknown|{name})\n"
+        rf"Found: (nothing|{name}(, {name}){{0,{MAX_THINGS - 1}}})"
+    )
+    readers: Readers = {
+        "People:(.*)": partial(read, "person"),
+        "Things:(.*)": partial(read, "object"),
+        "Place:(.*)": read_place,
+        "Found:(.*)": read_found,
+    }
+    notebook.ask("things", f"{labels.reminder(known)}Shot: {shot}\nWho and what is in this shot?", form, readers)
+    named += _listed_members(notebook, shot)
+    return [key for each in dict.fromkeys(named) if notebook.state.get(each) for key in _as_row(notebook, each, shot)]
+
+
+def _listed_members(notebook: Notebook, shot: str) -> list[str]:
+    """A group that the shot spells out, as in 'three tools: a saw, a file and an awl', becomes its members."""
+    keys = []
+    for found in _LIST.finditer(shot):
+        items = re.split(r",? and |, ", found["items"])
+        words = name_words(found["lead"])
+        counts = [index for index, word in enumerate(words) if counted(f"{word} things")[0] == len(items)]
+        after_count = words[counts[-1] + 1 :] if counts else []
+        plural = next((index for index, word in enumerate(after_count) if is_plural(word)), None)
+        if plural is None or len(items) > MAX_THINGS or not all(map(name_words, items)):
+            continue
+        name = " ".join(after_count[: plural + 1])
+        for group in Labels(notebook.state).find_all(name):
+            if is_plural(group.name) and not notebook.state.placement(group.id):
+                notebook.state = notebook.state.without(group.id)
+        for item in items:
+            member = add_thing(notebook, item, "object", shot)
+            notebook.state = notebook.state.with_entity(member.but(part_of=new_id(name, [])))
+            keys.append(member.id)
+    return keys
+
+
+def _as_row(notebook: Notebook, key: str, shot: str) -> list[str]:
+    """A group that the shot tells apart by position, as in 'the left cup', becomes one entity for each position."""
+    group, said = notebook.state.entity(key), name_words(shot)
+    one = singular_name(group.name)
+    told_apart = any(word in ROW and after == name_words(one)[-1] for word, after in pairwise(said))
+    if one == group.name or not told_apart or group.count > len(ROW) or notebook.state.contents(key):
+        return [key]
+    sides = list(ROW) if group.count == len(ROW) or "middle" in said else ["left", "right"]
+    keys = []
+    for side in sides:
+        keys.append(new_id(f"{side} {one}", [entity.id for entity in notebook.state.entities]))
+        member = group.but(id=keys[-1], name=one, count=1, location=ROW[side])
+        notebook.state = notebook.state.with_entity(member)
+    notebook.state = notebook.state.without(key)
+    return keys
+
+
+def add_thing(notebook: Notebook, phrase: str, kind: Kind, shot: str) -> Entity:
+    """Adds it, unless it is the short name of one that was added since the question was asked."""
+    count, name = counted(phrase)
+    name = plain_name(name)
+    if is_plural(name):
+        count = count or count_in(shot, name)
+    if earlier := Labels(notebook.state).find_all(phrase):
+        return earlier[0]
+    key = new_id(name, [entity.id for entity in notebook.state.entities])
+    side, _, rest = name.partition(" ")
+    location = ""
+    if side in ROW and rest:
+        name, location = rest, ROW[side]
+    notebook.apply(Add(entity=key, name=name, type=kind, appearance="", location=location, count=count or 1))
+    return notebook.state.entity(key)

@@ -1,0 +1,157 @@
+"""The end picture in words. The reasoner writes it, and code checks that it states every fact and nothing hidden."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..backends.protocols import SILENT, Monitor, Reasoner
+from ..state.inflection import head_noun, singular_name
+from ..state.state import Entity, State, name_words
+from ..state.words import called, described, joined, portrait, sentence, whereabouts
+from .asking import prompt_named
+from .differences import Difference
+from .labels import NUMBER_WORDS, ROW, side_of
+
+MAX_WORDS = 60
+MAX_BACKGROUND = 4
+"""Unchanged things that are named as well."""
+
+_FORM = r"[A-Z][^\n()\[\]{}<>]{1,360}\."
+_SHORT_WORD = 3
+"""Words this short, such as 'of' and 'the', may be left out of a fact."""
+_SIDE_REACH = 4
+"""How many words a side may stand from the noun that it belongs to."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One thing that the end picture shows, as a phrase."""
+
+    phrase: str
+    entities: tuple[Entity, ...]
+    essential: tuple[str, ...]
+    """The words that a description must have to state it."""
+    placed: str
+    """The noun that its side belongs to, if it has one."""
+
+
+def _stems(text: str) -> list[str]:
+    """The words of a text, in the singular and with numbers as digits."""
+    return [str(NUMBER_WORDS.get(word, singular_name(word))) for word in name_words(text)]
+
+
+def _fact(state: State, group: Sequence[Entity], empty: bool = False) -> Fact:
+    phrase = portrait(state, group[0])
+    if group[1:]:
+        phrase = f"{joined([described(entity) for entity in group])} {whereabouts(state, group[0])}"
+    if empty:
+        phrase = f"{phrase.removesuffix(',')} and empty" if phrase.endswith("open") else f"{phrase}, empty"
+    needed = ["empty"] if empty else []
+    for entity in group:
+        needed += [
+            word for word in _stems(f"{entity.name} {entity.appearance} {entity.condition}") if _matters(word, entity)
+        ]
+        needed += [str(entity.count)] if entity.count > 1 else []
+    needed += [side for side in ROW if side in name_words(whereabouts(state, group[0]))]
+    placed = group[0]
+    if placement := state.placement(group[0].id):
+        host = state.entity(placement.object)
+        needed += _stems(head_noun(host.name))
+        placed = host if side_of(host) else placed
+    return Fact(phrase, tuple(group), tuple(needed), head_noun(placed.name))
+
+
+def _matters(word: str, entity: Entity) -> bool:
+    describes = word in _stems(f"{entity.name} {entity.appearance}") and word not in ("a", "an", "the", "of", "in")
+    return describes or len(word) > _SHORT_WORD or word.isdigit()
+
+
+def facts_of(difference: Difference) -> list[Fact]:
+    """What was hidden or has changed. Things in one place share a phrase."""
+    state = difference.after
+    groups: dict[str, list[Entity]] = {}
+    for entity in difference.shown:
+        plain = described(entity) == called(entity)
+        place = whereabouts(state, entity) if plain and state.placement(entity.id) else ""
+        groups.setdefault(place or f"only {entity.id}", []).append(entity)
+    return [_fact(state, group, difference.is_found_empty(group[0])) for group in groups.values()]
+
+
+def _background(difference: Difference) -> list[str]:
+    """People come first, and then what they have with them."""
+    named = {entity.name for entity in difference.shown}
+    rest = [entity for entity in difference.after.entities if entity.visible and entity.name not in named]
+    held = {relation.subject for relation in difference.after.relations if relation.predicate in ("held_by", "worn_by")}
+    rest.sort(key=lambda entity: (entity.type != "person", entity.id not in held))
+    phrases = [f"{called(entity)} {ROW[side]}" if (side := side_of(entity)) else called(entity) for entity in rest]
+    return list(dict.fromkeys(phrases))[:MAX_BACKGROUND]
+
+
+def plain_ending(difference: Difference) -> str:
+    """One plain sentence for each fact, and one for the rest, as far as they fit."""
+    sentences = [sentence(f"we see {fact.phrase}") for fact in facts_of(difference)]
+    if background := _background(difference):
+        sentences.append(sentence(f"we {'also ' if sentences else ''}see {joined(background)}"))
+    text = ""
+    for each in sentences:
+        if len(f"{text} {each}".split()) <= MAX_WORDS:
+            text = f"{text} {each}".strip()
+    if not text and sentences:
+        text = sentence(" ".join(sentences[0].split()[:MAX_WORDS]))
+    return re.sub(r"[()\[\]{}]", "", text) or "Nothing that was seen before is in view."
+
+
+def names_hidden(state: State, text: str) -> bool:
+    """Whether the text has the noun of a hidden or gone entity that describes no visible one."""
+    visible = {word for entity in state.entities if entity.visible for word in _stems(portrait(state, entity))}
+    hidden = {word for entity in state.entities if not entity.visible for word in _stems(head_noun(entity.name))}
+    return not (hidden - visible).isdisjoint(_stems(text))
+
+
+def is_faithful(text: str, difference: Difference) -> bool:
+    """Whether it is short plain prose that leads with the first fact, states them all, and names nothing hidden."""
+    if not 0 < len(text.split()) <= MAX_WORDS or re.search(r"[\n()\[\]{}<>*]", text):
+        return False
+    sentences = [_stems(each) for each in re.split(r"[.;!?]", text)]
+    facts = facts_of(difference)
+    if facts and not set(sentences[0]).issuperset(facts[0].essential):
+        return False
+    if _invents_a_side_or_number(text, [*(fact.phrase for fact in facts), *_background(difference)]):
+        return False
+    return all(_is_stated(fact, sentences) for fact in facts) and not names_hidden(difference.after, text)
+
+
+def _invents_a_side_or_number(text: str, given: Sequence[str]) -> bool:
+    """'One' and 'two' are let through, since prose uses them to tell like things apart."""
+    added = set(_stems(text)) - set(_stems(" ".join(given)))
+    return any(word in ROW or (word.isdecimal() and word not in ("1", "2")) for word in added)
+
+
+def _is_stated(fact: Fact, sentences: Sequence[list[str]]) -> bool:
+    return any(set(words).issuperset(fact.essential) and _has_right_side(fact, words) for words in sentences)
+
+
+def _has_right_side(fact: Fact, words: Sequence[str]) -> bool:
+    """Code cannot tell what a side belongs to, unless it stands by its noun in a sentence that has no other."""
+    sides = ROW.keys() & fact.essential
+    if not sides:
+        return True
+    nouns = [index for index, word in enumerate(words) if word == fact.placed]
+    is_near = any(
+        abs(index - noun) <= _SIDE_REACH for index, word in enumerate(words) if word in sides for noun in nouns
+    )
+    return is_near and ROW.keys() & words == sides
+
+
+def write_ending(reasoner: Reasoner, before: State, after: State, action: str, monitor: Monitor = SILENT) -> str:
+    """The reasoner's description of the end picture, or a plain one if that is not faithful."""
+    difference = Difference.between(before, after)
+    facts, background = facts_of(difference), _background(difference)
+    if not facts and not background:
+        return plain_ending(difference)
+    # A small model repeats whatever it is told, so it is not told an action that names a hidden thing.
+    lines = [] if names_hidden(after, action) else [f"Shot: {action}"]
+    lines += [f"Must show: {'; '.join(fact.phrase for fact in facts)}"] if facts else []
+    lines += [f"Also in view: {', '.join(background)}"] if background else []
+    text = reasoner.write(prompt_named("ending"), "\n".join(lines), _FORM, monitor).strip().strip('"')
+    return text if is_faithful(text, difference) else plain_ending(difference)

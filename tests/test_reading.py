@@ -1,0 +1,283 @@
+"""How the reasoner's answers about a shot become a state. The answers are scripted, so this is the book-keeping."""
+
+import pytest
+
+from support.reasoner import PROMPT_FILES, ScriptedReasoner, Slip, names
+from worldstate.agent.continuity import Continuity
+from worldstate.agent.reading import read_shot
+from worldstate.backends.prompts import load_prompt
+from worldstate.errors import InputError
+from worldstate.state.corrections import correct
+from worldstate.state.state import State
+from worldstate.state.words import listing, portrait
+
+
+def read(*shots):
+    """Each shot is its prompt and the answers about it. Returns the last state, and the reasoner."""
+    state, reasoner = State(), ScriptedReasoner()
+    for prompt, answers in shots:
+        reasoner.script = {"": answers}
+        state = read_shot(reasoner, state, prompt).state
+    return state, reasoner
+
+
+HIDES = ("Ana puts an apple in a drawer.", names("Ana", "apple, drawer", places="The apple ends up inside the drawer."))
+REVEALS = ("She pulls it open.", names("Ana", "drawer", reveal="opened"))
+
+
+def test_a_thing_is_hidden_until_its_place_is_opened():
+    hidden, _ = read(HIDES, ("She moves the drawer.", names("Ana", "drawer", reveal="moved")))
+    assert "apple: apple (object); inside drawer; hidden" in listing(hidden)
+    shown, reasoner = read(HIDES, REVEALS)
+    assert "apple: apple (object); inside drawer; visible" in listing(shown)
+    assert reasoner.questions("reveal") == [
+        "The apple is inside the drawer.\nShot: She pulls it open.\nWhat happens to the drawer in the end?"
+    ]
+    assert not shown.notes
+
+
+def test_walking_into_a_room_hides_nobody():
+    answers = names("Nora", "kitchen", "kitchen", places="Nora ends up in the kitchen.")
+    state, _ = read(("Nora walks into a kitchen.", answers))
+    assert listing(state) == ["nora: Nora (person); visible"]
+
+
+def test_code_does_the_counting():
+    state, _ = read(
+        ("Nine sweets go in a tin.", names(things="sweets, tin", places="The sweets end up inside the tin.")),
+        ("He fishes out five sweets.", names(things="sweets, tin", taking="Five sweets are taken out.")),
+    )
+    assert [(e.count, e.visible) for e in state.entities if e.name == "sweets"] == [(4, False), (5, True)]
+
+
+def test_a_group_that_is_spelt_out_becomes_its_members():
+    hide = names(things="crate, garden tools", places="The tools end up inside the crate.")
+    state, _ = read(
+        ("A crate gets three garden tools: a saw, a file and an awl.", hide),
+        ("Out comes the file.", names(things="file", taking="The file is taken out.")),
+    )
+    assert {e.name: e.visible for e in state.entities} == {"crate": True, "saw": False, "file": True, "awl": False}
+
+
+@pytest.mark.parametrize(
+    ("moves", "side"),
+    [
+        ("The left cup swaps with the middle cup.", "in the middle"),
+        ("The left cup swaps with the middle cup.\nThe middle cup swaps with the right cup.", "on the right"),
+        ("The middle cup swaps with the right cup.", "on the left"),
+        ("The right cup ends up on the left.", "in the middle"),
+    ],
+)
+def test_a_ball_goes_with_its_cup(moves, side):
+    hide = names(things="three cups, ball", places="The ball ends up under the left cup.")
+    state, _ = read(
+        ("Of three cups, the left cup covers a ball.", hide), ("The cups move.", names(things="cups", places=moves))
+    )
+    assert state.entity(state.placement("ball").object).location == side
+    assert not state.entity("ball").visible
+
+
+def test_a_cover_hides_what_is_in_the_thing_below_it():
+    answers = names(
+        things="egg, bowl, plate", places="The egg ends up in the bowl, in view.\nThe plate ends up over the bowl."
+    )
+    state, _ = read(("An egg goes in a bowl, and a plate on top.", answers))
+    assert "egg: egg (object); under plate; hidden" in listing(state)
+
+
+def test_a_mark_on_the_far_side_is_seen_when_its_host_is_turned():
+    stamp = (
+        "He stamps a star on the back of a card.",
+        names(things="star, card", places="The star ends up on the back of the card."),
+    )
+    assert not read(stamp)[0].entity("star").visible
+    state, _ = read(stamp, ("He flips the card.", names(things="card", reveal="turned over")))
+    assert "star: star (object); on card; visible" in listing(state)
+
+
+def test_a_hidden_thing_goes_on_changing():
+    looks = "The apple was left in the heat. Now it looks brown and wrinkled."
+    state, reasoner = read(
+        HIDES,
+        ("A cat yawns.", names(things="cat")),
+        ("The drawer bakes in the sun for weeks.", names(things="drawer")),
+        ("She pulls it open.", names("Ana", "drawer", reveal="opened", treatment="heated", looks=looks)),
+    )
+    assert state.entity("apple").condition == "brown and wrinkled"
+    (question,) = reasoner.questions("looks")
+    assert "bakes in the sun" in question and "cat" not in question
+
+
+def test_a_thing_breaks_into_counted_pieces_and_two_mix():
+    torn = {"treatment": "torn", "looks": "The note was torn into four pieces. Now it looks ragged."}
+    state, _ = read(
+        ("A note, torn in four, goes in a jar.", names(things="note, jar", places="The note ends up inside the jar.")),
+        ("The jar is opened.", names(things="jar", reveal="opened", **torn)),
+    )
+    assert (state.entity("note").name, state.entity("note").count) == ("pieces of note", 4)
+    pour = names(things="blue ink, yellow ink, jar", places="The blue ink and the yellow ink end up inside the jar.")
+    looks = "The blue ink and the yellow ink were mixed together. Now they look like green ink."
+    state, _ = read(
+        ("Blue ink and yellow ink go in a jar.", pour),
+        ("The jar is opened.", names(things="jar", reveal="opened", treatment="mixed", looks=looks)),
+    )
+    assert [entity.name for entity in state.entities if entity.visible] == ["jar", "green ink"]
+
+
+def test_someone_comes_back_with_what_they_took():
+    places = "Ben ends up out of the picture.\nThe bag ends up with Ben."
+    leave = (
+        "Ben takes a bag through a door.",
+        names("Ben", "bag, door", places=places, moves="Ben goes out.", leaving="left"),
+    )
+    assert [entity.id for entity in read(leave)[0].entities if entity.visible] == ["door"]
+    state, _ = read(leave, ("The door swings wide.", names(things="door", returning="Ben is seen again.")))
+    assert "bag: bag (object); held_by ben; visible" in listing(state)
+
+
+def test_someone_who_only_stands_there_is_not_taken_out_of_the_picture():
+    answers = names("Ben", places="Ben ends up out of the picture.", moves="Ben only stands.")
+    assert read(("Ben stands on a bridge.", answers))[0].entity("ben").visible
+
+
+def test_a_pan_takes_everything_out_of_view():
+    pan = names(things="tower", camera="The camera pans away.", viewing="turning away")
+    state, _ = read(("Ana holds a kite.", names("Ana", "kite")), ("The camera pans away to a tower.", pan))
+    assert [entity.id for entity in state.entities if entity.visible] == ["tower"]
+
+
+def test_a_cut_changes_a_known_thing():
+    script = {"apron": names("Elena"), "dress": names("Elena", opening="Elena is already in a red dress.")}
+    continuity = Continuity(State(), ScriptedReasoner(script))
+    continuity.cut_to("Elena wears an apron.")
+    assert "red dress" in continuity.cut_to("Elena, now in a red dress, dances.").entity("elena").appearance
+
+
+MISSED = ("Ana leaves a red wax seal under a mat.", names("Ana", "mat"))
+
+
+def test_a_hiding_that_was_missed_is_recalled_at_the_reveal():
+    recalled = {"recalling": "It reveals the seal under the mat.", "details": "Colour: red\nShows: nothing"}
+    state, _ = read(MISSED, ("She lifts the mat.", names("Ana", "mat", reveal="lifted", **recalled)))
+    assert "seal: seal (object); red; under mat; visible" in listing(state)
+    assert "recalled the seal under the mat" in state.notes[0]
+
+
+def test_a_recalled_thing_that_no_prompt_told_of_is_refused():
+    state, _ = read(MISSED, ("She lifts the mat.", names("Ana", "mat", reveal="lifted", recalling="It reveals gold.")))
+    assert state.get("gold") is None and "No earlier prompt tells of it" in state.notes[0]
+
+
+def test_a_slip_costs_one_sentence_and_its_note_goes_once_it_is_corrected():
+    places = "The apple ends up inside the drawer.\nThe walrus swaps with the apple."
+    state, reasoner = read((HIDES[0], names("Ana", "apple, drawer", places=places)))
+    assert state.placement("apple").object == "drawer" and len(reasoner.questions("places")) == 1
+    (note,) = state.notes
+    assert "The walrus swaps with the apple" in note and "Nothing is called" in note
+    assert correct(state, "drawer.closure = closed").notes == (note,)
+    assert correct(state, "apple.count = 2").notes == ()
+
+
+def test_a_useless_answer_is_sampled_again_and_never_ends_the_run():
+    rambling = Slip("Certainly! Here is my view.")
+    state, reasoner = read((HIDES[0], names("Ana", "apple, drawer", places=[rambling, HIDES[1]["places"]])))
+    assert [attempt for kind, _, attempt in reasoner.asked if kind == "places"] == [0, 1]
+    assert not state.notes and not state.entity("apple").visible
+    state, reasoner = read((HIDES[0], names("Ana", "apple, drawer", places=rambling)))
+    assert len(reasoner.questions("places")) == 3 and "not in the form" in state.notes[0]
+
+
+def test_prompt_files_are_read_as_people_save_them(tmp_path):
+    for path in PROMPT_FILES:
+        saved = tmp_path / path.name
+        saved.write_bytes(path.read_text("utf-8").replace("\n", "\r\n").encode("utf-8-sig"))
+        assert load_prompt(saved) == load_prompt(path)
+    (tmp_path / "bad.txt").write_text("Do it.\n=== question\nOne?\n=== question\nTwo?")
+    with pytest.raises(InputError, match="must be followed by one '=== answer'"):
+        load_prompt(tmp_path / "bad.txt")
+
+
+def test_a_thing_that_a_first_shot_shows_and_then_hides_is_hidden():
+    answers = names("man", "cup, marble", found="marble", places="The marble ends up under the cup.")
+    continuity = Continuity(State(), ScriptedReasoner({"": answers}))
+    shot = "A man lifts a cup to show a marble, and lowers it."
+    assert not continuity.cut_to(shot).entity("marble").visible
+    assert "marble: marble (object); under cup; hidden" in listing(continuity.play(shot).state)
+
+
+def test_each_thing_goes_under_the_cover_on_its_own_side():
+    places = (
+        "The pear ends up on the right.\nThe fig ends up on the left.\nThe pear and the fig end up under the bowls."
+    )
+    answers = names(things="pear, fig, left bowl, right bowl", places=places)
+    state, _ = read(
+        ("A pear and a fig are switched, and a left bowl and a right bowl cover them, as bowls do.", answers)
+    )
+    assert [state.placement(key).object for key in ("pear", "fig")] == ["right_bowl", "left_bowl"]
+
+
+def test_a_part_of_someone_is_hidden_without_them():
+    answers = names("Mara", "mitten", places="Mara's ring ends up under the mitten.")
+    state, _ = read(("Mara pulls on a mitten.", answers))
+    assert {entity.name: entity.visible for entity in state.entities} == {
+        "Mara": True,
+        "mitten": True,
+        "Mara's ring": False,
+    }
+
+
+def test_what_goes_into_a_pocket_is_hidden_and_goes_with_its_owner():
+    answers = names("Mara", "key", places="The key ends up inside Mara's pocket.")
+    state, _ = read(("Mara slips a key into her pocket.", answers))
+    assert not state.entity("key").visible and "mara" in state.hosts("key")
+
+
+def test_things_that_move_together_keep_their_order():
+    places = "The red plate ends up on the blue plate.\nThe red plate and the blue plate end up inside the crate."
+    taken = "The blue plate is taken out."
+    state, _ = read(
+        (
+            "A red plate tops a blue plate, and both go in a crate.",
+            names(things="red plate, blue plate, crate", places=places),
+        ),
+        ("The plates come out.", names(things="plates", taking=taken)),
+    )
+    assert portrait(state, state.entity("red_plate")) == "the red plate on top of the blue plate"
+    assert state.entity("red_plate").visible
+
+
+def test_what_lay_in_plain_view_in_a_thing_comes_back_with_it():
+    places = "The jelly ends up inside the dish, in view.\nThe dish ends up inside the fridge."
+    state, _ = read(
+        ("A dish of jelly goes in the fridge.", names(things="jelly, dish, fridge", places=places)),
+        ("Out comes the dish.", names(things="dish", taking="The dish is taken out.")),
+    )
+    assert state.entity("jelly").visible
+
+
+def test_a_cup_that_is_lifted_by_hand_still_tells_the_side():
+    hide = names("man", "two cups, ball", places="The ball ends up under the left cup.")
+    lift = names("man", "cups", reveal="lifted", places="The left cup and the right cup end up with the man.")
+    state, _ = read(("A man has two cups. The left cup covers a ball.", hide), ("He lifts the cups.", lift))
+    assert portrait(state, state.entity("ball")) == "the ball under the cup on the left"
+
+
+def test_a_place_that_a_thing_was_carried_off_from_is_seen_empty():
+    places = "Ben ends up out of the picture.\nThe bag ends up with Ben."
+    pan = names(things="stool", camera="The camera pans.", viewing="moving", recalling="It reveals the empty stool.")
+    state, _ = read(
+        ("Ben takes a bag off a stool.", names("Ben", "bag, stool", places=places)), ("We pan to the stool.", pan)
+    )
+    assert [portrait(state, entity) for entity in state.entities if entity.visible] == ["the stool, empty"]
+
+
+def test_of_things_hidden_together_only_the_one_that_is_answered_for_changes():
+    looks = Slip("The bun was toasted. Now it looks golden.")
+    state, _ = read(
+        (
+            "A bun and a rack go in an oven.",
+            names(things="bun, rack, oven", places="The bun and the rack end up inside the oven."),
+        ),
+        ("The oven is opened.", names(things="oven", reveal="opened", treatment="cooked", looks=looks)),
+    )
+    assert (state.entity("bun").condition, state.entity("rack").condition) == ("toasted, golden", "")

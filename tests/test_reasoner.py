@@ -1,0 +1,124 @@
+"""Reasoners: tiny Qwen models through the real library, a server, and the real SmolLM2."""
+
+import re
+
+import pytest
+import torch
+
+from support.chat_server import chat_server, said
+from support.reasoner import ScriptedReasoner
+from support.tiny_vlms import save_qwen
+from worldstate.agent.continuity import Continuity
+from worldstate.agent.writing import write_ending
+from worldstate.backends import vlm_weights
+from worldstate.backends.local_reasoner import TransformersReasoner
+from worldstate.backends.prompts import Prompt
+from worldstate.backends.protocols import SILENT
+from worldstate.errors import InputError, UnreadableAnswer
+from worldstate.harness.intent import interpret
+from worldstate.harness.loading import load_world
+from worldstate.pipeline.choice import Choice, ModelRack
+from worldstate.state.state import State
+
+PROMPT = Prompt("Answer the question.", (("Is ice cold?", "It is yes."), ("Is fire cold?", "It is no.")))
+OPTIONS = ["It is yes.", "It is no."]
+
+
+@pytest.fixture(scope="module", params=["qwen3.5", "qwen3-vl"])
+def folder(request, tmp_path_factory):
+    return save_qwen(tmp_path_factory.mktemp("reasoner"), request.param)
+
+
+@pytest.fixture
+def qwen(folder, monkeypatch):
+    monkeypatch.setattr(vlm_weights, "best_dtype", lambda device: torch.float32)
+    return TransformersReasoner.open(folder, device=torch.device("cpu"))
+
+
+def logits_in_one_pass(reasoner, question, answer):
+    reader = reasoner.model.reader
+    tokens = reader.tokens(reader.chat(PROMPT.messages(question))) + answer
+    with reasoner.model.running(SILENT) as model:
+        return model(input_ids=torch.tensor([tokens])).logits[0, -1]
+
+
+def test_examples_that_were_read_once_give_the_odds_of_one_pass(qwen):
+    yes, no = map(qwen.model.reader.tokens, OPTIONS)
+    parting = next(index for index, pair in enumerate(zip(yes, no, strict=False)) if len(set(pair)) > 1)
+    found = []
+    for question in ("Is snow cold?", "Is the sun cold, would you say?", "Is snow cold?"):
+        expected = logits_in_one_pass(qwen, question, yes[:parting])[[yes[parting], no[parting]]].softmax(0)
+        found.append(qwen.choose(PROMPT, question, OPTIONS, SILENT))
+        assert found[-1] == pytest.approx(expected.tolist(), abs=1e-4)
+    assert found[0] != pytest.approx(found[1], abs=1e-4)
+    assert len(qwen.model.weights.prompts_read) == 1
+
+
+def test_an_answer_fits_its_form_and_a_later_attempt_is_a_seeded_sample(qwen):
+    form = r"It is [a-z]{12}\."
+    first, again, second, second_again = (qwen.write(PROMPT, "Is it?", form, SILENT, n) for n in (0, 0, 1, 1))
+    assert all(re.fullmatch(form, answer) for answer in (first, second))
+    assert first == again != second == second_again
+
+
+def test_guessing_ahead_does_not_change_the_answer(qwen, monkeypatch):
+    form = r"(It is (yes|no)\. ){6}"
+    guessed = qwen.write(PROMPT, "It is yes. It is no. It is no.", form, SILENT)
+    monkeypatch.setattr("worldstate.backends.decoding.GUESSED_TOKENS", 0)
+    assert qwen.write(PROMPT, "It is yes. It is no. It is no.", form, SILENT) == guessed
+
+
+def test_each_preset_names_its_reasoner_and_a_large_vlm_is_its_own():
+    assert Choice().spelling("reasoner") == Choice(vlm="smolvlm2-500m").spelling("reasoner") == "smollm2-1.7b"
+    standard = Choice("standard")
+    assert standard.spelling("reasoner") == standard.spelling("vlm")
+    assert Choice(vlm=standard.spelling("vlm")).spelling("reasoner") == standard.spelling("vlm")
+    assert Choice("standard", reasoner="profile:mine").spelling("reasoner") == "profile:mine"
+
+
+def test_an_unknown_reasoner_is_refused_before_any_work(cache):
+    with pytest.raises(InputError, match="nowhere/model"):
+        ModelRack(Choice(reasoner="nowhere/model"), cache).studio("reasoner")
+
+
+def test_a_server_gets_the_examples_as_turns_and_may_word_a_choice_its_own_way(cache, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
+    replies = ["<think>Hm.</think>\nIt is yes.", "Well, **no**.", "Ice is yes.\nFire is no.", *["Perhaps."] * 3]
+    with chat_server(lambda body: said(replies.pop(0)), tmp_path / "profiles.toml") as seen:
+        reasoner = ModelRack(Choice(reasoner="profile:mock"), cache).reasoner
+        assert reasoner.write(PROMPT, "Is snow cold?", ".*", SILENT) == "It is yes."
+        assert reasoner.choose(PROMPT, "Is tea cold?", OPTIONS, SILENT) == [0, 1]
+        assert reasoner.choose(PROMPT, "Are ice and fire cold?", OPTIONS, SILENT) == [0.5, 0.5]
+        with pytest.raises(UnreadableAnswer, match="Perhaps"):
+            reasoner.choose(PROMPT, "Is it?", OPTIONS, SILENT)
+    assert [(each["role"], each["content"]) for each in seen[0]["messages"]] == PROMPT.messages("Is snow cold?")
+    assert [body["temperature"] > 0 for body in seen] == [False, False, False, False, True, True]
+
+
+def test_a_players_words_are_one_action_or_none():
+    def taken(closest, same="same"):
+        reasoner = ScriptedReasoner({"": {"closest": closest, "same": same}})
+        return interpret(reasoner, load_world("teahouse"), "words", SILENT)
+
+    def by_position(question):
+        return question.splitlines()[1].partition(":")[0]
+
+    assert taken("confess") == "confess"
+    assert taken("confess", same="different") is None
+    assert taken(by_position) is None
+
+
+def test_the_real_model_keeps_a_thing_hidden_until_its_place_is_opened(smollm):
+    continuity, endings = Continuity(State(), smollm), []
+    for shot in ("Ines drops a gold watch into a shoebox and closes it.", "She moves the box.", "Off comes the lid."):
+        before = continuity.state
+        after = continuity.accept(continuity.play(shot).state)
+        endings.append(write_ending(smollm, before, after, shot))
+    assert ["watch" in ending for ending in endings] == [False, False, True]
+
+
+def test_the_real_model_never_takes_a_denial_for_a_confession(smollm):
+    teahouse = load_world("teahouse")
+    assert interpret(smollm, teahouse, "I hand her the irises", SILENT) == "give_irises"
+    for text in ("I do not love you", "I juggle three chainsaws"):
+        assert interpret(smollm, teahouse, text, SILENT) is None

@@ -1,0 +1,106 @@
+"""The prompts and questions that are written for other models."""
+
+import pytest
+
+from support.pictures import room, with_spot
+from support.reasoner import ScriptedReasoner, Slip
+from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM, reveal
+from worldstate.agent.grounding import ground
+from worldstate.agent.writing import MAX_WORDS, write_ending
+from worldstate.pipeline.loop import Studio, step
+from worldstate.pipeline.record import Record, Settings
+from worldstate.state.apply import apply_changes
+from worldstate.state.changes import Open
+from worldstate.state.corrections import correct
+from worldstate.state.state import State
+
+SETUP = """add tin
+tin.location = on the left
+add coins
+coins.count = 4
+coins in tin
+tin.closure = closed
+add safe
+add ruby
+ruby in safe
+safe.closure = closed"""
+BEFORE = correct(State(), SETUP)
+AFTER = apply_changes(BEFORE, [Open(entity="tin")], "inferred")
+PLAIN = "We see the 4 coins inside the tin on the left. We see the tin, open, on the left. We also see the safe."
+
+
+def ending(text, action="The tin is opened."):
+    reasoner = ScriptedReasoner({"": {"ending": Slip(text)}})
+    return write_ending(reasoner, BEFORE, AFTER, action), reasoner.questions("ending")[0]
+
+
+def test_the_reasoners_prose_is_used_when_it_states_every_fact():
+    prose = "Four coins gleam inside the open tin on the left. A safe stands nearby."
+    assert ending(prose)[0] == prose
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Coins gleam inside the open tin on the left.",
+        "Five coins gleam inside the open tin on the left.",
+        "Four coins gleam inside the open tin on the right.",
+        "Four coins gleam inside the open tin on the left. A ruby waits in the safe.",
+        "Four coins gleam inside the open tin on the left. A safe stands on the right.",
+        "Four coins gleam inside the open tin, held up by a boy on the left.",
+        "Four coins (old) gleam inside the open tin on the left.",
+        "A safe stands by. Four coins gleam inside the open tin on the left.",
+        f"Four coins gleam inside the open tin on the left{', so' * MAX_WORDS}.",
+        "",
+    ],
+    ids=[
+        "no count",
+        "wrong count",
+        "wrong side",
+        "hidden thing",
+        "invented side",
+        "side of another",
+        "brackets",
+        "fact comes late",
+        "long",
+        "empty",
+    ],
+)
+def test_unfaithful_prose_gives_way_to_plain_sentences(prose):
+    assert ending(prose)[0] == PLAIN
+
+
+def test_a_hidden_thing_reaches_neither_the_writer_nor_the_editor():
+    action = "Thinking of the ruby, she opens the tin."
+    assert "ruby" not in ending("", action)[1]
+    assert "ruby" not in ground(BEFORE, AFTER, action).edit_instruction
+
+
+def test_the_light_is_kept_only_if_it_should_be():
+    assert "the light" in ground(BEFORE, AFTER, "Go.").edit_instruction.rpartition("Keep")[2]
+    assert "The light changes" in ground(BEFORE, AFTER, "Dusk falls.", relights=True).edit_instruction
+
+
+def test_each_question_asks_one_thing():
+    assert [question.text for question in ground(BEFORE, AFTER, "Go.").checklist().questions] == [
+        "Does the video show what is inside the tin?",
+        "Can you see the coins?",
+        "Are there exactly 4 coins?",
+        "Are the coins inside the tin on the left?",
+        "Is the tin open?",
+        "Is there nothing inside the tin?",
+        "Are there ever more than 4 coins in one frame?",
+    ]
+
+
+def test_a_failed_still_and_a_failed_clip_are_tried_again_with_the_failed_fact_first(cache):
+    editor = ScriptedEditor(lambda request: with_spot(request.frame, radius=20 + request.seed))
+    renderer = ScriptedRenderer()
+    vlm = ScriptedVLM(belief=lambda _, question: 0.9 if "more than" in question or "nothing" not in question else 0.1)
+    settings = Settings(edit_attempts=2, render_attempts=2)
+    record = Record(transition=reveal(cache, boundary=room()), settings=settings)
+    while record.next_stage:
+        record = step(record, Studio(cache, vlm, editor, renderer))
+    for first, second in ([r.instruction for r in editor.requests], [r.prompt for r in renderer.requests]):
+        assert second == f"Show exactly one apple. {first}"
+    assert record.takes[1].prompt == renderer.requests[1].prompt
