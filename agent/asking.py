@@ -5,22 +5,29 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from ..backends.prompts import Prompt, literal, load_prompt
 from ..backends.protocols import SILENT, Monitor, Reasoner
+from ..backends.reasoners import discard
 from ..errors import InputError, UnreadableAnswer
 from ..state.apply import apply_changes
 from ..state.changes import Change
 from ..state.state import State, name_words
+from ..state.values import explain
 from ..state.words import sentence
 from .forms import CLAUSE
 
 ATTEMPTS = 3
+MAX_NOTED = 4
+"""The most lines of one answer that are quoted in notes."""
 PROMPTS = Path(__file__).with_name("prompts")
 
 Readers = Mapping[str, Callable[..., None]]
 """For each kind of sentence, its pattern and the function that takes the pattern's groups."""
 
 _QUOTED_CHARACTERS = 80
+_SENTENCE_END = re.compile(r"(?<=[a-z]{3})\. (?=[A-Z])")
 
 
 def prompt_named(name: str) -> Prompt:
@@ -54,15 +61,17 @@ class Notebook:
         """
         for attempt in range(ATTEMPTS):
             answer = self.reasoner.write(prompt_named(prompt), question, form, self.monitor, attempt)
-            lines = [plain for line in answer.splitlines() if (plain := line.replace("*", "").strip("-\u2022`. \t"))]
+            lines = [each for line in answer.splitlines() for each in _sentences(line, readers)]
             slips = {line: problem for line in lines if (problem := _read(line, readers))}
             if not lines:
                 slips = {"": "The answer was empty."}
             elif len(slips) < len(set(lines)):
                 break
-        for line, problem in slips.items():
+        else:
+            discard(self.reasoner, prompt_named(prompt), question, form, ATTEMPTS)
+        for line, problem in list(slips.items())[:MAX_NOTED]:
             note = f'Turn {self.state.turn + 1}: the reasoner\'s "{shortened(line)}" was left out. {problem}'
-            self.state = self.state.doubting(note, *self._named_in(line))
+            self.state = self.state.doubting(note, *(self._named_in(line) or self._named_in(question)))
 
     def weigh(self, prompt: str, question: str, lead: str, endings: Sequence[str]) -> dict[str, float]:
         """The probability of each way to end the sentence that `lead` begins. All are 0 if the answer is none of them.
@@ -88,6 +97,15 @@ class Notebook:
         return [entity.id for entity in self.state.entities if said.issuperset(name_words(entity.name))]
 
 
+def _sentences(line: str, readers: Readers) -> list[str]:
+    """The line, or its sentences if each of them has a reader."""
+    line = line.strip(". \t")
+    parts = _SENTENCE_END.split(line)
+    if all(any(re.fullmatch(pattern, part, re.IGNORECASE) for pattern in readers) for part in parts):
+        return [part for part in parts if part]
+    return [line] if line else []
+
+
 def _read(line: str, readers: Readers) -> str:
     """Returns what is wrong with the line, or nothing if it was used."""
     if line.lower() == "nothing":
@@ -98,5 +116,7 @@ def _read(line: str, readers: Readers) -> str:
                 reader(*match.groups())
             except InputError as error:
                 return str(error)
+            except ValidationError as error:
+                return explain(error)
             return ""
     return "It is not in the form that was asked for."

@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterable
 
 from ..backends.prompts import one_of
-from .labels import NUMBER_WORDS
+from ..state.numbers import NUMBER_WORDS
 
 CLAUSE = r"[^\n.()\[\]{}<>]{1,100}"
-COUNT = f"([1-9][0-9]{{0,3}}|{'|'.join(NUMBER_WORDS)})"
+_SHORT_NUMBERS = [word for word, number in NUMBER_WORDS.items() if number <= 20]
+COUNT = f"([1-9][0-9]{{0,3}}|{'|'.join(_SHORT_NUMBERS)})"
 
+_LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])"
+"""With combining accents and the vowel signs of Indic scripts, which Python does not count as letters."""
+_WORD = re.compile(rf"{_LETTER}+(?:['\u2019-]{_LETTER}+)*")
+_LONGEST_WORD = 24
 _UNSPACED_SCRIPT = r"[\u0e00-\u0eff\u2e80-\u9fff]{1,12}"
 
 
@@ -34,6 +39,6 @@ def sentences(forms: Iterable[str], most: int) -> str:
 
 def quoting(*texts: str) -> str:
     """A short name made only of these texts' words, so that a small model cannot invent a thing."""
-    words = [word for text in texts for word in re.findall(r"[^\W_]+(?:['-][^\W_]+)*", text) if len(word) <= 24]
+    words = [word for text in texts for word in _WORD.findall(text) if len(word) <= _LONGEST_WORD]
     word = f"({one_of(spelling for word in words for spelling in (word, word.lower()))}|{_UNSPACED_SCRIPT})"
     return f"{word}( {word}){{0,6}}"

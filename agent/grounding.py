@@ -1,5 +1,7 @@
 """Turns the difference between two states into what to paint and what to check. No model is involved."""
 
+import re
+
 from ..state.state import State
 from ..state.transition import Cue, Transition
 from ..state.words import called, joined, sentence
@@ -14,6 +16,7 @@ _KEEP = {
     (True, True): "The view and the light may change. Keep the style and every identity.",
 }
 """By whether the camera moves, and whether the light changes."""
+_CLAUSE_END = re.compile(r"[,.;](?: and| then)?(?: |$)| (?:and|then|as|while) ")
 
 
 def ground(
@@ -50,11 +53,17 @@ def video_prompt(action: str, ending: str) -> str:
 
 
 def _edit_instruction(difference: Difference, action: str, ending: str, camera_moves: bool, relights: bool) -> str:
-    """An editor paints whatever it reads of, so an action that names a hidden thing is left out if it can be."""
-    if names_hidden(difference.after, action) and not relights:
-        parts = ["Edit Picture 1 to show a later moment.", ending]
-    else:
+    """An editor paints whatever it reads of, so an action that names a hidden thing is left out.
+
+    If the light changes, its other clauses are kept, since only they say how.
+    """
+    if names_hidden(difference.after, action):
+        clauses = [each for each in _CLAUSE_END.split(action) if not names_hidden(difference.after, each)]
+        action = ", ".join(filter(None, clauses)) if relights else ""
+    if action:
         parts = [f"Edit Picture 1 to show the moment right after this: {sentence(action)}", ending]
+    else:
+        parts = ["Edit Picture 1 to show a later moment.", ending]
     if difference.leaving:
         parts.append(sentence(f"take {joined([called(entity) for entity in difference.leaving])} out of the picture"))
     return " ".join(filter(None, [*parts, _KEEP[camera_moves, relights]]))

@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from num2words import num2words
-
 from ..errors import InputError
 from ..state.inflection import head_noun, is_plural, singular_name
+from ..state.numbers import numbers_in, with_digits
 from ..state.state import Entity, State, name_words
 from ..state.words import called
 
 ROW = {"left": "on the left", "middle": "in the middle", "right": "on the right"}
 """The positions that code keeps track of, each with the location that says so."""
-NUMBER_WORDS = {num2words(number): number for number in range(1, 21)}
 MAX_NAME = 60
 
 _COUNT_REACH = 3
@@ -23,9 +21,8 @@ def counted(phrase: str) -> tuple[int | None, str]:
     """'the three coins' as 3 and 'coins'."""
     name = _ARTICLE.sub("", " ".join(phrase.split()))
     first, _, rest = name.partition(" ")
-    count = int(first) if re.fullmatch("[1-9][0-9]{0,3}", first) else NUMBER_WORDS.get(first.lower())
-    if count and rest:
-        return count, rest[:MAX_NAME].strip()
+    if rest and re.fullmatch("[1-9][0-9]{0,3}", with_digits(first)):
+        return numbers_in(first)[0], rest[:MAX_NAME].strip()
     return None, name[:MAX_NAME].strip()
 
 
@@ -36,7 +33,7 @@ def plain_name(name: str) -> str:
 
 def count_in(text: str, name: str) -> int | None:
     """The first number that the text puts shortly before this plural name, as in 'three small red cups'."""
-    words, noun = name_words(text), head_noun(name)
+    words, noun = name_words(with_digits(text)), head_noun(name)
     for index, word in enumerate(words):
         if is_plural(word) and singular_name(word) == noun:
             for earlier in reversed(words[max(0, index - _COUNT_REACH) : index]):
@@ -45,6 +42,20 @@ def count_in(text: str, name: str) -> int | None:
                 if is_plural(earlier):
                     break
     return None
+
+
+def count_added(text: str, name: str) -> int:
+    """How many more of this thing the text brings: 2 for 'two more apples', 1 for 'another apple', and else 0."""
+    words = " ".join(singular_name(word) for word in name_words(with_digits(text)))
+    amount = r"another(?: ([1-9][0-9]{0,3}))?|([1-9][0-9]{0,3}) more"
+    found = re.search(rf"\b(?:{amount})(?: \w+){{0,2}} {re.escape(head_noun(name))}\b", words)
+    return int(found[1] or found[2] or 1) if found else 0
+
+
+def is_introduced(text: str, name: str, article: str = "an?") -> bool:
+    """Whether the text has this whole name after the article, as it has 'box' in 'a ring box in a box'."""
+    phrase = re.escape(" ".join(name_words(name)))
+    return bool(re.search(rf"\b(?:{article}) {phrase}\b(?! of\b)", " ".join(name_words(text))))
 
 
 def is_mentioned(entity: Entity, text: str) -> bool:
@@ -93,6 +104,9 @@ class Labels:
     def spoken(self, entity: Entity) -> str:
         """'the left cup', or 'Mara'."""
         return called(entity.but(name=self._labels[entity.id], count=1))
+
+    def has_label(self, name: str) -> bool:
+        return any(name_words(label) == name_words(name) for label in self._labels.values())
 
     def __contains__(self, key: str) -> bool:
         return key in self._labels
@@ -156,6 +170,6 @@ class Labels:
 
     def split(self, listed: str) -> list[str]:
         """'a, b and c' as three phrases, unless it is one label."""
-        if any(name_words(label) == name_words(counted(listed)[1]) for label in self._labels.values()):
+        if self.has_label(counted(listed)[1]):
             return [listed]
         return re.split(r",? and |, ", listed)

@@ -68,7 +68,7 @@ class FrameByFrame:
             self._follow(self.state.entity(key), evidence)
         if not self.state.entities:
             self.state = self.state.doubting(
-                "The VLM recognised nothing in the clip. Name the things in the history prompt."
+                "Nothing was recognised in the clip. Name the things in the history prompt."
             )
         return self.state
 

@@ -9,11 +9,11 @@ from collections.abc import Collection, Sequence
 
 from ..errors import InputError
 from ..state.changes import Alter, Change, Close, Consume, Hide, Open, Swap
-from ..state.inflection import head_noun
+from ..state.inflection import head_noun, plural_name
 from ..state.state import CONCEALING, Entity, Placement, State, name_words
 from .asking import Notebook, Readers
 from .forms import CLAUSE
-from .labels import ROW, Labels, counted, owner_of, side_of
+from .labels import ROW, Labels, count_added, counted, owner_of, side_of
 from .looks import change_look
 from .taking import moved, outermost
 from .things import add_thing
@@ -26,6 +26,8 @@ _RELATIONS: dict[str, Placement] = {
     "on top of": "on",
     "covered by": "under",
     "underneath": "under",
+    "beneath": "under",
+    "within": "inside",
     "inside": "inside",
     "behind": "behind",
     "under": "under",
@@ -53,6 +55,7 @@ def place_things(
         f"{ends_up}(?:outside|out of|off)(?: (.+))?": reader.leave,
         f"{ends_up}(?:over|covering) (.+)": reader.cover,
         f"{ends_up}({'|'.join(_RELATIONS)}) (.+?)(, in view)?": reader.place,
+        r"(.+?) ends? up \w+ (inside|in|under|beneath|behind) (the .+?)(, in view)?": reader.place,
         "(.+?) ends? up (.+)": reader.alter,
     }
     question = f"{Labels(notebook.state).reminder(known)}{shot}\nWhat ends up where?"
@@ -75,6 +78,9 @@ class PlaceReader:
         """The ids of those that end up in a place that is no known thing, such as a hall."""
         self.departing: list[tuple[str, int | None]] = []
         """The ids of those that are said to leave the picture, each with how many do. They have not been moved."""
+        self.unplaced: dict[str, str] = {}
+        """For each thing that is said to be hidden by what is no known thing, those words."""
+        self._added: set[str] = set()
         self._shot = shot
         self._shot_words = set(name_words(shot))
 
@@ -141,9 +147,10 @@ class PlaceReader:
             return
         if len(hosts) != 1:
             if relation in CONCEALING:
-                self.elsewhere += [entity.id for entity, _ in self._each(listed)]
+                self._lose(listed, word, where)
             return
         host = hosts[0]
+        self._add_to_group(listed, host)
         if host.type == "person":
             relation = {"on": "worn_by", "inside": "held_by"}.get(relation, relation)  # type: ignore[assignment]
         elif relation in ("held_by", "worn_by"):
@@ -157,6 +164,27 @@ class PlaceReader:
                 self.notebook.apply(moved(self.state, entity, count, relation, host.id, visible))
                 if relation == "inside" and host.type == "object":
                     self.notebook.state = self.state.with_entity(self.state.entity(host.id).but(type="container"))
+
+    def _lose(self, listed: str, word: str, where: str) -> None:
+        """To be in the shot's setting is to be in view. Any other unknown place may have been a hiding place."""
+        is_setting = word.lower() == "in" and name_words(counted(where)[1]) == name_words(self.notebook.place)
+        for entity, _ in self._each(listed):
+            self.elsewhere.append(entity.id)
+            if not is_setting and entity.type != "person":
+                self.unplaced[entity.id] = f"{word} {where}"
+
+    def _add_to_group(self, listed: str, host: Entity) -> None:
+        """'Two more' of a thing join those that are there already, unless the shot took some of them out."""
+        for entity, _ in self._each(listed):
+            was_there = self.state.hosts(entity.id)[:1] == [host.id] and entity.id in self.fixed
+            is_divided = any(each.part_of == entity.id and each.id not in self.fixed for each in self.state.entities)
+            more = count_added(self._shot, entity.name)
+            if more and was_there and not is_divided and entity.id not in self._added:
+                self._added.add(entity.id)
+                name = entity.name if entity.count > 1 else plural_name(entity.name)
+                self.notebook.state = self.state.with_entity(
+                    entity.told("inferred", name=name, count=entity.count + more)
+                )
 
     def _part_of_owner(self, where: str, relation: Placement) -> list[Entity]:
         """A hand or a head stands for its owner. A pocket, or anything else that hides, is a thing that they wear."""

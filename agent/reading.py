@@ -4,7 +4,7 @@ The reasoner answers a few short questions, each about one thing and each in a w
 which a small model is right most often. Code turns the sentences into changes, and keeps the books.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..backends.protocols import SILENT, Monitor, Reasoner
@@ -12,7 +12,7 @@ from ..state.changes import Hide, Pan, Show
 from ..state.inflection import head_noun
 from ..state.state import CONCEALING, MAX_PROMPTS, MAX_UNSEEN_SHOTS, Entity, State, name_words
 from ..state.words import called, sentence, whereabouts
-from .asking import Notebook
+from .asking import Notebook, shortened
 from .labels import is_mentioned
 from .looks import catch_up
 from .places import place_things
@@ -91,6 +91,7 @@ def read_shot(
     _follow_people(notebook, shot, before, in_reach, [*placed.elsewhere, *(key for key, _ in placed.departing)])
     if camera == "turning away":
         _turn_away(notebook, before, placed.in_view)
+    _note_unplaced(notebook, placed.unplaced)
     _catch_up(notebook, before, shot)
     if not _brings_back_anything(before, notebook.state):
         recall(notebook, shot, named, camera == "moving" and bool(_absent(notebook.state)))
@@ -199,6 +200,14 @@ def _follow_people(
         taken = [key for key in loose for host in state.hosts(key) if state.entity(host).type == "person"]
         if choices := [key for key in loose if key not in (*taken, *state.hosts(person.id))]:
             carry_off(notebook, shot, person, choices)
+
+
+def _note_unplaced(notebook: Notebook, unplaced: Mapping[str, str]) -> None:
+    for key, place in unplaced.items():
+        state = notebook.state
+        if state.entity(key).visible:
+            note = f'Turn {state.turn + 1}: the reasoner put {called(state.entity(key))} "{shortened(place)}".'
+            notebook.state = state.doubting(f"{note} That is no known thing, so it stays in view.", key)
 
 
 def _turn_away(notebook: Notebook, before: State, in_view: Sequence[str]) -> None:

@@ -10,11 +10,13 @@ from ..state.inflection import is_plural, singular_name
 from ..state.state import Entity, name_words, new_id
 from .asking import Notebook, Readers
 from .forms import COUNT, quoting
-from .labels import ROW, Labels, count_in, counted, plain_name
+from .labels import ROW, Labels, count_in, counted, is_introduced, plain_name
 
 MAX_PEOPLE = 5
 MAX_THINGS = 10
 
+_COMMA = re.compile(r",(?![0-9]{3}\b)")
+_ANOTHER = "another|an? (?:different|second)"
 _LIST = re.compile(r"(?P<lead>[^.:;!?]+): (?P<items>[^.:;!?]+, [^.:;!?]+)")
 
 
@@ -24,9 +26,9 @@ def find_things(notebook: Notebook, shot: str, known: Sequence[str]) -> list[str
     named: list[str] = []
 
     def read(kind: Kind, listed: str) -> None:
-        for phrase in listed.split(",")[:MAX_THINGS]:
+        for phrase in _COMMA.split(listed)[:MAX_THINGS]:
             if name_words(counted(phrase)[1]) not in ([], ["nobody"], ["none"], ["nothing"], ["camera"]):
-                found = labels.find_all(phrase) or [add_thing(notebook, phrase, kind, shot)]
+                found = _same_things(labels, phrase, shot, _ANOTHER) or [add_thing(notebook, phrase, kind, shot)]
                 named.extend(entity.id for entity in found)
                 for entity in found:
                     if kind == "person" and entity.type == "object" and "type" not in entity.sources:
@@ -59,6 +61,14 @@ def find_things(notebook: Notebook, shot: str, known: Sequence[str]) -> list[str
     notebook.ask("things", f"{labels.reminder(known)}Shot: {shot}\nWho and what is in this shot?", form, readers)
     named += _listed_members(notebook, shot)
     return [key for each in dict.fromkeys(named) if notebook.state.get(each) for key in _as_row(notebook, each, shot)]
+
+
+def _same_things(labels: Labels, phrase: str, shot: str, article: str) -> list[Entity]:
+    """Those that the phrase names. None has a longer or shorter name, if the shot brings it in with this article."""
+    name = counted(phrase)[1]
+    if is_introduced(shot, name, article) and not labels.has_label(plain_name(name)):
+        return []
+    return labels.find_all(phrase)
 
 
 def _listed_members(notebook: Notebook, shot: str) -> list[str]:
@@ -103,10 +113,12 @@ def _as_row(notebook: Notebook, key: str, shot: str) -> list[str]:
 def add_thing(notebook: Notebook, phrase: str, kind: Kind, shot: str) -> Entity:
     """Adds it, unless it is the short name of one that was added since the question was asked."""
     count, name = counted(phrase)
+    if count and is_introduced(shot, f"{count} {name}"):
+        count, name = None, f"{count} {name}"  # As in 'a 20 dollar bill'.
     name = plain_name(name)
     if is_plural(name):
         count = count or count_in(shot, name)
-    if earlier := Labels(notebook.state).find_all(phrase):
+    if earlier := _same_things(Labels(notebook.state), phrase, shot, f"an?|{_ANOTHER}"):
         return earlier[0]
     key = new_id(name, [entity.id for entity in notebook.state.entities])
     side, _, rest = name.partition(" ")

@@ -1,16 +1,19 @@
 """The end picture in words. The reasoner writes it, and code checks that it states every fact and nothing hidden."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..backends.prompts import Prompt
 from ..backends.protocols import SILENT, Monitor, Reasoner
 from ..state.inflection import head_noun, singular_name
+from ..state.numbers import with_digits
 from ..state.state import Entity, State, name_words
 from ..state.words import called, described, joined, portrait, sentence, whereabouts
 from .asking import prompt_named
 from .differences import Difference
-from .labels import NUMBER_WORDS, ROW, side_of
+from .labels import ROW, side_of
 
 MAX_WORDS = 60
 MAX_BACKGROUND = 4
@@ -19,6 +22,8 @@ MAX_BACKGROUND = 4
 _FORM = r"[A-Z][^\n()\[\]{}<>]{1,360}\."
 _SHORT_WORD = 3
 """Words this short, such as 'of' and 'the', may be left out of a fact."""
+_DENIALS = {"no", "not", "none", "nothing", "without", "empty"}
+_INSIDE = {"in", "inside", "within"}
 _SIDE_REACH = 4
 """How many words a side may stand from the noun that it belongs to."""
 
@@ -33,11 +38,12 @@ class Fact:
     """The words that a description must have to state it."""
     placed: str
     """The noun that its side belongs to, if it has one."""
+    is_inside: bool
 
 
 def _stems(text: str) -> list[str]:
     """The words of a text, in the singular and with numbers as digits."""
-    return [str(NUMBER_WORDS.get(word, singular_name(word))) for word in name_words(text)]
+    return [singular_name(word) for word in name_words(with_digits(text))]
 
 
 def _fact(state: State, group: Sequence[Entity], empty: bool = False) -> Fact:
@@ -45,7 +51,7 @@ def _fact(state: State, group: Sequence[Entity], empty: bool = False) -> Fact:
     if group[1:]:
         phrase = f"{joined([described(entity) for entity in group])} {whereabouts(state, group[0])}"
     if empty:
-        phrase = f"{phrase.removesuffix(',')} and empty" if phrase.endswith("open") else f"{phrase}, empty"
+        phrase = f"{phrase}, empty"
     needed = ["empty"] if empty else []
     for entity in group:
         needed += [
@@ -58,7 +64,8 @@ def _fact(state: State, group: Sequence[Entity], empty: bool = False) -> Fact:
         host = state.entity(placement.object)
         needed += _stems(head_noun(host.name))
         placed = host if side_of(host) else placed
-    return Fact(phrase, tuple(group), tuple(needed), head_noun(placed.name))
+    is_inside = placement is not None and placement.predicate == "inside"
+    return Fact(phrase, tuple(group), tuple(needed), head_noun(placed.name), is_inside)
 
 
 def _matters(word: str, entity: Entity) -> bool:
@@ -88,17 +95,22 @@ def _background(difference: Difference) -> list[str]:
 
 
 def plain_ending(difference: Difference) -> str:
-    """One plain sentence for each fact, and one for the rest, as far as they fit."""
-    sentences = [sentence(f"we see {fact.phrase}") for fact in facts_of(difference)]
+    """One plain sentence for each fact, and one for the rest, as far as they fit. It is empty if nothing is known."""
+    facts = facts_of(difference)
+    only_named = [fact.phrase for fact in facts if fact.phrase == called(fact.entities[0])]
+    phrases = [joined(only_named) if fact.phrase in only_named else fact.phrase for fact in facts]
+    sentences = [sentence(f"we see {phrase}") for phrase in dict.fromkeys(phrases)]
     if background := _background(difference):
         sentences.append(sentence(f"we {'also ' if sentences else ''}see {joined(background)}"))
+    if not sentences:
+        return "Nothing that was seen before is in view." if difference.after.entities else ""
     text = ""
     for each in sentences:
         if len(f"{text} {each}".split()) <= MAX_WORDS:
             text = f"{text} {each}".strip()
-    if not text and sentences:
+    if not text:
         text = sentence(" ".join(sentences[0].split()[:MAX_WORDS]))
-    return re.sub(r"[()\[\]{}]", "", text) or "Nothing that was seen before is in view."
+    return re.sub(r"[()\[\]{}]", "", text)
 
 
 def names_hidden(state: State, text: str) -> bool:
@@ -116,19 +128,23 @@ def is_faithful(text: str, difference: Difference) -> bool:
     facts = facts_of(difference)
     if facts and not set(sentences[0]).issuperset(facts[0].essential):
         return False
-    if _invents_a_side_or_number(text, [*(fact.phrase for fact in facts), *_background(difference)]):
+    if _says_more_than(text, [*(fact.phrase for fact in facts), *_background(difference)]):
         return False
     return all(_is_stated(fact, sentences) for fact in facts) and not names_hidden(difference.after, text)
 
 
-def _invents_a_side_or_number(text: str, given: Sequence[str]) -> bool:
-    """'One' and 'two' are let through, since prose uses them to tell like things apart."""
-    added = set(_stems(text)) - set(_stems(" ".join(given)))
-    return any(word in ROW or (word.isdecimal() and word not in ("1", "2")) for word in added)
+def _says_more_than(text: str, given: Sequence[str]) -> bool:
+    """Whether it adds a side, a number or a denial. 'One' and 'two' may tell like things apart, and are let through."""
+    added = set(_stems(text)) - set(_stems(" ".join(given))) - {"1", "2"}
+    return any(word in ROW or word in _DENIALS or word.isdecimal() for word in added)
 
 
 def _is_stated(fact: Fact, sentences: Sequence[list[str]]) -> bool:
-    return any(set(words).issuperset(fact.essential) and _has_right_side(fact, words) for words in sentences)
+    """One sentence must have all of it."""
+    sentences = [words for words in sentences if set(words).issuperset(fact.essential)]
+    if fact.is_inside:
+        sentences = [words for words in sentences if not _INSIDE.isdisjoint(words)]
+    return any(_has_right_side(fact, words) for words in sentences)
 
 
 def _has_right_side(fact: Fact, words: Sequence[str]) -> bool:
@@ -153,5 +169,15 @@ def write_ending(reasoner: Reasoner, before: State, after: State, action: str, m
     lines = [] if names_hidden(after, action) else [f"Shot: {action}"]
     lines += [f"Must show: {'; '.join(fact.phrase for fact in facts)}"] if facts else []
     lines += [f"Also in view: {', '.join(background)}"] if background else []
-    text = reasoner.write(prompt_named("ending"), "\n".join(lines), _FORM, monitor).strip().strip('"')
-    return text if is_faithful(text, difference) else plain_ending(difference)
+    prompt, question = prompt_named("ending"), "\n".join(lines)
+    text = reasoner.write(prompt, question, _FORM, monitor).strip()
+    if is_faithful(text, difference) and not _borrows(text, prompt, question):
+        return text
+    return plain_ending(difference)
+
+
+def _borrows(text: str, prompt: Prompt, question: str) -> bool:
+    """Whether it has a word that belongs to one of the worked examples, and not to this shot."""
+    uses = Counter(word for asked, _ in prompt.examples for word in set(_stems(asked)))
+    peculiar = {word for word, count in uses.items() if count == 1 and len(word) > _SHORT_WORD}
+    return not (peculiar - set(_stems(question))).isdisjoint(_stems(text))

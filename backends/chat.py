@@ -21,6 +21,8 @@ ATTEMPTS = 3
 _CHOICE_TOKENS = 24
 _SENTENCE_TOKENS = 120
 _THOUGHTS = re.compile(r"^.*</think>", re.DOTALL)
+_QUOTED = re.compile(r'"([^"]*)"')
+_LINE_LEAD = re.compile(r"^(?:answer:\s*|[-\u2022] |[0-9]{1,2}[.)] )", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,10 @@ class ChatReasoner:
     converse: Converse
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
-        return _THOUGHTS.sub("", self.converse(prompt, question, ANSWER_TOKENS, attempt, False, monitor).text).strip()
+        reply = self.converse(prompt, question, ANSWER_TOKENS, attempt, False, monitor).text
+        if _THOUGHTS.sub("", reply).lstrip().startswith("<think>"):
+            raise ModelError(f"{self.name} spent its whole answer on thinking. Turn thinking off on its server.")
+        return _bare_answer(reply, form)
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
         for attempt in range(ATTEMPTS):
@@ -83,6 +88,16 @@ class ChatReasoner:
             if odds := _from_tokens(completion.first_token, options) or _from_lines(completion.text, options):
                 return odds
         raise UnreadableAnswer(f"{self.name} answered '{completion.text[:80]}', which is none of the options.")
+
+
+def _bare_answer(reply: str, form: str) -> str:
+    """Without the thoughts, the Markdown and the greetings that a chat model puts around its answer."""
+    text = _THOUGHTS.sub("", reply).replace("*", "").replace("`", "").strip()
+    if quoted := _QUOTED.fullmatch(text):
+        text = quoted[1]
+    text = "\n".join(_LINE_LEAD.sub("", line.strip()) for line in text.splitlines()).strip()
+    fitting = [paragraph for paragraph in text.split("\n\n") if re.fullmatch(form, paragraph)]
+    return fitting[0] if len(fitting) == 1 else text
 
 
 def _from_lines(text: str, options: Sequence[str]) -> list[float] | None:

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..media.files import read_text
 
 _MAX_BYTES = 1 << 16
-_HEADING = re.compile(r"^=== (question|answer)[ \t]*\r?$", re.MULTILINE)
+_HEADING = re.compile(r"^=== (question|answer)[ \t]*\r?$", re.MULTILINE | re.IGNORECASE)
 
 Message = tuple[str, str]
 """A chat message's role and text."""
@@ -51,7 +51,7 @@ def one_of(texts: Iterable[str]) -> str:
 def load_prompt(path: Path) -> Prompt:
     """The file has the instructions, and then each example under the lines `=== question` and `=== answer`."""
     instructions, *rest = (part.strip() for part in _HEADING.split(read_text(path, "prompt", _MAX_BYTES)))
-    headings, texts = rest[::2], rest[1::2]
+    headings, texts = [heading.lower() for heading in rest[::2]], rest[1::2]
     if headings != ["question", "answer"] * (len(headings) // 2):
         raise InputError(f"{path}: each '=== question' must be followed by one '=== answer'.")
     return Prompt(instructions, tuple(zip(texts[::2], texts[1::2], strict=True)))

@@ -16,6 +16,13 @@ def own_reasoner(vlm: VLM) -> Reasoner:
     return as_reasoner() if as_reasoner else _ViewReasoner(vlm)
 
 
+def discard(reasoner: Reasoner, prompt: Prompt, question: str, form: str, attempts: int = 1) -> None:
+    """Tells a reasoner that keeps its answers that these were of no use, so that a later run asks again."""
+    if forget := getattr(reasoner, "forget", None):
+        for attempt in range(attempts):
+            forget(prompt, question, form, attempt)
+
+
 class LateReasoner:
     """Is found, downloaded and opened only when it is first needed."""
 

@@ -117,7 +117,9 @@ class RemoteVLM:
             choice = response.json()["choices"][0]
             first = ((choice.get("logprobs") or {}).get("content") or [{}])[0].get("top_logprobs") or ()
             scores = {str(entry["token"]): min(0.0, float(entry["logprob"])) for entry in first}
-            return Completion(str(choice["message"].get("content") or ""), scores)
+            # A server that stops in the middle of an emoji sends half a surrogate pair, which no file can hold.
+            text = str(choice["message"].get("content") or "").encode(errors="replace").decode()
+            return Completion(text, scores)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ModelError(f"{self.name} did not answer with a chat completion: {said}") from None
 

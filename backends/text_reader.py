@@ -9,48 +9,10 @@ from functools import cached_property
 from typing import Any
 
 import torch
-from transformers.cache_utils import DynamicLayer
 
 from ..errors import ModelError
 from .prompts import Message
 from .protocols import Monitor
-
-_SPARE_TOKENS = 128
-
-
-class _InPlaceLayer(DynamicLayer):
-    """An attention cache that appends into spare room, where the library's copies everything for each token.
-
-    Its copies share that room, so only the newest of them may be used.
-    """
-
-    def __init__(self, layer: DynamicLayer) -> None:
-        self.__dict__.update(vars(layer))
-        self._room = (self.keys, self.values)
-        self._grow(_SPARE_TOKENS)
-
-    def _grow(self, tokens: int) -> None:
-        length = self.get_seq_length()
-        keys, values = (torch.nn.functional.pad(each, (0, 0, 0, tokens)) for each in (self.keys, self.values))
-        self._room = (keys, values)
-        self._use(length)
-
-    def _use(self, length: int) -> None:
-        self.keys: torch.Tensor = self._room[0][..., :length, :]
-        self.values: torch.Tensor = self._room[1][..., :length, :]
-
-    def update(self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        start = self.get_seq_length()
-        end = start + keys.shape[-2]
-        if end > self._room[0].shape[-2]:
-            self._grow(end - start + _SPARE_TOKENS)
-        self._room[0][..., start:end, :] = keys
-        self._room[1][..., start:end, :] = values
-        self._use(end)
-        return self.keys, self.values
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_InPlaceLayer":
-        return copy.copy(self)
 
 
 @dataclass
@@ -59,19 +21,18 @@ class Cursor:
 
     cache: Any = None
     position: int = 0
+    can_rewind: bool = False
 
     def fork(self) -> "Cursor":
         # A copy, because recurrent layers (Qwen3.5) cannot be cropped back.
-        return Cursor(copy.deepcopy(self.cache), self.position)
+        return Cursor(copy.deepcopy(self.cache), self.position, self.can_rewind)
 
     def share_between_forks(self) -> None:
         """Makes forking cheap, for a caller that finishes with each fork before it takes the next."""
-        layers = self.cache.layers
-        layers[:] = [_InPlaceLayer(layer) if type(layer) is DynamicLayer else layer for layer in layers]
+        # Imported late, so that starting ComfyUI does not load transformers.
+        from .attention_cache import share_between_copies
 
-    @property
-    def can_rewind(self) -> bool:
-        return self.cache is not None and all(type(layer) is _InPlaceLayer for layer in self.cache.layers)
+        self.can_rewind = share_between_copies(self.cache)
 
     def rewind(self, tokens: int) -> None:
         if tokens:

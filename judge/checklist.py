@@ -9,6 +9,7 @@ from ..media.images import Picture
 from ..media.marks import is_storyboard
 from ..media.store import Store
 from ..state.checklist import WHICH, YES_NO, Answer, Checklist, Question, Verdict
+from ..state.numbers import numbers_in
 from .glances import MAX_COUNTED, Glancer, is_frozen
 from .opposites import recast
 
@@ -89,6 +90,8 @@ def _frame_by_frame(
             belief = 0.0
         elif check := recast(reasoner, question.text, monitor):
             belief = glancer.p_recast(question, check)
+        elif any(number > MAX_COUNTED for number in numbers_in(question.text)):
+            belief = None
         else:
             continue
         odds[question] = None if belief is None else {"yes": belief, "no": 1 - belief}

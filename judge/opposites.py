@@ -9,6 +9,7 @@ from num2words import num2words
 
 from ..backends.prompts import load_prompt, one_of
 from ..backends.protocols import Monitor, Reasoner
+from ..backends.reasoners import discard
 from ..state.checklist import Glance, GlanceKind
 from ..state.inflection import plural_name, singular_name
 
@@ -24,7 +25,7 @@ _FORM = (
 _ANSWER = re.compile(
     rf"When: (?P<when>{one_of(_TIMES)})\s+"
     r"(Yes: (?P<yes>.+)\s+Instead: (?P<no>.+)"
-    r"|(?P<how>Exactly|More than): (?P<count>[1-9][0-9]{0,3}) (?P<things>[^.]+)\.?)"
+    r"|(?P<how>Exactly|More than): (?P<count>[1-9][0-9]{0,3}) (?P<things>[^.\n]+))"
 )
 _ORDINALS = {num2words(number, to="ordinal"): number for number in range(2, 10)}
 _ONE_MORE = re.compile(rf"(?:There is a|A) ({'|'.join(_ORDINALS)}) (.+?)(?: (?:appears|is|in|on)\b.*)?\.")
@@ -43,9 +44,10 @@ class Recast:
 
 def recast(reasoner: Reasoner, question: str, monitor: Monitor) -> Recast | None:
     """None if the reasoner gives neither a count nor two different statements."""
-    answer = reasoner.write(load_prompt(_PROMPT), " ".join(question.split()), _FORM, monitor)
-    found = _ANSWER.fullmatch(answer.strip())
+    prompt, question = load_prompt(_PROMPT), " ".join(question.split())
+    found = _ANSWER.search(reasoner.write(prompt, question, _FORM, monitor))
     if found is None:
+        discard(reasoner, prompt, question, _FORM)
         return None
     when = _TIMES[found["when"]]
     if found["count"]:

@@ -4,6 +4,7 @@ Repeating a run, or resuming a killed one, therefore redoes nothing and loads no
 """
 
 import json
+import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -40,6 +41,9 @@ class Cache(Store):
     def keep(self, key: str, value: Any) -> Any:
         write_text(self._path("stages", key, ".json"), json.dumps(value))
         return value
+
+    def drop(self, key: str) -> None:
+        self._path("stages", key, ".json").unlink(missing_ok=True)
 
     def recall(self, key: str, make: Callable[[], Any], files: Callable[[Any], list[Path]] = lambda _: []) -> Any:
         """The kept value, made first if there is none."""
@@ -90,8 +94,18 @@ class CachedReasoner:
         return self._reasoner.identity
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
-        key = digest("write", self.identity, prompt.messages(question), form, attempt)
+        key = self._key(prompt, question, form, attempt)
         return str(self._cache.recall(key, lambda: self._reasoner.write(prompt, question, form, monitor, attempt)))
+
+    def forget(self, prompt: Prompt, question: str, form: str, attempt: int) -> None:
+        """An answer that fits its form is kept even so, since a local model would only give it again."""
+        key = self._key(prompt, question, form, attempt)
+        answer = self._cache.kept(key)
+        if answer is not None and not re.fullmatch(form, answer):
+            self._cache.drop(key)
+
+    def _key(self, prompt: Prompt, question: str, form: str, attempt: int) -> str:
+        return digest("write", self.identity, prompt.messages(question), form, attempt)
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
         key = digest("choose", self.identity, prompt.messages(question), options)

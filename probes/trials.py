@@ -1,6 +1,6 @@
 """Puts one probe to a VLM: through the product's own stages, through a plain baseline, and with the video blanked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,7 +8,6 @@ from PIL import Image
 from pydantic import StringConstraints, create_model
 
 from ..agent.grounding import ground
-from ..agent.labels import NUMBER_WORDS
 from ..agent.parse import FRAMES, Shot, parse
 from ..agent.update import update
 from ..backends.protocols import VLM, Monitor, Reasoner
@@ -21,6 +20,7 @@ from ..media.store import Store
 from ..media.video import sample_frames
 from ..state.checklist import Checklist
 from ..state.inflection import head_noun, singular_name
+from ..state.numbers import numbers_in
 from ..state.state import Entity, State, name_words
 from ..state.values import FrozenMap, Value
 from ..state.words import looks, whereabouts
@@ -47,17 +47,11 @@ class Trial(Value):
     errors: tuple[str, ...] = ()
 
 
-def _numbers(text: str) -> Iterator[int]:
-    for word in name_words(text):
-        if word.isdecimal() or word in NUMBER_WORDS:
-            yield NUMBER_WORDS.get(word) or int(word)
-
-
 def _says(text: str, fact: Fact, count: int | None = None) -> bool:
     said, thing = set(name_words(text)), fact.thing
     shape = not {thing.shape, *_SYNONYMS[thing.shape]}.isdisjoint(map(singular_name, said))
     closure = thing.shape != "chest" or ("open" if thing.open else "closed") in said
-    amount = (count or next(_numbers(text), 1)) == fact.count
+    amount = (count or next(iter(numbers_in(text)), 1)) == fact.count
     return (
         shape
         and closure

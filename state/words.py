@@ -1,14 +1,18 @@
 """A state in words, for prompts and for people."""
 
+import re
 from collections.abc import Sequence
 
 from .inflection import head_noun
 from .state import PLACEMENTS, Entity, State, name_words
 
+_OWNED = re.compile(r"\w+['\u2019]s ")
+
 
 def called(entity: Entity) -> str:
-    """'the apple', or 'the 4 candies', or 'Mara'."""
-    if entity.type == "person" and entity.name[0].isupper() and entity.count == 1:
+    """'the apple', or 'the 4 candies', or 'Mara', or "Mara's pocket"."""
+    is_proper = entity.type == "person" or _OWNED.match(entity.name)
+    if is_proper and entity.name[0].isupper() and entity.count == 1:
         return entity.name
     return f"the {entity.count} {entity.name}" if entity.count > 1 else f"the {entity.name}"
 
@@ -27,6 +31,8 @@ def whereabouts(state: State, entity: Entity) -> str:
     if placement is None:
         return entity.location
     host = state.entity(placement.object)
+    if placement.predicate == "worn_by" and entity.name.startswith(f"{host.name}'s "):
+        return entity.location  # Its name says who wears it.
     is_stacked = placement.predicate == "on" and head_noun(entity.name) == head_noun(host.name)
     relation = "on top of" if is_stacked else preposition(placement.predicate)
     place = f"{relation} {called(host)} {host.location}".strip()
@@ -34,16 +40,20 @@ def whereabouts(state: State, entity: Entity) -> str:
 
 
 def described(entity: Entity) -> str:
-    """'the apple, green'. What its name already says is not said again."""
+    """'the open tin, rusty'. What its name already says is not said again."""
     named = set(name_words(entity.name))
-    parts = (entity.appearance, entity.condition, entity.closure or "")
+    parts = [entity.appearance, entity.condition]
+    if called(entity) == entity.name:
+        parts.append(entity.closure or "")
+    elif entity.closure and entity.closure not in named:
+        entity = entity.but(name=f"{entity.closure} {entity.name}")
     return ", ".join([called(entity), *(part for part in parts if not set(name_words(part)) <= named)])
 
 
 def portrait(state: State, entity: Entity) -> str:
     """One phrase with all that a painter needs: what, how it looks, and where."""
     what, where = described(entity), whereabouts(state, entity)
-    separator = " " if what == called(entity) else ", "
+    separator = ", " if "," in what else " "
     return f"{what}{separator}{where}" if where else what
 
 

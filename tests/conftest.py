@@ -52,7 +52,7 @@ def smolvlm():
 
 @pytest.fixture(scope="session")
 def smollm():
-    """While this is held, every test that opens the same model shares its weights and the examples that it read."""
+    """Reading its examples takes minutes on a CPU, so every test that asks for it shares this one."""
     return TransformersReasoner.open("smollm2-1.7b")
 
 
@@ -60,6 +60,8 @@ def smollm():
 def scripted_reasoner(request, monkeypatch):
     """Stands in for whichever local reasoner is chosen, unless the test asks for `smollm`. Tests fill in its script."""
     if "smollm" in request.fixturenames:
+        shared = request.getfixturevalue("smollm")
+        monkeypatch.setattr(TransformersReasoner, "open", lambda *_, **__: shared)
         return None
     reasoner = ScriptedReasoner()
     monkeypatch.setattr("worldstate.backends.local.LocalModels.reasoner", lambda *_: reasoner)

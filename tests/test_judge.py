@@ -183,6 +183,12 @@ def test_motion_alone_does_not_pass_exposure(cache, sees_apple, frames, status):
     assert (verdict.answers[0].question.group, verdict.answers[0].status) == ("exposure", status)
 
 
+def test_a_large_count_is_unscored_even_if_the_reasoner_cannot_reword_it(cache):
+    same_twice = "When: any time\nYes: There are cups.\nInstead: There are cups."
+    answer = small_verdict(cache, "Are there twelve cups?", same_twice, {"cups": [0.9] * 3})
+    assert answer.status == "unscored" and "cannot count" in answer.reason
+
+
 def test_a_second_thing_is_a_count(cache):
     recast = "When: any time\nYes: There is a second boat.\nInstead: There is no second boat."
     line, sees = "violation: Is there ever a second boat?", {"visible": [0.9] * 3, "second": [0.9] * 3}

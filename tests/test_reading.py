@@ -3,6 +3,7 @@
 import pytest
 
 from support.reasoner import PROMPT_FILES, ScriptedReasoner, Slip, names
+from worldstate.agent.asking import MAX_NOTED
 from worldstate.agent.continuity import Continuity
 from worldstate.agent.reading import read_shot
 from worldstate.backends.prompts import load_prompt
@@ -281,3 +282,69 @@ def test_of_things_hidden_together_only_the_one_that_is_answered_for_changes():
         ("The oven is opened.", names(things="oven", reveal="opened", treatment="cooked", looks=looks)),
     )
     assert (state.entity("bun").condition, state.entity("rack").condition) == ("toasted, golden", "")
+
+
+def test_more_of_a_hidden_thing_joins_it():
+    more = names("Ana", "apple, drawer", places="The apple ends up inside the drawer.", reveal="added to")
+    state, _ = read(
+        HIDES, ("She drops another apple in.", more), ("Then three more green apples, one apple at a time.", more)
+    )
+    assert "apple: apples (object); count 5; inside drawer; hidden" in listing(state)
+
+
+@pytest.mark.parametrize(
+    ("words", "listed", "name", "count"),
+    [
+        ("twenty-four eggs", "twenty-four eggs", "eggs", 24),
+        ("twenty-four eggs", "eggs", "eggs", 24),
+        ("1,200 coins", "1,200 coins", "coins", 1200),
+        ("a 20 dollar bill", "20 dollar bill", "20 dollar bill", 1),
+        ("a box of matches", "box of matches", "box of matches", 1),
+        ("a ring box", "ring box", "ring box", 1),
+    ],
+)
+def test_a_things_name_and_number_are_kept_as_the_shot_gives_them(words, listed, name, count):
+    answers = names(things=f"{listed}, box", places=f"The {listed} ends up inside the box.")
+    state, _ = read((f"She puts {words} in a box.", {kind: Slip(text) for kind, text in answers.items()}))
+    assert [(each.name, each.count, each.visible) for each in state.concealed_by("box")] == [(name, count, False)]
+
+
+def test_a_different_drawer_is_not_the_known_one():
+    def opens(question):
+        return "opened" if "the blue drawer in the end" in question else "not touched"
+
+    state, _ = read(HIDES, ("She opens a different, blue drawer.", names("Ana", "blue drawer", reveal=opens)))
+    assert state.get("blue_drawer") and not state.entity("apple").visible
+
+
+@pytest.mark.parametrize("place", ["beneath the rug", "wrapped in the rug", "tucked under the rug"])
+def test_other_words_for_a_hiding_place_hide_too(place):
+    state, _ = read(("A key and a rug.", names(things="key, rug", places=f"The key ends up {place}.")))
+    assert state.hosts("key") == ["rug"] and not state.entity("key").visible
+
+
+def test_two_sentences_on_one_line_are_read_apart():
+    places = Slip("The key ends up inside the box. The coin ends up inside the jar.")
+    state, _ = read(("A key, a box, a coin, a jar.", names(things="key, box, coin, jar", places=places)))
+    assert (state.hosts("key"), state.hosts("coin")) == (["box"], ["jar"])
+
+
+@pytest.mark.parametrize("host", ["car", "container"])
+def test_a_hiding_place_that_is_no_known_thing_is_a_note(host):
+    answers = names("Tom", "ring, car", "car", places=f"The ring ends up inside the {host}.")
+    state, _ = read(("Tom puts a ring in the car.", answers))
+    assert f'put the ring "inside the {host}"' in state.notes[0]
+    assert not correct(state, "add trunk\nring in trunk").notes
+
+
+def test_a_long_useless_answer_makes_few_notes_and_an_unrelated_correction_leaves_them():
+    junk = Slip("\n".join(f"Line {number}" for number in range(3000)))
+    state, _ = read(("A key.", names(things="key", places=junk)))
+    assert len(correct(state, "add lamp").notes) == MAX_NOTED
+    assert not correct(state, "key.count = 2").notes
+
+
+@pytest.mark.parametrize("name", ["Mara\u2019s key", "cle\u0301", "\u091a\u093e\u092c\u0940"])
+def test_a_local_reasoner_may_quote_a_name_in_any_spelling(name):
+    state, _ = read((f"We see {name}.", names(things=name)))
+    assert [entity.name for entity in state.entities] == [name]

@@ -8,13 +8,16 @@ import torch
 from support.chat_server import chat_server, said
 from support.reasoner import ScriptedReasoner
 from support.tiny_vlms import save_qwen
+from worldstate.agent.asking import Notebook
 from worldstate.agent.continuity import Continuity
+from worldstate.agent.things import find_things
 from worldstate.agent.writing import write_ending
 from worldstate.backends import vlm_weights
+from worldstate.backends.chat import ChatReasoner, Completion
 from worldstate.backends.local_reasoner import TransformersReasoner
 from worldstate.backends.prompts import Prompt
 from worldstate.backends.protocols import SILENT
-from worldstate.errors import InputError, UnreadableAnswer
+from worldstate.errors import InputError, ModelError, UnreadableAnswer
 from worldstate.harness.intent import interpret
 from worldstate.harness.loading import load_world
 from worldstate.pipeline.choice import Choice, ModelRack
@@ -93,6 +96,38 @@ def test_a_server_gets_the_examples_as_turns_and_may_word_a_choice_its_own_way(c
             reasoner.choose(PROMPT, "Is it?", OPTIONS, SILENT)
     assert [(each["role"], each["content"]) for each in seen[0]["messages"]] == PROMPT.messages("Is snow cold?")
     assert [body["temperature"] > 0 for body in seen] == [False, False, False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Sure, here it is:\n\nIt is yes.\nIt is no.\n\nAnything else?",
+        "1. It is yes.\n2. It is no.",
+        "Answer: **It is yes.**\n- It is no.",
+        '"It is yes.\nIt is no."',
+        "```\nIt is yes.\r\nIt is no.\n```",
+    ],
+)
+def test_what_a_chat_model_puts_around_its_answer_is_left_out(reply):
+    reasoner = ChatReasoner("chatty", "chatty", lambda *_: Completion(reply))
+    assert reasoner.write(PROMPT, "Is it?", r"It is \w+\.\nIt is \w+\.", SILENT) == "It is yes.\nIt is no."
+
+
+def test_a_model_that_only_thinks_is_told_apart_from_one_that_slips():
+    reasoner = ChatReasoner("slow", "slow", lambda *_: Completion("<think>\nLet me see, the user"))
+    with pytest.raises(ModelError, match="Turn thinking off"):
+        reasoner.write(PROMPT, "Is it?", ".*", SILENT)
+
+
+def test_useless_answers_are_asked_for_again_by_the_next_run_and_good_ones_are_not(cache, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
+    replies = [*["Half an emoji: \ud83d"] * 3, "People: Ana"]
+    with chat_server(lambda body: said(replies.pop(0)), tmp_path / "profiles.toml") as seen:
+        reasoner = ModelRack(Choice(reasoner="profile:mock"), cache).reasoner
+        runs = [Notebook(reasoner, State()) for _ in range(3)]
+        assert [find_things(notebook, "Ana waves.", []) for notebook in runs] == [[], ["ana"], ["ana"]]
+    assert len(seen) == 4
+    assert "Half an emoji" in runs[0].state.model_dump_json()
 
 
 def test_a_players_words_are_one_action_or_none():

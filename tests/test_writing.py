@@ -26,7 +26,7 @@ ruby in safe
 safe.closure = closed"""
 BEFORE = correct(State(), SETUP)
 AFTER = apply_changes(BEFORE, [Open(entity="tin")], "inferred")
-PLAIN = "We see the 4 coins inside the tin on the left. We see the tin, open, on the left. We also see the safe."
+PLAIN = "We see the 4 coins inside the tin on the left. We see the open tin on the left. We also see the safe."
 
 
 def ending(text, action="The tin is opened."):
@@ -48,6 +48,9 @@ def test_the_reasoners_prose_is_used_when_it_states_every_fact():
         "Four coins gleam inside the open tin on the left. A ruby waits in the safe.",
         "Four coins gleam inside the open tin on the left. A safe stands on the right.",
         "Four coins gleam inside the open tin, held up by a boy on the left.",
+        "The open tin on the left has no four coins in it.",
+        "Four coins lie far from the open tin on the left.",
+        "Four coins gleam inside the open tin on the left. A shepherd waits at the gate.",
         "Four coins (old) gleam inside the open tin on the left.",
         "A safe stands by. Four coins gleam inside the open tin on the left.",
         f"Four coins gleam inside the open tin on the left{', so' * MAX_WORDS}.",
@@ -60,6 +63,9 @@ def test_the_reasoners_prose_is_used_when_it_states_every_fact():
         "hidden thing",
         "invented side",
         "side of another",
+        "denied",
+        "not inside",
+        "from an example",
         "brackets",
         "fact comes late",
         "long",
@@ -104,3 +110,14 @@ def test_a_failed_still_and_a_failed_clip_are_tried_again_with_the_failed_fact_f
     for first, second in ([r.instruction for r in editor.requests], [r.prompt for r in renderer.requests]):
         assert second == f"Show exactly one apple. {first}"
     assert record.takes[1].prompt == renderer.requests[1].prompt
+
+
+def test_a_change_of_light_is_told_without_the_thing_that_is_hidden():
+    instruction = ground(AFTER, BEFORE, "She shuts the ruby away and dims the lamp.", relights=True).edit_instruction
+    assert "Dims the lamp." in instruction and "ruby" not in instruction
+
+
+def test_where_nothing_is_known_the_editor_is_told_only_the_action():
+    transition = ground(State(), State(), "It rains.")
+    assert (transition.ends_on, transition.video_prompt) == ("", "It rains.")
+    assert "It rains. Keep the camera" in transition.edit_instruction

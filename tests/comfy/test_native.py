@@ -202,6 +202,7 @@ def test_a_text_encoder_is_its_own_reasoner_and_is_sampled_when_asked_again(serv
     shut_box(cache, flat(RED)).save(server.input / "talk.json", cache)
     state = graph.add("WorldStateLoadState", folder="input", name="talk.json")
     update = graph.add("WorldStateUpdate", vlm=vlm[0], state=state[0], prompt="It opens.")
+    graph.add("PreviewAny", source=graph.add("WorldStateUnpack", transition=update[0])[2])
     result, seen = run()
     assert "An apple lies inside the open box." in result.text(update)
     assert [entry.get("seed") for entry in seen.generate if entry["do_sample"]] == [1]

@@ -133,13 +133,13 @@ def test_parse_ends_on_the_true_last_frame_of_any_video(server, graph, route, co
 
 def judge_file(graph, name, **vlm):
     model = graph.add("WorldStateLoadVLM", **vlm)
-    return graph.add("WorldStateJudge", vlm=model[0], video=graph.add("LoadVideo", file=name)[0], questions="Is it?")
+    video, reasoner = graph.add("LoadVideo", file=name), graph.add("TestOpener")
+    return graph.add("WorldStateJudge", vlm=model[0], video=video[0], questions="Is it?", reasoner=reasoner[0])
 
 
 def test_the_judge_node_fails_a_clip_that_cuts(server, graph):
     write_video(server.input / "cut.mp4", [room(0)] * 6 + [room(7).rotate(180)] * 6, 8)
     judge = judge_file(graph, "cut.mp4", model="vlm/tiny")
-    judge.inputs["reasoner"] = graph.add("TestOpener")[0]
     assert "It cuts at frame 6" in server.run(graph.api()).text(judge)
 
 

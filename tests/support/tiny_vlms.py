@@ -24,7 +24,7 @@ def tokenizer():
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )
-    core.train_from_iterator(["yes no Yes No", "Yes yes", "no", "No"], trainer)
+    core.train_from_iterator(["yes no Yes No", "Yes yes", "no", "No", "open", "closed"], trainer)
     return tf.PreTrainedTokenizerFast(
         tokenizer_object=core, eos_token="<|im_end|>", pad_token="<|endoftext|>", chat_template=TEMPLATE
     )
