@@ -18,7 +18,8 @@ MAX_LOOK = 100
 MIN_LASTING = 0.3
 """The least probability that a thing was changed, for its new look to be asked."""
 
-_HARMLESS = ("put away", "moved", "left as it was", "carried", "covered")
+_HARMLESS = ("put away", "moved", "left as", "carried", "covered")
+"""A model finishes 'left as' with 'it was', 'she was' or 'they were'."""
 _LASTING = (
     *("broken", "cut", "torn", "heated", "cooked", "frozen", "melted", "mixed"),
     *("partly eaten", "written on", "stamped", "painted", "changed"),
@@ -28,6 +29,7 @@ _LASTING = (
 _PIECES = re.compile(r"(?:\w+ into|in|like) (.+)", re.IGNORECASE)
 _RESULT = re.compile(r"(?:(?:mixed|turned) into|like) (.+?)(?: (?:in|inside|on) (?:the|an?) .+)?", re.IGNORECASE)
 _TRAILING_PLACE = re.compile(r",? (?:and (?:then )?\w+ )?(?:in|into|inside|under|from|by) (?:the|an?) .+")
+_OLD_CLOTHES = re.compile(r" in an? .+")
 _NO_LOOK = re.compile(
     r"(unchanged|the same|different|empty|hidden|visible|uncovered)|.*\b(is|are|was|were|has|have|it's|they're)\b",
     re.IGNORECASE,
@@ -60,11 +62,12 @@ def change_look(notebook: Notebook, entity: Entity, look: str) -> None:
 
 
 def _put_on(notebook: Notebook, person: Entity, look: str) -> None:
-    """Someone who was away with a thing is wearing it, if their look now has it."""
+    """Someone who was away with a thing is wearing it, if their look now has it. Old clothes leave their name."""
     for relation in notebook.state.contents(person.id):
         thing = notebook.state.entity(relation.subject)
         if "wearing" in name_words(look) and head_noun(thing.name) in map(singular_name, name_words(look)):
             notebook.apply(Move(entity=thing.id, relation="worn_by", host=person.id, visible=True))
+            notebook.apply(Alter(entity=person.id, name=_OLD_CLOTHES.sub("", person.name)))
 
 
 def catch_up(notebook: Notebook, shot: str, things: Sequence[Entity], hidden_as: str) -> None:
@@ -108,11 +111,23 @@ def _read_look(notebook: Notebook, story: str, asked: Sequence[Entity], who: str
     elif len(things) == 1 and (pieces := _counted_pieces(story, deed)):
         change_look(notebook, first, pieces)
     elif not _NO_LOOK.match(look) and not (result and _is_another_thing(notebook, result[1], things)):
-        for entity in things:
-            if len(things) == 1 or not result or is_mentioned(entity, look):
-                change_look(notebook, entity, look)
+        for entity, own_look in _shares(things, look):
+            change_look(notebook, entity, own_look)
     if len(things) == 1 and first.type != "person" and not is_move:
         _add_deed(notebook, notebook.state.entity(first.id), deed)
+
+
+def _shares(things: Sequence[Entity], look: str) -> list[tuple[Entity, str]]:
+    """Which of the things a look belongs to. In 'like a tart on the plate', it is the one that is not the plate."""
+    result = _RESULT.fullmatch(look)
+    if len(things) == 1 or result is None:
+        return [(entity, look) for entity in things]
+    named = [entity for entity in things if is_mentioned(entity, result[1])]
+    if len(named) > 1:
+        phrases = re.split(r",? and |, ", result[1])
+        return [(entity, f"like {phrase}") for entity in named for phrase in phrases if is_mentioned(entity, phrase)]
+    owners = named or [entity for entity in things if not is_mentioned(entity, look)]
+    return [(owners[0], look)] if len(owners) == 1 else []
 
 
 def _is_another_thing(notebook: Notebook, phrase: str, things: Sequence[Entity]) -> bool:

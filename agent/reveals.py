@@ -62,6 +62,9 @@ def look_into(notebook: Notebook, shot: str, host: Entity, is_named: bool) -> bo
         notebook.apply(Turn(entity=host.id))
     else:
         notebook.apply(Open(entity=host.id))
+        # An editor that read 'behind the door' of someone would go on hiding them.
+        people = [each for each in state.concealed_by(host.id) if each.type == "person" and predicate == "behind"]
+        notebook.apply(*(Move(entity=each.id, location=host.location, visible=True) for each in people))
     return True
 
 

@@ -10,7 +10,7 @@ from worldstate.backends.prompts import load_prompt
 from worldstate.errors import InputError
 from worldstate.state.corrections import correct
 from worldstate.state.state import State
-from worldstate.state.words import listing, portrait
+from worldstate.state.words import described, listing, portrait
 
 
 def read(*shots):
@@ -123,6 +123,39 @@ def test_a_thing_breaks_into_counted_pieces_and_two_mix():
         ("The jar is opened.", names(things="jar", reveal="opened", treatment="mixed", looks=looks)),
     )
     assert [entity.name for entity in state.entities if entity.visible] == ["jar", "green ink"]
+
+
+@pytest.mark.parametrize(
+    ("look", "expected"),
+    [
+        ("like a brown tart on the plate", ["pastry, now brown tart", "plate"]),
+        ("like a burnt pastry and a cracked plate", ["burnt pastry", "cracked plate"]),
+        ("like a black and white plate", ["pastry", "black and white plate"]),
+        ("like a mess", ["pastry", "plate"]),
+    ],
+)
+def test_things_hidden_together_each_get_their_own_part_of_a_new_look(look, expected):
+    hide = names(things="pastry, plate, kiln", places="The pastry and the plate end up inside the kiln.")
+    looks = f"The pastry and the plate were heated. Now they look {look}."
+    state, _ = read(
+        ("A pastry on a plate goes in a kiln.", hide),
+        ("The kiln is opened.", names(things="kiln", reveal="opened", treatment="heated", looks=looks)),
+    )
+    assert [described(state.entity(key)).removeprefix("the ") for key in ("pastry", "plate")] == expected
+
+
+def test_someone_who_comes_out_changed_is_neither_behind_the_screen_nor_in_their_old_clothes():
+    places = "The cape ends up with the girl in a red shirt.\nThe girl in a red shirt ends up behind the screen."
+    looks = "The girl in a red shirt was changed. Now it looks like a girl wearing the cape."
+    state, _ = read(
+        (
+            "A girl in a red shirt takes a cape behind a screen.",
+            names("girl in a red shirt", "cape, screen", places=places),
+        ),
+        ("The screen folds open.", names(things="screen", reveal="opened", treatment="changed", looks=looks)),
+    )
+    shown = [portrait(state, entity) for entity in state.entities if entity.visible]
+    assert shown == ["the girl", "the cape worn by the girl", "the screen"]
 
 
 def test_someone_comes_back_with_what_they_took():
