@@ -14,6 +14,9 @@ from .protocols import ANSWER_TOKENS, SILENT, Monitor
 from .text_reader import Cursor, advance
 from .vlm_files import find_reasoner
 
+MAX_PROMPTS_KEPT = 26
+"""Room for every prompt file and a few games. Past that, the one that was used longest ago is read again if needed."""
+
 _QUESTION_MARK = "\ue000"
 """A private character. It stands for the question, to find where the prompt ends in the chat's text."""
 
@@ -73,10 +76,13 @@ class TransformersReasoner:
         """A cursor that has read the prompt, and the tokens that it has still to read."""
         reader, read = self.model.reader, self.model.weights.prompts_read
         start = reader.chat(prompt.messages(_QUESTION_MARK)).rpartition(_QUESTION_MARK)[0]
-        if start not in read:
+        cursor = read.pop(start, None)
+        if cursor is None:
             monitor.report(f"{self.name} reads its examples")
             cursor = Cursor()
             advance(model, cursor, reader.tokens(start))
             cursor.share_between_forks()
-            read[start] = cursor
-        return read[start].fork(), reader.tokens(reader.chat(prompt.messages(question)).removeprefix(start))
+        read[start] = cursor
+        if len(read) > MAX_PROMPTS_KEPT:
+            del read[next(iter(read))]
+        return cursor.fork(), reader.tokens(reader.chat(prompt.messages(question)).removeprefix(start))

@@ -1,18 +1,19 @@
 """Maps a player's own words to one action, or to none. It only chooses: the rules still decide what happens."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ..backends.prompts import load_prompt, one_of
+from ..backends.prompts import Prompt, load_prompt, one_of
 from ..backends.protocols import Monitor, Reasoner
 from ..errors import InputError
 from .turns import require_action
 from .world import World
 
 MAX_TEXT = 500
-MIN_SAME = 0.15
-"""The least probability that the words mean the same as the action. A small model is slow to say that they do."""
+MAX_EXAMPLES = 60
+MIN_AGREEMENT = 0.075
+"""The least product of the two checks' probabilities. A small model is slow to say that two wordings mean the same."""
 
 _PROMPTS = Path(__file__).with_name("prompts")
 
@@ -48,18 +49,35 @@ def interpret(reasoner: Reasoner, world: World, text: str, monitor: Monitor) -> 
     monitor.report("Reading your words")
     said = " ".join(text.split())
     labels = {name: name.replace("_", " ") for name in world.actions}
-    menu = [f"{labels[name]}: {action.does}" for name, action in world.actions.items()]
     answers = set()
-    for order in (menu, menu[::-1]):
-        question = "\n".join(["Actions:", *order, f'Player: "{said}"', "Which action is closest?"])
-        answer = reasoner.write(load_prompt(_PROMPTS / "closest.txt"), question, one_of(labels.values()), monitor)
+    for order in (labels, dict(reversed(labels.items()))):
+        answer = reasoner.write(_menu_prompt(world, order), f'Player: "{said}"', one_of(labels.values()), monitor)
         answers.add(_plain(answer.partition(":")[0]))
-    meant = [name for name in world.actions if {_plain(name)} == answers]
-    if len(meant) != 1:
+    closest = [name for name in world.actions if {_plain(name)} == answers]
+    if len(closest) != 1:
         return None
-    pair = f'"{said}" and "{labels[meant[0]]}" ({world.actions[meant[0]].does})'
+    (name,) = closest
+    return name if _is_meant(reasoner, said, labels[name], world.actions[name].does, monitor) else None
+
+
+def _menu_prompt(world: World, labels: Mapping[str, str]) -> Prompt:
+    """The actions in the order of `labels`. The world's own wordings of them are the worked examples."""
+    menu, examples = [], []
+    for name, label in labels.items():
+        action = world.actions[name]
+        menu.append(f"{label}: {action.does}")
+        examples += [(f'Player: "{wording}"', label) for wording in (action.does, *action.says[:1])]
+    instructions = load_prompt(_PROMPTS / "closest.txt").instructions
+    return Prompt("\n".join([instructions, *menu]), tuple(examples[:MAX_EXAMPLES]))
+
+
+def _is_meant(reasoner: Reasoner, said: str, label: str, does: str, monitor: Monitor) -> bool:
+    """Some action is always closest, so it is checked with two questions that a small model gets wrong differently."""
+    pair = f'"{said}" and "{label}" ({does})'
     same, _ = reasoner.choose(load_prompt(_PROMPTS / "same.txt"), pair, ("same", "different"), monitor)
-    return meant[0] if same >= MIN_SAME else None
+    turn = f'Player: "{said}"\nGame: {does}.\nIs that what the player wanted?'
+    wanted, _ = reasoner.choose(load_prompt(_PROMPTS / "wanted.txt"), turn, ("yes", "no"), monitor)
+    return same * wanted >= MIN_AGREEMENT
 
 
 def split_actions(world: World, script: str) -> list[str]:

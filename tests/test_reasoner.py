@@ -131,16 +131,15 @@ def test_useless_answers_are_asked_for_again_by_the_next_run_and_good_ones_are_n
 
 
 def test_a_players_words_are_one_action_or_none():
-    def taken(closest, same="same"):
-        reasoner = ScriptedReasoner({"": {"closest": closest, "same": same}})
+    def taken(closest, same="same", wanted="yes"):
+        reasoner = ScriptedReasoner({"": {"closest": closest, "same": same, "wanted": wanted}})
         return interpret(reasoner, load_world("teahouse"), "words", SILENT)
 
-    def by_position(question):
-        return question.splitlines()[1].partition(":")[0]
-
+    by_position = iter(["ask about work", "confess"])
     assert taken("confess") == "confess"
     assert taken("confess", same="different") is None
-    assert taken(by_position) is None
+    assert taken("confess", wanted="no") is None
+    assert taken(lambda _: next(by_position)) is None
 
 
 def test_the_real_model_keeps_a_thing_hidden_until_its_place_is_opened(smollm):

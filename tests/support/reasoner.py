@@ -31,7 +31,7 @@ class ScriptedReasoner:
         self.script, self.asked = dict(script or {}), []
 
     def _answer(self, prompt, question, attempt=0):
-        kind = next(path.stem for path in PROMPT_FILES if load_prompt(path) == prompt)
+        kind = next(path.stem for path in PROMPT_FILES if prompt.instructions.startswith(load_prompt(path).instructions))
         self.asked.append((kind, question, attempt))
         for words, answers in self.script.items():
             if words in question and kind in answers:
