@@ -32,6 +32,8 @@ class Continuity:
     """Those that the coming shot names, if its cut has asked already."""
     _found: list[str] = field(default_factory=list)
     """Those of them that come into view only during it."""
+    _place: str = ""
+    """Where it is set."""
 
     def cut_to(self, action: str, opening: str = "") -> State:
         """The state in a new view, where only that shot's entities are visible."""
@@ -40,7 +42,7 @@ class Continuity:
         self._named = find_things(notebook, shot, relevant(self.state, shot, self._recent))
         if known := [key for key in self._named if self.state.get(key)]:
             _ask_opening(notebook, shot, known)
-        self._found = notebook.found
+        self._found, self._place = notebook.found, notebook.place
         state, later = notebook.state, notebook.found
         was_seen = self._offstage | {entity.id for entity in state.entities if entity.visible}
         self._offstage = was_seen - set(later)
@@ -68,9 +70,11 @@ class Continuity:
 
     def play(self, action: str) -> Outcome:
         """What is true when the action ends."""
-        named, found = self._named, self._found
-        self._named, self._found = None, []
-        return read_shot(self.reasoner, self.state, action, self.monitor, named, self._offstage, self._recent, found)
+        named, found, place = self._named, self._found, self._place
+        self._named, self._found, self._place = None, [], ""
+        return read_shot(
+            self.reasoner, self.state, action, self.monitor, named, self._offstage, self._recent, found, place
+        )
 
     def accept(self, state: State) -> State:
         """Go on from this state. Past a limit, the plain props that were seen longest ago are forgotten."""

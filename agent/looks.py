@@ -85,6 +85,12 @@ def catch_up(notebook: Notebook, shot: str, things: Sequence[Entity], hidden_as:
     question = f"{story}\nWhat was done to {names}, and how {does_it} look now?"
     reader = partial(_read_look, notebook, story, things)
     notebook.ask("looks", question, form, {r"(.*?)\b(?:was|were) (.+?)\W*\bNow \w+ looks? (.+)": reader})
+    # Where that answer gives no look, one word for what was done is better than none.
+    likeliest = max(_LASTING, key=odds.__getitem__)
+    is_one_thing = len(things) == 1 and things[0].type != "person"
+    is_unchanged = notebook.state.entity(things[0].id) == things[0]
+    if is_one_thing and is_unchanged and likeliest != "changed" and odds[likeliest] >= MIN_LASTING:
+        notebook.apply(Alter(entity=things[0].id, condition=likeliest))
 
 
 def _just_before(notebook: Notebook, entity: Entity, hiding: str) -> list[str]:

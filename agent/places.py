@@ -140,7 +140,12 @@ class PlaceReader:
         hosts = labels.find_loosely(where)
         if not hosts and owner_of(where):
             hosts = self._part_of_owner(where, relation)
-        if not hosts and relation in CONCEALING and self._is_missed_host(listed, where):
+        is_missed = not hosts and relation in CONCEALING and self._is_missed_host(listed, where)
+        is_untried = len(hosts) == 1 and hosts[0].type == "object"
+        if relation == "inside" and (is_missed or is_untried) and self._are_taken_to_a_room(listed, where):
+            self._lose(listed, "in", where)
+            return
+        if is_missed:
             hosts = [add_thing(self.notebook, where, "object", self._shot)]
         if len(hosts) > 1 and relation in CONCEALING:
             self._place_by_side(listed, word, hosts, in_view)
@@ -164,6 +169,14 @@ class PlaceReader:
                 self.notebook.apply(moved(self.state, entity, count, relation, host.id, visible))
                 if relation == "inside" and host.type == "object":
                     self.notebook.state = self.state.with_entity(self.state.entity(host.id).but(type="container"))
+
+    def _are_taken_to_a_room(self, listed: str, where: str) -> bool:
+        """A room is no container: things that end up in one go there with someone, and may still be in view."""
+        found = [entity for entity, _ in self._each(listed)]
+        if not found or any(entity.type == "person" for entity in found):
+            return False
+        odds = self.notebook.weigh("room", f"the {counted(where)[1]}", "It is a", ("place", "thing"))
+        return odds["place"] > 0.5
 
     def _lose(self, listed: str, word: str, where: str) -> None:
         """To be in the shot's setting is to be in view. Any other unknown place may have been a hiding place."""

@@ -16,7 +16,7 @@ from .asking import Notebook, shortened
 from .labels import is_mentioned
 from .looks import catch_up
 from .places import place_things
-from .recalling import recall
+from .recalling import recall, recall_forgotten
 from .reveals import bring_back, look_into
 from .taking import carry_off, leaves_scene, moved, surely_stays, take_out
 from .things import find_things
@@ -61,12 +61,14 @@ def read_shot(
     offstage: Collection[str] = (),
     recent: Sequence[str] = (),
     found: Sequence[str] = (),
+    place: str = "",
 ) -> Outcome:
     """Those `offstage` are in another scene, unless the shot names them.
 
-    After a cut, which has asked already, `named` is given, and `found` has those that its first frame leaves out.
+    After a cut, which has asked already, `named` and `place` are given.
+    Then `found` has those that its first frame leaves out.
     """
-    notebook, known = Notebook(reasoner, before, monitor), relevant(before, shot, recent)
+    notebook, known = Notebook(reasoner, before, monitor, place), relevant(before, shot, recent)
     if named is None:
         named = find_things(notebook, shot, known)
     else:
@@ -93,9 +95,17 @@ def read_shot(
         _turn_away(notebook, before, placed.in_view)
     _note_unplaced(notebook, placed.unplaced)
     _catch_up(notebook, before, shot)
-    if not _brings_back_anything(before, notebook.state):
+    if uncovered := _uncovered(before, notebook.state):
+        recall_forgotten(notebook, shot, uncovered)
+    elif not _brings_back_anything(before, notebook.state):
         recall(notebook, shot, named, camera == "moving" and bool(_absent(notebook.state)))
     return Outcome(remembering(notebook.state, shot, named), tuple(named), camera != "still", relights)
+
+
+def _uncovered(before: State, after: State) -> list[Entity]:
+    """The things that were in a hiding place and can now be seen, as they were before."""
+    hidden = [entity for host in before.entities for entity in before.concealed_by(host.id) if entity.type != "person"]
+    return [entity for entity in hidden if (now := after.get(entity.id)) and now.visible]
 
 
 def _brings_back_anything(before: State, after: State) -> bool:
@@ -144,7 +154,8 @@ def _take_out(notebook: Notebook, shot: str, named: Sequence[str], opened: Colle
     for host in (host for host in state.entities if host.visible):
         contents = state.concealed_by(host.id)
         is_echo = host.id in opened or (len(contents) > 1 and all(entity.id in named for entity in contents))
-        keys += [each.id for each in contents if is_mentioned(each, shot) or (each.id in named and not is_echo)]
+        is_reached = not is_echo and (host.id in named or is_mentioned(host, shot))
+        keys += [each.id for each in contents if is_mentioned(each, shot) or (each.id in named and is_reached)]
     return take_out(notebook, shot, keys) if keys else []
 
 

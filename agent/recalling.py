@@ -1,15 +1,16 @@
-"""The question for a shot that uncovers a place of which the state knows nothing.
+"""The question for a shot that uncovers a place, about what the state may not know of.
 
 An earlier answer may have missed that a thing was hidden there. So the reasoner reads the earlier prompts again.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..errors import InputError
 from ..state.changes import Alter, Show
 from ..state.inflection import head_noun, singular_name
 from ..state.state import Entity, name_words
+from ..state.words import looks
 from .asking import Notebook
 from .forms import CLAUSE, quoting
 from .labels import Labels, counted, is_mentioned
@@ -21,6 +22,8 @@ MAX_EARLIER = 3
 
 _NEXT_THING = re.compile(r",? and (?=(?:the|an?) )")
 _PLACE = re.compile(r" (?=(?:on|in|inside|under|behind) (?:the|an?|his|her) )")
+_LOOK = re.compile(r"(?:, which)? (?:is|are) (?:now )?(?:an? )?")
+_PRONOUN = re.compile(r"^(?:his|her|their|its) ")
 
 
 def recall(notebook: Notebook, shot: str, named: Sequence[str], view_returns: bool) -> None:
@@ -36,46 +39,104 @@ def recall(notebook: Notebook, shot: str, named: Sequence[str], view_returns: bo
     cover = next((cover for cover in covers[:MAX_COVERS] if view_returns or uncovers(notebook, shot, cover)), None)
     if cover is None:
         return
-    earlier = _told_of(notebook, cover)
-    story = [f"Shot {number}: {text}" for number, text in enumerate([*earlier, shot], 1)]
+    earlier = _story(notebook, _told_of(notebook, cover))
 
     def read(revealed: str) -> None:
-        if revealed.lower().startswith("nothing"):
-            return
         present = [entity for entity in state.entities if entity.type == "person" and entity.visible]
-        phrases = [each for each in _NEXT_THING.split(revealed) if not any(is_mentioned(p, each) for p in present)]
+        phrases = [each for each in _phrases(revealed) if not any(_is_about(person, each) for person in present)]
         if not phrases:
-            return  # It only retells what someone does in plain view.
+            return  # It reveals nothing, or only retells what someone does in plain view.
         for phrase in phrases:
             _show(notebook, phrase, " ".join(earlier))
         note = f"Turn {state.turn + 1}: the state knew of nothing that the {cover.name} hid."
         notebook.state = notebook.state.doubting(f"{note} The reasoner recalled {revealed}.", cover.id)
 
+    _ask(notebook, earlier, shot, read)
+
+
+def recall_forgotten(notebook: Notebook, shot: str, uncovered: Sequence[Entity]) -> None:
+    """Asks the same where known things have come into view. Only a thing that the state has never had is taken."""
+    earlier = _story(notebook, [text for entity in uncovered for text in entity.unseen_shots])
+    story = " ".join(earlier)
+
+    def read(revealed: str) -> None:
+        known = {word for entity in notebook.state.entities for word in _stems(f"{entity.name} {looks(entity)}")}
+        for phrase in _phrases(revealed):
+            name, look, _ = _parts(phrase)
+            is_new = known.isdisjoint(_stems(name)) and not Labels(notebook.state).find_all(name)
+            if is_new and not look and head_noun(name) in _stems(story):
+                key = _show(notebook, phrase, story)
+                note = (
+                    f"Turn {notebook.state.turn + 1}: the state did not have the {name}, which the reasoner recalled."
+                )
+                notebook.state = notebook.state.doubting(note, key)
+
+    if earlier:
+        _ask(notebook, earlier, shot, read)
+
+
+def _ask(notebook: Notebook, earlier: Sequence[str], shot: str, read: Callable[[str], None]) -> None:
+    story = [f"Shot {number}: {text}" for number, text in enumerate([*earlier, shot], 1)]
     question = "\n".join([*story, "What does the last shot reveal?"])
     notebook.ask("recalling", question, rf"It reveals {CLAUSE}\.", {"It reveals (.+)": read})
+
+
+def _story(notebook: Notebook, chosen: Sequence[str]) -> list[str]:
+    """The last of the chosen prompts, in order. If there is room, those that came just before the shot as well."""
+    prompts = list(
+        dict.fromkeys([*(text for text in chosen if text not in notebook.state.prompts), *notebook.state.prompts])
+    )
+    kept = [text for text in prompts if text in chosen][-MAX_EARLIER:]
+    kept += [text for text in reversed(prompts) if text not in kept][: MAX_EARLIER - len(kept)]
+    return [text for text in prompts if text in kept]
+
+
+def _phrases(revealed: str) -> list[str]:
+    """One for each thing. An answer that begins with 'that' tells of an event, and names nothing to paint."""
+    return [] if re.match(r"(nothing|that)\b", revealed, re.IGNORECASE) else _NEXT_THING.split(revealed)
+
+
+def _parts(phrase: str) -> tuple[str, str, str]:
+    """The name, the look and the place in 'her boots are now muddy on the step'."""
+    thing, *place = _PLACE.split(phrase, maxsplit=1)
+    name, *look = _LOOK.split(thing, maxsplit=1)
+    return counted(_PRONOUN.sub("", name))[1], "".join(look), "".join(place)
+
+
+def _is_about(person: Entity, phrase: str) -> bool:
+    """It is not, if it names only a thing of theirs."""
+    return is_mentioned(person, re.sub(r"\w+['\u2019]s ", "", phrase))
+
+
+def _stems(text: str) -> set[str]:
+    return {singular_name(word) for word in name_words(text)}
 
 
 def _told_of(notebook: Notebook, cover: Entity) -> list[str]:
     return [prompt for prompt in notebook.state.prompts if is_mentioned(cover, prompt)][-MAX_EARLIER:]
 
 
-def _show(notebook: Notebook, phrase: str, story: str) -> None:
-    """Only a thing that shares a word with the story is believed, since a small model also invents."""
-    thing, *place = _PLACE.split(phrase, maxsplit=1)
-    words = name_words(counted(thing)[1])
-    if not {singular_name(word) for word in words} & {singular_name(word) for word in name_words(story)}:
+def _show(notebook: Notebook, phrase: str, story: str) -> str:
+    """Returns its id. Only a thing that shares a word with the story is believed, since a small model also invents."""
+    name, look, place = _parts(phrase)
+    words = name_words(name)
+    if _stems(name).isdisjoint(_stems(story)):
         raise InputError("No earlier prompt tells of it.")
-    known = Labels(notebook.state).find_all(thing)
-    entity = known[0] if known else add_thing(notebook, thing, "object", story)
+    known = Labels(notebook.state).find_all(name)
+    count = counted(phrase)[0]
+    entity = known[0] if known else add_thing(notebook, f"{count} {name}" if count else name, "object", story)
     notebook.apply(Show(entity=entity.id))
     if place:
-        notebook.apply(Alter(entity=entity.id, location=place[0]))
-    if not known:
+        notebook.apply(Alter(entity=entity.id, location=place))
+    if look:
+        notebook.apply(Alter(entity=entity.id, condition=look))
+    elif not known:
         _ask_details(notebook, entity, story)
     elif "empty" in words:
         notebook.apply(Alter(entity=entity.id, condition="empty"))
-    elif not set(words) <= set(name_words(entity.name)):
-        notebook.apply(Alter(entity=entity.id, name=counted(thing)[1]))
+    elif len(known) == 1 and not set(words) <= set(name_words(entity.name)):
+        notebook.apply(Alter(entity=entity.id, name=name))
+    return entity.id
 
 
 def _ask_details(notebook: Notebook, entity: Entity, story: str) -> None:

@@ -163,10 +163,10 @@ def write_ending(reasoner: Reasoner, before: State, after: State, action: str, m
     """The reasoner's description of the end picture, or a plain one if that is not faithful."""
     difference = Difference.between(before, after)
     facts, background = facts_of(difference), _background(difference)
-    if not facts and not background:
-        return plain_ending(difference)
     # A small model repeats whatever it is told, so it is not told an action that names a hidden thing.
     lines = [] if names_hidden(after, action) else [f"Shot: {action}"]
+    if not facts and not (background and lines):
+        return plain_ending(difference)  # There is nothing to tell but a list of names.
     lines += [f"Must show: {'; '.join(fact.phrase for fact in facts)}"] if facts else []
     lines += [f"Also in view: {', '.join(background)}"] if background else []
     prompt, question = prompt_named("ending"), "\n".join(lines)

@@ -202,6 +202,41 @@ def test_a_recalled_thing_that_no_prompt_told_of_is_refused():
     assert state.get("gold") is None and "No earlier prompt tells of it" in state.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("recalled", "added"),
+    [
+        ("a pear in the drawer", ["pear"]),
+        ("the apple on the table", []),
+        ("a plum", []),
+        ("that Ana has eaten the pear", []),
+    ],
+)
+def test_a_reveal_adds_only_what_an_earlier_prompt_hid_and_the_state_lacks(recalled, added):
+    hides = ("Ana puts an apple and a pear in a drawer.", HIDES[1])
+    state, _ = read(hides, (REVEALS[0], {**REVEALS[1], "recalling": f"It reveals {recalled}."}))
+    assert [entity.name for entity in state.entities] == ["Ana", "apple", "drawer", *added]
+    assert portrait(state, state.entity("apple")) == "the apple inside the drawer"
+
+
+def test_a_recalled_look_belongs_to_the_thing_and_not_to_its_owner():
+    recalled = names("Ana", "mat", reveal="lifted", recalling="It reveals Ana's seal is now flat.")
+    state, _ = read(MISSED, ("She lifts the mat.", recalled))
+    assert described(state.entities[-1]) == "Ana's seal, flat"
+
+
+def test_a_room_does_not_become_a_container():
+    answers = names("Ben", "tray", places="The tray ends up in the pantry.", room="place")
+    goes = {"moves": "Ben goes to the pantry.", "leaving": "left", "carrying": "Ben takes the tray."}
+    state, _ = read(("Ben bears a tray to the pantry.", answers | goes))
+    assert listing(state) == ["ben: Ben (person); hidden", "tray: tray (object); held_by ben; hidden"]
+
+
+def test_what_was_done_to_a_thing_stands_in_for_a_look_that_paints_nothing():
+    looks = "The apple was put in the drawer. Now it looks like a drawer with an apple."
+    state, _ = read(HIDES, (REVEALS[0], {**REVEALS[1], "treatment": "frozen", "looks": looks}))
+    assert state.entity("apple").condition == "frozen"
+
+
 def test_a_slip_costs_one_sentence_and_its_note_goes_once_it_is_corrected():
     places = "The apple ends up inside the drawer.\nThe walrus swaps with the apple."
     state, reasoner = read((HIDES[0], names("Ana", "apple, drawer", places=places)))

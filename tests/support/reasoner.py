@@ -7,7 +7,7 @@ import worldstate
 from worldstate.backends.prompts import load_prompt
 
 PROMPT_FILES = sorted(Path(worldstate.__file__).parent.glob("*/prompts/*.txt"))
-NOTHING_HAPPENS = ("not touched", "unchanged", "put away", "still", "stayed", "different")
+NOTHING_HAPPENS = ("not touched", "unchanged", "put away", "still", "stayed", "different", "thing")
 
 
 class Slip(str):
@@ -31,7 +31,9 @@ class ScriptedReasoner:
         self.script, self.asked = dict(script or {}), []
 
     def _answer(self, prompt, question, attempt=0):
-        kind = next(path.stem for path in PROMPT_FILES if prompt.instructions.startswith(load_prompt(path).instructions))
+        kind = next(
+            path.stem for path in PROMPT_FILES if prompt.instructions.startswith(load_prompt(path).instructions)
+        )
         self.asked.append((kind, question, attempt))
         for words, answers in self.script.items():
             if words in question and kind in answers:
