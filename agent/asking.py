@@ -27,7 +27,8 @@ Readers = Mapping[str, Callable[..., None]]
 """For each kind of sentence, its pattern and the function that takes the pattern's groups."""
 
 _QUOTED_CHARACTERS = 80
-_SENTENCE_END = re.compile(r"(?<=[a-z]{3})\. (?=[A-Z])")
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)\. (?=[A-Z])")
+"""The stop after an initial or a title ends no sentence."""
 
 
 def prompt_named(name: str) -> Prompt:
@@ -98,10 +99,10 @@ class Notebook:
 
 
 def _sentences(line: str, readers: Readers) -> list[str]:
-    """The line, or its sentences if each of them has a reader."""
+    """The line, or its sentences if any of them has a reader of its own."""
     line = line.strip(". \t")
     parts = _SENTENCE_END.split(line)
-    if all(any(re.fullmatch(pattern, part, re.IGNORECASE) for pattern in readers) for part in parts):
+    if any(re.fullmatch(pattern, part, re.IGNORECASE) for pattern in readers for part in parts):
         return [part for part in parts if part]
     return [line] if line else []
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ..errors import InputError
 from ..state.inflection import head_noun, is_plural, singular_name
-from ..state.numbers import numbers_in, with_digits
+from ..state.numbers import NUMBER_WORDS, with_digits
 from ..state.state import Entity, State, name_words
 from ..state.words import called
 
@@ -14,16 +14,34 @@ ROW = {"left": "on the left", "middle": "in the middle", "right": "on the right"
 MAX_NAME = 60
 
 _COUNT_REACH = 3
+_NUMBER_LENGTH = 5
+"""The most words in a number, as in 'two hundred and forty one'."""
+_NUMBER = "|".join(["[0-9]+", *NUMBER_WORDS])
+_NEXT_THING = re.compile(rf"(?:,? and |, )(?=(?:the|an?|no|{_NUMBER}) |\w+(?:$| (?:on|in|inside|under|behind) ))")
 _ARTICLE = re.compile(r"^(the|an?) ", re.IGNORECASE)
 
 
 def counted(phrase: str) -> tuple[int | None, str]:
     """'the three coins' as 3 and 'coins'."""
     name = _ARTICLE.sub("", " ".join(phrase.split()))
-    first, _, rest = name.partition(" ")
-    if rest and re.fullmatch("[1-9][0-9]{0,3}", with_digits(first)):
-        return numbers_in(first)[0], rest[:MAX_NAME].strip()
+    words = name.split()
+    for length in range(min(_NUMBER_LENGTH, len(words) - 1), 0, -1):
+        number = with_digits(" ".join(words[:length]))
+        if re.fullmatch("[1-9][0-9]{0,3}", number):
+            return int(number), " ".join(words[length:])[:MAX_NAME].strip()
     return None, name[:MAX_NAME].strip()
+
+
+def listed_things(text: str) -> list[str]:
+    """The phrases of 'a black and white cup, two forks and shards', where the names are not known beforehand."""
+    return _NEXT_THING.split(text)
+
+
+def best_named(entities: Sequence[Entity], phrase: str) -> Entity | None:
+    """Of those whose noun the phrase has, the one that has most other words of it."""
+    said = set(name_words(phrase))
+    mentioned = [entity for entity in entities if is_mentioned(entity, phrase)]
+    return max(mentioned, key=lambda entity: len(said.intersection(name_words(entity.name))), default=None)
 
 
 def plain_name(name: str) -> str:
@@ -48,7 +66,8 @@ def count_added(text: str, name: str) -> int:
     """How many more of this thing the text brings: 2 for 'two more apples', 1 for 'another apple', and else 0."""
     words = " ".join(singular_name(word) for word in name_words(with_digits(text)))
     amount = r"another(?: ([1-9][0-9]{0,3}))?|([1-9][0-9]{0,3}) more"
-    found = re.search(rf"\b(?:{amount})(?: \w+){{0,2}} {re.escape(head_noun(name))}\b", words)
+    of_it = rf"(?: \w+){{0,2}} {re.escape(head_noun(name))}\b| (?:to|in|into)\b|$"
+    found = re.search(rf"\b(?:{amount})(?:{of_it})", words)
     return int(found[1] or found[2] or 1) if found else 0
 
 

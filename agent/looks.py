@@ -1,8 +1,7 @@
 """The question about what became of things while they were hidden."""
 
 import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 
 from ..backends.prompts import literal
 from ..state.changes import Alter, Break, Mix, Move
@@ -11,7 +10,7 @@ from ..state.state import Entity, name_words, new_id
 from ..state.words import capitalised, joined, looks
 from .asking import Notebook
 from .forms import CLAUSE
-from .labels import MAX_NAME, Labels, count_in, counted, is_mentioned, owner_of
+from .labels import MAX_NAME, Labels, best_named, count_in, counted, is_mentioned, listed_things, owner_of
 
 MAX_MIXED = 6
 MAX_LOOK = 100
@@ -29,7 +28,8 @@ _LASTING = (
 _PIECES = re.compile(r"(?:\w+ into|in|like) (.+)", re.IGNORECASE)
 _RESULT = re.compile(r"(?:(?:mixed|turned) into|like) (.+?)(?: (?:in|inside|on) (?:the|an?) .+)?", re.IGNORECASE)
 _TRAILING_PLACE = re.compile(r",? (?:and (?:then )?\w+ )?(?:in|into|inside|under|from|by) (?:the|an?) .+")
-_OLD_CLOTHES = re.compile(r" in an? .+")
+_WORN = re.compile(r"(?<!not )\b(?:wearing|in(?= an? | the )) (.+?)(?:,? (?:and )?(?:holding|carrying) .*)?$")
+_SAME_LOOK = re.compile(r"unchanged|the same", re.IGNORECASE)
 _NO_LOOK = re.compile(
     r"(unchanged|the same|different|empty|hidden|visible|uncovered)|.*\b(is|are|was|were|has|have|it's|they're)\b",
     re.IGNORECASE,
@@ -62,12 +62,15 @@ def change_look(notebook: Notebook, entity: Entity, look: str) -> None:
 
 
 def _put_on(notebook: Notebook, person: Entity, look: str) -> None:
-    """Someone who was away with a thing is wearing it, if their look now has it. Old clothes leave their name."""
-    for relation in notebook.state.contents(person.id):
-        thing = notebook.state.entity(relation.subject)
-        if "wearing" in name_words(look) and head_noun(thing.name) in map(singular_name, name_words(look)):
+    """Someone who was away with a thing is wearing it, if their look now says so."""
+    held = [notebook.state.entity(relation.subject) for relation in notebook.state.contents(person.id)]
+    worn = _WORN.search(look)
+    for phrase in listed_things(worn[1]) if worn else ():
+        if thing := best_named(held, phrase):
             notebook.apply(Move(entity=thing.id, relation="worn_by", host=person.id, visible=True))
-            notebook.apply(Alter(entity=person.id, name=_OLD_CLOTHES.sub("", person.name)))
+    tells_of_things = _RESULT.fullmatch(look) or any(is_mentioned(thing, look) for thing in held)
+    if not (tells_of_things or _NO_LOOK.match(look)):
+        change_look(notebook, person, look)
 
 
 def catch_up(notebook: Notebook, shot: str, things: Sequence[Entity], hidden_as: str) -> None:
@@ -83,14 +86,23 @@ def catch_up(notebook: Notebook, shot: str, things: Sequence[Entity], hidden_as:
         return
     form = rf"{literal(lead)} {CLAUSE}\. Now {it_looks} {CLAUSE}\."
     question = f"{story}\nWhat was done to {names}, and how {does_it} look now?"
-    reader = partial(_read_look, notebook, story, things)
-    notebook.ask("looks", question, form, {r"(.*?)\b(?:was|were) (.+?)\W*\bNow \w+ looks? (.+)": reader})
-    # Where that answer gives no look, one word for what was done is better than none.
+    answered: list[str] = []
+
+    def read(who: str, deed: str, look: str) -> None:
+        answered.append(look)
+        _read_look(notebook, story, things, who, deed, look)
+
+    notebook.ask("looks", question, form, {r"(.*?)\b(?:was|were) (.+?)\W*\bNow \w+ looks? (.+)": read})
+    if not any(map(_SAME_LOOK.match, answered)):
+        _name_the_treatment(notebook, things, odds)
+
+
+def _name_the_treatment(notebook: Notebook, things: Sequence[Entity], odds: Mapping[str, float]) -> None:
+    """Where the answer gave no look that can be used, one word for what was done is better than none."""
     likeliest = max(_LASTING, key=odds.__getitem__)
-    is_one_thing = len(things) == 1 and things[0].type != "person"
-    is_unchanged = notebook.state.entity(things[0].id) == things[0]
-    if is_one_thing and is_unchanged and likeliest != "changed" and odds[likeliest] >= MIN_LASTING:
-        notebook.apply(Alter(entity=things[0].id, condition=likeliest))
+    are_unchanged = all(notebook.state.get(entity.id) == entity for entity in things)
+    if are_unchanged and likeliest != "changed" and odds[likeliest] >= MIN_LASTING:
+        notebook.apply(*(Alter(entity=entity.id, condition=likeliest) for entity in things if entity.type != "person"))
 
 
 def _just_before(notebook: Notebook, entity: Entity, hiding: str) -> list[str]:
@@ -128,12 +140,13 @@ def _shares(things: Sequence[Entity], look: str) -> list[tuple[Entity, str]]:
     result = _RESULT.fullmatch(look)
     if len(things) == 1 or result is None:
         return [(entity, look) for entity in things]
-    named = [entity for entity in things if is_mentioned(entity, result[1])]
-    if len(named) > 1:
-        phrases = re.split(r",? and |, ", result[1])
-        return [(entity, f"like {phrase}") for entity in named for phrase in phrases if is_mentioned(entity, phrase)]
-    owners = named or [entity for entity in things if not is_mentioned(entity, look)]
-    return [(owners[0], look)] if len(owners) == 1 else []
+    owners = {phrase: best_named(things, phrase) for phrase in listed_things(result[1])}
+    shares = [(entity, f"like {phrase}") for phrase, entity in owners.items() if entity]
+    unowned = [phrase for phrase, entity in owners.items() if entity is None]
+    unnamed = [entity for entity in things if not is_mentioned(entity, look)]
+    if len(unowned) == len(unnamed) == 1:
+        shares.append((unnamed[0], f"like {unowned[0]}"))
+    return shares
 
 
 def _is_another_thing(notebook: Notebook, phrase: str, things: Sequence[Entity]) -> bool:
@@ -155,6 +168,6 @@ def _add_deed(notebook: Notebook, entity: Entity, deed: str) -> None:
     """Unless its look tells of the deed already."""
     words, known = name_words(deed), name_words(f"{entity.name} {looks(entity)}")
     harmless = any(treatment in deed for treatment in ("only", "left", "taken", *_HARMLESS))
-    if words and not harmless and words[0] not in known and words[-1] not in known:
+    if words and "not" not in words and not harmless and words[0] not in known and words[-1] not in known:
         condition = ", ".join(filter(None, [deed, entity.condition]))
         notebook.apply(Alter(entity=entity.id, condition=condition[: 2 * MAX_LOOK]))

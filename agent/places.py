@@ -172,8 +172,7 @@ class PlaceReader:
 
     def _are_taken_to_a_room(self, listed: str, where: str) -> bool:
         """A room is no container: things that end up in one go there with someone, and may still be in view."""
-        found = [entity for entity, _ in self._each(listed)]
-        if not found or any(entity.type == "person" for entity in found):
+        if all(entity.type == "person" for entity, _ in self._each(listed)):
             return False
         odds = self.notebook.weigh("room", f"the {counted(where)[1]}", "It is a", ("place", "thing"))
         return odds["place"] > 0.5

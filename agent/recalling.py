@@ -7,22 +7,25 @@ import re
 from collections.abc import Callable, Sequence
 
 from ..errors import InputError
+from ..state.apply import concealer
 from ..state.changes import Alter, Show
 from ..state.inflection import head_noun, singular_name
-from ..state.state import Entity, name_words
-from ..state.words import looks
-from .asking import Notebook
+from ..state.state import Entity, State, name_words
+from ..state.words import joined, looks
+from .asking import Notebook, shortened
 from .forms import CLAUSE, quoting
-from .labels import Labels, counted, is_mentioned
+from .labels import Labels, counted, is_mentioned, listed_things
+from .looks import MAX_LOOK
 from .reveals import uncovers
 from .things import add_thing
 
 MAX_COVERS = 2
 MAX_EARLIER = 3
 
-_NEXT_THING = re.compile(r",? and (?=(?:the|an?) )")
 _PLACE = re.compile(r" (?=(?:on|in|inside|under|behind) (?:the|an?|his|her) )")
 _LOOK = re.compile(r"(?:, which)? (?:is|are) (?:now )?(?:an? )?")
+_ASIDE = re.compile(r" that .*")
+_DENIAL = re.compile(r"^(no|0)\b|\b(is|are) (gone|missing|not)\b", re.IGNORECASE)
 _PRONOUN = re.compile(r"^(?:his|her|their|its) ")
 
 
@@ -46,10 +49,16 @@ def recall(notebook: Notebook, shot: str, named: Sequence[str], view_returns: bo
         phrases = [each for each in _phrases(revealed) if not any(_is_about(person, each) for person in present)]
         if not phrases:
             return  # It reveals nothing, or only retells what someone does in plain view.
-        for phrase in phrases:
-            _show(notebook, phrase, " ".join(earlier))
+        story = " ".join(earlier)
+        believed = [phrase for phrase in phrases if _is_credible(notebook.state, phrase, story)]
+        if not believed:
+            raise InputError("No earlier prompt tells of it being there.")
+        for phrase in believed:
+            _show(notebook, phrase, story)
         note = f"Turn {state.turn + 1}: the state knew of nothing that the {cover.name} hid."
-        notebook.state = notebook.state.doubting(f"{note} The reasoner recalled {revealed}.", cover.id)
+        notebook.state = notebook.state.doubting(
+            f"{note} The reasoner recalled {shortened(joined(believed))}.", cover.id
+        )
 
     _ask(notebook, earlier, shot, read)
 
@@ -63,7 +72,7 @@ def recall_forgotten(notebook: Notebook, shot: str, uncovered: Sequence[Entity])
         known = {word for entity in notebook.state.entities for word in _stems(f"{entity.name} {looks(entity)}")}
         for phrase in _phrases(revealed):
             name, look, _ = _parts(phrase)
-            is_new = known.isdisjoint(_stems(name)) and not Labels(notebook.state).find_all(name)
+            is_new = head_noun(name) not in known and not Labels(notebook.state).find_loosely(name)
             if is_new and not look and head_noun(name) in _stems(story):
                 key = _show(notebook, phrase, story)
                 note = (
@@ -92,15 +101,25 @@ def _story(notebook: Notebook, chosen: Sequence[str]) -> list[str]:
 
 
 def _phrases(revealed: str) -> list[str]:
-    """One for each thing. An answer that begins with 'that' tells of an event, and names nothing to paint."""
-    return [] if re.match(r"(nothing|that)\b", revealed, re.IGNORECASE) else _NEXT_THING.split(revealed)
+    """One for each thing. A denial, or an answer that begins with 'that', names nothing to paint."""
+    if revealed.lower().startswith(("that ", "nothing")):
+        return []
+    return [_ASIDE.sub("", phrase) for phrase in listed_things(revealed) if not _DENIAL.search(phrase)]
+
+
+def _is_credible(state: State, phrase: str, story: str) -> bool:
+    """A small model also invents. So the name must share a word with the story, and not be hidden somewhere else."""
+    name = _parts(phrase)[0]
+    told = _stems(name.partition(" with ")[0]) & _stems(story)
+    is_elsewhere = any(concealer(state, entity.id) for entity in Labels(state).find_all(name))
+    return bool(told - {"a", "an", "the", "of", "and"}) and not is_elsewhere
 
 
 def _parts(phrase: str) -> tuple[str, str, str]:
     """The name, the look and the place in 'her boots are now muddy on the step'."""
     thing, *place = _PLACE.split(phrase, maxsplit=1)
     name, *look = _LOOK.split(thing, maxsplit=1)
-    return counted(_PRONOUN.sub("", name))[1], "".join(look), "".join(place)
+    return counted(_PRONOUN.sub("", name))[1], "".join(look)[:MAX_LOOK], "".join(place)[:MAX_LOOK]
 
 
 def _is_about(person: Entity, phrase: str) -> bool:
@@ -117,11 +136,9 @@ def _told_of(notebook: Notebook, cover: Entity) -> list[str]:
 
 
 def _show(notebook: Notebook, phrase: str, story: str) -> str:
-    """Returns its id. Only a thing that shares a word with the story is believed, since a small model also invents."""
+    """Brings it into view, and returns its id."""
     name, look, place = _parts(phrase)
     words = name_words(name)
-    if _stems(name).isdisjoint(_stems(story)):
-        raise InputError("No earlier prompt tells of it.")
     known = Labels(notebook.state).find_all(name)
     count = counted(phrase)[0]
     entity = known[0] if known else add_thing(notebook, f"{count} {name}" if count else name, "object", story)
@@ -134,7 +151,7 @@ def _show(notebook: Notebook, phrase: str, story: str) -> str:
         _ask_details(notebook, entity, story)
     elif "empty" in words:
         notebook.apply(Alter(entity=entity.id, condition="empty"))
-    elif len(known) == 1 and not set(words) <= set(name_words(entity.name)):
+    elif len(known) == 1 and "with" not in words and not set(words) <= set(name_words(entity.name)):
         notebook.apply(Alter(entity=entity.id, name=name))
     return entity.id
 

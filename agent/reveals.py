@@ -62,9 +62,10 @@ def look_into(notebook: Notebook, shot: str, host: Entity, is_named: bool) -> bo
         notebook.apply(Turn(entity=host.id))
     else:
         notebook.apply(Open(entity=host.id))
-        # An editor that read 'behind the door' of someone would go on hiding them.
-        people = [each for each in state.concealed_by(host.id) if each.type == "person" and predicate == "behind"]
-        notebook.apply(*(Move(entity=each.id, location=host.location, visible=True) for each in people))
+        # An editor that read 'behind the door' would go on hiding whatever stands there.
+        for each in state.concealed_by(host.id):
+            if predicate == "behind" and (answer == "opened" or each.type == "person"):
+                notebook.apply(Move(entity=each.id, location=host.location, visible=True))
     return True
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..backends.prompts import Prompt
 from ..backends.protocols import SILENT, Monitor, Reasoner
@@ -22,8 +23,10 @@ MAX_BACKGROUND = 4
 _FORM = r"[A-Z][^\n()\[\]{}<>]{1,360}\."
 _SHORT_WORD = 3
 """Words this short, such as 'of' and 'the', may be left out of a fact."""
-_DENIALS = {"no", "not", "none", "nothing", "without", "empty"}
+_DENIALS = {"no", "not", "none", "nothing", "without", "empty", "never", "missing", "gone"}
 _INSIDE = {"in", "inside", "within"}
+_CONTAINER_REACH = 9
+"""How many words after 'inside' the container's noun must have come."""
 _SIDE_REACH = 4
 """How many words a side may stand from the noun that it belongs to."""
 
@@ -38,7 +41,8 @@ class Fact:
     """The words that a description must have to state it."""
     placed: str
     """The noun that its side belongs to, if it has one."""
-    is_inside: bool
+    container: str
+    """The noun of what it is inside, if it is."""
 
 
 def _stems(text: str) -> list[str]:
@@ -59,13 +63,13 @@ def _fact(state: State, group: Sequence[Entity], empty: bool = False) -> Fact:
         ]
         needed += [str(entity.count)] if entity.count > 1 else []
     needed += [side for side in ROW if side in name_words(whereabouts(state, group[0]))]
-    placed = group[0]
+    placed, container = group[0], ""
     if placement := state.placement(group[0].id):
         host = state.entity(placement.object)
         needed += _stems(head_noun(host.name))
         placed = host if side_of(host) else placed
-    is_inside = placement is not None and placement.predicate == "inside"
-    return Fact(phrase, tuple(group), tuple(needed), head_noun(placed.name), is_inside)
+        container = head_noun(host.name) if placement.predicate == "inside" else ""
+    return Fact(phrase, tuple(group), tuple(needed), head_noun(placed.name), container)
 
 
 def _matters(word: str, entity: Entity) -> bool:
@@ -135,16 +139,27 @@ def is_faithful(text: str, difference: Difference) -> bool:
 
 def _says_more_than(text: str, given: Sequence[str]) -> bool:
     """Whether it adds a side, a number or a denial. 'One' and 'two' may tell like things apart, and are let through."""
-    added = set(_stems(text)) - set(_stems(" ".join(given))) - {"1", "2"}
+    added = set(_stems(re.sub("n['\u2019]t\\b", " not", text))) - set(_stems(" ".join(given))) - {"1", "2"}
     return any(word in ROW or word in _DENIALS or word.isdecimal() for word in added)
 
 
 def _is_stated(fact: Fact, sentences: Sequence[list[str]]) -> bool:
     """One sentence must have all of it."""
     sentences = [words for words in sentences if set(words).issuperset(fact.essential)]
-    if fact.is_inside:
-        sentences = [words for words in sentences if not _INSIDE.isdisjoint(words)]
+    sentences = [words for words in sentences if _has_right_container(fact, words) and not _doubles(fact, words)]
     return any(_has_right_side(fact, words) for words in sentences)
+
+
+def _has_right_container(fact: Fact, words: Sequence[str]) -> bool:
+    following = [words[index : index + _CONTAINER_REACH] for index, word in enumerate(words) if word in _INSIDE]
+    return not fact.container or any(set(_stems(fact.container)).issubset(each) for each in following)
+
+
+def _doubles(fact: Fact, words: Sequence[str]) -> bool:
+    """Whether it says 'two' of what there is one of."""
+    nouns = {head_noun(entity.name) for entity in fact.entities}
+    is_single = len(fact.entities) == 1 and "2" not in fact.essential
+    return is_single and any(word == "2" and after in nouns for word, after in pairwise(words))
 
 
 def _has_right_side(fact: Fact, words: Sequence[str]) -> bool:

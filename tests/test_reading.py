@@ -5,7 +5,9 @@ import pytest
 from support.reasoner import PROMPT_FILES, ScriptedReasoner, Slip, names
 from worldstate.agent.asking import MAX_NOTED
 from worldstate.agent.continuity import Continuity
+from worldstate.agent.differences import Difference
 from worldstate.agent.reading import read_shot
+from worldstate.agent.writing import is_faithful
 from worldstate.backends.prompts import load_prompt
 from worldstate.errors import InputError
 from worldstate.state.corrections import correct
@@ -131,7 +133,9 @@ def test_a_thing_breaks_into_counted_pieces_and_two_mix():
         ("like a brown tart on the plate", ["pastry, now brown tart", "plate"]),
         ("like a burnt pastry and a cracked plate", ["burnt pastry", "cracked plate"]),
         ("like a black and white plate", ["pastry", "black and white plate"]),
-        ("like a mess", ["pastry", "plate"]),
+        ("like a burnt pastry and shards", ["burnt pastry", "plate, now shards"]),
+        ("like a mess", ["pastry, heated", "plate, heated"]),
+        ("the same", ["pastry", "plate"]),
     ],
 )
 def test_things_hidden_together_each_get_their_own_part_of_a_new_look(look, expected):
@@ -144,7 +148,7 @@ def test_things_hidden_together_each_get_their_own_part_of_a_new_look(look, expe
     assert [described(state.entity(key)).removeprefix("the ") for key in ("pastry", "plate")] == expected
 
 
-def test_someone_who_comes_out_changed_is_neither_behind_the_screen_nor_in_their_old_clothes():
+def test_someone_who_comes_out_changed_is_no_longer_behind_the_screen():
     places = "The cape ends up with the girl in a red shirt.\nThe girl in a red shirt ends up behind the screen."
     looks = "The girl in a red shirt was changed. Now it looks like a girl wearing the cape."
     state, _ = read(
@@ -155,7 +159,7 @@ def test_someone_who_comes_out_changed_is_neither_behind_the_screen_nor_in_their
         ("The screen folds open.", names(things="screen", reveal="opened", treatment="changed", looks=looks)),
     )
     shown = [portrait(state, entity) for entity in state.entities if entity.visible]
-    assert shown == ["the girl", "the cape worn by the girl", "the screen"]
+    assert shown == ["the girl in a red shirt", "the cape worn by the girl in a red shirt", "the screen"]
 
 
 def test_someone_comes_back_with_what_they_took():
@@ -208,6 +212,8 @@ def test_a_recalled_thing_that_no_prompt_told_of_is_refused():
         ("a pear in the drawer", ["pear"]),
         ("the apple on the table", []),
         ("a plum", []),
+        ("no pear", []),
+        ("the apple, the pear and the plums", ["pear"]),
         ("that Ana has eaten the pear", []),
     ],
 )
@@ -416,3 +422,102 @@ def test_a_long_useless_answer_makes_few_notes_and_an_unrelated_correction_leave
 def test_a_local_reasoner_may_quote_a_name_in_any_spelling(name):
     state, _ = read((f"We see {name}.", names(things=name)))
     assert [entity.name for entity in state.entities] == [name]
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        "The key ends up behind the TV. The pen ends up inside the bag.",
+        "The key ends up behind the TV. Mr. Lee keeps the pen.",
+    ],
+)
+def test_a_second_sentence_never_becomes_the_place_of_the_first(places):
+    state, _ = read(("A key, a TV, a pen, a bag.", names(things="key, TV, pen, bag", places=Slip(places))))
+    assert state.hosts("key") == ["tv"]
+
+
+def test_like_things_hidden_together_are_told_apart_by_their_other_words():
+    places = "The red candle and the blue candle end up inside the oven."
+    looks = (
+        "The red candle and the blue candle were heated. Now they look like a short red candle and a bent blue candle."
+    )
+    state, _ = read(
+        ("A red candle and a blue candle go in an oven.", names(things="red candle, blue candle, oven", places=places)),
+        ("The oven is opened.", names(things="oven", reveal="opened", treatment="heated", looks=looks)),
+    )
+    assert [entity.name for entity in state.entities] == ["short red candle", "bent blue candle", "oven"]
+
+
+def test_a_room_is_no_container_when_someone_goes_in_too():
+    answers = names("Ana", "vase, kitchen", places="Ana and the vase end up in the kitchen.", room="place")
+    state, _ = read(("Ana carries a vase into the kitchen.", answers))
+    assert state.entity("vase").visible and state.entity("kitchen").type == "object"
+
+
+@pytest.mark.parametrize(
+    ("recalled", "found"),
+    [
+        ("a key, a red coin and three stamps", ["the key", "the red coin", "the 3 stamps"]),
+        ("a dragon and the key that Ana hid", ["the key"]),
+        ("a purple dragon with a crown", []),
+        ("no key", []),
+        ("the key is gone", []),
+    ],
+)
+def test_each_recalled_thing_is_believed_or_not_by_itself(recalled, found):
+    state, _ = read(
+        ("Ana slides a key, a red coin and three stamps under a mat.", names("Ana", "mat")),
+        ("She lifts the mat.", names("Ana", "mat", reveal="lifted", recalling=f"It reveals {recalled}.")),
+    )
+    assert [described(entity) for entity in state.entities[2:]] == found
+
+
+@pytest.mark.parametrize(
+    ("look", "worn", "appearance"),
+    [
+        ("like a man wearing the red hat", ["red_hat"], ""),
+        ("like a man in a blue hat, holding the red hat", ["blue_hat"], ""),
+        ("like a man not wearing the red hat", [], ""),
+        ("soaking wet", [], "soaking wet"),
+    ],
+)
+def test_someone_who_comes_back_wears_only_what_their_look_says(look, worn, appearance):
+    places = "The red hat and the blue hat end up with the man.\nThe man ends up behind the screen."
+    looks = f"The man was changed. Now it looks {look}."
+    state, _ = read(
+        (
+            "A man takes a red hat and a blue hat behind a screen.",
+            names("man", "red hat, blue hat, screen", places=places),
+        ),
+        ("The screen folds open.", names(things="screen", reveal="opened", treatment="changed", looks=looks)),
+    )
+    assert [each.subject for each in state.relations if each.predicate == "worn_by"] == worn
+    assert state.entity("man").appearance == appearance
+
+
+@pytest.mark.parametrize(
+    ("number", "count"), [("two hundred", 200), ("a dozen", 12), ("twenty one", 21), ("a hundred and five", 105)]
+)
+@pytest.mark.parametrize("listed", ["coins", "{} coins"])
+def test_a_number_of_several_words_is_one_count(number, count, listed):
+    state, _ = read((f"Ana has {number} coins.", {"things": Slip(f"Things: {listed.format(number)}")}))
+    assert [(entity.name, entity.count) for entity in state.entities] == [("coins", count)]
+
+
+def test_more_joins_a_hidden_group_though_its_noun_is_not_repeated():
+    more = names("Ana", "apple, drawer", places="The apple ends up inside the drawer.", reveal="added to")
+    assert read(HIDES, ("She adds two more to the drawer.", more))[0].entity("apple").count == 3
+
+
+@pytest.mark.parametrize(
+    ("ending", "accepted"),
+    [
+        ("Inside the open drawer lies the apple.", True),
+        ("The apple isn't inside the open drawer.", False),
+        ("The apple sits on the open drawer in the sun.", False),
+        ("Two apples lie inside the open drawer.", False),
+        ("The open drawer is inside the apple.", False),
+    ],
+)
+def test_an_ending_with_the_right_words_in_a_false_sentence_is_refused(ending, accepted):
+    assert is_faithful(ending, Difference.between(read(HIDES)[0], read(HIDES, REVEALS)[0])) == accepted
