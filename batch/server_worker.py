@@ -113,9 +113,8 @@ class ServerWorker:
         own = ApiGraph(self._schemas)
         own.group("")
         settings = job.settings.model_dump(exclude={"future_frame", "hold_colour"})
-        story = own.add(
-            "WorldStateStory", script=own.add(CASE_INPUT)[0], folder="worldstate/evaluated", **links, **settings
-        )
+        given: Json = {**links, **settings}
+        story = own.add("WorldStateStory", script=own.add(CASE_INPUT)[0], folder="worldstate/evaluated", **given)
         own.add(CASE_RESULT, video=story[0])
         return graph | own.api()
 

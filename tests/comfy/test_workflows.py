@@ -35,6 +35,11 @@ def test_the_files_match_their_source(schemas, request):
     assert {path: json.loads(path.read_text()) for path in FOLDER.rglob("*.json")} == expected, "run: make workflows"
 
 
+def test_save_video_is_given_the_codec_that_the_oldest_comfyui_requires():
+    nodes = [node for path in (FOLDER / "api").glob("*.json") for node in json.loads(path.read_text()).values()]
+    assert {node["inputs"].get("codec") for node in nodes if node["class_type"] == "SaveVideo"} == {"auto"}
+
+
 def test_the_server_lists_them_as_templates(server):
     listed = server.request("/workflow_templates")["ComfyUI-WorldState"]
     assert sorted(listed) == sorted(path.stem for path in FOLDER.glob("*.json"))

@@ -12,6 +12,11 @@ _PROGRESS, _TEXT, _VIEW, _VIDEO = 60, 150, 300, 240
 """Room for a node's progress line, for its text result, for a drawn one, and for a video preview."""
 
 
+def _save_video(graph: Graph, video: Link, name: str) -> None:
+    """The oldest ComfyUI that the pack supports requires the codec, which later ones leave optional."""
+    graph.add("SaveVideo", room=_VIDEO, filename_prefix=f"worldstate/{name}", codec="auto", video=video)
+
+
 def _models(graph: Graph, name: str, about: str, render: bool = True) -> tuple[Link, Link, Link]:
     """The note, and the preset's VLM, editor and renderer. MiniMax's has the light preset's first two."""
     preset = catalogue().preset("light" if name == "minimax" else name)
@@ -58,7 +63,7 @@ def _decide(graph: Graph, vlm: Link) -> Link:
 
 def _save(graph: Graph, video: Link, state: Link, name: str) -> None:
     graph.group("Results")
-    graph.add("SaveVideo", room=_VIDEO, video=video, filename_prefix=f"worldstate/{name}")
+    _save_video(graph, video, name)
     graph.add("WorldStateViewState", room=_VIEW, state=state)
     graph.add("WorldStateSaveState", room=_TEXT, state=state)
 
@@ -122,7 +127,7 @@ def harness_turn(graph: Graph, preset: str) -> None:
     game = graph.add("WorldStateRecordTurn", room=_VIEW, turn=turn[1], state=shot[1], video=shot[0], verdict=shot[2])
     graph.group("Results")
     film = graph.add("WorldStateReplayFilm", room=_PROGRESS, game=game[0])
-    graph.add("SaveVideo", room=_VIDEO, video=film[0], filename_prefix=f"worldstate/replay_{preset}")
+    _save_video(graph, film[0], f"replay_{preset}")
     graph.add("WorldStateSaveGame", room=_TEXT, game=game[0], name=save)
 
 
@@ -151,7 +156,7 @@ def harness_twins(graph: Graph, preset: str) -> None:
     graph.group("Side by side")
     both = graph.add("ImageStitch", image1=frames[0][0], image2=frames[1][0])
     video = graph.add("CreateVideo", images=both[0], fps=frames[0][2])
-    graph.add("SaveVideo", room=_VIDEO, video=video[0], filename_prefix=f"worldstate/twins_{preset}")
+    _save_video(graph, video[0], f"twins_{preset}")
 
 
 def harness_episode(graph: Graph, preset: str) -> None:
@@ -168,7 +173,7 @@ def harness_episode(graph: Graph, preset: str) -> None:
     models = {"vlm": vlm, "editor": editor, "renderer": renderer, **({"judge_frames": 3} if preset == "draft" else {})}
     episode = graph.add("WorldStatePlayEpisode", "", 2 * _TEXT, game=game[0], actions="\n".join(WALKTHROUGH), **models)
     graph.group("Results")
-    graph.add("SaveVideo", room=_VIDEO, video=episode[0], filename_prefix=f"worldstate/episode_{preset}")
+    _save_video(graph, episode[0], f"episode_{preset}")
 
 
 def story(graph: Graph, preset: str, render: bool = True) -> None:
@@ -189,7 +194,7 @@ def story(graph: Graph, preset: str, render: bool = True) -> None:
     graph.group("Results")
     graph.add("PreviewImage", "Storyboard", _VIDEO, images=made[1])
     if render:
-        graph.add("SaveVideo", room=_VIDEO, video=made[0], filename_prefix=f"worldstate/story_{preset}")
+        _save_video(graph, made[0], f"story_{preset}")
 
 
 def memory_score(graph: Graph) -> None:
