@@ -21,6 +21,7 @@ def server(comfyui, tmp_path_factory):
     base = tmp_path_factory.mktemp("comfyui")
     save_qwen(base / "models" / "vlm" / "tiny", "qwen3.5")
     with serve(comfyui, base) as running:
+        running.run({"1": {"class_type": "TestServer", "inputs": {"action": "keep reasoners", "nonce": ""}}})
         yield running
 
 

@@ -12,6 +12,10 @@ from worldstate.media.images import read_image
 
 TEMPLATES = sorted(path.stem for path in (PACK / "workflows").glob("*.json"))
 QUIET = {"Comfy.TutorialCompleted": True, "Comfy.Workflow.ShowMissingModelsWarning": False}
+SET_WIDGETS = """(values) => {
+  for (const widget of app.graph.nodes.flatMap((node) => node.widgets ?? []))
+    if (widget.name in values) widget.value = values[widget.name];
+}"""
 RUN = """() => new Promise((resolve) => {
   for (const kind of ["execution_success", "execution_error"])
     app.api.addEventListener(kind, (event) => resolve({ kind, ...event.detail }), { once: true });
@@ -38,10 +42,7 @@ def load(page, workflow, **widgets):
     if isinstance(workflow, str):
         workflow = json.loads((PACK / "workflows" / f"{workflow}.json").read_text())
     page.evaluate("async (workflow) => { await app.loadGraphData(workflow) }", workflow)
-    script = (
-        "(set) => app.graph.nodes.flatMap((n) => n.widgets ?? []).forEach((w) => { w.value = set[w.name] ?? w.value })"
-    )
-    page.evaluate(script, widgets)
+    page.evaluate(SET_WIDGETS, widgets)
 
 
 def queue(page):

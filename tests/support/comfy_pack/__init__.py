@@ -1,6 +1,7 @@
 """Nodes for the server tests alone: small random models, and probes that log what reaches them."""
 
 import json
+import sys
 from pathlib import Path
 
 import comfy.model_management as memory
@@ -145,6 +146,10 @@ def TestWatchModel(model, label):
 def TestServer(action, nonce):
     if action == "weights":
         write_weights(Path(folder_paths.models_dir))
+    if action == "keep reasoners":
+        # The pack lets go of one that no workflow holds, and it would read its examples again for each test.
+        (models,) = (module for name, module in list(sys.modules.items()) if name.endswith(".nodes.models"))
+        models._reasoners = {}
     patchers = [entry.model for entry in memory.current_loaded_models if entry.model]
     vlms = [patcher for patcher in patchers if type(patcher.model).__name__ == "WorldStateVLM"]
     if action == "squeeze":
