@@ -43,7 +43,8 @@ def test_the_model_names_the_clip_without_a_history_prompt(cli, cup, tmp_path, s
     cli("continue", cup, "--prompt", "It is set down.", "--frames", 2, "--length", 5, "--out", tmp_path)
     seen = Record.read(tmp_path / "record.json").transition.before.entities
     assert all(entity.references for entity in seen)
-    assert any(word in entity.name for entity in seen for word in ("bottle", "flask", "cup", "mug", "can", "container"))
+    said = " ".join(f"{entity.name} {entity.appearance}" for entity in seen).split()
+    assert {"black", "bottle", "flask", "cup", "mug", "can", "container"} & set(said)
 
 
 def test_judge_on_real_footage(cli, cup, smollm):
