@@ -27,7 +27,7 @@ def find_things(notebook: Notebook, shot: str, known: Sequence[str]) -> list[str
 
     def read(kind: Kind, listed: str) -> None:
         for phrase in _COMMA.split(listed)[:MAX_THINGS]:
-            if name_words(counted(phrase)[1]) not in ([], ["nobody"], ["none"], ["nothing"], ["camera"]):
+            if _names_something(phrase, shot):
                 found = _same_things(labels, phrase, shot, _ANOTHER) or [add_thing(notebook, phrase, kind, shot)]
                 named.extend(entity.id for entity in found)
                 for entity in found:
@@ -61,6 +61,15 @@ def find_things(notebook: Notebook, shot: str, known: Sequence[str]) -> list[str
     notebook.ask("things", f"{labels.reminder(known)}Shot: {shot}\nWho and what is in this shot?", form, readers)
     named += _listed_members(notebook, shot)
     return [key for each in dict.fromkeys(named) if notebook.state.get(each) for key in _as_row(notebook, each, shot)]
+
+
+def _names_something(phrase: str, shot: str) -> bool:
+    """A small model also lists the camera, and takes its verb in 'the camera pans' for a plural."""
+    words = name_words(counted(phrase)[1])
+    if words in ([], ["nobody"], ["none"], ["nothing"], ["camera"]):
+        return False
+    follows = [before for before, word in pairwise(["", *name_words(shot)]) if words in ([word], ["camera", word])]
+    return not (is_plural(words[-1]) and set(follows) == {"camera"})
 
 
 def _same_things(labels: Labels, phrase: str, shot: str, article: str) -> list[Entity]:

@@ -521,3 +521,11 @@ def test_more_joins_a_hidden_group_though_its_noun_is_not_repeated():
 )
 def test_an_ending_with_the_right_words_in_a_false_sentence_is_refused(ending, accepted):
     assert is_faithful(ending, Difference.between(read(HIDES)[0], read(HIDES, REVEALS)[0])) == accepted
+
+
+@pytest.mark.parametrize(
+    ("shot", "found"),
+    [("The camera zooms to a cat.", ["cat"]), ("The camera zooms to a cat and two zooms.", ["cat", "zooms"])],
+)
+def test_what_the_camera_does_is_no_thing(shot, found):
+    assert [entity.name for entity in read((shot, names(things="cat, zooms")))[0].entities] == found
