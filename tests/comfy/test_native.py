@@ -126,7 +126,7 @@ def test_klein(server, graph, run, cache):
     assert [1000 * sigma for sigma in sigmas[:4]] == pytest.approx(KLEIN_TIMESTEPS_96X64, abs=0.1)
 
 
-def test_continue_retries_without_encoding_again_and_keeps_every_attempt(server, graph, run, cache):
+def test_continue_retries_with_a_revised_prompt_and_keeps_every_attempt(server, graph, run, cache):
     reveal, vlm = transition(server, graph, cache, (121, 100))
     shot = graph.add(
         "WorldStateContinue",
@@ -146,7 +146,9 @@ def test_continue_retries_without_encoding_again_and_keeps_every_attempt(server,
     # A random judge does not pass a dozen questions.
     assert [take["seed"] for take in record["takes"]] == [still["seed"] for still in record["stills"]] == [0, 1]
     assert len(list((server.output / "retries" / "shot_00001" / "clips").iterdir())) == 2
-    assert (len(seen.text), len(seen.encode), len(seen.step)) == (1 + 2, 4 + 1, 2 * 4 + 2 * 4)
+    assert (len(seen.text), len(seen.encode), len(seen.step)) == (2 * (1 + 2), 2 * (4 + 1), 2 * (4 + 4))
+    first_edit, second_edit = (entry["text"] for entry in seen.text[:2])
+    assert second_edit.endswith(first_edit) and second_edit != first_edit
     assert "Clip, attempt 2 of 2" in result.texts
     assert "kept although its clip failed" in result.text(state)
 
@@ -197,13 +199,13 @@ def test_a_text_encoder_is_a_vlm_whose_replies_are_checked_and_retried(graph, ru
 
 def test_a_text_encoder_is_its_own_reasoner_and_is_sampled_when_asked_again(server, graph, run, cache):
     replies = ["Sure!", "People: nobody\nThings: the box", "nothing", "The light is unchanged.", "The box is opened."]
-    replies += ["nothing", "nothing", "nothing", "An apple lies inside the open box."]
+    replies += ["nothing", "The apple was put away.", "A small apple lies inside the open cardboard box."]
     vlm = graph.add("WorldStateEncoderVLM", clip=graph.add("TestTalker", replies=json.dumps(replies))[0])
     shut_box(cache, flat(RED)).save(server.input / "talk.json", cache)
     state = graph.add("WorldStateLoadState", folder="input", name="talk.json")
     update = graph.add("WorldStateUpdate", vlm=vlm[0], state=state[0], prompt="It opens.")
     graph.add("PreviewAny", source=graph.add("WorldStateUnpack", transition=update[0])[2])
     result, seen = run()
-    assert "An apple lies inside the open box." in result.text(update)
+    assert "A small apple lies inside the open cardboard box." in result.text(update)
     assert [entry.get("seed") for entry in seen.generate if entry["do_sample"]] == [1]
     assert not any(entry["images"] for entry in seen.text)
