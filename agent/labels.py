@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..state.inflection import head_noun, is_plural, singular_name
 from ..state.numbers import NUMBER_WORDS, with_digits
 from ..state.state import Entity, State, name_words
-from ..state.words import called
+from ..state.words import called, singular_words
 
 ROW = {"left": "on the left", "middle": "in the middle", "right": "on the right"}
 """The positions that code keeps track of, each with the location that says so."""
@@ -64,7 +64,7 @@ def count_in(text: str, name: str) -> int | None:
 
 def count_added(text: str, name: str) -> int:
     """How many more of this thing the text brings: 2 for 'two more apples', 1 for 'another apple', and else 0."""
-    words = " ".join(singular_name(word) for word in name_words(with_digits(text)))
+    words = " ".join(singular_words(with_digits(text)))
     amount = r"another(?: ([1-9][0-9]{0,3}))?|([1-9][0-9]{0,3}) more"
     of_it = rf"(?: \w+){{0,2}} {re.escape(head_noun(name))}\b| (?:to|in|into)\b|$"
     found = re.search(rf"\b(?:{amount})(?:{of_it})", words)
@@ -78,7 +78,7 @@ def is_introduced(text: str, name: str, article: str = "an?") -> bool:
 
 
 def is_mentioned(entity: Entity, text: str) -> bool:
-    return head_noun(entity.name) in map(singular_name, name_words(text))
+    return head_noun(entity.name) in singular_words(text)
 
 
 def owner_of(name: str) -> str:
@@ -165,7 +165,7 @@ class Labels:
         name = counted(phrase)[1]
         if owner_of(name):
             return []
-        said = {singular_name(word) for word in name_words(name)}
+        said = set(singular_words(name))
         entities = [self._state.entity(key) for key in self._labels]
         if is_plural(name) and (group := [e for e in entities if e.visible and head_noun(e.name) == head_noun(name)]):
             return group
@@ -174,7 +174,7 @@ class Labels:
         near = [e for e in entities if " of " in e.name and head_noun(e.name.rpartition(" of ")[2]) == material]
         near = [e for e in near if set(name_words(name.rpartition(" of ")[2])) <= set(name_words(e.name))]
         near += [e for e in entities if head_noun(e.name) in said and head_noun(e.name) != head_noun(name)]
-        fits = {e.id: len(said & {singular_name(word) for word in name_words(e.name)}) for e in near}
+        fits = {e.id: len(said.intersection(singular_words(e.name))) for e in near}
         return [max(near, key=lambda entity: fits[entity.id])] if near else []
 
     def find(self, phrase: str) -> Entity:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from ..backends.prompts import literal
 from ..state.changes import Alter, Break, Mix, Move
-from ..state.inflection import head_noun, is_plural, singular_name
+from ..state.inflection import head_noun, is_plural
 from ..state.state import Entity, name_words, new_id
 from ..state.words import capitalised, joined, looks
 from .asking import Notebook
@@ -55,7 +55,7 @@ def change_look(notebook: Notebook, entity: Entity, look: str) -> None:
         noun = counted(pieces[1])[1]
         name = noun if head_noun(entity.name) in name_words(noun) else f"{noun} of {entity.name}"
         notebook.apply(Break(entity=entity.id, name=name[:MAX_NAME], count=count))
-    elif result and head_noun(entity.name) in map(singular_name, name_words(name)):
+    elif result and is_mentioned(entity, name):
         notebook.apply(Alter(entity=entity.id, name=name, condition=""))
     else:
         notebook.apply(Alter(entity=entity.id, condition=f"now {name}" if result else look))

@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from ..errors import InputError
 from ..state.apply import concealer
 from ..state.changes import Alter, Show
-from ..state.inflection import head_noun, singular_name
+from ..state.inflection import head_noun
 from ..state.state import Entity, State, name_words
-from ..state.words import joined, looks
+from ..state.words import joined, looks, singular_words
 from .asking import Notebook, shortened
 from .forms import CLAUSE, quoting
 from .labels import Labels, counted, is_mentioned, listed_things
@@ -38,7 +38,7 @@ def recall(notebook: Notebook, shot: str, named: Sequence[str], view_returns: bo
     # A container has held things before, so the state knows if it is empty now.
     covers = [state.entity(key) for key in named if state.entity(key).type == "object"]
     covers = [cover for cover in covers if cover.visible and is_mentioned(cover, shot) and _told_of(notebook, cover)]
-    covers.sort(key=lambda cover: [*map(singular_name, name_words(shot))].index(head_noun(cover.name)))
+    covers.sort(key=lambda cover: singular_words(shot).index(head_noun(cover.name)))
     cover = next((cover for cover in covers[:MAX_COVERS] if view_returns or uncovers(notebook, shot, cover)), None)
     if cover is None:
         return
@@ -69,11 +69,13 @@ def recall_forgotten(notebook: Notebook, shot: str, uncovered: Sequence[Entity])
     story = " ".join(earlier)
 
     def read(revealed: str) -> None:
-        known = {word for entity in notebook.state.entities for word in _stems(f"{entity.name} {looks(entity)}")}
+        known = {
+            word for entity in notebook.state.entities for word in singular_words(f"{entity.name} {looks(entity)}")
+        }
         for phrase in _phrases(revealed):
             name, look, _ = _parts(phrase)
             is_new = head_noun(name) not in known and not Labels(notebook.state).find_loosely(name)
-            if is_new and not look and head_noun(name) in _stems(story):
+            if is_new and not look and head_noun(name) in singular_words(story):
                 key = _show(notebook, phrase, story)
                 note = (
                     f"Turn {notebook.state.turn + 1}: the state did not have the {name}, which the reasoner recalled."
@@ -110,7 +112,7 @@ def _phrases(revealed: str) -> list[str]:
 def _is_credible(state: State, phrase: str, story: str) -> bool:
     """A small model also invents. So the name must share a word with the story, and not be hidden somewhere else."""
     name = _parts(phrase)[0]
-    told = _stems(name.partition(" with ")[0]) & _stems(story)
+    told = set(singular_words(name.partition(" with ")[0])).intersection(singular_words(story))
     is_elsewhere = any(concealer(state, entity.id) for entity in Labels(state).find_all(name))
     return bool(told - {"a", "an", "the", "of", "and"}) and not is_elsewhere
 
@@ -125,10 +127,6 @@ def _parts(phrase: str) -> tuple[str, str, str]:
 def _is_about(person: Entity, phrase: str) -> bool:
     """It is not, if it names only a thing of theirs."""
     return is_mentioned(person, re.sub(r"\w+['\u2019]s ", "", phrase))
-
-
-def _stems(text: str) -> set[str]:
-    return {singular_name(word) for word in name_words(text)}
 
 
 def _told_of(notebook: Notebook, cover: Entity) -> list[str]:

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 from ..backends.prompts import Prompt
 from ..backends.protocols import SILENT, Monitor, Reasoner
-from ..state.inflection import head_noun, singular_name
+from ..state.inflection import head_noun
 from ..state.numbers import with_digits
 from ..state.state import Entity, State, name_words
-from ..state.words import called, described, joined, portrait, sentence, whereabouts
+from ..state.words import called, described, joined, portrait, sentence, singular_words, whereabouts
 from .asking import prompt_named
 from .differences import Difference
 from .labels import ROW, side_of
@@ -47,7 +47,7 @@ class Fact:
 
 def _stems(text: str) -> list[str]:
     """The words of a text, in the singular and with numbers as digits."""
-    return [singular_name(word) for word in name_words(with_digits(text))]
+    return singular_words(with_digits(text))
 
 
 def _fact(state: State, group: Sequence[Entity], empty: bool = False) -> Fact:

@@ -1,8 +1,9 @@
 """Which stage a failed case most likely went wrong in. It uses the answers, so it comes after generation."""
 
-from ..state.inflection import head_noun, singular_name
+from ..state.inflection import head_noun
 from ..state.numbers import numbers_in
-from ..state.state import Entity, State, name_words
+from ..state.state import Entity, State
+from ..state.words import singular_words
 from .cases import Case
 from .exam import Exam
 from .job import Job
@@ -26,7 +27,7 @@ def blame(case: Case, job: Job | None, exam: Exam | None) -> Blame:
 
 def _lost_in(case: Case, parsed: State, predicted: State) -> Blame | None:
     """By the entities that the expected state names. Parse failed if it left none of them out of sight."""
-    words = [singular_name(word) for word in name_words(case.expected)]
+    words = singular_words(case.expected)
     numbers = set(numbers_in(case.expected))
 
     def expected(state: State) -> list[Entity]:

@@ -50,10 +50,20 @@ def reasoner_or_default(reasoner: Reasoner | None, vlm: VLM | None) -> Reasoner:
     return given or CachedReasoner(_local_reasoner(default_reasoner_name()), folders.cache())
 
 
+def _model_inputs(names: list[str]) -> list[io.Input]:
+    """The choice among these catalogue names and the user's folders, and of how to load it."""
+    models = [*names, *sorted(folders.vlm_folders())]
+    return [
+        io.Combo.Input("model", options=models, tooltip="From the catalogue, or a folder in models/vlm."),
+        io.Combo.Input(
+            "quantization", options=list(get_args(Quantization)), tooltip="For small cards; needs bitsandbytes."
+        ),
+    ]
+
+
 class LoadReasoner(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        models = [*catalogue().reasoners(), *sorted(folders.vlm_folders())]
         profile = "A name from your profiles.toml, to use that server in place of the model."
         return sockets.schema(
             "LoadReasoner",
@@ -61,10 +71,7 @@ class LoadReasoner(io.ComfyNode):
             "models",
             "The language model that reads prompts, scripts and a player's words. It is loaded on first use.",
             inputs=[
-                io.Combo.Input("model", options=models, tooltip="From the catalogue, or a folder in models/vlm."),
-                io.Combo.Input(
-                    "quantization", options=list(get_args(Quantization)), tooltip="For small cards; needs bitsandbytes."
-                ),
+                *_model_inputs(catalogue().reasoners()),
                 io.String.Input("profile", default="", optional=True, tooltip=profile),
             ],
             outputs=[sockets.Reasoner.Output("reasoner")],
@@ -89,17 +96,13 @@ class LoadReasoner(io.ComfyNode):
 class LoadVLM(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
-        models = [*catalogue().names("vlm"), *sorted(folders.vlm_folders())]
         return sockets.schema(
             "LoadVLM",
             "Load VLM",
             "models",
             "A vision-language model, loaded on first use and evicted when ComfyUI needs the memory.",
             inputs=[
-                io.Combo.Input("model", options=models, tooltip="From the catalogue, or a folder in models/vlm."),
-                io.Combo.Input(
-                    "quantization", options=list(get_args(Quantization)), tooltip="For small cards; needs bitsandbytes."
-                ),
+                *_model_inputs(catalogue().names("vlm")),
                 sockets.threshold(),
             ],
             outputs=[sockets.VLM.Output("vlm")],

@@ -3,10 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from .inflection import head_noun
+from .inflection import head_noun, singular_name
 from .state import PLACEMENTS, Entity, State, name_words
 
 _OWNED = re.compile(r"\w+['\u2019]s ")
+
+
+def singular_words(text: str) -> list[str]:
+    """The words of a text, each in the singular, so that 'apples' is found by 'apple'."""
+    return [singular_name(word) for word in name_words(text)]
 
 
 def called(entity: Entity) -> str:
