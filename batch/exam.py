@@ -91,7 +91,7 @@ class Exam(Task):
         checklist = Checklist(questions=tuple(sorted(map(self._worded, self.items), key=asked_order)))
         if self.benchmark == "mbench":
             verdict = judge_challenge(
-                vlm, store, sample_frames(store.clip_path(self.clip), self.frames), checklist, monitor
+                vlm, store, sample_frames(store.clip_path(self.clip), self.frames), checklist, monitor, studio.reasoner
             )
         elif self.protocol == "balanced":
             frames = sample_frames(store.clip_path(self.clip), self.frames)

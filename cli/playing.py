@@ -90,6 +90,7 @@ def play_world(
             reasoner=reasoner,
             yes=yes,
         )
+        choice.check_reasoner()
         play = Play.new(loaded, seed, read_settings(loaded, start or []))
         table = Table(play, terminal, store, choice, out, settings if video else None, future_frame, judge)
         if resume:

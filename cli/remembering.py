@@ -68,7 +68,8 @@ def score_memory(
         )
         choice = options.ModelChoice(preset, vlm, quantize=quantize, reasoner=reasoner, yes=yes)
         studio = choice.open(store, terminal, edit=False, render=False, read=judge and bool(only or not is_story))
-        found, draft = score_video(footage, names, studio.vlm, store, terminal.monitor), measure(video).draft
+        found = score_video(footage, names, studio.vlm, store, terminal.monitor, studio.reasoner)
+        draft = measure(video).draft
         notes = [DRAFT] * draft + found.notes
         if out:
             found.save(out / "memory.json", store)

@@ -99,14 +99,19 @@ def _frame_by_frame(
 
 
 def judge_challenge(
-    vlm: VLM, store: Store, frames: Sequence[Picture], checklist: Checklist, monitor: Monitor
+    vlm: VLM,
+    store: Store,
+    frames: Sequence[Picture],
+    checklist: Checklist,
+    monitor: Monitor,
+    reasoner: Reasoner | None = None,
 ) -> Verdict:
     """For a clip in which something must leave and come back. One that never changes has not, whatever a VLM says."""
     if is_frozen(frames) and not is_storyboard(frames[-1]) and any(q.group == "exposure" for q in checklist.questions):
         unscored = Verdict.unscored(checklist, NOT_EXPOSED).answers
         failed = {"status": "fail", "answer": "no", "reason": ""}
         return Verdict.of(tuple(each.but(**failed) if each.question.group == "exposure" else each for each in unscored))
-    return judge(vlm, store, frames, checklist, monitor, balanced=False)
+    return judge(vlm, store, frames, checklist, monitor, balanced=False, reasoner=reasoner)
 
 
 def _ask(view: View, asked: dict[Question, list[Part]], balanced: bool) -> dict[Question, dict[str, float]]:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..backends.protocols import VLM, Monitor
+from ..backends.protocols import VLM, Monitor, Reasoner
 from ..errors import InputError
 from ..judge.checklist import FRAMES, judge_challenge
 from ..media.store import Store
@@ -64,7 +64,14 @@ def _subset(names: Sequence[str], brief: Brief) -> str:
     return subsets[0] if len(subsets) == 1 else "object" if brief.subject else "causal"
 
 
-def score_video(footage: Footage, names: Sequence[str], vlm: VLM | None, store: Store, monitor: Monitor) -> MemoryScore:
+def score_video(
+    footage: Footage,
+    names: Sequence[str],
+    vlm: VLM | None,
+    store: Store,
+    monitor: Monitor,
+    reasoner: Reasoner | None = None,
+) -> MemoryScore:
     scores, brief, triggered = (
         measure(footage, [name for name in names if name in MEASURES], monitor),
         footage.brief,
@@ -81,7 +88,8 @@ def score_video(footage: Footage, names: Sequence[str], vlm: VLM | None, store: 
             *(rating(name, brief) for name in ratings),
         )
         frames = [footage.frames[index] for index in spread(range(len(footage.frames)), FRAMES)]
-        challenge, *answers = judge_challenge(vlm, store, frames, Checklist(questions=questions), monitor).answers
+        verdict = judge_challenge(vlm, store, frames, Checklist(questions=questions), monitor, reasoner)
+        challenge, *answers = verdict.answers
         triggered = None if challenge.status == "unscored" else challenge.status == "pass"
         for name, answer in zip(ratings, answers, strict=True):
             scores[name] = Score(value=rated(name, answer.answer)) if answer.answer else Score(reason=answer.reason)

@@ -6,7 +6,7 @@ from comfy_api.latest import io, ui
 from torch import Tensor
 
 from ..backends.features import Features, read_swaps
-from ..backends.protocols import VLM
+from ..backends.protocols import VLM, Reasoner
 from ..media.files import inside
 from ..memory.footage import CAMERA_ACTIONS, Brief, frame_count, read_footage
 from ..memory.geometry import Poses, read_geometry, scene_geometry
@@ -38,6 +38,7 @@ class MemoryScore(io.ComfyNode):
                 sockets.vlm(optional=True),
                 sockets.Transition.Input("transition", optional=True, tooltip="Its 3D scene gives depth and poses."),
                 io.Mask.Input("masks", optional=True, tooltip="Of the subject, spread evenly over the video."),
+                sockets.reasoner(),
             ],
             outputs=[io.Image.Output("plot"), io.String.Output("json")],
             is_output_node=True,
@@ -50,6 +51,7 @@ class MemoryScore(io.ComfyNode):
         vlm: VLM | None = None,
         transition: Transition | None = None,
         masks: Tensor | None = None,
+        reasoner: Reasoner | None = None,
         **typed: Any,
     ) -> io.NodeOutput:
         names, monitor = chosen(typed["dimensions"].replace(",", " ").split()), host.monitor()
@@ -66,7 +68,7 @@ class MemoryScore(io.ComfyNode):
             footage.masks = footage.geometry.masks
         if masks is not None:
             footage.masks = [masks[round(time * (len(masks) - 1))].cpu().numpy() > 0.5 for time in footage.times]
-        found = score_video(footage, names, vlm, folders.cache(), monitor)
+        found = score_video(footage, names, vlm, folders.cache(), monitor, reasoner)
         picture = to_images([plot(found.scores, float(video.get_duration()))])
         text = "\n".join([DRAFT] * is_draft(video) + [found.describe()])
         shown = ui.PreviewImage(picture, cls=cls).as_dict() | ui.PreviewText(text).as_dict()

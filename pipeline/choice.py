@@ -54,6 +54,11 @@ class Choice:
         small = profile.small if profile else Path(vlm).is_dir() and is_small(Path(vlm))
         return default_reasoner_name() if small else vlm
 
+    def check_reasoner(self) -> None:
+        """Reports a wrong name before any work is done. It loads nothing."""
+        if self.reasoner and self.reasoner not in catalogue().reasoners() and not self.profile("reasoner"):
+            find_reasoner(self.reasoner, self.quantize, SILENT)
+
     def source(self, role: Role) -> tuple[str, Path | None]:
         """The model's name, and the folder that stands in for the catalogue's weights."""
         if role == "vlm" or role == "reasoner" or role == "judge":
@@ -116,8 +121,7 @@ class ModelRack:
             return own_reasoner(self._model("vlm"))
         if profile := choice.profile("reasoner"):
             return CachedReasoner(RemoteVLM(profile).as_reasoner(), self.cache)
-        if choice.reasoner and name not in catalogue().reasoners():
-            find_reasoner(name, choice.quantize, SILENT)  # A wrong name is reported before any work is done.
+        choice.check_reasoner()
         return CachedReasoner(self._local.reasoner(name, choice.quantize if choice.reasoner else "none"), self.cache)
 
     def _model(self, role: Role) -> Any:

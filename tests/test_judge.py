@@ -3,10 +3,12 @@ import pytest
 from PIL import Image, ImageChops
 
 from support.pictures import BLUE, RED, flat, room, with_spot
+from support.reasoner import ScriptedReasoner
 from support.scripted import ScriptedVLM, reveal
 from worldstate.backends.draft import storyboard
+from worldstate.backends.protocols import SILENT
 from worldstate.errors import InputError
-from worldstate.judge.checklist import judge
+from worldstate.judge.checklist import judge, judge_challenge
 from worldstate.judge.registration import register
 from worldstate.judge.typed import read_checklist
 from worldstate.media.marks import is_storyboard, label_draft
@@ -204,3 +206,10 @@ def test_statements_that_are_options_are_put_one_by_one_and_a_failure_names_the_
     assert judge(vlm, cache, FRAMES, Checklist(questions=(question,))).failures == [
         "Is this true of the image: the door is open?"
     ]
+
+
+def test_a_named_reasoner_rewords_a_challenge_for_a_small_vlm(cache):
+    vlm, named = ScriptedVLM(belief=lambda *_: 0.9, small=True), ScriptedReasoner()
+    checklist = read_checklist("exposure: Does the cat come back?")
+    judge_challenge(vlm, cache, FRAMES, checklist, SILENT, named)
+    assert named.questions("opposites") == ["Does the cat come back?"] and not vlm.reasoner.asked

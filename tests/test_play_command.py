@@ -84,3 +84,9 @@ def test_at_the_prompt(cli, cellar, tmp_path):
     }
     # No line of play is lost: a save that is about to lose turns is set aside first.
     assert saves == {"game": [["read"], ["speak"]], "kept": [["read"]], "side": [["read"], ["read", "speak"]]}
+
+
+def test_a_wrong_reasoner_is_reported_before_any_turn_is_played(cli, tmp_path):
+    result = cli("play", "duel", "--actions", "strike", "--no-video", "--reasoner", "nope", "--out", tmp_path / "game")
+    assert result.exit_code == 2 and "nope" in result.stderr
+    assert not (tmp_path / "game").exists()
