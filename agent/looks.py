@@ -4,18 +4,23 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ..backends.prompts import literal
-from ..state.changes import Alter, Break, Mix, Move
+from ..state.changes import Alter, Break, Move
 from ..state.inflection import head_noun, is_plural
-from ..state.state import Entity, name_words, new_id
+from ..state.state import Entity, name_words
 from ..state.words import capitalised, joined, looks
 from .asking import Notebook
 from .forms import CLAUSE
 from .labels import MAX_NAME, Labels, best_named, count_in, counted, is_mentioned, listed_things, owner_of
+from .mixing import replace_with_mixture
+from .temperature import look_after_temperature
+from .wearing import put_on_garments
 
-MAX_MIXED = 6
 MAX_LOOK = 100
 MIN_LASTING = 0.3
 """The least probability that a thing was changed, for its new look to be asked."""
+
+SURE = 0.8
+"""An answer that is this probable needs no second opinion."""
 
 _HARMLESS = ("put away", "moved", "left as", "carried", "covered")
 """A model finishes 'left as' with 'it was', 'she was' or 'they were'."""
@@ -73,15 +78,22 @@ def _put_on(notebook: Notebook, person: Entity, look: str) -> None:
         change_look(notebook, person, look)
 
 
-def catch_up(notebook: Notebook, shot: str, things: Sequence[Entity], hidden_as: str) -> None:
-    """Asks what became of things that were hidden together. `hidden_as` says where, if no prompt told of it."""
+def catch_up(notebook: Notebook, shot: str, things: Sequence[Entity], hidden_as: str, may_dress: bool) -> None:
+    """Asks what became of things that were hidden together. `hidden_as` says where, if no prompt told of it.
+
+    With `may_dress`, they were somewhere that a person could change clothes.
+    """
     told = [text for entity in things for text in entity.unseen_shots] or [hidden_as]
     story = " ".join(dict.fromkeys([*_just_before(notebook, things[0], told[0]), *told, shot]))
+    if may_dress and put_on_garments(notebook, story, things[0]):
+        return
     names = joined([Labels(notebook.state).spoken(entity) for entity in things])
     many = len(things) > 1 or is_plural(things[0].name)
     was, it_looks, does_it = ("were", "they look", "do they") if many else ("was", "it looks", "does it")
     lead = f"{capitalised(names)} {was}"
     odds = notebook.weigh("treatment", f"{story}\nWhat was done to {names}?", lead, (*_HARMLESS, *_LASTING))
+    if _is_changed_by_temperature(notebook, story, things, odds):
+        return
     if sum(odds[treatment] for treatment in _LASTING) < MIN_LASTING:
         return
     form = rf"{literal(lead)} {CLAUSE}\. Now {it_looks} {CLAUSE}\."
@@ -95,6 +107,27 @@ def catch_up(notebook: Notebook, shot: str, things: Sequence[Entity], hidden_as:
     notebook.ask("looks", question, form, {r"(.*?)\b(?:was|were) (.+?)\W*\bNow \w+ looks? (.+)": read})
     if not any(map(_SAME_LOOK.match, answered)):
         _name_the_treatment(notebook, things, odds)
+
+
+def is_lasting(notebook: Notebook, clause: str, thing: Entity) -> bool:
+    """Asks whether what this clause does to the thing changes its look."""
+    name = Labels(notebook.state).spoken(thing)
+    lead = f"{capitalised(name)} {'were' if is_plural(thing.name) else 'was'}"
+    odds = notebook.weigh("treatment", f"{clause}\nWhat was done to {name}?", lead, (*_HARMLESS, *_LASTING))
+    return sum(odds[treatment] for treatment in _LASTING) > 0.5
+
+
+def _is_changed_by_temperature(
+    notebook: Notebook, story: str, things: Sequence[Entity], odds: Mapping[str, float]
+) -> bool:
+    """Where the reasoner is unsure what was done to one thing, it is asked about heat and frost in two steps."""
+    if len(things) > 1 or things[0].type == "person" or max(odds.values()) >= SURE:
+        return False
+    look = look_after_temperature(notebook, story, things[0])
+    if not look or _NO_LOOK.match(look):
+        return False
+    change_look(notebook, things[0], look)
+    return True
 
 
 def _name_the_treatment(notebook: Notebook, things: Sequence[Entity], odds: Mapping[str, float]) -> None:
@@ -122,10 +155,7 @@ def _read_look(notebook: Notebook, story: str, asked: Sequence[Entity], who: str
     if first.type == "person" and notebook.state.contents(first.id):
         _put_on(notebook, first, look)
     elif len(things) > 1 and "mixed" in name_words(deed):
-        name = counted(result[1] if result else f"{look} mixture")[1]
-        key = new_id(name, [entity.id for entity in notebook.state.entities])
-        parts = tuple(entity.id for entity in things[:MAX_MIXED])
-        notebook.apply(Mix(parts=parts, entity=key, name=name, appearance=""))
+        replace_with_mixture(notebook, things, result[1] if result else f"{look} mixture")
     elif len(things) == 1 and (pieces := _counted_pieces(story, deed)):
         change_look(notebook, first, pieces)
     elif not _NO_LOOK.match(look) and not (result and _is_another_thing(notebook, result[1], things)):

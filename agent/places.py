@@ -13,7 +13,7 @@ from ..state.inflection import head_noun, plural_name
 from ..state.state import CONCEALING, Entity, Placement, State, name_words
 from .asking import Notebook, Readers
 from .forms import CLAUSE
-from .labels import ROW, Labels, count_added, counted, owner_of, side_of
+from .labels import ROW, Labels, count_added, counted, is_mentioned, owner_of, side_of
 from .looks import change_look
 from .taking import moved, outermost
 from .things import add_thing
@@ -63,6 +63,11 @@ def place_things(
     return reader
 
 
+def is_room(notebook: Notebook, name: str) -> bool:
+    """Asks whether this is somewhere that people go, such as a room, and not a thing."""
+    return notebook.weigh("room", f"the {name}", "It is a", ("place", "thing"))["place"] > 0.5
+
+
 class PlaceReader:
     """Applies the sentences of one answer. Each names things by where the one before left them."""
 
@@ -74,12 +79,14 @@ class PlaceReader:
         """Hiding places that can be seen into when the shot ends."""
         self.in_view: list[str] = []
         """The ids of those that are said to be in view."""
-        self.elsewhere: list[str] = []
-        """The ids of those that end up in a place that is no known thing, such as a hall."""
+        self.elsewhere: dict[str, str] = {}
+        """For each that ends up in a place that is no known thing, such as a hall, the name of that place."""
         self.departing: list[tuple[str, int | None]] = []
         """The ids of those that are said to leave the picture, each with how many do. They have not been moved."""
         self.unplaced: dict[str, str] = {}
         """For each thing that is said to be hidden by what is no known thing, those words."""
+        self.brought_out: list[str] = []
+        """The ids of hidden things that are said to end up on something that the shot names. They have not moved."""
         self._added: set[str] = set()
         self._shot = shot
         self._shot_words = set(name_words(shot))
@@ -113,8 +120,10 @@ class PlaceReader:
         self.notebook.apply(Swap(entity=labels.find(first).id, other=labels.find(second).id))
 
     def slide(self, listed: str, side: str) -> None:
+        """A side counts only if the shot speaks of sides or the thing has one, since a small model invents them."""
         for entity, _ in self._movable(self._known(listed)):
-            self.notebook.apply(*_slid(self.state, entity, side.lower()))
+            if side_of(entity) or not self._shot_words.isdisjoint([*ROW, "centre", "center"]):
+                self.notebook.apply(*_slid(self.state, entity, side.lower()))
 
     def keep(self, listed: str, how: str) -> None:
         if how.lower() == "in view":
@@ -160,6 +169,10 @@ class PlaceReader:
             relation = {"on": "worn_by", "inside": "held_by"}.get(relation, relation)  # type: ignore[assignment]
         elif relation in ("held_by", "worn_by"):
             return
+        if relation == "on" and is_mentioned(host, self._shot):
+            self.brought_out += [
+                each.id for each, _ in self._each(listed) if each.id in self.fixed and not each.visible
+            ]
         visible = relation not in CONCEALING or bool(in_view) or host.id in self.opened or host.transparent
         for entity, count in outermost(self.state, self._movable(self._known(listed, may_add=not visible))):
             sits_in = entity.type == "person" and word.lower() == "in"
@@ -174,14 +187,13 @@ class PlaceReader:
         """A room is no container: things that end up in one go there with someone, and may still be in view."""
         if all(entity.type == "person" for entity, _ in self._each(listed)):
             return False
-        odds = self.notebook.weigh("room", f"the {counted(where)[1]}", "It is a", ("place", "thing"))
-        return odds["place"] > 0.5
+        return is_room(self.notebook, counted(where)[1])
 
     def _lose(self, listed: str, word: str, where: str) -> None:
         """To be in the shot's setting is to be in view. Any other unknown place may have been a hiding place."""
         is_setting = word.lower() == "in" and name_words(counted(where)[1]) == name_words(self.notebook.place)
         for entity, _ in self._each(listed):
-            self.elsewhere.append(entity.id)
+            self.elsewhere[entity.id] = counted(where)[1]
             if not is_setting and entity.type != "person":
                 self.unplaced[entity.id] = f"{word} {where}"
 

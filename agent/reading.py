@@ -11,15 +11,20 @@ from ..backends.protocols import SILENT, Monitor, Reasoner
 from ..state.changes import Hide, Pan, Show
 from ..state.inflection import head_noun
 from ..state.state import CONCEALING, MAX_PROMPTS, MAX_UNSEEN_SHOTS, Entity, State, name_words
-from ..state.words import called, sentence, whereabouts
+from ..state.words import called, sentence, singular_words, whereabouts
 from .asking import Notebook, shortened
+from .effects import add_effects
+from .filling import fill_containers
 from .labels import is_mentioned
 from .looks import catch_up
-from .places import place_things
+from .mixing import blend, would_blend
+from .places import PlaceReader, is_room, place_things
 from .recalling import recall, recall_forgotten
 from .reveals import bring_back, look_into
+from .sides import find_pair, settle_pair
 from .taking import carry_off, leaves_scene, moved, surely_stays, take_out
 from .things import find_things
+from .vacancies import refill, show_vacated_places
 
 MAX_LISTED = 30
 """Entities that the reasoner is told of for one shot."""
@@ -77,7 +82,10 @@ def read_shot(
     camera, relights = _camera(notebook, shot), _relights(notebook, shot)
     in_open = {entity.id for entity in notebook.state.entities if entity.visible}
     notebook.apply(*(Show(entity=key) for key in found if key in _absent(notebook.state)))
-    _bring_back(notebook, shot, named, offstage, camera != "still")
+    is_deserted = not any(entity.type == "person" and entity.visible for entity in notebook.state.entities)
+    still_away = show_vacated_places(notebook, shot) if camera != "still" or is_deserted else []
+    named = [key for key in named if key not in still_away]
+    _bring_back(notebook, shot, named, [*offstage, *still_away], camera != "still")
     # What only comes back into view stays as it was, so the question about places may not move it.
     visible = [entity for entity in notebook.state.entities if entity.visible]
     in_reach = [e.id for e in visible if is_mentioned(e, shot) or (e.id in named and e.id in (*in_open, *found))]
@@ -86,20 +94,34 @@ def read_shot(
     taken = _take_out(notebook, shot, named, opened)
     if not opened:
         movable += taken or _singled_out(notebook.state, shot)
+    pair = find_pair(notebook, shot)
+    movable += pair.values()
     placed = place_things(notebook, shot, known, movable, opened)
+    if not opened:
+        taken += _take_out_as_placed(notebook, shot, named, placed)
+        fill_containers(notebook, shot, named, before)
+    settle_pair(notebook, shot, pair)
     _depart(
         notebook, shot, [each for each in placed.departing if each[0] in in_open or each[0] in taken], camera != "still"
     )
-    _follow_people(notebook, shot, before, in_reach, [*placed.elsewhere, *(key for key, _ in placed.departing)])
+    _follow_people(notebook, shot, before, in_reach, placed)
     if camera == "turning away":
         _turn_away(notebook, before, placed.in_view)
     _note_unplaced(notebook, placed.unplaced)
     _catch_up(notebook, before, shot)
-    if uncovered := _uncovered(before, notebook.state):
+    if not still_away:
+        _second_look(notebook, before, shot, named, camera == "moving")
+    state = remembering(refill(notebook.state), shot, named)
+    return Outcome(state, tuple(named), camera != "still", relights)
+
+
+def _second_look(notebook: Notebook, before: State, shot: str, named: Sequence[str], camera_moves: bool) -> None:
+    """Asks about whatever else the shot may bring into view, in case an earlier answer missed it."""
+    state = notebook.state
+    if uncovered := _uncovered(before, state):
         recall_forgotten(notebook, shot, uncovered)
-    elif not _brings_back_anything(before, notebook.state):
-        recall(notebook, shot, named, camera == "moving" and bool(_absent(notebook.state)))
-    return Outcome(remembering(notebook.state, shot, named), tuple(named), camera != "still", relights)
+    elif not _brings_back_anything(before, state):
+        recall(notebook, shot, named, camera_moves and bool(_absent(state)))
 
 
 def _uncovered(before: State, after: State) -> list[Entity]:
@@ -109,6 +131,9 @@ def _uncovered(before: State, after: State) -> list[Entity]:
 
 
 def _brings_back_anything(before: State, after: State) -> bool:
+    """A new substance counts, since it is what hidden things have blended into."""
+    if any(entity.type == "substance" and not before.get(entity.id) for entity in after.entities if entity.visible):
+        return True
     origins = [before.get(entity.id) or before.get(entity.part_of or "") for entity in after.entities if entity.visible]
     return any(origin and not origin.visible for origin in origins)
 
@@ -159,18 +184,41 @@ def _take_out(notebook: Notebook, shot: str, named: Sequence[str], opened: Colle
     return take_out(notebook, shot, keys) if keys else []
 
 
+def _take_out_as_placed(notebook: Notebook, shot: str, named: Sequence[str], placed: PlaceReader) -> list[str]:
+    """A hidden thing that is said to end up on something is asked about, if the shot involves its hiding place.
+
+    One that the shot names has been asked about already.
+    """
+    state = notebook.state
+    reached = [entity.id for key in named if state.get(key) for entity in state.concealed_by(key)]
+    keys = [key for key in placed.brought_out if key in reached and not is_mentioned(state.entity(key), shot)]
+    return take_out(notebook, shot, keys) if keys else []
+
+
 def _open_hiding_places(notebook: Notebook, shot: str, named: Sequence[str]) -> list[str]:
     """Returns the ids of those that can be seen into. One that is opened may bring another into view."""
     asked: dict[str, bool] = {}
+    in_open = {entity.id for entity in notebook.state.entities if entity.visible}
     while len(asked) < MAX_ASKED:
         state = notebook.state
         hosts = [host for host in state.entities if host.visible and host.id not in asked]
         hosts = [host for host in hosts if state.concealed_by(host.id) or _is_shut_and_named(host, named)]
+        if any(asked.values()):
+            # The shot's reveal is accounted for, so only what it names or has just uncovered is asked about as well.
+            hosts = [host for host in hosts if host.id in named or is_mentioned(host, shot) or host.id not in in_open]
+        hosts = [host for host in hosts if is_mentioned(host, shot) or not _names_another_container(state, shot, host)]
         if not hosts:
             break
         host = min(hosts, key=lambda host: host.id not in named)
         asked[host.id] = look_into(notebook, shot, host, host.id in named or is_mentioned(host, shot))
     return [key for key, opened in asked.items() if opened]
+
+
+def _names_another_container(state: State, shot: str, host: Entity) -> bool:
+    """A shot that names one container does not open an unrelated one, though a small model may say so."""
+    related = {host.id, *state.hosts(host.id)}
+    others = [entity for entity in state.entities if entity.type == "container" and entity.id not in related]
+    return host.type == "container" and any(entity.visible and is_mentioned(entity, shot) for entity in others)
 
 
 def _is_shut_and_named(host: Entity, named: Sequence[str]) -> bool:
@@ -192,17 +240,27 @@ def _depart(notebook: Notebook, shot: str, departing: Sequence[tuple[str, int | 
             notebook.apply(moved(notebook.state, entity, count, None, None, visible=False))
 
 
-def _follow_people(
-    notebook: Notebook, shot: str, before: State, movable: Sequence[str], elsewhere: Sequence[str]
-) -> None:
+def _follow_people(notebook: Notebook, shot: str, before: State, movable: Sequence[str], placed: PlaceReader) -> None:
     """A thing that is picked up or goes away may be carried off, and someone who leaves may take things along."""
     state = notebook.state
     entities = [entity for key in movable if (entity := state.entity(key)).visibility != "gone"]
     things = [entity for entity in entities if entity.type != "person"]
-    departed = [thing.id for thing in things if thing.id in elsewhere or thing.id in _absent(state)]
+    destinations: dict[str, str] = {}
+    for thing in things:
+        place = placed.elsewhere.get(thing.id)
+        if place and head_noun(place) in singular_words(shot) and is_room(notebook, place):
+            destinations[thing.id] = place
+        placement = state.placement(thing.id)
+        if placement and placement.predicate == "behind" and placement not in before.relations:
+            destinations[thing.id] = state.entity(placement.object).name
+    gone_away = {*destinations, *placed.elsewhere, *(key for key, _ in placed.departing), *_absent(state)}
+    departed = [thing.id for thing in things if thing.id in gone_away]
     for person in [entity for entity in entities if entity.type == "person"][:MAX_ASKED]:
         picked_up = [relation for relation in state.contents(person.id) if relation not in before.relations]
-        if person.visible and (departed or picked_up) and leaves_scene(notebook, shot, person):
+        earlier = before.get(person.id)
+        has_just_returned = earlier is not None and not earlier.visible
+        may_leave = person.visible and not has_just_returned and bool(departed or picked_up)
+        if may_leave and leaves_scene(notebook, shot, person, list(destinations.values())):
             notebook.apply(Hide(entity=person.id))
         state = notebook.state
         if state.entity(person.id).visible or state.contents(person.id):
@@ -248,7 +306,17 @@ def _catch_up(notebook: Notebook, before: State, shot: str) -> None:
             groups[entity.id] = [entity]
     for things in list(groups.values())[:MAX_ASKED]:
         old = before.get(things[0].id) or before.entity(str(things[0].part_of))
-        catch_up(notebook, shot, things, sentence(f"{called(old)} is hidden {whereabouts(before, old)}"))
+        hiding_place = before.hosts(old.id)[:1]
+        left_behind = [each for key in hiding_place for each in notebook.state.concealed_by(key) if not each.visible]
+        if would_blend(notebook, [*things, *left_behind]):
+            blend(notebook, [*things, *left_behind])
+            continue
+        placement = before.placement(old.id)
+        may_dress = old.type == "person" or (placement is not None and placement.predicate == "behind")
+        catch_up(notebook, shot, things, sentence(f"{called(old)} is hidden {whereabouts(before, old)}"), may_dress)
+        thing, hosts = notebook.state.entity(things[0].id), before.hosts(old.id)
+        if len(things) == 1 and thing.type != "person" and thing.count == old.count and hosts and old.unseen_shots:
+            add_effects(notebook, thing, old.unseen_shots[0], before.entity(hosts[0]))
 
 
 def remembering(state: State, shot: str, named: Sequence[str]) -> State:

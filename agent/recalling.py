@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 
 from ..errors import InputError
 from ..state.apply import concealer
-from ..state.changes import Alter, Show
+from ..state.changes import Add, Alter, Show
 from ..state.inflection import head_noun
-from ..state.state import Entity, State, name_words
+from ..state.state import Entity, State, name_words, new_id
 from ..state.words import joined, looks, singular_words
 from .asking import Notebook, shortened
 from .forms import CLAUSE, quoting
 from .labels import Labels, counted, is_mentioned, listed_things
 from .looks import MAX_LOOK
-from .reveals import uncovers
+from .reveals import uncovering
 from .things import add_thing
 
 MAX_COVERS = 2
@@ -39,9 +39,32 @@ def recall(notebook: Notebook, shot: str, named: Sequence[str], view_returns: bo
     covers = [state.entity(key) for key in named if state.entity(key).type == "object"]
     covers = [cover for cover in covers if cover.visible and is_mentioned(cover, shot) and _told_of(notebook, cover)]
     covers.sort(key=lambda cover: singular_words(shot).index(head_noun(cover.name)))
-    cover = next((cover for cover in covers[:MAX_COVERS] if view_returns or uncovers(notebook, shot, cover)), None)
-    if cover is None:
-        return
+    for cover in covers[:MAX_COVERS]:
+        how = "seen again" if view_returns else uncovering(notebook, shot, cover)
+        if how:
+            _recall_under(notebook, shot, cover)
+            if how == "turned over" and notebook.state.entities == state.entities:
+                _recall_mark(notebook, cover)
+            return
+
+
+def _recall_mark(notebook: Notebook, cover: Entity) -> None:
+    """Asks what is on the side that was turned away, and adds that as a mark if it shows anything."""
+    story = " ".join(_told_of(notebook, cover))
+    details = _details(notebook, f"mark on the {cover.name}", story)
+    shown = [detail for detail in details if detail.startswith("showing")]
+    if shown and not any(is_mentioned(entity, shown[0]) for entity in notebook.state.entities):
+        key = new_id("mark", [entity.id for entity in notebook.state.entities])
+        look = ", ".join(details)
+        notebook.apply(Add(entity=key, name="mark", type="object", appearance=look, relation="on", host=cover.id))
+        note = (
+            f"Turn {notebook.state.turn + 1}: the state had no mark on the {cover.name}, which the reasoner recalled."
+        )
+        notebook.state = notebook.state.doubting(note, key, cover.id)
+
+
+def _recall_under(notebook: Notebook, shot: str, cover: Entity) -> None:
+    state = notebook.state
     earlier = _story(notebook, _told_of(notebook, cover))
 
     def read(revealed: str) -> None:
@@ -146,7 +169,7 @@ def _show(notebook: Notebook, phrase: str, story: str) -> str:
     if look:
         notebook.apply(Alter(entity=entity.id, condition=look))
     elif not known:
-        _ask_details(notebook, entity, story)
+        notebook.apply(Alter(entity=entity.id, appearance=", ".join(_details(notebook, entity.name, story))))
     elif "empty" in words:
         notebook.apply(Alter(entity=entity.id, condition="empty"))
     elif len(known) == 1 and "with" not in words and not set(words) <= set(name_words(entity.name)):
@@ -154,14 +177,14 @@ def _show(notebook: Notebook, phrase: str, story: str) -> str:
     return entity.id
 
 
-def _ask_details(notebook: Notebook, entity: Entity, story: str) -> None:
-    """It has no reference picture, so words must give its look."""
+def _details(notebook: Notebook, name: str, story: str) -> list[str]:
+    """Asks a recalled thing's colour and what it shows. It has no reference picture, so words must give its look."""
     details: list[str] = []
 
     def read(lead: str, detail: str) -> None:
-        if detail.lower() not in ("unknown", "nothing") and not set(name_words(detail)) <= set(name_words(entity.name)):
+        if detail.lower() not in ("unknown", "nothing") and not set(name_words(detail)) <= set(name_words(name)):
             details.append(detail if lead.lower() == "colour" else f"showing the {counted(detail)[1]}")
 
     form = rf"Colour: (unknown|{quoting(story)})\nShows: (nothing|{quoting(story)})"
-    notebook.ask("details", f"{story}\nDescribe the {entity.name}.", form, {"(Colour|Shows): (.{1,90})": read})
-    notebook.apply(Alter(entity=entity.id, appearance=", ".join(details[:2])))
+    notebook.ask("details", f"{story}\nDescribe the {name}.", form, {"(Colour|Shows): (.{1,90})": read})
+    return details[:2]

@@ -11,6 +11,8 @@ from .labels import Labels
 _SHOWING = ("opened", "uncovered", "lifted", "removed", "tilted", "emptied", "turned over", "looked into")
 _ANSWERS = (*_SHOWING, "closed", "moved", "reached into", "added to", "not touched")
 """The reasoner puts what a shot does to a hiding place into one of these words, whatever words the shot uses."""
+_LOOKING_IN = ("tilted", "emptied", "turned over", "looked into")
+"""These show the inside of a thing that has no lid, such as a mug. It would be odd to call that open."""
 MIN_SHOWING = 0.35
 """The least probability of a reveal. A small model keeps some belief in 'not touched' whatever happens."""
 MIN_UNNAMED = 0.5
@@ -36,10 +38,12 @@ def _weigh(notebook: Notebook, shot: str, host: Entity, premise: str) -> dict[st
     return notebook.weigh("reveal", question, f"{capitalised(name)} is", _ANSWERS)
 
 
-def uncovers(notebook: Notebook, shot: str, thing: Entity) -> bool:
-    """Whether the shot would show what this thing hides, if it hid anything."""
+def uncovering(notebook: Notebook, shot: str, thing: Entity) -> str | None:
+    """How the shot would show what this thing hides, if it hid anything, such as 'lifted'. None if it would not."""
     odds = _weigh(notebook, shot, thing, f"Something may be hidden by {Labels(notebook.state).spoken(thing)}.")
-    return sum(odds[answer] for answer in _SHOWING) >= MIN_SHOWING
+    if sum(odds[answer] for answer in _SHOWING) < MIN_SHOWING:
+        return None
+    return max(_SHOWING, key=odds.__getitem__)
 
 
 def look_into(notebook: Notebook, shot: str, host: Entity, is_named: bool) -> bool:
@@ -60,6 +64,8 @@ def look_into(notebook: Notebook, shot: str, host: Entity, is_named: bool) -> bo
             notebook.apply(Move(entity=each.id, location=place, visible=True))
     elif predicate == "on_back_of":
         notebook.apply(Turn(entity=host.id))
+    elif answer in _LOOKING_IN and host.closure is None:
+        notebook.apply(*(Show(entity=each.id) for each in state.concealed_by(host.id)))
     else:
         notebook.apply(Open(entity=host.id))
         # An editor that read 'behind the door' would go on hiding whatever stands there.

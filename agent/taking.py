@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 from ..backends.prompts import literal, one_of
 from ..state.changes import Consume, Move, Take
+from ..state.inflection import head_noun
 from ..state.state import CONCEALING, Entity, Placement, State, name_words, new_id
 from ..state.words import capitalised, preposition
 from .asking import Notebook, Readers
+from .clauses import passage_about
 from .forms import COUNT, naming, sentences, several
 from .labels import Labels, count_in, side_of
 
 MAX_LISTED = 8
+MIN_LEAVING = 0.6
+"""The least probability of having left, where that overrules the reasoner's first answer."""
 MAX_LEAVING_DOUBT = 0.06
 """Below this probability of having left, one that was said to leave has stayed."""
 
@@ -82,12 +86,23 @@ def _whereabouts(notebook: Notebook, movement: str) -> dict[str, float]:
     return notebook.weigh("leaving", movement, "The person has", ("left", "stayed", "arrived"))
 
 
-def leaves_scene(notebook: Notebook, shot: str, person: Entity) -> bool:
-    """Asks where a person goes, and then whether that is out of sight. The reasoner says 'only' of one who stays."""
+def leaves_scene(notebook: Notebook, shot: str, person: Entity, destinations: Sequence[str] = ()) -> bool:
+    """Asks where a person goes, and then whether that is out of sight. The reasoner says 'only' of one who stays.
+
+    `destinations` are the places that things went to. If there are any, the shot's own words are asked about too.
+    """
     movement = _movement(notebook, shot, person)
-    if not movement or "only" in name_words(movement):
+    if movement and "only" not in name_words(movement) and _whereabouts(notebook, movement)["left"] > 0.5:
+        return True
+    if not destinations:
         return False
-    return _whereabouts(notebook, movement)["left"] > 0.5
+    passage = passage_about(shot, [head_noun(name) for name in (person.name, *destinations)])
+    odds = _whereabouts(notebook, passage)
+    is_elsewhere = bool(notebook.place) and all(head_noun(name) != head_noun(notebook.place) for name in destinations)
+    if is_elsewhere:
+        # To arrive anywhere but where the shot is set is to leave it.
+        return odds["left"] + odds["arrived"] > 0.5
+    return odds["left"] > MIN_LEAVING
 
 
 def surely_stays(notebook: Notebook, shot: str, entity: Entity) -> bool:

@@ -36,6 +36,8 @@ def find_things(notebook: Notebook, shot: str, known: Sequence[str]) -> list[str
 
     def read_place(place: str) -> None:
         """The place is no thing, or it would hide whoever walks into it."""
+        if name_words(place) == ["unknown"]:
+            return
         notebook.place = counted(place)[1]
         for entity in notebook.state.entities:
             if entity.id not in labels and name_words(entity.name) == name_words(notebook.place):

@@ -13,6 +13,7 @@ from ..state.numbers import with_digits
 from ..state.state import Entity, State, name_words
 from ..state.words import called, described, joined, portrait, sentence, singular_words, whereabouts
 from .asking import prompt_named
+from .clauses import sentences_of
 from .differences import Difference
 from .labels import ROW, side_of
 
@@ -23,7 +24,7 @@ MAX_BACKGROUND = 4
 _FORM = r"[A-Z][^\n()\[\]{}<>]{1,360}\."
 _SHORT_WORD = 3
 """Words this short, such as 'of' and 'the', may be left out of a fact."""
-_DENIALS = {"no", "not", "none", "nothing", "without", "empty", "never", "missing", "gone"}
+_DENIALS = {"no", "not", "none", "nothing", "without", "empty", "never", "missing", "gone", "hidden"}
 _INSIDE = {"in", "inside", "within"}
 _CONTAINER_REACH = 9
 """How many words after 'inside' the container's noun must have come."""
@@ -134,6 +135,8 @@ def is_faithful(text: str, difference: Difference) -> bool:
         return False
     if _says_more_than(text, [*(fact.phrase for fact in facts), *_background(difference)]):
         return False
+    if any(_has_stranger(fact, words, difference) for fact in facts for words in sentences):
+        return False
     return all(_is_stated(fact, sentences) for fact in facts) and not names_hidden(difference.after, text)
 
 
@@ -141,6 +144,17 @@ def _says_more_than(text: str, given: Sequence[str]) -> bool:
     """Whether it adds a side, a number or a denial. 'One' and 'two' may tell like things apart, and are let through."""
     added = set(_stems(re.sub("n['\u2019]t\\b", " not", text))) - set(_stems(" ".join(given))) - {"1", "2"}
     return any(word in ROW or word in _DENIALS or word.isdecimal() for word in added)
+
+
+def _has_stranger(fact: Fact, words: Sequence[str], difference: Difference) -> bool:
+    """Whether the sentence about what is inside something names another thing, which would be painted in there too."""
+    if not fact.container or not set(words).issuperset(fact.essential):
+        return False
+    state = difference.after
+    related = {key for entity in difference.shown for key in (entity.id, *state.hosts(entity.id))}
+    nouns = {word for key in related for word in _stems(state.entity(key).name)}
+    others = [entity for entity in state.entities if entity.type != "person" and entity.id not in related]
+    return any(head_noun(entity.name) in set(words) - nouns for entity in others)
 
 
 def _is_stated(fact: Fact, sentences: Sequence[list[str]]) -> bool:
@@ -180,15 +194,23 @@ def write_ending(reasoner: Reasoner, before: State, after: State, action: str, m
     facts, background = facts_of(difference), _background(difference)
     # A small model repeats whatever it is told, so it is not told an action that names a hidden thing.
     lines = [] if names_hidden(after, action) else [f"Shot: {action}"]
-    if not facts and not (background and lines):
-        return plain_ending(difference)  # There is nothing to tell but a list of names.
+    has_sides = any(side_of(entity) for entity in after.entities if entity.visible)
+    if not facts and (has_sides or not (background and lines)):
+        return plain_ending(difference)  # There is nothing to tell but names and sides.
     lines += [f"Must show: {'; '.join(fact.phrase for fact in facts)}"] if facts else []
     lines += [f"Also in view: {', '.join(background)}"] if background else []
     prompt, question = prompt_named("ending"), "\n".join(lines)
-    text = reasoner.write(prompt, question, _FORM, monitor).strip()
+    text = _without_camera_notes(reasoner.write(prompt, question, _FORM, monitor), after)
     if is_faithful(text, difference) and not _borrows(text, prompt, question):
         return text
     return plain_ending(difference)
+
+
+def _without_camera_notes(text: str, state: State) -> str:
+    """A small model copies the shot's camera directions, and an image model that reads of a camera may paint one."""
+    if state.named("camera"):
+        return text.strip()
+    return " ".join(each for each in sentences_of(text) if "camera" not in name_words(each))
 
 
 def _borrows(text: str, prompt: Prompt, question: str) -> bool:

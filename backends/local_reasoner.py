@@ -14,7 +14,7 @@ from .protocols import ANSWER_TOKENS, SILENT, Monitor
 from .text_reader import Cursor, advance
 from .vlm_files import find_reasoner
 
-MAX_PROMPTS_KEPT = 26
+MAX_PROMPTS_KEPT = 36
 """Room for every prompt file and a few games. Past that, the one that was used longest ago is read again if needed."""
 
 _QUESTION_MARK = "\ue000"

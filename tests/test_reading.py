@@ -529,3 +529,160 @@ def test_an_ending_with_the_right_words_in_a_false_sentence_is_refused(ending, a
 )
 def test_what_the_camera_does_is_no_thing(shot, found):
     assert [entity.name for entity in read((shot, names(things="cat, zooms")))[0].entities] == found
+
+
+def test_what_a_container_holds_corrects_an_answer_about_the_last_step():
+    answers = names(
+        things="peas, pods, colander, bucket",
+        places="The peas and the pods end up inside the bucket.",
+        filling="The colander holds the peas.",
+    )
+    state, reasoner = read(("A cook shells peas into a colander, and drops the pods in a bucket.", answers))
+    assert (state.hosts("peas"), state.hosts("pods")) == (["colander"], ["bucket"])
+    assert [question.splitlines()[-1] for question in reasoner.questions("filling")] == ["What is in the colander?"]
+
+
+@pytest.mark.parametrize("vessel", ["ink bottle", "bottle of ink"])
+def test_what_is_poured_goes_in_and_its_bottle_stays_out(vessel):
+    answers = names(
+        things=f"{vessel}, jar", places=f"The {vessel} ends up inside the jar.", filling="The jar holds the ink."
+    )
+    state, _ = read((f"She lifts the {vessel} and tips ink into a jar.", answers))
+    assert {entity.name: entity.visible for entity in state.entities} == {vessel: True, "jar": True, "ink": False}
+
+
+def test_into_it_means_the_first_thing_of_the_sentence_before():
+    answers = names(things="desk, tin, pins", filling="The tin holds the pins.")
+    state, _ = read(("A tin stands on a desk. She drops pins into it.", answers))
+    assert state.hosts("pins") == ["tin"]
+
+
+@pytest.mark.parametrize("held", ["nothing", "a dragon", "Ana"])
+def test_a_container_is_given_nothing_that_the_shot_did_not_put_there(held):
+    state, _ = read(("Ana peers into a tin.", names("Ana", "tin", filling=f"The tin holds {held}.")))
+    assert listing(state) == ["ana: Ana (person); visible", "tin: tin (object); visible"]
+
+
+def test_what_is_taken_out_is_not_put_back_by_the_question_about_contents():
+    takes = names(things="sweets, tin", taking="Five sweets are taken out.", filling="The tin holds the sweets.")
+    state, _ = read(
+        ("Nine sweets go in a tin.", names(things="sweets, tin", places="The sweets end up inside the tin.")),
+        ("He reaches into the tin for five sweets.", takes),
+    )
+    assert [(e.count, e.visible) for e in state.entities if e.name == "sweets"] == [(4, False), (5, True)]
+
+
+@pytest.mark.parametrize(("ink", "visible"), [("liquid", ["jar", "blue water"]), ("solid", ["ink", "water", "jar"])])
+def test_things_blend_unless_one_is_solid(ink, visible):
+    def matter(question):
+        return ink if "ink" in question else "liquid"
+
+    pour = names(things="ink, water, jar", places="The ink and the water end up inside the jar.")
+    state, _ = read(
+        ("Ink and water go in a jar.", pour),
+        ("The jar is tipped.", names(things="jar", reveal="tilted", matter=matter, mixture="You get blue water.")),
+    )
+    assert [described(entity).removeprefix("the ") for entity in state.entities if entity.visible] == visible
+
+
+@pytest.mark.parametrize(
+    ("effect", "condition"),
+    [
+        ("peeled", "peeled"),
+        ("peeled and put in the drawer", "peeled"),
+        ("unchanged", ""),
+        ("in the drawer", ""),
+        ("glowing", ""),
+        ("peeled into the drawer", "peeled"),
+    ],
+)
+def test_what_was_done_to_a_thing_before_it_was_hidden_is_kept(effect, condition):
+    def answer(question):
+        return f"The apple is {effect if 'peels' in question else 'unchanged'}."
+
+    hides = ("An apple lies there. Ana peels it, drops it in a drawer, and yawns.", HIDES[1])
+
+    def treatment(question):
+        return "cut" if question.startswith("Ana peels it.\n") else "put away"
+
+    state, reasoner = read(hides, (REVEALS[0], {**REVEALS[1], "effect": answer, "treatment": treatment}))
+    assert state.entity("apple").condition == condition
+    asked = [question.splitlines()[0] for question in reasoner.questions("effect")]
+    assert asked == ["Ana peels it.", "Drops it in a drawer."]
+
+
+@pytest.mark.parametrize(("answer", "relation"), [("wearing it", "worn_by"), ("holding it", "held_by")])
+def test_someone_who_takes_clothes_behind_a_screen_may_come_out_in_them(answer, relation):
+    goes = {"places": "The cape ends up behind the screen.", "leaving": "left", "carrying": "Ben takes the cape."}
+    comes = {"returning": "Ben is seen again.", "garment": "clothing", "wearing": answer}
+    state, _ = read(
+        ("Ben takes a cape behind a screen.", names("Ben", "cape, screen", **goes)),
+        ("Ben steps out.", names("Ben", **comes)),
+    )
+    assert f"cape: cape (object); {relation} ben; visible" in listing(state)
+
+
+@pytest.mark.parametrize(("answer", "side"), [("been switched", "right"), ("kept their sides", "left")])
+def test_code_switches_a_pair(answer, side):
+    def sides(question):
+        return "The pear is on the left." if "pear" in question else "The fig is on the right."
+
+    shot = "A pear lies on the left and a fig on the right. A hand fiddles with them."
+    state, _ = read((shot, names(things="pear, fig", sides=sides, switching=answer)))
+    assert state.entity("pear").location == f"on the {side}" != state.entity("fig").location
+
+
+def test_a_vacated_place_is_empty_until_something_is_put_there():
+    places = "Ben ends up out of the picture.\nThe bag ends up with Ben."
+    leaves = ("Ben takes a bag off a stool.", names("Ben", "bag", places=places))
+    pan = ("We pan to the stool.", names(camera="The camera pans.", viewing="moving", origin="It was on the stool."))
+    state, _ = read(leaves, pan)
+    assert [portrait(state, entity) for entity in state.entities if entity.visible] == ["the stool, empty"]
+    assert read(leaves, ("We pan to the sky.", pan[1]))[0].get("stool") is None
+    lands = ("A cat lands on the stool.", names(things="cat, stool", places="The cat ends up on the stool."))
+    assert read(leaves, pan, lands)[0].entity("stool").condition == ""
+
+
+@pytest.mark.parametrize(("warmth", "condition"), [("hot", "soft and brown"), ("ordinary", "")])
+def test_a_reasoner_that_is_unsure_is_asked_about_heat_in_two_steps(warmth, condition):
+    unsure = {"treatment": {"put away": 0.5, "moved": 0.5}, "weathering": "It looks soft and brown."}
+    state, _ = read(HIDES, (REVEALS[0], {**REVEALS[1], **unsure, "temperature": warmth}))
+    assert state.entity("apple").condition == condition
+    assert not read(HIDES, REVEALS)[1].questions("temperature")
+
+
+def test_what_is_spread_from_a_hidden_blend_is_the_blend():
+    pour = names(things="red wax, blue wax, jar", places="The red wax and the blue wax end up inside the jar.")
+    spread = {"places": "The red wax ends up on the card.", "taking": "The red wax is taken out."}
+    state, _ = read(
+        ("Red wax and blue wax go in a jar.", pour),
+        (
+            "She dabs some on a card.",
+            names(things="jar, card", matter="paste", mixture="You get purple wax.", **spread),
+        ),
+    )
+    assert [entity.name for entity in state.entities if entity.visible] == ["jar", "card", "purple wax"]
+
+
+def test_a_mark_that_was_missed_is_recalled_when_its_host_is_turned():
+    turns = names(things="card", reveal="turned over", details="Colour: green\nShows: moon")
+    state, _ = read(("He prints a green moon on the far side of a card.", names(things="card")), ("It spins.", turns))
+    assert state.get("mark") is None
+    state, _ = read(
+        ("He prints a green moon on the far side of a card.", names(things="card")), ("The card spins.", turns)
+    )
+    assert portrait(state, state.entity("mark")) == "the mark, green, showing the moon, on the card"
+
+
+def test_part_of_a_group_is_taken_out_only_once():
+    takes = names(things="sweets, tin, table", taking="The sweets are taken out.")
+    state, _ = read(
+        ("Nine sweets go in a tin.", names(things="sweets, tin", places="The sweets end up inside the tin.")),
+        ("He lays five sweets on a table.", {**takes, "places": "The sweets end up on the table."}),
+    )
+    assert [(e.count, e.visible) for e in state.entities if e.name == "sweets"] == [(4, False), (5, True)]
+
+
+def test_a_side_that_the_shot_never_speaks_of_is_not_believed():
+    state, _ = read(("He tilts a vase.", names(things="vase", places="The vase ends up in the middle.")))
+    assert state.entity("vase").location == ""

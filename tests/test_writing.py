@@ -55,6 +55,7 @@ def test_the_reasoners_prose_is_used_when_it_states_every_fact():
         "A safe stands by. Four coins gleam inside the open tin on the left.",
         f"Four coins gleam inside the open tin on the left{', so' * MAX_WORDS}.",
         "",
+        "Four coins gleam inside the open tin on the left, along with the safe.",
     ],
     ids=[
         "no count",
@@ -70,6 +71,7 @@ def test_the_reasoners_prose_is_used_when_it_states_every_fact():
         "fact comes late",
         "long",
         "empty",
+        "another thing inside",
     ],
 )
 def test_unfaithful_prose_gives_way_to_plain_sentences(prose):
@@ -121,3 +123,8 @@ def test_where_nothing_is_known_the_editor_is_told_only_the_action():
     transition = ground(State(), State(), "It rains.")
     assert (transition.ends_on, transition.video_prompt) == ("", "It rains.")
     assert "It rains. Keep the camera" in transition.edit_instruction
+
+
+def test_camera_directions_are_left_out_of_the_end_picture():
+    prose = "Four coins gleam inside the open tin on the left."
+    assert ending(f"{prose} Fixed camera, medium shot.")[0] == prose

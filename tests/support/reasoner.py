@@ -7,7 +7,19 @@ import worldstate
 from worldstate.backends.prompts import load_prompt
 
 PROMPT_FILES = sorted(Path(worldstate.__file__).parent.glob("*/prompts/*.txt"))
-NOTHING_HAPPENS = ("not touched", "unchanged", "put away", "still", "stayed", "different", "thing")
+NOTHING_HAPPENS = (
+    "not touched",
+    "unchanged",
+    "put away",
+    "still",
+    "stayed",
+    "different",
+    "thing",
+    "solid",
+    "an object",
+    "kept their sides",
+    "ordinary",
+)
 
 
 class Slip(str):
@@ -20,7 +32,8 @@ def names(people="nobody", things="nothing", place="unknown", found="nothing", *
 
 
 class ScriptedReasoner:
-    """`script` maps words of a question to answers by prompt. A list has an answer for each attempt.
+    """`script` maps words of a question to answers by prompt. A list has an answer for each attempt,
+    and a dict has the probability of each option.
 
     Where the script is silent, nothing happens. Every answer must fit the form that a local model is held to.
     """
@@ -51,6 +64,8 @@ class ScriptedReasoner:
 
     def choose(self, prompt, question, options, monitor):
         answer = self._answer(prompt, question)
+        if isinstance(answer, dict):
+            return [sum(p for word, p in answer.items() if option.endswith(f" {word}.")) for option in options]
         wanted = (answer,) if answer else NOTHING_HAPPENS
         odds = [float(f" {option}".rstrip(".").endswith(tuple(f" {word}" for word in wanted))) for option in options]
         assert sum(odds) == 1, f"{wanted} is not one of {options}"
