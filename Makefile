@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint workflows
+.PHONY: setup demo test test-quick lint workflows
 
 setup: .venv/installed
 
@@ -16,6 +16,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest
+
+test-quick: setup
+	$(BIN)/pytest -m "not slow"
 
 # The checkout is the package, whatever its folder is called, so mypy is shown it under its import name.
 lint: setup

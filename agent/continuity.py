@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..backends.protocols import SILENT, Monitor, Reasoner
-from ..state.apply import apply_changes, concealer, settle
+from ..state.apply import apply_changes, concealer, propagate_hiding
 from ..state.changes import Show
 from ..state.state import CONCEALING, Entity, State, name_words
-from .asking import Notebook, Readers
-from .forms import CLAUSE, naming, sentences
-from .labels import Labels
-from .looks import change_look
-from .reading import Outcome, read_shot, relevant
-from .things import find_things
+from .appearance.looks import change_look
+from .questions.things import find_things
+from .reading.answer_forms import CLAUSE, naming, sentences
+from .reading.labels import Labels
+from .reading.session import Readers, ReadingSession
+from .reading.shot import ShotOutcome, read_shot, relevant
 
 MAX_REMEMBERED = 150
 
@@ -38,15 +38,15 @@ class Continuity:
     def cut_to(self, action: str, opening: str = "") -> State:
         """The state in a new view, where only that shot's entities are visible."""
         shot = f"{opening} {action}".strip()
-        notebook = Notebook(self.reasoner, self.state, self.monitor)
-        self._named = find_things(notebook, shot, relevant(self.state, shot, self._recent))
+        session = ReadingSession(self.reasoner, self.state, self.monitor)
+        self._named = find_things(session, shot, relevant(self.state, shot, self._recent))
         if known := [key for key in self._named if self.state.get(key)]:
-            _ask_opening(notebook, shot, known)
-        self._found, self._place = notebook.found, notebook.place
-        state, later = notebook.state, notebook.found
+            _ask_opening(session, shot, known)
+        self._found, self._place = session.found, session.place
+        state, later = session.state, session.found
         was_seen = self._offstage | {entity.id for entity in state.entities if entity.visible}
         self._offstage = was_seen - set(later)
-        hidden = [e.told("inferred", visibility="hidden") if e.visible else e for e in state.entities]
+        hidden = [e.with_facts("inferred", visibility="hidden") if e.visible else e for e in state.entities]
         present = [key for key in self._named if key not in later]
         return self.accept(self._shown(state.but(entities=tuple(hidden)), present, was_seen))
 
@@ -68,7 +68,7 @@ class Continuity:
                         )
         return state
 
-    def play(self, action: str) -> Outcome:
+    def play(self, action: str) -> ShotOutcome:
         """What is true when the action ends."""
         named, found, place = self._named, self._found, self._place
         self._named, self._found, self._place = None, [], ""
@@ -85,7 +85,7 @@ class Continuity:
         plain = {e.id for e in state.entities if e.type != "person" and "user" not in e.sources.values()} - related
         excess = max(0, len(state.entities) - MAX_REMEMBERED)
         forgotten = set([key for key in reversed(self._recent) if key in plain and key not in visible][:excess])
-        self.state = settle(state.but(entities=tuple(e for e in state.entities if e.id not in forgotten)))
+        self.state = propagate_hiding(state.but(entities=tuple(e for e in state.entities if e.id not in forgotten)))
         self._recent = [key for key in self._recent if self.state.get(key)]
         return self.state
 
@@ -93,25 +93,25 @@ class Continuity:
         """The action as so many steps, or fewer."""
         found: list[str] = []
         form = rf"{CLAUSE}\.(\n{CLAUSE}\.){{{count - 1}}}"
-        notebook = Notebook(self.reasoner, self.state, self.monitor)
-        notebook.ask("steps", f"Action: {action}\nSteps: {count}", form, {r"(?:\d[.)] )?(.+)": found.append})
+        session = ReadingSession(self.reasoner, self.state, self.monitor)
+        session.ask("steps", f"Action: {action}\nSteps: {count}", form, {r"(?:\d[.)] )?(.+)": found.append})
         steps = [f"{step}." for step in found] or [action]
         return [*steps[: count - 1], " ".join(steps[count - 1 :])] if len(steps) > count else steps
 
 
-def _ask_opening(notebook: Notebook, shot: str, known: list[str]) -> None:
+def _ask_opening(session: ReadingSession, shot: str, known: list[str]) -> None:
     """Gives known things the look that they have after the cut."""
-    labels = Labels(notebook.state)
+    labels = Labels(session.state)
     form = sentences([f"{naming(labels.of(known))} (is|are) already {CLAUSE}"], 2)
     readers: Readers = {
         ".+ (?:is|are) already (?:there|here|in view|(?:in|on|at|by|with) the|inside|under|behind).*": lambda: None,
-        "(.+?) (?:is|are) already (.+)": lambda name, look: _look_after_cut(notebook, shot, labels.find(name), look),
+        "(.+?) (?:is|are) already (.+)": lambda name, look: _look_after_cut(session, shot, labels.find(name), look),
     }
     question = f"Names: {', '.join(labels.of(known))}\nShot: {shot}\nWhat is true at the start?"
-    notebook.ask("opening", question, form, readers)
+    session.ask("opening", question, form, readers)
 
 
-def _look_after_cut(notebook: Notebook, shot: str, entity: Entity, look: str) -> None:
+def _look_after_cut(session: ReadingSession, shot: str, entity: Entity, look: str) -> None:
     """A look must come from the shot's own words. Whether a thing is open is left to the shot's action."""
     if look not in ("open", "closed") and name_words(look)[-1:] and name_words(look)[-1] in name_words(shot):
-        change_look(notebook, entity, look)
+        change_look(session, entity, look)

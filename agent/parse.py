@@ -10,10 +10,10 @@ from ..media.images import Picture, sharpness
 from ..media.marks import is_storyboard
 from ..media.store import Store
 from ..state.state import State
-from .crops import crop, search
-from .looking import FrameByFrame, presence
-from .reading import read_shot, remembering
-from .watching import Watched, watch
+from .reading.shot import read_shot, remembering
+from .vision.crops import crop, search
+from .vision.frame_by_frame import FrameByFrame, presence
+from .vision.whole_clip import Watched, watch
 
 FRAMES = 8
 MAX_FRAMES = 32

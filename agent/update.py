@@ -6,11 +6,11 @@ from ..errors import InputError
 from ..media.store import Store
 from ..state.state import State
 from ..state.transition import Transition
-from .differences import Difference
-from .grounding import ground
 from .parse import check_prompt
-from .reading import read_shot
-from .writing import write_ending
+from .reading.shot import read_shot
+from .writing.differences import Difference
+from .writing.ending import write_ending
+from .writing.transition import ground
 
 
 def check_action(action: str) -> str:

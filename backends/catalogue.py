@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..media.images import Size
 from ..state.values import FrozenMap, Value
 
-Kind = Literal["vlm", "reasoner", "editor", "renderer", "feature"]
+ModelKind = Literal["vlm", "reasoner", "editor", "renderer", "feature"]
 
 Quantization = Literal["none", "8-bit", "4-bit"]
 Offload = Literal["auto", "none", "model", "sequential"]
@@ -101,7 +101,7 @@ class File(Value):
 
 
 class Model(Value):
-    kind: Kind
+    kind: ModelKind
     title: str
     licence: str
     repository: Repository | None = None
@@ -168,14 +168,14 @@ class Catalogue(Value):
             raise InputError(f"There is no preset '{name}'. Choose from: {', '.join(self.presets)}.")
         return self.presets[name]
 
-    def names(self, kind: Kind) -> list[str]:
+    def names(self, kind: ModelKind) -> list[str]:
         return [name for name, model in self.models.items() if model.kind == kind]
 
     def reasoners(self) -> list[str]:
         """A VLM can reason too."""
         return [*self.names("reasoner"), *self.names("vlm")]
 
-    def model(self, name: str, kind: Kind | None = None) -> Model:
+    def model(self, name: str, kind: ModelKind | None = None) -> Model:
         names = self.names(kind) if kind else list(self.models)
         if name not in names:
             raise InputError(f"There is no {kind or 'model'} '{name}'. Choose from: {', '.join(names)}.")
@@ -184,4 +184,4 @@ class Catalogue(Value):
 
 @cache
 def catalogue() -> Catalogue:
-    return Catalogue.model_validate_json(Path(__file__).with_name("models.json").read_bytes())
+    return Catalogue.model_validate_json((Path(__file__).parents[1] / "models.json").read_bytes())

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 
 from ..state.values import Value
 from .catalogue import File, catalogue
-from .hub import Download, disk_needs
+from .downloads import Download, disk_needs
 
 Locator = Callable[[File], Path]
 """Where a ComfyUI keeps, or would keep, a file. Without one, models are run through diffusers."""

@@ -9,8 +9,8 @@ import numpy as np
 from ..errors import InputError
 from ..media.images import Picture
 from .catalogue import catalogue
-from .faults import model_faults
-from .hub import fingerprint, locate, require_folder
+from .downloads import fingerprint, locate, require_folder
+from .model_errors import model_faults
 from .protocols import SILENT, Monitor
 
 Box = tuple[float, float, float, float]
@@ -54,7 +54,7 @@ class Features:
     def _load(self, role: str) -> tuple[Any, Any]:
         import transformers
 
-        from .vlm_weights import best_device
+        from .vlm.weights import best_device
 
         source, kind = self.sources[role], _CLASSES.get(role, "AutoModel")
         if (source, kind) not in self._loaded:

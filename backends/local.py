@@ -9,11 +9,11 @@ from .catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
 from .draft import DraftEditor, DraftRenderer
 from .protocols import SILENT, VLM, Editor, Monitor, Reasoner, Renderer
 from .reasoners import LateReasoner, own_reasoner
-from .vlm_files import LateVLM, find_reasoner, find_vlm, require_bitsandbytes
+from .vlm.files import LateVLM, find_reasoner, find_vlm, require_bitsandbytes
 
 if TYPE_CHECKING:
-    from .diffusers_pipeline import DiffusersRecipe
-    from .vlm_weights import Weights
+    from .diffusers.pipeline import DiffusersRecipe
+    from .vlm.weights import Weights
 
 
 def default_reasoner_name() -> str:
@@ -50,7 +50,7 @@ class LocalModels:
 
     def vlm(self, model: str | Path, quantization: Quantization = "none") -> VLM:
         def load() -> VLM:
-            from .vlm import TransformersVLM
+            from .vlm.local_vlm import TransformersVLM
 
             _hide_loading_bars()
             return TransformersVLM(model, quantization, claim=self._claim_for_vlm, monitor=self._monitor)
@@ -63,7 +63,7 @@ class LocalModels:
 
     def reasoner(self, model: str | Path, quantization: Quantization = "none") -> Reasoner:
         def load() -> Reasoner:
-            from .local_reasoner import TransformersReasoner
+            from .vlm.local_reasoner import TransformersReasoner
 
             _hide_loading_bars()
             return TransformersReasoner.open(model, quantization, claim=self._claim_for_vlm, monitor=self._monitor)
@@ -74,7 +74,7 @@ class LocalModels:
         catalogue().model(name, "editor")
         if name == DraftEditor.name:
             return DraftEditor()
-        from .diffusers_recipes import EDITORS
+        from .diffusers.recipes import EDITORS
 
         return EDITORS[name](name, settings, self._offload, folder, claim=self._claim, monitor=self._monitor)
 
@@ -82,7 +82,7 @@ class LocalModels:
         catalogue().model(name, "renderer")
         if name == DraftRenderer.name:
             return DraftRenderer()
-        from .diffusers_recipes import RENDERERS
+        from .diffusers.recipes import RENDERERS
 
         if name not in RENDERERS:
             raise InputError(f"{name} runs only in ComfyUI. Use its workflow, or 'bench run --server'.")

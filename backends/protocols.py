@@ -15,7 +15,7 @@ from .prompts import Prompt
 LONGEST_SIDE = 640
 """Of any picture that a VLM is shown."""
 
-EVEN = 0.5
+DEFAULT_THRESHOLD = 0.5
 """The threshold of a VLM that has no `threshold` attribute from a calibration."""
 
 ANSWER_TOKENS = 600
@@ -172,3 +172,7 @@ class Renderer(Protocol):
         """Whether it can follow a 3D staging."""
 
     def render(self, request: RenderRequest, monitor: Monitor) -> Rendering: ...
+
+
+# The name that this was released under.
+EVEN = DEFAULT_THRESHOLD

@@ -9,11 +9,11 @@ import numpy as np
 from ..backends.protocols import VLM, Monitor, Reasoner
 from ..judge.statistics import interval, rates_of, resampled
 from ..media.store import Store
-from ..pipeline.report import write_page
+from ..pipeline.reports.pages import write_page
 from ..probes.kinds import Probe
-from ..probes.trials import Examiner, Trial
+from ..probes.trials import ProbeRunner, Trial
 from ..state.values import Document, FrozenMap
-from .tables import Table, cell
+from .reports.tables import Table, cell
 
 FILE = "calibration.json"
 WRONG_ENDINGS = ("empty", "wrong_object", "duplicate", "no_reveal")
@@ -124,7 +124,7 @@ def calibrate(
     at: float = 0.5,
     reasoner: Reasoner | None = None,
 ) -> Calibration:
-    seeing, blind = (Examiner(vlm, reasoner, store, dataset, monitor, blank) for blank in (False, True))
+    seeing, blind = (ProbeRunner(vlm, reasoner, store, dataset, monitor, blank) for blank in (False, True))
     ways: dict[str, Callable[[Probe], Trial]] = {"product": seeing.product}
     ways |= {"baseline": seeing.baseline, "blank": blind.product, "blank_baseline": blind.baseline} if controls else {}
     trials: dict[str, dict[str, Trial]] = {name: {} for name in ways}
@@ -165,7 +165,7 @@ def calibration_tables(found: Calibration) -> list[Table]:
     return tables
 
 
-def publish(found: Calibration, folder: Path) -> None:
+def write_calibration(found: Calibration, folder: Path) -> None:
     found.save(folder / FILE, Store(folder))
     template = Path(__file__).with_name("calibration.html")
     write_page(folder / "report.html", template, media="statebench/", found=found, tables=calibration_tables(found))

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ..errors import InputError
 from ..media.files import digest
-from ..memory.footage import Brief
+from ..memory.footage import VideoContext
 from ..state.checklist import Question
 from ..state.state import LedgerValue
 from ..state.values import FrozenMap, Value
@@ -20,7 +20,7 @@ MAX_SHOTS = 16
 
 Benchmark = Literal["statebench", "worldstate-bench", "mbench", "st-bench"]
 MEASURED: tuple[Benchmark, ...] = ("mbench", "st-bench")
-Kind = Literal["exposure", "state", "violation", "initial", "action", "outcome", "counter", "rating"]
+CheckKind = Literal["exposure", "state", "violation", "initial", "action", "outcome", "counter", "rating"]
 
 
 class Rules(Value):
@@ -43,7 +43,7 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Check:
-    kind: Kind
+    kind: CheckKind
     question: Question
     references: tuple[Path, ...] = ()
 
@@ -53,7 +53,7 @@ class Measured:
     """The dimensions on which a case's video is scored."""
 
     names: tuple[str, ...]
-    brief: Brief
+    brief: VideoContext
     geometry: Path | None = None
 
 

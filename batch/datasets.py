@@ -10,10 +10,10 @@ from ..errors import InputError
 from ..media.files import inside, make_folder, replacing
 from ..probes.kinds import make_probes
 from ..probes.writing import write_statebench, write_twins
+from .benchmarks.mbench import is_script, read_mbench, read_stories
+from .benchmarks.statebench import read_statebench
+from .benchmarks.worldstate_bench import read_twins
 from .cases import Case, Dataset
-from .mbench import is_script, read_mbench, read_stories
-from .statebench import read_statebench
-from .twinbench import read_twins
 
 BUNDLED = 3
 """Probes of each kind."""

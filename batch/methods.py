@@ -12,10 +12,10 @@ from typing import Any, Literal
 from ..errors import InputError
 from ..media.files import digest, file_digest, read_json
 from ..media.store import Store
+from .benchmarks.worldstate_bench import probe_prompt
 from .cases import MEASURED, Benchmark, Case
-from .graph import Json
-from .job import Job, Planner
-from .twinbench import probe_prompt
+from .tasks.generation import GenerationTask, Planner
+from .workers.api_graph import Json
 
 CASE_INPUT, CASE_RESULT = "WorldStateCaseInput", "WorldStateCaseResult"
 STORY = "story"
@@ -37,11 +37,11 @@ class Method:
     outside: str = ""
     """Changes with the workflow, or the function's file."""
 
-    def job(self, case: Case, store: Store, **fields: object) -> Job:
+    def job(self, case: Case, store: Store, **fields: object) -> GenerationTask:
         inputs = (
             replace(case.inputs, prompt=probe_prompt(case, self.probe == "rule+end")) if self.probe else case.inputs
         )
-        return Job.of(inputs, self.planner, store, outside=self.outside, **fields)
+        return GenerationTask.of(inputs, self.planner, store, outside=self.outside, **fields)
 
 
 BUILT_IN = {

@@ -12,18 +12,18 @@ from ..media.files import digest
 from ..media.store import Store
 from ..media.video import sample_frames
 from ..memory.dimensions import RATINGS, rated
-from ..pipeline.choice import Role
+from ..pipeline.model_loader import Role
 from ..pipeline.record import Settings, Still, Take
-from .blame import blame
 from .cases import Case, Dataset
 from .datasets import find_clip
-from .exam import Exam
-from .job import Job, Past
-from .measurement import Measurement
 from .methods import STORY, Method
-from .results import Mark, Results, Row, Setup, status_of
-from .schedule import Crew, run_stages
-from .tasks import Task, versions
+from .reports.failure_attribution import attribute_failure
+from .reports.results import GradedAnswer, Results, Row, Setup, status_of
+from .tasks.generation import GenerationTask, HistoryClip
+from .tasks.judging import JudgeTask
+from .tasks.measurement import Measurement
+from .tasks.task import Task, versions
+from .workers.scheduler import WorkerPool, run_stages
 
 SETUP_FILE, CASES = "run.json", "cases"
 _T = TypeVar("_T", bound=Task)
@@ -63,12 +63,12 @@ class _Progress:
     """One case on its way."""
 
     case: Case
-    job: Job | None = None
+    job: GenerationTask | None = None
     job_key: str | None = None
-    history: tuple[Past, ...] = ()
+    history: tuple[HistoryClip, ...] = ()
     image: str | None = None
     clip: str | None = None
-    exam: Exam | None = None
+    judge_task: JudgeTask | None = None
     measurement: Measurement | None = None
     error: str = ""
     bad_input: bool = False
@@ -79,7 +79,7 @@ class Run:
     dataset: Dataset
     method: Method
     setup: Setup
-    crew: Crew
+    worker_pool: WorkerPool
     folder: Path
     monitor: Monitor = SILENT
     identities: dict[Role, str] = field(default_factory=dict)
@@ -100,10 +100,10 @@ class Run:
             for progress, key, job in self._complete(cases, self._job, makers):
                 progress.job, progress.job_key, progress.clip = job, key, job.clip
                 progress.history, progress.image = job.history, job.image
-        for progress, _, exam in self._complete(
+        for progress, _, judge_task in self._complete(
             [each for each in cases if each.clip and each.case.checks], self._exam, []
         ):
-            progress.exam = exam
+            progress.judge_task = judge_task
         measured = [each for each in cases if each.clip and each.case.measured]
         for progress, _, measurement in self._complete(measured, self._measurement, []):
             progress.measurement = measurement
@@ -119,7 +119,7 @@ class Run:
 
     def _collect(self, progress: _Progress) -> None:
         with suppress(InputError):  # They are only for the report.
-            shown = Job.of(progress.case.inputs, "prompt", self.store)
+            shown = GenerationTask.of(progress.case.inputs, "prompt", self.store)
             progress.history, progress.image = shown.history, shown.image
         clip = find_clip(progress.case, self.method.videos or Path())
         if clip is None:
@@ -127,23 +127,23 @@ class Run:
         sample_frames(clip, 1)
         progress.clip = self.store.put_file(clip)
 
-    def _job(self, progress: _Progress) -> Job:
+    def _job(self, progress: _Progress) -> GenerationTask:
         made = self.setup.generation
         options = {"self_check": made.self_check, "trust_history": made.trust_history}
         return self.method.job(
             progress.case, self.store, settings=made.settings or Settings(seed=made.seed or 0), **options
         )
 
-    def _exam(self, progress: _Progress) -> Exam:
+    def _exam(self, progress: _Progress) -> JudgeTask:
         setup, still = self.setup, progress.job.future_frame if progress.job else None
         judge = digest(setup.judge, self.identities.get("judge"))
         fields = {"benchmark": setup.benchmark, "judge": judge, "clip": progress.clip, "still": still}
         frames = {"frames": setup.judge_frames} if setup.judge_frames else {}
-        return Exam.of(progress.case, self.store, setup.protocol, **fields, **frames)
+        return JudgeTask.of(progress.case, self.store, setup.protocol, **fields, **frames)
 
     def _measurement(self, progress: _Progress) -> Measurement:
         assert progress.case.measured and progress.clip and self.setup.poses
-        return Measurement.of(progress.case.measured, progress.clip, self.setup.poses, self.crew.local.features)
+        return Measurement.of(progress.case.measured, progress.clip, self.setup.poses, self.worker_pool.local.features)
 
     def _complete(
         self, cases: list[_Progress], make: Callable[[_Progress], _T], salt: list[str]
@@ -159,11 +159,11 @@ class Run:
 
         self._each(cases, "Reading cases", take_up)
         if not self._prepared and any(task.stage not in (None, "measure") for task in tasks.values()):
-            only_exams = all(isinstance(task, Exam) for task in tasks.values())
-            self.crew.prepare(["judge"] if only_exams else roles_of(self.method, self.setup), self.monitor)
+            only_exams = all(isinstance(task, JudgeTask) for task in tasks.values())
+            self.worker_pool.prepare(["judge"] if only_exams else roles_of(self.method, self.setup), self.monitor)
             self._prepared = True
         errors = run_stages(
-            tasks, self.crew, store, lambda k, task: task.save(store.root / f"{k}.json", store), self.monitor
+            tasks, self.worker_pool, store, lambda k, task: task.save(store.root / f"{k}.json", store), self.monitor
         )
         for progress in (progress for progress in cases if progress.case.id in keys):
             key = keys[progress.case.id]
@@ -171,7 +171,9 @@ class Run:
             yield progress, key, tasks[key]  # type: ignore[misc]
 
     def _results(self, cases: list[_Progress]) -> Results:
-        tasks = [task for progress in cases for task in (progress.job, progress.exam, progress.measurement) if task]
+        tasks = [
+            task for progress in cases for task in (progress.job, progress.judge_task, progress.measurement) if task
+        ]
         models = _merged(task.models for task in tasks)
         records = [each.job.record for each in cases if each.job and each.job.record]
         tries: list[Still | Take] = [each for record in records for each in record.stills + record.takes]
@@ -222,9 +224,9 @@ def _with_measures(row: Row, progress: _Progress) -> Row:
 
 
 def _row(progress: _Progress) -> Row:
-    case, job, exam = progress.case, progress.job, progress.exam
+    case, job, judge_task = progress.case, progress.job, progress.judge_task
     marks = tuple(
-        Mark(
+        GradedAnswer(
             kind=item.kind,
             question=item.question.text,
             expected=item.question.expected,
@@ -233,7 +235,7 @@ def _row(progress: _Progress) -> Row:
             probability=answer.probability,
             reason=answer.reason,
         )
-        for item, answer in (exam.answers() if exam else ())
+        for item, answer in (judge_task.answers() if judge_task else ())
     )
     status = status_of(marks) if progress.clip else "no_clip"
     row = Row(
@@ -246,12 +248,16 @@ def _row(progress: _Progress) -> Row:
         marks=marks,
         prompt=case.inputs.prompt,
         expected=case.expected,
-        draft=bool(exam and exam.verdict and exam.verdict.draft),
+        draft=bool(judge_task and judge_task.verdict and judge_task.verdict.draft),
         history=progress.history,
         image=progress.image,
         clip=progress.clip,
         job=progress.job_key,
-        seconds={stage: time for task in (job, exam) if task for stage, time in task.seconds.items()},
+        seconds={stage: time for task in (job, judge_task) if task for stage, time in task.seconds.items()},
     )
     row = _with_measures(row, progress) if case.measured else row
-    return row.but(failed_stage="input" if progress.bad_input else blame(case, job, exam)) if row.failed else row
+    return (
+        row.but(failed_stage="input" if progress.bad_input else attribute_failure(case, job, judge_task))
+        if row.failed
+        else row
+    )

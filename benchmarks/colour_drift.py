@@ -12,8 +12,8 @@ from worldstate.media.colour import difference, graded
 from worldstate.media.images import Picture
 from worldstate.media.video import read_frames
 from worldstate.pipeline.cache import Cache
+from worldstate.pipeline.joins.seams import colour_grades, hold_colour, ramp
 from worldstate.pipeline.record import Take
-from worldstate.pipeline.seams import colour_grades, hold_colour, ramp
 from worldstate.state.state import State
 from worldstate.state.transition import Transition
 

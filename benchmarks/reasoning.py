@@ -23,8 +23,8 @@ from worldstate.backends.draft import DraftEditor
 from worldstate.backends.prompts import Prompt
 from worldstate.backends.protocols import SILENT, Monitor, Reasoner
 from worldstate.pipeline.cache import Cache
-from worldstate.pipeline.choice import Choice, ModelRack
-from worldstate.pipeline.loop import Studio
+from worldstate.pipeline.loop import Backends
+from worldstate.pipeline.model_loader import ModelLoader, ModelSelection
 from worldstate.pipeline.record import Settings
 from worldstate.story.directions import read_directions
 from worldstate.story.folder import make_story
@@ -74,8 +74,8 @@ def endings(case: Case, reasoner: Reasoner) -> list[str]:
     script = read_script("\n".join(case["shots"]))
     story = Story(script, read_directions("", len(script.shots)), Settings(width=128))
     with tempfile.TemporaryDirectory() as scratch:
-        studio = Studio(Cache(Path(scratch, "cache")), editor=DraftEditor(), reasoner=reasoner)
-        return [shot.ends_on for shot in make_story(story, studio, Path(scratch, "story"), SILENT).board.shots]
+        backends = Backends(Cache(Path(scratch, "cache")), editor=DraftEditor(), reasoner=reasoner)
+        return [shot.ends_on for shot in make_story(story, backends, Path(scratch, "story"), SILENT).board.shots]
 
 
 def baseline_endings(case: Case, reasoner: Reasoner) -> list[str]:
@@ -145,15 +145,15 @@ def main() -> None:
     options = parser.parse_args()
     lines = options.cases.read_text("utf-8-sig").splitlines()
     cases = part_of([json.loads(line) for line in lines if line.strip()], options.part)
-    choice = Choice(reasoner=options.reasoner)
+    choice = ModelSelection(reasoner=options.reasoner)
     with tempfile.TemporaryDirectory() as scratch:
         local: Any = None
         if options.cost:
-            from worldstate.backends.local_reasoner import TransformersReasoner
+            from worldstate.backends.vlm.local_reasoner import TransformersReasoner
 
             local = TransformersReasoner.open(choice.spelling("reasoner"))
         timed = Timed(local) if local else None
-        reasoner = timed or ModelRack(choice, Cache(options.cache or Path(scratch))).reasoner
+        reasoner = timed or ModelLoader(choice, Cache(options.cache or Path(scratch))).reasoner
         per_shot = []
 
         def run(case: Case) -> list[str]:

@@ -6,10 +6,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from worldstate.batch.job import Job
-from worldstate.batch.report import publish
-from worldstate.batch.results import Generation, Mark, Results, Row, Setup
+from worldstate.batch.reports.report import write_run_report
+from worldstate.batch.reports.results import Generation, GradedAnswer, Results, Row, Setup
 from worldstate.batch.run import CASES
+from worldstate.batch.tasks.generation import GenerationTask
 from worldstate.media.files import digest
 from worldstate.media.sample import sample_clip
 from worldstate.media.store import Store
@@ -23,18 +23,18 @@ def seconds(count: int) -> float:
     chance, frame = random.Random(count), next(sample_clip()).resize((208, 120))
     with tempfile.TemporaryDirectory() as scratch:
         store, rows = Store(Path(scratch) / CASES), []
-        job = Job(planner="prompt", prompt="The box opens.", image=store.put(frame))
+        job = GenerationTask(planner="prompt", prompt="The box opens.", image=store.put(frame))
         job = job.but(record=Record(transition=job.plan(store)))
         clip = store.clip_path(store.put_clip([frame] * 5, 16)[0]).read_bytes()
         for number in range(count):
             key, kinds = digest(number), ("exposure", "state", "state", "state", "violation", "violation")
             job.save(store.root / f"{key}.json", store)
             store.clip_path(key).write_bytes(clip)
-            marks = tuple(Mark(kind=kind, question="Is it so?", passed=chance.random() < 0.8) for kind in kinds)
+            marks = tuple(GradedAnswer(kind=kind, question="Is it so?", passed=chance.random() < 0.8) for kind in kinds)
             rows.append(Row(id=key, category=str(number % 3), status="scored", marks=marks, job=key, clip=key))
         results = Results(setup=Setup(benchmark="statebench", generation=Generation(method="any")), rows=tuple(rows))
         began = time.perf_counter()
-        publish(results, Path(scratch))
+        write_run_report(results, Path(scratch))
         return time.perf_counter() - began
 
 

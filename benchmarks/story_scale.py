@@ -13,7 +13,7 @@ from worldstate.backends.draft import DraftEditor, DraftRenderer
 from worldstate.backends.prompts import Prompt
 from worldstate.backends.protocols import Monitor
 from worldstate.pipeline.cache import Cache
-from worldstate.pipeline.loop import Studio
+from worldstate.pipeline.loop import Backends
 from worldstate.pipeline.record import Settings
 from worldstate.story.directions import read_directions
 from worldstate.story.folder import make_story
@@ -47,7 +47,7 @@ def measured(shots: int) -> tuple[float, float]:
         began = time.perf_counter()
         make_story(
             story,
-            Studio(Cache(Path(scratch, "cache")), None, DraftEditor(), DraftRenderer(), Lister()),
+            Backends(Cache(Path(scratch, "cache")), None, DraftEditor(), DraftRenderer(), Lister()),
             Path(scratch, "out"),
             watch,
         )

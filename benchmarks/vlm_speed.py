@@ -11,11 +11,11 @@ from typing import Any, Literal
 
 import torch
 
-from worldstate.agent.grounding import ground
 from worldstate.agent.parse import Shot, parse
 from worldstate.agent.update import update
+from worldstate.agent.writing.transition import ground
 from worldstate.backends.protocols import SILENT, Part
-from worldstate.backends.vlm import TransformersVLM
+from worldstate.backends.vlm.local_vlm import TransformersVLM
 from worldstate.judge.checklist import judge
 from worldstate.media.video import read_frames, sample_frames, write_video
 from worldstate.pipeline.cache import Cache, CachedVLM

@@ -2,21 +2,17 @@
 
 import typer
 
-from . import (
-    bench,
-    calibrating,
-    continuing,
-    datasets,
-    demo,
-    judging,
-    models,
-    playing,
-    remembering,
-    scores,
-    states,
-    stories,
-    worlds,
-)
+from . import calibrate as calibrating
+from . import check as worlds
+from . import continue_ as continuing
+from . import demo, models
+from . import judge as judging
+from . import memory as remembering
+from . import play as playing
+from . import state as states
+from . import story as stories
+from .bench import datasets, scores
+from .bench import run as bench
 
 app = typer.Typer(
     help="Long AI videos whose world stays true.",

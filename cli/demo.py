@@ -11,10 +11,10 @@ from ..media.moments import sample_moments
 from ..media.video import write_video
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import run_shot
-from . import options
-from .console import command
-from .continuing import summarise
-from .table import Table
+from .continue_ import summarise
+from .shared import options
+from .shared.console import command
+from .shared.play_session import PlaySession
 
 _TURN_LENGTH, _JUDGED_FRAMES = 49, 3
 """Less than usual, to keep the demo short on a CPU."""
@@ -34,11 +34,13 @@ def demo(
         options.make_out(out, store)
         write_video(history, sample.sample_clip(), sample.FPS)
         settings = Settings(seed=seed, length=_TURN_LENGTH, judge_frames=_JUDGED_FRAMES)
-        table = Table(Play.new(load_world(examples()[WORLD]), seed), terminal, store, models, out / "episode", settings)
-        studio, shot = table.studio, Shot(sample_moments(history, FRAMES), sample.HISTORY)
-        state = parse(studio.reader, store, [shot], monitor=terminal.monitor, reasoner=studio.reasoner)
-        transition = update(studio.reader, store, state, sample.PROMPT, terminal.monitor, studio.reasoner)
-        record = run_shot(Record(transition=transition, settings=Settings(seed=seed)), studio, out, terminal.monitor)
+        table = PlaySession(
+            Play.new(load_world(examples()[WORLD]), seed), terminal, store, models, out / "episode", settings
+        )
+        backends, shot = table.backends, Shot(sample_moments(history, FRAMES), sample.HISTORY)
+        state = parse(backends.reader, store, [shot], monitor=terminal.monitor, reasoner=backends.reasoner)
+        transition = update(backends.reader, store, state, sample.PROMPT, terminal.monitor, backends.reasoner)
+        record = run_shot(Record(transition=transition, settings=Settings(seed=seed)), backends, out, terminal.monitor)
         table.told = [table.act(action) for action in WALKTHROUGH]
         (document, text), (episode, told) = summarise(record, out), table.finish()
         terminal.result({**document, "episode": episode}, f"{text}\n\n{told}")

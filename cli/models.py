@@ -9,8 +9,8 @@ from ..backends.catalogue import catalogue
 from ..backends.doctor import Locator, download_gb, downloads_for, examine
 from ..errors import InputError
 from ..pipeline.cache import LIMIT_GB
-from . import options
-from .console import command
+from .shared import options
+from .shared.console import command
 
 app = typer.Typer(help="The model catalogue.", no_args_is_help=True)
 

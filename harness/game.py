@@ -11,13 +11,13 @@ from ..state.checklist import Status
 from ..state.state import Entity, LedgerValue, State
 from ..state.transition import Transition
 from ..state.values import Document, FrameHash, FrozenMap, Value
-from .blocking import view_after
-from .compiling import cast_ids, compile_turn
-from .sections import Mistake, suggest
-from .stagecraft import REST
-from .turns import Settlement, dice, legal_actions, settle
-from .variables import Ledger, spell
-from .world import World
+from .compile.scene_keyframes import view_after
+from .compile.transition import cast_ids, compile_turn
+from .schema.scene_schema import REST
+from .schema.sections import SchemaError, suggest
+from .schema.variables import Ledger, spell
+from .schema.world import World
+from .turns import TurnResult, dice, legal_actions, resolve_turn
 
 MAX_TURNS = 1000
 
@@ -60,7 +60,7 @@ def _typed(world: World, values: Mapping[str, Any]) -> dict[str, LedgerValue]:
             raise InputError(f"{world.document.origin} has no variable '{path}'. {suggest(path, world.state)}")
         try:
             typed[path] = world.state[path].read(value)
-        except Mistake as error:
+        except SchemaError as error:
             raise InputError(f"{path}: {error}") from error
     return typed
 
@@ -95,8 +95,8 @@ class Play:
         play = cls.new(world, game.seed, game.start)
         for number, turn in enumerate(game.turns, 1):
             try:
-                settlement = play.settle(turn.action)
-                play = play.after(settlement, turn.state, **turn.model_dump(exclude=_REPLAYED))
+                turn_result = play.settle(turn.action)
+                play = play.after(turn_result, turn.state, **turn.model_dump(exclude=_REPLAYED))
                 for path, value in turn.state.ledger.items():
                     if path not in play.ledger:
                         raise InputError(f"there is no longer a variable {path}.")
@@ -149,37 +149,37 @@ class Play:
                 "visibility": "visible" if name in present else "hidden",
             }
             entity = state.get(key) or Entity(id=key, name=name.replace("_", " "), type="cast")
-            state = state.with_entity(entity.told("ruled", **facts).but(references=entity.references))
+            state = state.with_entity(entity.with_facts("ruled", **facts).but(references=entity.references))
         return state.but(ledger=ledger)
 
-    def settle(self, action: str) -> Settlement:
+    def settle(self, action: str) -> TurnResult:
         if len(self.game.turns) == MAX_TURNS:
             raise InputError(f"A game can have at most {MAX_TURNS} turns.")
-        return settle(self.world, self.ledger, action, dice(self.game.seed, len(self.game.turns)))
+        return resolve_turn(self.world, self.ledger, action, dice(self.game.seed, len(self.game.turns)))
 
-    def _ruled(self, state: State, settlement: Settlement) -> State:
-        kept = {p: s for p, s in self.state.ledger_sources.items() if settlement.after[p] == settlement.before[p]}
-        return self._dressed(state.but(ledger_sources=kept, observations=(), notes=()), settlement.after)
+    def _ruled(self, state: State, turn_result: TurnResult) -> State:
+        kept = {p: s for p, s in self.state.ledger_sources.items() if turn_result.after[p] == turn_result.before[p]}
+        return self._dressed(state.but(ledger_sources=kept, observations=(), notes=()), turn_result.after)
 
-    def transition(self, settlement: Settlement, before: State | None = None) -> Transition:
+    def transition(self, turn_result: TurnResult, before: State | None = None) -> Transition:
         """`before` is this game's state once it has been given a first frame."""
         before = before or self.state
-        return compile_turn(self.world, settlement, before, self._ruled(before, settlement), self.view)
+        return compile_turn(self.world, turn_result, before, self._ruled(before, turn_result), self.view)
 
-    def after(self, settlement: Settlement, filmed: State | None = None, **facts: Any) -> "Play":
+    def after(self, turn_result: TurnResult, filmed: State | None = None, **facts: Any) -> "Play":
         """The game with one more turn. Of a filmed state's ledger, only observations that the world allows count."""
-        state = self._ruled(filmed or self.state.but(last_frame=None), settlement)
+        state = self._ruled(filmed or self.state.but(last_frame=None), turn_result)
         if filmed:
             seen = {o.path: o.value for o in filmed.observations if o.admitted and o.path in self.world.state}
             seen = _typed(self.world, {path: value for path, value in seen.items() if self.world.state[path].observed})
             state = state.observing(seen).but(observations=filmed.observations, notes=filmed.notes)
             state = self._dressed(state, state.ledger)
         turn = Turn(
-            action=settlement.action,
-            fired=tuple(beat.rule for beat in settlement.beats),
-            story=settlement.story,
-            cut=settlement.cut or self.state.last_frame is None,
-            view=view_after(settlement, self.view),
+            action=turn_result.action,
+            fired=tuple(beat.rule for beat in turn_result.beats),
+            story=turn_result.story,
+            cut=turn_result.cut or self.state.last_frame is None,
+            view=view_after(turn_result, self.view),
             state=state.but(turn=len(self.game.turns) + 1),
             **facts,
         )

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw
 from ..media.images import Picture, Size
 from ..media.lettering import font_for, wrap
 from ..media.marks import AMBER, INK
-from .telling import label, shown_value
-from .variables import Variable
-from .world import World
+from .formatting import label, shown_value
+from .schema.variables import Variable
+from .schema.world import World
 
 MAX_ROWS = 8
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from ..backends.prompts import Prompt, load_prompt, one_of
 from ..backends.protocols import Monitor, Reasoner
 from ..errors import InputError
+from .schema.world import World
 from .turns import require_action
-from .world import World
 
 MAX_TEXT = 500
 MAX_EXAMPLES = 60

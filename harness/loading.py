@@ -11,14 +11,14 @@ from pydantic import TypeAdapter, ValidationError
 from ..errors import InputError
 from ..media.files import read_text
 from ..media.images import read_image
-from .bench_case import case_as_world, is_case
-from .document import MAX_BYTES, Document, Place, WorldError, read_document
-from .fields import Context
-from .language import RESERVED, Language
-from .sections import Mistake, suggest
-from .stagecraft import REST
-from .variables import Variable
-from .world import FORMAT, MAX_ENTRIES, World
+from .analysis.bench_case import case_as_world, is_case
+from .rules.language import RESERVED, Language
+from .schema.document import MAX_BYTES, Place, SourceDocument, WorldError, read_document
+from .schema.fields import Context
+from .schema.scene_schema import REST
+from .schema.sections import SchemaError, suggest
+from .schema.variables import Variable
+from .schema.world import FORMAT, MAX_ENTRIES, World
 
 EXAMPLES = Path(__file__).parents[1] / "worlds"
 WORLD = "lighthouse"
@@ -58,7 +58,7 @@ def read_world(text: str, origin: str, folder: Path) -> World:
     """Its images must be within `folder`."""
     document = read_document(text, origin)
     if is_case(document.data):
-        document = Document(origin, case_as_world(document, folder))
+        document = SourceDocument(origin, case_as_world(document, folder))
     return _build(document, folder)
 
 
@@ -67,8 +67,8 @@ def with_scene(world: World, text: str, origin: str) -> World:
     changes = read_document(text, origin)
     lines = {("scene", *place): line for place, line in changes.lines.items()}
     data = {**world.document.data, "scene": _overlaid(world.document.data.get("scene"), changes.data, "scene")}
-    return _build(Document(origin, data, lines), world.folder).located(
-        Document(world.document.origin, data, world.document.lines), world.folder
+    return _build(SourceDocument(origin, data, lines), world.folder).located(
+        SourceDocument(world.document.origin, data, world.document.lines), world.folder
     )
 
 
@@ -90,7 +90,7 @@ def _mapping(data: Any, *keys: str) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def _build(document: Document, folder: Path) -> World:
+def _build(document: SourceDocument, folder: Path) -> World:
     data = document.data
     found = data.get("format") if isinstance(data, dict) else None
     if found != FORMAT:
@@ -127,7 +127,7 @@ def _build(document: Document, folder: Path) -> World:
     return world
 
 
-def _refusal(document: Document, problems: list[tuple[Place, str]]) -> WorldError:
+def _refusal(document: SourceDocument, problems: list[tuple[Place, str]]) -> WorldError:
     return WorldError(*(f"{document.where(place)}: {text}" for place, text in problems[:MAX_PROBLEMS]))
 
 
@@ -177,5 +177,5 @@ def _picture_problems(world: World) -> Iterator[tuple[Place, str]]:
             for ledger in [{**world.start, "place": place} for place in world.places] or [world.start]:
                 for move in (REST, *world.scene.moves):
                     world.scene.scene(world.scope(ledger), move)
-        except Mistake as error:
+        except SchemaError as error:
             yield ("scene", *error.place), str(error)

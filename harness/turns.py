@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 from ..state.words import sentence
-from .document import Place
-from .scope import Chance, RuleError, Scope
-from .sections import suggest
-from .stagecraft import Pose
-from .variables import Ledger
-from .world import Action, Outcome, World
+from .rules.evaluation import Chance, RuleError, Scope
+from .schema.document import Place
+from .schema.scene_schema import Pose
+from .schema.sections import suggest
+from .schema.variables import Ledger
+from .schema.world import Action, Outcome, World
 
 
 class Refused(InputError):
@@ -51,7 +51,7 @@ class Beat:
 
 
 @dataclass(frozen=True)
-class Settlement:
+class TurnResult:
     action: str
     before: Ledger
     beats: tuple[Beat, ...]
@@ -103,7 +103,7 @@ def require_action(world: World, name: str) -> None:
         raise InputError(f"{world.document.origin} has no action '{name}'. {suggest(name, world.actions)}")
 
 
-def settle(world: World, ledger: Ledger, name: str, chance: Chance) -> Settlement:
+def resolve_turn(world: World, ledger: Ledger, name: str, chance: Chance) -> TurnResult:
     """The player acts, then each opponent unless the game is over, then every after-turn rule."""
     require_action(world, name)
     scope, place = world.scope(ledger, chance), ("actions", name)
@@ -129,7 +129,7 @@ def settle(world: World, ledger: Ledger, name: str, chance: Chance) -> Settlemen
                     continue
                 beats.append(Beat(key, doing, None, rule, beats[-1].after, dict(scope.ledger)))
         doing = ("endings",)
-        return Settlement(name, ledger, tuple(beats), world.ending_in(scope))
+        return TurnResult(name, ledger, tuple(beats), world.ending_in(scope))
     except RuleError as error:
         raise RuleError(f"{world.document.where(doing)}: {error} The turn was not played.") from error
 

@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 
 from ..backends.local import reasoner_for
-from ..backends.protocols import EVEN, SILENT, VLM, Monitor, Part, Reasoner, View, choose_all
+from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, VLM, Monitor, Part, Reasoner, View, choose_all
 from ..media.images import Picture
 from ..media.marks import is_storyboard
 from ..media.store import Store
 from ..state.checklist import WHICH, YES_NO, Answer, Checklist, Question, Verdict
 from ..state.numbers import numbers_in
-from .glances import MAX_COUNTED, Glancer, is_frozen
-from .opposites import recast
+from .frame_checks import MAX_COUNTED, FrameChecker, is_frozen
+from .opposites import as_frame_question
 
 FRAMES = 8
 STORYBOARD = "a draft storyboard is not judged"
@@ -48,12 +48,12 @@ def judge(
     views = dict.fromkeys(("clip", "start", "end"), whole)
     if frames[1:] and not context:
         views |= {"start": vlm.view([frames[0]], monitor), "end": vlm.view([frames[-1]], monitor)}
-    glancer, threshold = Glancer(vlm, frames, monitor), getattr(vlm, "threshold", EVEN)
+    checker, threshold = FrameChecker(vlm, frames, monitor), getattr(vlm, "threshold", DEFAULT_THRESHOLD)
 
     def answer(questions: list[Question]) -> list[Answer]:
         odds: dict[Question, dict[str, float] | None] = {}
         if vlm.small and not context:
-            odds |= _frame_by_frame(glancer, reasoner_for(vlm, reasoner), questions, monitor)
+            odds |= _frame_by_frame(checker, reasoner_for(vlm, reasoner), questions, monitor)
         for scope, view in views.items():
             asked: dict[Question, list[Part]] = {
                 q: [q.text] if context else _parts(q, store) for q in questions if q.scope == scope and q not in odds
@@ -74,22 +74,22 @@ def judge(
 
 
 def _frame_by_frame(
-    glancer: Glancer, reasoner: Reasoner, questions: Sequence[Question], monitor: Monitor
+    checker: FrameChecker, reasoner: Reasoner, questions: Sequence[Question], monitor: Monitor
 ) -> dict[Question, dict[str, float] | None]:
     """The odds of the options of each question that can be put in pieces, or None if its number is too large."""
     odds: dict[Question, dict[str, float] | None] = {}
     for question in questions:
         if question.text == WHICH and not question.references:
-            odds[question] = glancer.p_statements(question)
+            odds[question] = checker.p_statements(question)
             continue
         if question.glances:
-            belief = glancer.p_yes(question)
+            belief = checker.p_yes(question)
         elif set(question.options) != set(YES_NO) or question.references:
             continue
-        elif question.group == "exposure" and question.expected == "yes" and glancer.is_frozen:
+        elif question.group == "exposure" and question.expected == "yes" and checker.is_frozen:
             belief = 0.0
-        elif check := recast(reasoner, question.text, monitor):
-            belief = glancer.p_recast(question, check)
+        elif check := as_frame_question(reasoner, question.text, monitor):
+            belief = checker.p_recast(question, check)
         elif any(number > MAX_COUNTED for number in numbers_in(question.text)):
             belief = None
         else:

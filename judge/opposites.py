@@ -10,7 +10,7 @@ from num2words import num2words
 from ..backends.prompts import load_prompt, one_of
 from ..backends.protocols import Monitor, Reasoner
 from ..backends.reasoners import discard
-from ..state.checklist import Glance, GlanceKind
+from ..state.checklist import FrameCheck, FrameCheckKind
 from ..state.inflection import plural_name, singular_name
 
 When = Literal["any time", "at the end", "at the start", "all the time"]
@@ -32,17 +32,17 @@ _ONE_MORE = re.compile(rf"(?:There is a|A) ({'|'.join(_ORDINALS)}) (.+?)(?: (?:a
 
 
 @dataclass(frozen=True)
-class Recast:
+class FrameQuestion:
     """A question as a check of single frames. It has either glances or the two statements."""
 
     when: When
-    glances: tuple[Glance, ...] = ()
+    glances: tuple[FrameCheck, ...] = ()
     yes: str = ""
     """What a frame shows if the answer is yes."""
     no: str = ""
 
 
-def recast(reasoner: Reasoner, question: str, monitor: Monitor) -> Recast | None:
+def as_frame_question(reasoner: Reasoner, question: str, monitor: Monitor) -> FrameQuestion | None:
     """None if the reasoner gives neither a count nor two different statements."""
     prompt, question = load_prompt(_PROMPT), " ".join(question.split())
     found = _ANSWER.search(reasoner.write(prompt, question, _FORM, monitor))
@@ -51,15 +51,15 @@ def recast(reasoner: Reasoner, question: str, monitor: Monitor) -> Recast | None
         return None
     when = _TIMES[found["when"]]
     if found["count"]:
-        ask: GlanceKind = "count" if found["how"] == "Exactly" else "more"
-        return Recast(when, _counting(ask, int(found["count"]), found["things"]))
+        ask: FrameCheckKind = "count" if found["how"] == "Exactly" else "more"
+        return FrameQuestion(when, _counting(ask, int(found["count"]), found["things"]))
     yes, no = found["yes"].strip(), found["no"].strip()
     if one_more := _ONE_MORE.fullmatch(yes):
-        return Recast(when, _counting("more", _ORDINALS[one_more[1]] - 1, one_more[2]))
-    return Recast(when, yes=yes, no=no) if yes.casefold() != no.casefold() else None
+        return FrameQuestion(when, _counting("more", _ORDINALS[one_more[1]] - 1, one_more[2]))
+    return FrameQuestion(when, yes=yes, no=no) if yes.casefold() != no.casefold() else None
 
 
-def _counting(ask: GlanceKind, count: int, things: str) -> tuple[Glance, ...]:
+def _counting(ask: FrameCheckKind, count: int, things: str) -> tuple[FrameCheck, ...]:
     one = singular_name(things.strip())
-    seen = Glance(ask="seen", one=one, many=plural_name(one), count=count)
+    seen = FrameCheck(ask="seen", one=one, many=plural_name(one), count=count)
     return seen, seen.but(ask=ask)

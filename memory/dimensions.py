@@ -8,8 +8,9 @@ from ..backends.catalogue import catalogue
 from ..backends.features import Lacking
 from ..backends.protocols import SILENT, Monitor
 from ..state.checklist import Question
-from . import entities, environment, following
-from .footage import Brief, Footage, Score
+from . import entities, environment
+from . import prompt_following as following
+from .footage import Footage, Score, VideoContext
 
 MEASURES: dict[str, Callable[[Footage], Score]] = {
     "human_identity_consistency": entities.human_identity,
@@ -58,12 +59,12 @@ def measure(footage: Footage, names: Iterable[str], monitor: Monitor = SILENT) -
     return scores
 
 
-def trigger(subset: str, brief: Brief) -> Question:
+def trigger(subset: str, brief: VideoContext) -> Question:
     challenge = _CHALLENGES[subset].format(subject=brief.subject or "main object")
     return Question(text=f"Does this happen in the video: {challenge}?", group="exposure")
 
 
-def rating(name: str, brief: Brief) -> Question:
+def rating(name: str, brief: VideoContext) -> Question:
     told = " ".join(brief.captions)[:1700]
     return Question(text=f'The video was to show this: "{told}"\n{RATINGS[name]}', options=tuple("12345"), expected="5")
 

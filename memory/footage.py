@@ -35,7 +35,7 @@ class Score(Value):
         return cls(value=float(np.mean([each for _, each in points]) if value is None else value), series=points)
 
 
-class Brief(Value):
+class VideoContext(Value):
     """What a video was meant to show."""
 
     captions: tuple[str, ...] = ()
@@ -52,7 +52,7 @@ class Brief(Value):
 class Footage:
     frames: list[Picture]
     times: np.ndarray
-    brief: Brief
+    brief: VideoContext
     features: Features
     geometry: Geometry | None = None
     masks: Sequence[np.ndarray] | np.ndarray | None = None
@@ -77,13 +77,13 @@ class Footage:
         return [np.flatnonzero(owner == number).tolist() or [nearest[number]] for number in range(count)]
 
 
-def frame_count(brief: Brief) -> int:
+def frame_count(brief: VideoContext) -> int:
     """Eight for each segment, and for a long story fewer."""
     return max(FRAMES, min(8 * len(brief.captions), 400), len(brief.captions))
 
 
 def read_footage(
-    read: Callable[[], Iterable[Picture]], brief: Brief, features: Features, geometry: Geometry | None = None
+    read: Callable[[], Iterable[Picture]], brief: VideoContext, features: Features, geometry: Geometry | None = None
 ) -> Footage:
     """At the geometry's times, or at even steps. The video is read twice, and never held."""
     if not (total := sum(1 for _ in read())):

@@ -7,17 +7,17 @@ import folder_paths
 from comfy_api.latest import io, ui
 from torch import Tensor
 
-from ..batch import outside
-from ..batch.comfy_client import FOLDER
-from ..batch.job import Job, Past
-from ..batch.parcel import pack, unpack
-from ..batch.tasks import Task, versions
+from ..batch import external_methods as outside
+from ..batch.tasks.generation import GenerationTask, HistoryClip
+from ..batch.tasks.task import Task, versions
+from ..batch.workers.archive import pack, unpack
+from ..batch.workers.comfy_client import FOLDER
 from ..errors import InputError
 from ..media import sample
 from ..media.files import inside, replacing
-from ..pipeline.loop import Studio
-from . import folders, host, sockets
-from .pictures import last_picture, store_video, to_images, to_video
+from ..pipeline.loop import Backends
+from .shared import folders, host, sockets
+from .shared.pictures import last_picture, store_video, to_images, to_video
 
 _CLIPS = 3
 
@@ -36,11 +36,11 @@ def _received(case: str) -> Task:
     return unpack(_path(case).read_bytes(), folders.cache())
 
 
-def _job(case: str) -> Job:
+def _job(case: str) -> GenerationTask:
     if not case:
-        history = Past(clip=folders.cache().put_clip(sample.sample_clip(), sample.FPS)[0], prompt=sample.HISTORY)
-        return Job(planner="prompt", prompt=sample.PROMPT, history=(history,))
-    if not isinstance(job := _received(case), Job):
+        history = HistoryClip(clip=folders.cache().put_clip(sample.sample_clip(), sample.FPS)[0], prompt=sample.HISTORY)
+        return GenerationTask(planner="prompt", prompt=sample.PROMPT, history=(history,))
+    if not isinstance(job := _received(case), GenerationTask):
         raise InputError(f"'{case}' is not a case to generate.")
     return job
 
@@ -138,6 +138,6 @@ class BenchStage(_CaseNode):
     @classmethod
     def execute(cls, case: str, **models: Any) -> io.NodeOutput:
         task = _received(case)
-        done = task.perform(Studio(folders.cache(), **models), host.monitor())
+        done = task.perform(Backends(folders.cache(), **models), host.monitor())
         folders.cache().prune_now_and_then()
         return _returned(done, task, case)

@@ -8,8 +8,8 @@ from torch import Tensor
 from ..media import sample
 from ..pipeline.stages import layout_frame
 from ..state.transition import Transition
-from . import folders, sockets
-from .pictures import last_picture, to_images, to_pictures, to_sound, to_video
+from .shared import folders, sockets
+from .shared.pictures import last_picture, to_images, to_pictures, to_sound, to_video
 
 _SLOTS = 3
 

@@ -6,24 +6,24 @@ from comfy_api.latest import io, ui
 
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..errors import InputError
+from ..harness.formatting import status, tell_last_turn, unhidden
 from ..harness.game import MAX_TURNS, Game, Play, read_settings, undo
 from ..harness.intent import split_actions
-from ..harness.telling import status, tell_last_turn, unhidden
-from ..harness.turns import Settlement
-from ..harness.world import World
-from ..pipeline.episode import Episode, choose, publish, stage
-from ..pipeline.film import film_frames
-from ..pipeline.loop import Studio
+from ..harness.schema.world import World
+from ..harness.turns import TurnResult
+from ..pipeline.episodes.episode import Episode, choose, stage, write_episode
+from ..pipeline.episodes.replay import film_frames
+from ..pipeline.loop import Backends
 from ..pipeline.record import MAX_SEED, Settings
 from ..state.checklist import Verdict
 from ..state.state import State
 from ..story.directions import read_seeds
-from . import folders, host, sockets, views
 from .models import reasoner_or_default
-from .pictures import store_video, to_video
+from .shared import folders, host, sockets, views
+from .shared.pictures import store_video, to_video
 
 _SAVE = "worldstate/games/game"
-_Pending = tuple[Play, Settlement, str]
+_Pending = tuple[Play, TurnResult, str]
 """A settled turn that waits for its clip: with the game before it, and the player's words."""
 
 
@@ -95,13 +95,13 @@ class RuleExecute(io.ComfyNode):
         reasoner: Reasoner | None = None,
     ) -> io.NodeOutput:
         cache, monitor = folders.cache(), host.monitor()
-        settlement, said = choose(game, action, lambda: reasoner_or_default(reasoner, vlm), monitor)
-        transition = stage(game, settlement, cache, editor, monitor)
-        text = tell_last_turn(game.after(settlement, said=said))
+        turn_result, said = choose(game, action, lambda: reasoner_or_default(reasoner, vlm), monitor)
+        transition = stage(game, turn_result, cache, editor, monitor)
+        text = tell_last_turn(game.after(turn_result, said=said))
         sides = {"before": transition.before, "after": transition.after}
         known = {side: state.but(ledger=unhidden(game.world, state.ledger)) for side, state in sides.items()}
         return io.NodeOutput(
-            transition, (game, settlement, said), ui=views.shown(text, views.transition(transition.but(**known)))
+            transition, (game, turn_result, said), ui=views.shown(text, views.transition(transition.but(**known)))
         )
 
 
@@ -125,10 +125,10 @@ class RecordTurn(io.ComfyNode):
 
     @classmethod
     def execute(cls, turn: _Pending, state: State, video: Any, verdict: Verdict | None = None) -> io.NodeOutput:
-        play, settlement, said = turn
+        play, turn_result, said = turn
         clip, draft = store_video(video, folders.cache())
         play = play.after(
-            settlement, state, said=said, clip=clip, draft=draft, status=verdict.status if verdict else "unscored"
+            turn_result, state, said=said, clip=clip, draft=draft, status=verdict.status if verdict else "unscored"
         )
         return io.NodeOutput(play, ui=views.shown(f"{tell_last_turn(play)}\n{status(play)}", views.ledger(play)))
 
@@ -211,14 +211,14 @@ class PlayEpisode(io.ComfyNode):
         reasoner: Reasoner | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
-        studio, out = (
-            Studio(folders.cache(), vlm, editor, renderer, reasoner_or_default(reasoner, vlm)),
+        backends, out = (
+            Backends(folders.cache(), vlm, editor, renderer, reasoner_or_default(reasoner, vlm)),
             folders.numbered(folders.user_folder("output"), folder)[-1],
         )
         future, seeds = {"yes": True, "no": False}.get(future_frame), read_seeds(redo, MAX_TURNS, "redo")
-        episode = Episode(studio, Settings(**{"hold_colour": True, **settings}), out, host.monitor(), future, seeds)
+        episode = Episode(backends, Settings(**{"hold_colour": True, **settings}), out, host.monitor(), future, seeds)
         play, told = episode.run(game, split_actions(game.world, actions))
-        files = publish(play, studio.cache, out, host.monitor())
+        files = write_episode(play, backends.cache, out, host.monitor())
         if "film" not in files:
             raise InputError(f"No turn was played. {' '.join(told)}")
         host.stamp(files["film"], cls.hidden)

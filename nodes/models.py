@@ -8,21 +8,22 @@ import comfy.model_management as memory
 from comfy_api.latest import io
 
 from ..backends.catalogue import Quantization, catalogue
+from ..backends.downloads import fingerprint
 from ..backends.draft import DraftEditor, DraftRenderer
-from ..backends.hub import fingerprint
 from ..backends.local import default_reasoner_name
-from ..backends.local_reasoner import TransformersReasoner
-from ..backends.profiles import load_profile, profiles_file
-from ..backends.protocols import EVEN, VLM, Reasoner
+from ..backends.protocols import DEFAULT_THRESHOLD, VLM, Reasoner
 from ..backends.reasoners import LateReasoner
-from ..backends.remote import RemoteVLM
-from ..backends.vlm import TransformersVLM
-from ..backends.vlm_files import find_reasoner
+from ..backends.remote.profiles import load_profile, profiles_file
+from ..backends.remote.server import RemoteVLM
+from ..backends.vlm.files import find_reasoner
+from ..backends.vlm.local_reasoner import TransformersReasoner
+from ..backends.vlm.local_vlm import TransformersVLM
 from ..errors import InputError
 from ..pipeline.cache import CachedReasoner, CachedVLM
-from . import folders, host, native, sockets
-from .clip_vlm import ClipVLM
-from .memory import VLMClaim
+from .recipes import native
+from .shared import folders, host, sockets
+from .shared.clip_vlm import ClipVLM
+from .shared.vram import VLMClaim
 
 _reasoners: WeakValueDictionary[tuple[str | Path, str], LateReasoner] = WeakValueDictionary()
 """Those that some node's output still holds, so that two nodes never load the same one twice."""
@@ -38,7 +39,7 @@ def _local_reasoner(source: str | Path, quantization: Quantization = "none") -> 
     return _reasoners.setdefault((source, quantization), LateReasoner(Path(source).name, identify, load))
 
 
-def _cached(vlm: VLM, threshold: float = EVEN) -> VLM:
+def _cached(vlm: VLM, threshold: float = DEFAULT_THRESHOLD) -> VLM:
     """A small VLM brings the draft preset's reasoner with it."""
     reasoner = _local_reasoner(default_reasoner_name()) if vlm.small else None
     return CachedVLM(vlm, folders.cache(), threshold, reasoner)
@@ -109,7 +110,7 @@ class LoadVLM(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, model: str, quantization: Quantization, threshold: float = EVEN) -> io.NodeOutput:
+    def execute(cls, model: str, quantization: Quantization, threshold: float = DEFAULT_THRESHOLD) -> io.NodeOutput:
         source = model if model in catalogue().names("vlm") else folders.vlm_folders().get(model)
         if source is None:
             raise InputError(f"There is no VLM '{model}' in the catalogue or in models/vlm.")
@@ -135,7 +136,7 @@ class ProfileVLM(io.ComfyNode):
         return fingerprint(profiles_file())
 
     @classmethod
-    def execute(cls, profile: str, threshold: float = EVEN) -> io.NodeOutput:
+    def execute(cls, profile: str, threshold: float = DEFAULT_THRESHOLD) -> io.NodeOutput:
         return io.NodeOutput(_cached(RemoteVLM(load_profile(profile.strip())), threshold))
 
 

@@ -8,13 +8,13 @@ from torch import Tensor
 from ..backends.features import Features, read_swaps
 from ..backends.protocols import VLM, Reasoner
 from ..media.files import inside
-from ..memory.footage import CAMERA_ACTIONS, Brief, frame_count, read_footage
+from ..memory.footage import CAMERA_ACTIONS, VideoContext, frame_count, read_footage
 from ..memory.geometry import Poses, read_geometry, scene_geometry
 from ..memory.plot import plot
-from ..memory.single import DRAFT, chosen, score_video
+from ..memory.score import DRAFT, chosen, score_video
 from ..state.transition import Transition
-from . import folders, host, sockets
-from .pictures import all_frames, is_draft, to_images
+from .shared import folders, host, sockets
+from .shared.pictures import all_frames, is_draft, to_images
 
 
 class MemoryScore(io.ComfyNode):
@@ -56,7 +56,7 @@ class MemoryScore(io.ComfyNode):
     ) -> io.NodeOutput:
         names, monitor = chosen(typed["dimensions"].replace(",", " ").split()), host.monitor()
         captions = [line for line in typed["prompts"].splitlines() if line.strip()]
-        brief = Brief(captions=captions, subject=typed["subject"].strip(), camera=typed["camera"])
+        brief = VideoContext(captions=captions, subject=typed["subject"].strip(), camera=typed["camera"])
         file, count = typed["geometry"].strip(), frame_count(brief)
         geometry = read_geometry(inside(folders.user_folder("input"), file), typed["poses"], count) if file else None
         features = Features(read_swaps(typed["models"].split(","), folders=False), monitor)

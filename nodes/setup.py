@@ -6,9 +6,9 @@ from comfy_api.latest import io, ui
 
 from ..backends.catalogue import catalogue
 from ..backends.doctor import downloads_for, examine
-from ..backends.hub import needs_consent, require_space
+from ..backends.downloads import needs_consent, require_space
 from ..media.files import digest
-from . import folders, host, sockets
+from .shared import folders, host, sockets
 
 _SECRET = secrets.token_hex()
 """New at every start, so that no shared workflow can arrive with a large download already agreed to."""

@@ -9,10 +9,10 @@ from ..agent.parse import match_prompts, parse
 from ..agent.update import update
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..judge.checklist import judge
-from ..judge.continuity import find_cuts, with_cuts
+from ..judge.cuts import find_cuts, with_cuts
 from ..judge.typed import read_checklist
 from ..media.moments import candidates_for, choose_moments
-from ..pipeline.loop import Studio, drive
+from ..pipeline.loop import Backends, drive
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import FILES, run_shot
 from ..pipeline.stages import admit, render_take
@@ -20,8 +20,8 @@ from ..state.checklist import Verdict
 from ..state.state import State
 from ..state.transition import Transition
 from ..state.words import describe
-from . import folders, host, sockets, views
-from .pictures import all_frames, is_draft, last_picture, sample_video, to_images, to_pictures, to_video
+from .shared import folders, host, sockets, views
+from .shared.pictures import all_frames, is_draft, last_picture, sample_video, to_images, to_pictures, to_video
 
 
 class Parse(io.ComfyNode):
@@ -131,7 +131,7 @@ class Edit(io.ComfyNode):
         **settings: Any,
     ) -> io.NodeOutput:
         cache, record = folders.cache(), Record(transition=transition, settings=Settings(**settings))
-        record = drive(record, Studio(cache, vlm, editor, reasoner=reasoner), host.monitor(), until="render")
+        record = drive(record, Backends(cache, vlm, editor, reasoner=reasoner), host.monitor(), until="render")
         best, attempts = (
             to_images([cache.get(record.end_frame)]),
             to_images([cache.get(s.frame) for s in record.stills]),
@@ -308,7 +308,7 @@ class Continue(io.ComfyNode):
     ) -> io.NodeOutput:
         cache, out = folders.cache(), folders.numbered(folders.user_folder("output"), folder)[-1]
         record = Record(transition=transition, settings=Settings(future_frame=editor is not None, **settings))
-        record = run_shot(record, Studio(cache, vlm, editor, renderer, reasoner), out, host.monitor())
+        record = run_shot(record, Backends(cache, vlm, editor, renderer, reasoner), out, host.monitor())
         frames = [to_images([cache.get(key)]) for key in (record.end_frame, record.take.last_frame)]
         host.stamp(out / FILES["video"], cls.hidden)
         text = views.shown(

@@ -2,12 +2,12 @@
 
 from comfy_api.latest import io
 
+from ..state.archive import from_bundle, to_bundle
 from ..state.corrections import correct
-from ..state.parcel import from_bundle, to_bundle
 from ..state.state import State
 from ..state.words import describe
-from . import folders, sockets, views
-from .pictures import to_images
+from .shared import folders, sockets, views
+from .shared.pictures import to_images
 
 _NAME = "worldstate/state"
 

@@ -6,19 +6,19 @@ from typing import Any
 from comfy_api.latest import io, ui
 from torch import Tensor
 
-from ..backends.hub import fingerprint
+from ..backends.downloads import fingerprint
 from ..errors import InputError
 from ..media.files import inside
 from ..media.images import Picture, read_image
-from ..pipeline.loop import Studio
+from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
 from ..story.directions import read_directions
 from ..story.folder import make_story
 from ..story.planning import MAX_STEPS, Story
 from ..story.script import EXAMPLE, MAX_SHOTS, read_script
-from . import folders, host, sockets
 from .models import reasoner_or_default
-from .pictures import last_picture, store_video, to_images, to_video
+from .shared import folders, host, sockets
+from .shared.pictures import last_picture, store_video, to_images, to_video
 
 Cast = io.Custom("WORLDSTATE_CAST")
 
@@ -95,13 +95,13 @@ class TellStory(io.ComfyNode):
     def execute(cls, script: str, directions: str, max_steps: int, folder: str, **inputs: Any) -> io.NodeOutput:
         cache, read = folders.cache(), read_script(script)
         vlm, editor, renderer, reasoner = (inputs.pop(role, None) for role in ("vlm", "editor", "renderer", "reasoner"))
-        studio = Studio(cache, vlm, editor, renderer, reasoner_or_default(reasoner, vlm))
+        backends = Backends(cache, vlm, editor, renderer, reasoner_or_default(reasoner, vlm))
         image, clip, cast = (inputs.pop(name, None) for name in ("first_image", "first_clip", "cast"))
         start = None if image is None else last_picture(image), None if clip is None else store_video(clip, cache)[0]
         story = Story(
             read, read_directions(directions, len(read.shots)), Settings(**inputs), *start, cast or {}, max_steps
         )
-        made = make_story(story, studio, folders.named(folder), host.monitor(), _picture)
+        made = make_story(story, backends, folders.named(folder), host.monitor(), _picture)
         sheets = to_images([read_image(path) for name, path in made.files.items() if name.startswith("storyboard")])
         # The folder's film is replaced by the next run, so what goes downstream is a copy.
         film = to_video(cache.clip_path(cache.put_file(made.files["film"]))) if made.state else host.nothing()

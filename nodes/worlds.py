@@ -8,19 +8,19 @@ import torch
 from comfy_api.latest import io, ui
 
 from ..backends.catalogue import catalogue
-from ..backends.hub import fingerprint
+from ..backends.downloads import fingerprint
 from ..errors import InputError
-from ..harness.explore import MAX_STATES, check
+from ..harness.analysis.explore import MAX_STATES, check
+from ..harness.analysis.twins import MAX_PAIRS, find_twins
 from ..harness.game import Play
 from ..harness.loading import examples, load_world, read_world, with_scene
-from ..harness.twins import MAX_PAIRS, find_twins
-from ..harness.variables import spell
-from ..harness.world import World
+from ..harness.schema.variables import spell
+from ..harness.schema.world import World
 from ..media.files import inside
 from ..scene.motion import depth_picture, perform
 from ..state.transition import Transition
-from . import folders, host, sockets
-from .pictures import to_images
+from .shared import folders, host, sockets
+from .shared.pictures import to_images
 
 _EXAMPLE = "examples/"
 _SUFFIXES = (".yaml", ".yml", ".json")

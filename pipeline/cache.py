@@ -13,7 +13,7 @@ from typing import Any
 
 from ..backends.local import reasoner_for
 from ..backends.prompts import Prompt
-from ..backends.protocols import EVEN, VLM, Choice, Monitor, Part, Reasoner, Reply, View, choose_all
+from ..backends.protocols import DEFAULT_THRESHOLD, VLM, Choice, Monitor, Part, Reasoner, Reply, View, choose_all
 from ..backends.reasoners import own_reasoner
 from ..media.files import digest, write_text
 from ..media.images import image_hash
@@ -115,7 +115,9 @@ class CachedReasoner:
 class CachedVLM:
     """A VLM that is asked each question once."""
 
-    def __init__(self, vlm: VLM, cache: Cache, threshold: float = EVEN, reasoner: Reasoner | None = None) -> None:
+    def __init__(
+        self, vlm: VLM, cache: Cache, threshold: float = DEFAULT_THRESHOLD, reasoner: Reasoner | None = None
+    ) -> None:
         """`reasoner` goes with it wherever none is named. By default it is the VLM's own."""
         self.threshold = threshold
         self.reasoner = CachedReasoner(reasoner_for(vlm, reasoner), cache)

@@ -3,13 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
-from ..backends.protocols import EVEN, SILENT, Monitor
+from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, Monitor
 from ..errors import CheckFailed, InputError
 from ..media.files import copy_file, digest
 from ..media.store import Store
-from .loop import Studio, drive
+from .loop import Backends, drive
 from .record import Record, Stage
-from .report import write_report
+from .reports.pages import write_report
 
 FILES = {
     "video": "continuation.mp4",
@@ -22,7 +22,7 @@ FILES = {
 }
 
 
-def publish(record: Record, store: Store, folder: Path) -> None:
+def write_shot(record: Record, store: Store, folder: Path) -> None:
     """The plain files of a shot that has ended. None is left over from an earlier run that ended further on."""
     boundary = record.transition.before.last_frame
     copies = {
@@ -43,27 +43,27 @@ def publish(record: Record, store: Store, folder: Path) -> None:
     write_report(folder / FILES["report"], [record])
 
 
-def run_shot(record: Record, studio: Studio, folder: Path, monitor: Monitor = SILENT) -> Record:
+def run_shot(record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT) -> Record:
     """Drive one record, and leave its results in `folder` whether it is admitted or stopped."""
 
     def save(current: Record) -> None:
-        current.save(folder / FILES["record"], studio.cache)
+        current.save(folder / FILES["record"], backends.cache)
         if current.next_stage is None:
-            publish(current, studio.cache, folder)
+            write_shot(current, backends.cache, folder)
 
     try:
-        return drive(record, studio, monitor, save)
+        return drive(record, backends, monitor, save)
     except CheckFailed as error:
         raise CheckFailed(f"{error} See {folder / FILES['report']}") from error
 
 
 def shoot(
-    record: Record, studio: Studio, folder: Path, monitor: Monitor = SILENT, until: Stage | None = None
+    record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT, until: Stage | None = None
 ) -> tuple[str, Record]:
     """Drive one shot of a film, keeping it in `folder` under the name that is returned. A kept one is taken up."""
-    models = [studio.vlm, studio.editor, None if until == "render" else studio.renderer]
-    identities = [model and model.identity for model in models], getattr(studio.vlm, "threshold", EVEN)
+    models = [backends.vlm, backends.editor, None if until == "render" else backends.renderer]
+    identities = [model and model.identity for model in models], getattr(backends.vlm, "threshold", DEFAULT_THRESHOLD)
     path = folder / f"shot-{digest(record.model_dump(mode='json'), identities)}.json"
     with suppress(InputError):
-        record = Record.load(path, studio.cache)
-    return path.name, drive(record, studio, monitor, lambda now: now.save(path, studio.cache), until)
+        record = Record.load(path, backends.cache)
+    return path.name, drive(record, backends, monitor, lambda now: now.save(path, backends.cache), until)

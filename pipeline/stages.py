@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Purpose, Renderer, RenderRequest
 from ..errors import InputError, ModelError
-from ..judge.continuity import CutFinder
+from ..judge.cuts import CutFinder
 from ..judge.observe import observe
 from ..judge.registration import register
 from ..media.files import digest
@@ -149,7 +149,7 @@ def admit(
     for entity in state.entities:
         statuses = {answer.status for answer in answers if answer.question.entity == entity.id}
         if entity.visible and statuses == {"pass"}:
-            state = state.with_entity(entity.told("observed", visibility="visible").shown_in(frame))
+            state = state.with_entity(entity.with_facts("observed", visibility="visible").shown_in(frame))
     if verdict and verdict.status == "fail":
         return state.noting(f"Turn {state.turn} was kept although its clip failed: {' '.join(verdict.failures)}")
     if verdict is None or verdict.status == "unscored":

@@ -7,13 +7,13 @@ from typing import Annotated, Any, Literal
 from PIL import Image
 from pydantic import StringConstraints, create_model
 
-from ..agent.grounding import ground
 from ..agent.parse import FRAMES, Shot, parse
 from ..agent.update import update
+from ..agent.writing.transition import ground
 from ..backends.protocols import VLM, Monitor, Reasoner
 from ..errors import ModelError
 from ..judge.checklist import judge
-from ..judge.glances import telling_frames
+from ..judge.frame_checks import telling_frames
 from ..media.images import Picture
 from ..media.moments import sample_moments
 from ..media.store import Store
@@ -90,7 +90,7 @@ def is_revealed(state: State, probe: Probe) -> bool:
     return any(entity.visible for entity in _found(state, probe))
 
 
-class Examiner:
+class ProbeRunner:
     def __init__(
         self, vlm: VLM, reasoner: Reasoner | None, store: Store, folder: Path, monitor: Monitor, blank: bool = False
     ) -> None:

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from ..backends.protocols import SILENT, Monitor
+from ..harness.analysis.twins import Twins
 from ..harness.game import Play
 from ..harness.loading import read_world
-from ..harness.twins import Twins
-from ..harness.world import FORMAT, World
+from ..harness.schema.world import FORMAT, World
 from ..media.files import write_json
 from ..media.images import write_png
 from ..media.video import write_video
-from ..pipeline.twins import write_pair
+from ..pipeline.episodes.twins import write_pair
 from ..scene.motion import perform, still
 from ..state.scene import Prop, Staging
 from .kinds import VARIANTS, Probe, Variant

@@ -82,7 +82,7 @@ def scene_at(staging: Staging, time: float) -> Scene:
 def perform(
     staging: Staging, size: Size, length: int, progress: Callable[[str, int, int], None] = lambda *_: None
 ) -> Iterator["Rendered"]:
-    from .raster import render  # Brings in OpenCV.
+    from .raster import render
 
     previous = None
     for index in range(length):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..state.scene import Colour, Prop, Vector
 
-Kind = Literal["box", "sphere", "cylinder"]
+SolidKind = Literal["box", "sphere", "cylinder"]
 
 _EYES = (40, 36, 44)
 _THINNEST = 1e-3
@@ -17,7 +17,7 @@ _THINNEST = 1e-3
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _RING = np.column_stack([np.cos(_ANGLES), np.zeros(32), np.sin(_ANGLES)])
 CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)
-HULLS: dict[Kind, np.ndarray] = {
+HULLS: dict[SolidKind, np.ndarray] = {
     "box": CORNERS,
     "cylinder": np.vstack([_RING[::2] + np.array([0, y, 0]) for y in (-1, 1)]),
     "sphere": np.vstack([_RING[::2] * math.cos(a) + np.array([0, math.sin(a), 0]) for a in np.linspace(-1.3, 1.3, 7)]),
@@ -27,7 +27,7 @@ HULLS: dict[Kind, np.ndarray] = {
 
 @dataclass(frozen=True, eq=False)
 class Solid:
-    kind: Kind
+    kind: SolidKind
     axes: np.ndarray
     """Columns are its half-sides in the world."""
     centre: np.ndarray
@@ -46,7 +46,7 @@ def _rotation(turn: Vector) -> np.ndarray:
     return about_y @ about_x @ np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
 
 
-_Piece = tuple[Kind, np.ndarray, np.ndarray, Colour]
+_Piece = tuple[SolidKind, np.ndarray, np.ndarray, Colour]
 
 
 def _figure(prop: Prop) -> list[_Piece]:

@@ -25,7 +25,7 @@ from .changes import (
     Relate,
     Show,
     Swap,
-    Take,
+    TakePart,
     Turn,
 )
 from .state import ENCLOSING, PLACEMENTS, Entity, Relation, Source, State
@@ -40,7 +40,7 @@ def apply_changes(state: State, changes: Iterable[Change], source: Source) -> St
     """The state after the changes, in order. An impossible change raises InputError."""
     for change in changes:
         try:
-            state = settle(_Edit(state, source).apply(change))
+            state = propagate_hiding(_Edit(state, source).apply(change))
         except ValidationError as error:
             raise InputError(
                 f"Cannot {change.op} '{getattr(change, 'entity', 'the camera')}': {explain(error)}"
@@ -59,7 +59,7 @@ def concealer(state: State, key: str) -> Entity | None:
     return host if shut or taken_along or placement.predicate == "on_back_of" else None
 
 
-def settle(state: State) -> State:
+def propagate_hiding(state: State) -> State:
     """Pass concealment down from every host to what it holds."""
     state = _with_worded_places(state)
     placed = {relation.subject for relation in state.relations if relation.predicate in PLACEMENTS}
@@ -69,7 +69,7 @@ def settle(state: State) -> State:
         for relation in state.contents(key):
             entity = state.entity(relation.subject)
             if entity.visible and concealer(state, entity.id):
-                state = state.with_entity(entity.told("inferred", visibility="hidden"))
+                state = state.with_entity(entity.with_facts("inferred", visibility="hidden"))
             hosts.append(entity.id)
     return state
 
@@ -104,7 +104,7 @@ class _Edit:
                 self._alter(change)
             case Move():
                 self._move(self._existing(change.entity).id, change)
-            case Take():
+            case TakePart():
                 self._take(change)
             case Open():
                 self._open(self._existing(change.entity))
@@ -144,7 +144,7 @@ class _Edit:
         self.state = self.state.with_entity(entity)
 
     def _tell(self, key: str, **facts: object) -> None:
-        self.state = self.state.with_entity(self._existing(key).told(self.source, **facts))
+        self.state = self.state.with_entity(self._existing(key).with_facts(self.source, **facts))
 
     def _add(self, change: Add) -> None:
         facts = change.model_dump(exclude={"op", "entity", "name", "visible", "relation", "host"}, exclude_none=True)
@@ -212,7 +212,7 @@ class _Edit:
             self._relocate(change.entity, change.location)
         self._tell(change.entity, **change.model_dump(exclude={"op", "entity", "location"}, exclude_none=True))
 
-    def _move(self, key: str, change: Move | Take) -> None:
+    def _move(self, key: str, change: Move | TakePart) -> None:
         self._place(key, change.relation, change.host, change.visible)
         self._relocate(key, change.location or "")
         if change.visible:
@@ -221,7 +221,7 @@ class _Edit:
             self._tell(key, visibility="hidden")
         self._rejoin(self.state.entity(key))
 
-    def _take(self, change: Take) -> None:
+    def _take(self, change: TakePart) -> None:
         whole = self._existing(change.entity)
         self._create(whole.but(id=change.part, part_of=whole.part_of or whole.id))
         if change.count is not None:
@@ -286,7 +286,9 @@ class _Edit:
         self._tell(change.entity, location=first.location, visibility=first.visibility)
         # Nobody has seen a mixture that formed out of view, whoever reports it.
         source = "inferred" if self.source == "observed" and not first.visible else self.source
-        self.state = self.state.with_entity(self.state.entity(change.entity).told(source, appearance=change.appearance))
+        self.state = self.state.with_entity(
+            self.state.entity(change.entity).with_facts(source, appearance=change.appearance)
+        )
 
     def _relate(self, change: Relate) -> None:
         subject, other = self._existing(change.entity).id, self._existing(change.other).id

@@ -13,7 +13,7 @@ from .values import Value
 Name = Annotated[str, StringConstraints(min_length=1, max_length=60)]
 Phrase = Annotated[str, StringConstraints(max_length=200)]
 Count = Annotated[int, Field(ge=1, le=9999)]
-Kind = Literal["person", "animal", "object", "container", "substance", "fixture"]
+EntityKind = Literal["person", "animal", "object", "container", "substance", "fixture"]
 
 
 def _require_op(schema: dict[str, Any]) -> None:
@@ -32,7 +32,7 @@ class Add(_Change):
     op: Literal["add"] = "add"
     entity: Id
     name: Name
-    type: Kind
+    type: EntityKind
     appearance: Phrase
     condition: Phrase = ""
     location: Phrase = ""
@@ -68,7 +68,7 @@ class Move(_Change):
     visible: bool
 
 
-class Take(_Change):
+class TakePart(_Change):
     """Part of it is moved and gets the new id `part`. Give count for countable things, and the rest is worked out;
     leave count out for some of a liquid or powder."""
 
@@ -169,4 +169,8 @@ class Relate(_Change):
     holds: bool = True
 
 
-Change = Add | Alter | Move | Take | Open | Close | Show | Hide | Swap | Mix | Consume | Break | Turn | Pan | Relate
+Change = Add | Alter | Move | TakePart | Open | Close | Show | Hide | Swap | Mix | Consume | Break | Turn | Pan | Relate
+
+# The names that these were released under.
+Take = TakePart
+Kind = EntityKind

@@ -14,14 +14,14 @@ WHICH = "Which is true of the image?"
 
 Group = Literal["exposure", "state", "violation"]
 Scope = Literal["clip", "end", "start"]
-GlanceKind = Literal["seen", "unseen", "count", "more", "open", "closed", "left", "right", "change"]
+FrameCheckKind = Literal["seen", "unseen", "count", "more", "open", "closed", "left", "right", "change"]
 Status = Literal["pass", "fail", "unscored"]
 
 
-class Glance(Value):
+class FrameCheck(Value):
     """One small thing that is true of a frame if a question's answer is yes."""
 
-    ask: GlanceKind
+    ask: FrameCheckKind
     """`change` is whether anything in the clip moves at all."""
     one: str = ""
     many: str = ""
@@ -44,7 +44,7 @@ class Question(Value):
     references: tuple[FrameHash, ...] = ()
     entity: str | None = None
     """The entity that a pass confirms."""
-    glances: tuple[Glance, ...] = ()
+    glances: tuple[FrameCheck, ...] = ()
     """The question in pieces, for a small VLM."""
     remedy: str = ""
     """What to add to the prompt of the next attempt, if the answer is wrong."""
@@ -122,3 +122,8 @@ class Verdict(Document):
                 detail += f"; p({answer.question.expected}) = {answer.probability:.2f}"
             lines.append(f"[{answer.status}] {answer.question.group}: {answer.question.title} ({detail})")
         return "\n".join(lines)
+
+
+# The names that these were released under.
+Glance = FrameCheck
+GlanceKind = FrameCheckKind

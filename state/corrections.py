@@ -5,7 +5,7 @@ import re
 from pydantic import ValidationError
 
 from ..errors import InputError
-from .apply import apply_changes, concealer, settle
+from .apply import apply_changes, concealer, propagate_hiding
 from .changes import Add, Change, Close, Consume, Hide, Move, Open, Relate, Show
 from .state import ENCLOSING, PLACEMENTS, State, new_id
 from .values import explain
@@ -84,11 +84,11 @@ def _set(state: State, key: str, field: str, value: str) -> State:
         if switch is Show and (host := concealer(state, entity.id)):
             raise InputError(f"'{host.id}' conceals '{entity.id}'. Open or show it first, or move '{entity.id}' out.")
         return apply_changes(state, [switch(entity=entity.id)], "user")
-    corrected = entity.told("user", **{field: value})
+    corrected = entity.with_facts("user", **{field: value})
     if corrected.count == 0:
         raise InputError(f"A count starts at 1. To delete the entity, write 'remove {entity.id}'.")
     # The words were wrong, not the pictures, so the references stay as they were.
-    return settle(state.with_entity(corrected.but(references=entity.references)))
+    return propagate_hiding(state.with_entity(corrected.but(references=entity.references)))
 
 
 def _relation(state: State, line: str, conceal: bool) -> Change:

@@ -70,12 +70,16 @@ class Entity(Value):
     def visible(self) -> bool:
         return self.visibility == "visible"
 
-    def told(self, source: Source, **facts: object) -> "Entity":
+    def with_facts(self, source: Source, **facts: object) -> "Entity":
         """A copy with these facts set and credited to `source`. A changed look makes the references stale."""
         looks = ("name", "appearance", "condition", "count", "closure")
         changed = any(name in facts and facts[name] != getattr(self, name) for name in looks)
         references = tuple(r.but(stale=True) for r in self.references) if changed else self.references
         return self.but(**facts, references=references, sources={**self.sources, **dict.fromkeys(facts, source)})
+
+    def told(self, source: Source, **facts: object) -> "Entity":
+        """The name that `with_facts` was released under."""
+        return self.with_facts(source, **facts)
 
     def shown_in(self, frame: str, stale: bool = False) -> "Entity":
         """A copy with one more reference. Fresh ones go first, and the oldest drops out."""

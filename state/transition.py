@@ -5,17 +5,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from .checklist import Checklist, Glance, Question, Scope
+from .checklist import Checklist, FrameCheck, Question, Scope
 from .scene import Scene, Staging
 from .state import LedgerValue, Observation, State
 from .values import Document, FrameHash, FrozenMap, Value
 
 LAYOUT = "(layout)"
-MAX_SIGHTS = 12
+MAX_EXPECTATIONS = 12
 """The most things painted and checked in one shot."""
 
 
-class Sight(Value):
+class Expectation(Value):
     """Something that could be seen: as a phrase for people, and as a yes-or-no question for a judge."""
 
     phrase: str
@@ -29,13 +29,13 @@ class Sight(Value):
     """Told in words alone, so a 3D preview has no way to show it."""
     entity: str | None = None
     references: tuple[FrameHash, ...] = ()
-    glances: tuple[Glance, ...] = ()
+    glances: tuple[FrameCheck, ...] = ()
 
     def held_frames(self) -> Iterator[str]:
         yield from self.references
 
 
-class Cue(Value):
+class ReferenceImage(Value):
     """A reference frame for the editor, and what to take from it."""
 
     entity: str
@@ -55,7 +55,7 @@ class Cue(Value):
 
 
 def brief(
-    instruction: str, cues: Iterable[Cue], max_references: int, edited: str | None = None
+    instruction: str, cues: Iterable[ReferenceImage], max_references: int, edited: str | None = None
 ) -> tuple[str, list[str]]:
     """The instruction and reference frames for an editor that takes so many.
 
@@ -75,7 +75,7 @@ class Opening(Value):
     """A file."""
     image_is_current: bool = True
     scene: Scene | None = None
-    references: tuple[Cue, ...] = ()
+    references: tuple[ReferenceImage, ...] = ()
 
 
 class Watch(Value):
@@ -103,11 +103,11 @@ class Transition(Document):
     action: str
     exposure: str = ""
     """Asks whether the action took place at all."""
-    exposed_by: tuple[Glance, ...] = ()
+    exposed_by: tuple[FrameCheck, ...] = ()
     """For a small VLM: the action took place if the clip moves and its last frame shows any of these."""
-    must_see: tuple[Sight, ...] = ()
-    never_see: tuple[Sight, ...] = ()
-    references: tuple[Cue, ...] = ()
+    must_see: tuple[Expectation, ...] = ()
+    never_see: tuple[Expectation, ...] = ()
+    references: tuple[ReferenceImage, ...] = ()
     """Most needed first."""
     ends_on: str = ""
     """The end picture in words. It names only what is visible, with what was hidden or changed first."""
@@ -139,7 +139,7 @@ class Transition(Document):
 
     def edit_brief(self, max_references: int, layout: str | None = None) -> tuple[str, list[str]]:
         """`layout` is a frame of the scene at the end, which takes the first slot."""
-        cues = [Cue(entity=LAYOUT, label="", frame=layout)] if layout else []
+        cues = [ReferenceImage(entity=LAYOUT, label="", frame=layout)] if layout else []
         return brief(self.edit_instruction, [*cues, *self.references], max_references, self.before.last_frame)
 
     def describe(self) -> str:
@@ -151,3 +151,8 @@ class Transition(Document):
             lines.append("No visible change of state is expected.")
         lines += [f"Note: {note}" for note in self.after.notes if note not in self.before.notes]
         return "\n".join(lines)
+
+
+# The names that these were released under.
+Sight = Expectation
+Cue = ReferenceImage

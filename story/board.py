@@ -39,7 +39,7 @@ class Panel(Value):
         yield from (*self.keyframes, *self.first_references.values(), *self.end_references.values())
 
 
-class Board(Document):
+class Storyboard(Document):
     format: Literal["worldstate/story@1"] = "worldstate/story@1"
     title: str = ""
     width: int

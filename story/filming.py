@@ -11,13 +11,13 @@ from ..media.sound import sound_if_any
 from ..media.store import Store
 from ..media.video import at_rate
 from ..pipeline.cache import Cache
-from ..pipeline.loop import Studio
+from ..pipeline.joins.splice import Segment
+from ..pipeline.loop import Backends
 from ..pipeline.record import Record
 from ..pipeline.results import shoot
-from ..pipeline.splice import Segment
 from ..state.checklist import Verdict
 from ..state.state import State
-from .board import Board
+from .board import Storyboard
 
 
 def _conformed(cache: Cache, clip: str, size: Size, fps: float) -> str:
@@ -29,11 +29,11 @@ def _conformed(cache: Cache, clip: str, size: Size, fps: float) -> str:
     return str(cache.recall(digest("conform", clip, size, fps), conform, lambda kept: [cache.clip_path(kept)]))
 
 
-def film(board: Board, studio: Studio, folder: Path, monitor: Monitor = SILENT) -> tuple[Board, State]:
+def film(board: Storyboard, backends: Backends, folder: Path, monitor: Monitor = SILENT) -> tuple[Storyboard, State]:
     """The board with its clips, and the state at the end. A shot that is no cut starts on the frame really rendered."""
-    if studio.renderer is None:
+    if backends.renderer is None:
         raise InputError("Rendering a story needs a renderer.")
-    cache, canvas = studio.cache, studio.renderer.canvas
+    cache, canvas = backends.cache, backends.renderer.canvas
     state, panels = None, []
     for number, panel in enumerate(board.shots, 1):
         monitor.report(f"Shot {number} of {len(board.shots)}")
@@ -50,7 +50,7 @@ def film(board: Board, studio: Studio, folder: Path, monitor: Monitor = SILENT) 
             record = record.but(
                 transition=transition, settings=settings.but(width=size[0], height=size[1], length=length)
             )
-            name, record = shoot(record, studio, folder, monitor)
+            name, record = shoot(record, backends, folder, monitor)
             done[name], state = record, record.state
         answers = tuple(answer for record in done.values() if record.verdict for answer in record.verdict.answers)
         facts = {
@@ -63,7 +63,7 @@ def film(board: Board, studio: Studio, folder: Path, monitor: Monitor = SILENT) 
     return board.but(shots=tuple(panels), first_clip=first_clip), state
 
 
-def segments(board: Board, store: Store) -> Iterator[Segment]:
+def segments(board: Storyboard, store: Store) -> Iterator[Segment]:
     if board.first_clip:
         yield Segment(store.clip_path(board.first_clip), cut=True)
     for panel in board.shots:

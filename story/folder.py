@@ -9,12 +9,12 @@ from ..errors import InputError
 from ..media.images import read_image, write_png
 from ..media.store import Store
 from ..media.video import write_video
-from ..pipeline.loop import Studio
+from ..pipeline.joins.splice import splice
+from ..pipeline.loop import Backends
 from ..pipeline.record import Record
-from ..pipeline.report import write_page
-from ..pipeline.splice import splice
+from ..pipeline.reports.pages import write_page
 from ..state.state import ENCLOSING, State
-from .board import Board, Panel
+from .board import Panel, Storyboard
 from .directions import same_shots
 from .filming import film, segments
 from .planning import Pins, Planner, Story
@@ -24,8 +24,8 @@ BOARD, EARLIER = "story.json", "film-earlier.mp4"
 
 
 @dataclass(frozen=True)
-class Outcome:
-    board: Board
+class StoryResult:
+    board: Storyboard
     files: dict[str, Path]
     state: State | None = None
     frames: int = 0
@@ -45,22 +45,22 @@ class Outcome:
         return "\n".join([*lines, *self.board.notes])
 
 
-def saved_board(folder: Path) -> Board | None:
-    return Board.read(folder / BOARD) if (folder / BOARD).is_file() else None
+def saved_board(folder: Path) -> Storyboard | None:
+    return Storyboard.read(folder / BOARD) if (folder / BOARD).is_file() else None
 
 
 def make_story(
     story: Story,
-    studio: Studio,
+    backends: Backends,
     folder: Path,
     monitor: Monitor = SILENT,
     locate: Callable[[str], Path] = Path,
     planned: Callable[[], None] = lambda: None,
-) -> Outcome:
+) -> StoryResult:
     """Without a renderer it stops at the storyboard. `locate` finds the pictures that directions name."""
-    cache, store, notes = studio.cache, Store(folder), list[str]()
-    pins = list(_pins(story, studio, folder, locate, notes))
-    board = Planner(story, studio, folder, monitor).board(pins)
+    cache, store, notes = backends.cache, Store(folder), list[str]()
+    pins = list(_pins(story, backends, folder, locate, notes))
+    board = Planner(story, backends, folder, monitor).board(pins)
     board = board.but(notes=(*notes, *board.notes))
     files = {"story": folder / BOARD, "report": folder / "report.html"}
     board.save(files["story"], cache)
@@ -74,26 +74,32 @@ def make_story(
         name = "storyboard" if number == 1 else f"storyboard-{number}"
         write_png(files.setdefault(name, folder / f"{name}.png"), sheet)
     _report(board, folder, board.draft)
-    if studio.renderer is None:
-        return Outcome(board, files, draft=board.draft)
-    board, state = film(board, studio, folder, monitor)
+    if backends.renderer is None:
+        return StoryResult(board, files, draft=board.draft)
+    board, state = film(board, backends, folder, monitor)
     files |= {"film": folder / "film.mp4", "state": folder / "state.json"}
     board.save(files["story"], cache)
     state.save(files["state"], cache)
     joined = splice(list(segments(board, store)), monitor)
     frames = write_video(files["film"], *joined)
     _report(board, folder, joined.draft)
-    return Outcome(board, files, state, frames, joined.draft)
+    return StoryResult(board, files, state, frames, joined.draft)
 
 
 def _pins(
-    story: Story, studio: Studio, folder: Path, locate: Callable[[str], Path], notes: list[str]
+    story: Story, backends: Backends, folder: Path, locate: Callable[[str], Path], notes: list[str]
 ) -> Iterator[Pins]:
     """An approval pins the keyframes of the folder's last storyboard. A picture of the user's own goes before them."""
-    cache, old = studio.cache, saved_board(folder)
+    cache, old = backends.cache, saved_board(folder)
     moved = same_shots([p.written for p in old.shots], [s.prompt for s in story.script.shots]) if old else {}
     panels = {now: old.shots[then] for then, now in moved.items()} if old else {}
-    if old and old.draft and studio.editor and not studio.editor.draft and any(d.approved for d in story.directions):
+    if (
+        old
+        and old.draft
+        and backends.editor
+        and not backends.editor.draft
+        and any(d.approved for d in story.directions)
+    ):
         notes.append("The approved keyframes were a draft's, so they were painted anew. These are pinned from now on.")
         panels = {}
     for index, direction in enumerate(story.directions):
@@ -112,7 +118,7 @@ def _pins(
         yield Pins(first or (frames[0] if frames and panels[index].cut else None), kept)
 
 
-def _report(board: Board, folder: Path, draft: bool) -> None:
+def _report(board: Storyboard, folder: Path, draft: bool) -> None:
     def records(panel: Panel) -> list[Record]:
         return [Record.read(folder / name) for name in panel.records]
 

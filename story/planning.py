@@ -5,32 +5,32 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..agent.continuity import Continuity
-from ..agent.grounding import ground
 from ..agent.parse import FRAMES, parse
 from ..agent.parse import Shot as History
-from ..agent.writing import write_ending
+from ..agent.writing.ending import write_ending
+from ..agent.writing.transition import ground
 from ..backends.catalogue import catalogue
 from ..backends.protocols import SILENT, Editor, Monitor
 from ..errors import InputError
-from ..judge.continuity import distance
+from ..judge.cuts import distance
 from ..media.images import Picture, Size, cover
 from ..media.marks import is_storyboard
 from ..media.moments import sample_moments
 from ..pipeline.cache import CachedReasoner
-from ..pipeline.loop import Studio
+from ..pipeline.joins.seams import asks_for_colour
+from ..pipeline.loop import Backends
 from ..pipeline.opening import first_frame
 from ..pipeline.record import Record, Settings, Still
 from ..pipeline.results import shoot
-from ..pipeline.seams import asks_for_colour
 from ..state.checklist import Verdict
 from ..state.corrections import correct
 from ..state.state import Entity, State, new_id
-from ..state.transition import MAX_SIGHTS, Cue, Opening, Transition
+from ..state.transition import MAX_EXPECTATIONS, Opening, ReferenceImage, Transition
 from ..state.words import called, portrait, sentence
-from .board import Board, Panel
+from .board import Panel, Storyboard
 from .directions import Direction
 from .portraits import Portraits
-from .script import Script, Shot
+from .script import Script, ScriptShot
 
 MAX_STEPS = 4
 MAX_CAST = 50
@@ -69,7 +69,7 @@ class Pins:
 class _Beat:
     """A shot, decided but not yet painted."""
 
-    shot: Shot
+    shot: ScriptShot
     written: str
     seed: int
     before: State
@@ -82,13 +82,13 @@ class _Beat:
 
 
 class Planner:
-    def __init__(self, story: Story, studio: Studio, folder: Path, monitor: Monitor = SILENT) -> None:
-        if studio.editor is None:
+    def __init__(self, story: Story, backends: Backends, folder: Path, monitor: Monitor = SILENT) -> None:
+        if backends.editor is None:
             raise InputError("A story needs an editor, to paint its keyframes.")
-        self._story, self._studio, self._folder, self._monitor = story, studio, folder, monitor
-        self._editor: Editor = studio.editor
-        self._reasoner = CachedReasoner(studio.language_model, studio.cache)
-        self._cache = cache = studio.cache
+        self._story, self._backends, self._folder, self._monitor = story, backends, folder, monitor
+        self._editor: Editor = backends.editor
+        self._reasoner = CachedReasoner(backends.language_model, backends.cache)
+        self._cache = cache = backends.cache
         self._history = (
             sample_moments(cache.clip_path(story.clip), FRAMES) if story.clip else [*filter(None, [story.image])]
         )
@@ -107,10 +107,13 @@ class Planner:
                 raise InputError("A reference picture has no name. Give the one that the script calls it by.")
             # Whether it is a person is settled when the reasoner first lists it.
             entity = Entity(id=new_id(name, given), name=name, visibility="hidden")
-            state, given[entity.id] = state.with_entity(entity.told("user", appearance=look)), self._cache.put(picture)
+            state, given[entity.id] = (
+                state.with_entity(entity.with_facts("user", appearance=look)),
+                self._cache.put(picture),
+            )
         return state, given
 
-    def board(self, pins: Sequence[Pins]) -> Board:
+    def board(self, pins: Sequence[Pins]) -> Storyboard:
         beats = list(self._beats())
         frame = anchor = self._fitted(self._history[-1]) if self._history else ""
         panels = []
@@ -134,16 +137,18 @@ class Planner:
             if key not in seen
         )
         notes += tuple(note for beat in beats for note in beat.notes)
-        return Board(notes=notes, title=title, draft=draft, first_clip=self._story.clip, shots=tuple(panels), **shape)
+        return Storyboard(
+            notes=notes, title=title, draft=draft, first_clip=self._story.clip, shots=tuple(panels), **shape
+        )
 
     def _fitted(self, picture: Picture) -> str:
         return self._cache.put(picture.resize(self.size) if is_storyboard(picture) else cover(picture, self.size))
 
     def _beats(self) -> Iterator[_Beat]:
         story, continuity = self._story, self._continuity
-        if self._history and self._studio.vlm:
+        if self._history and self._backends.vlm:
             history = History(self._history, story.script.shots[0].prompt)
-            vlm, earlier = self._studio.vlm, continuity.state
+            vlm, earlier = self._backends.vlm, continuity.state
             continuity.accept(parse(vlm, self._cache, [history], earlier, False, self._monitor, self._reasoner))
         for index, (written, direction) in enumerate(zip(story.script.shots, story.directions, strict=True)):
             self._monitor.report("Following the state", index, len(story.directions))
@@ -172,10 +177,13 @@ class Planner:
         cast = sorted(
             (entity for entity in beat.before.entities if entity.visible),
             key=lambda entity: (entity.id not in given, entity.type != "person"),
-        )[:MAX_SIGHTS]
-        state = self._portraits.dress(beat.before, [entity.id for entity in cast[:slots]])
+        )[:MAX_EXPECTATIONS]
+        state = self._portraits.attach_references(beat.before, [entity.id for entity in cast[:slots]])
         references = {entity.id: state.entity(entity.id).references[0].frame for entity in cast[:slots]}
-        cues = [Cue(entity=key, label=called(state.entity(key)), frame=frame) for key, frame in references.items()]
+        cues = [
+            ReferenceImage(entity=key, label=called(state.entity(key)), frame=frame)
+            for key, frame in references.items()
+        ]
         view = beat.shot.opening or f"the moment just before this: {beat.shot.prompt}"
         listed = f"it shows {'; '.join(portrait(state, entity) for entity in cast)}" if cast else ""
         description = " ".join(sentence(part) for part in (view, listed, self._story.script.style) if part)
@@ -188,7 +196,7 @@ class Planner:
         shown = [sight.entity for sight in ground(before, beat.after, "").must_see if sight.entity]
         # What was put away earlier matters more than what is new, since it has a look to keep.
         keys = sorted(dict.fromkeys(shown), key=lambda key: before.get(key) is None)[: self._editor.max_references]
-        after = self._portraits.dress(beat.after, keys, before)
+        after = self._portraits.attach_references(beat.after, keys, before)
         transition = ground(before, after, beat.shot.prompt, beat.camera_moves, beat.relights, beat.ends_on)
         cues = tuple(cue for key in keys for cue in transition.references if cue.entity == key)
         transition = transition.but(cut=beat.shot.cut, references=cues)
@@ -222,7 +230,7 @@ class Planner:
                 frame=self._fitted(picture), seed=settings.seed, draft=is_storyboard(picture), verdict=verdict
             )
             record = record.but(stills=(still,))
-        return shoot(record, self._studio, self._folder, self._monitor, until="render")
+        return shoot(record, self._backends, self._folder, self._monitor, until="render")
 
     def _anchors_needed(self, record: Record) -> int:
         if record.still.draft:
@@ -236,7 +244,7 @@ class Planner:
         """Each anchor is painted from the keyframe before it, towards the end frame. The last step has the checks."""
         transition, records = whole.transition, []
         steps = self._continuity.steps(transition.action, count)
-        goal = Cue(
+        goal = ReferenceImage(
             entity="(goal)", label="where this is heading, not yet reached:", frame=whole.still.frame, stale=True
         )
         before, cut = transition.before, transition.cut
@@ -248,4 +256,7 @@ class Planner:
         ending = transition.video_prompt.removeprefix(sentence(transition.action))
         last = transition.but(before=before, cut=False, action=steps[-1], video_prompt=sentence(steps[-1]) + ending)
         last = last.but(exposure=ground(before, before, steps[-1]).exposure, relights=asks_for_colour(transition))
-        return [*records, shoot(whole.but(transition=last), self._studio, self._folder, self._monitor, until="render")]
+        return [
+            *records,
+            shoot(whole.but(transition=last), self._backends, self._folder, self._monitor, until="render"),
+        ]

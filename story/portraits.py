@@ -49,7 +49,7 @@ class Portraits:
         picture = self.cache.get(base) if base else _BLANK
         return paint(self.editor, self.cache, picture, [], instruction, look, self.seed, self.monitor, "portrait")
 
-    def dress(self, state: State, keys: Iterable[str], earlier: State | None = None) -> State:
+    def attach_references(self, state: State, keys: Iterable[str], earlier: State | None = None) -> State:
         """The state with these entities' pictures as their references: as in `earlier`, for those that it has."""
         for key in keys:
             entity = state.entity(key)

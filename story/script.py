@@ -32,7 +32,7 @@ _CUT_AFTER = re.compile(r"(?<=[.!?]) (?:CUT\.?|\[(?i:cut)\])$")
 _HEADING = re.compile(r"(title|style)\s*:\s*(.*)", re.IGNORECASE)
 
 
-class Shot(Value):
+class ScriptShot(Value):
     prompt: Prompt
     cut: bool = False
     opening: _Optional = ""
@@ -42,7 +42,7 @@ class Shot(Value):
 class Script(Value):
     title: _Optional = ""
     style: Annotated[str, Field(max_length=400)] = ""
-    shots: tuple[Shot, ...]
+    shots: tuple[ScriptShot, ...]
 
 
 class _Scene(Foreign):
@@ -84,13 +84,15 @@ def _published(data: Any, origin: str) -> Script:
         for name, given in (("cut", cuts), ("first_frame_prompt", openings)):
             if len(given) != count:
                 raise InputError(f"{origin}, scene {number}: there are {count} video_prompts and {len(given)} {name}.")
-        shots += [Shot(prompt=p, cut=c, opening=o) for p, c, o in zip(scene.video_prompts, cuts, openings, strict=True)]
+        shots += [
+            ScriptShot(prompt=p, cut=c, opening=o) for p, c, o in zip(scene.video_prompts, cuts, openings, strict=True)
+        ]
     return Script(title=story.story_name, shots=tuple(shots))
 
 
 def _plain(text: str, origin: str) -> Script:
     headings: dict[str, str] = {}
-    shots: list[Shot] = []
+    shots: list[ScriptShot] = []
     cut = True
     for number, line in enumerate(text.split("\n"), 1):
         line = " ".join(line.split())
@@ -106,6 +108,6 @@ def _plain(text: str, origin: str) -> Script:
         if line and not line.startswith("#"):
             if len(line) > MAX_PROMPT:
                 raise InputError(f"{origin}, line {number}: a shot may have {MAX_PROMPT:,} characters. Shorten it.")
-            shots.append(Shot(prompt=_CUT_AFTER.sub("", line), cut=cut))
+            shots.append(ScriptShot(prompt=_CUT_AFTER.sub("", line), cut=cut))
             cut = bool(_CUT_AFTER.search(line))
     return Script(shots=tuple(shots), **headings)

@@ -8,13 +8,13 @@ from ..media.images import Picture
 from ..media.lettering import font_for, wrap
 from ..media.marks import AMBER, INK
 from ..media.store import Store
-from .board import Board, Panel
+from .board import Panel, Storyboard
 
 _COLUMNS, _ROWS = 3, 4
 _CELL, _FRAMES_HEIGHT, _GAP, _LINE = (616, 250), 176, 14, 18
 
 
-def contact_sheets(board: Board, store: Store) -> Iterator[Picture]:
+def contact_sheets(board: Storyboard, store: Store) -> Iterator[Picture]:
     """Pages of twelve shots, all of one size."""
     rows = min(_ROWS, -(-len(board.shots) // _COLUMNS))
     for start in range(0, len(board.shots), _COLUMNS * _ROWS):

@@ -8,8 +8,8 @@ from hypothesis import settings
 from typer.testing import CliRunner
 
 from support.reasoner import ScriptedReasoner
-from worldstate.backends.local_reasoner import TransformersReasoner
-from worldstate.backends.vlm import TransformersVLM
+from worldstate.backends.vlm.local_reasoner import TransformersReasoner
+from worldstate.backends.vlm.local_vlm import TransformersVLM
 from worldstate.cli import app
 from worldstate.pipeline.cache import Cache
 
@@ -17,10 +17,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 FOOTAGE = Path("/usr/share/doc/opencv-doc/opencv4/html")
+SLOW_FIXTURES = {"smolvlm", "smollm", "features", "comfyui", "browser", "cup"}
+"""A test that uses one of these needs a model, a server or a system package, so `make test-quick` leaves it out."""
 
 
 def pytest_addoption(parser):
     parser.addoption("--update-workflows", action="store_true", help="write the workflows from their source")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not SLOW_FIXTURES.isdisjoint(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture

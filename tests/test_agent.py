@@ -4,9 +4,9 @@ from PIL import ImageFilter
 from support.pictures import RED, room
 from support.reasoner import names
 from support.scripted import ScriptedVLM, shut_box
-from worldstate.agent.crops import WINDOWS, crop, search
 from worldstate.agent.parse import Shot, match_prompts, parse
 from worldstate.agent.update import update
+from worldstate.agent.vision.crops import WINDOWS, crop, search
 from worldstate.backends.draft import storyboard
 from worldstate.backends.protocols import SILENT
 from worldstate.errors import InputError

@@ -5,12 +5,12 @@ import pytest
 
 from support.pictures import RED, flat, room, with_spot
 from support.scripted import ScriptedVLM
-from worldstate.agent.grounding import ground
+from worldstate.agent.writing.transition import ground
 from worldstate.batch.calibration import best_threshold, summarise
 from worldstate.batch.datasets import find_clip, open_dataset
-from worldstate.batch.job import settle
+from worldstate.batch.tasks.generation import run_rules
 from worldstate.judge.checklist import judge
-from worldstate.judge.glances import telling_frames
+from worldstate.judge.frame_checks import telling_frames
 from worldstate.probes.kinds import KINDS, VARIANTS, make_probe
 from worldstate.probes.trials import Trial, is_hidden, is_revealed
 from worldstate.scene.motion import scene_at, still
@@ -66,7 +66,7 @@ def test_the_command_writes_both_formats_and_a_threshold_that_the_judge_uses(cli
     (case,), twins = open_dataset(out / "statebench").cases, open_dataset(out / "worldstate-bench").cases
     assert not case.missing and all(find_clip(case, out / "statebench" / "clips" / variant) for variant in VARIANTS)
     for twin, secret in zip(twins, "ab", strict=True):
-        assert settle(twin.inputs.rules)[1].after["shown"] == secret == twin.gold["shown"]
+        assert run_rules(twin.inputs.rules)[1].after["shown"] == secret == twin.gold["shown"]
         assert not twin.missing and find_clip(twin, out / "worldstate-bench" / "runs" / "moment")
     again = ("calibrate", "--out", tmp_path / "again", "--kind", "exit", "--count", 1, "--no-controls", "--json")
     strict = cli(*again, "--threshold", 0.99).json

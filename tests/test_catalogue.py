@@ -4,9 +4,9 @@ import pytest
 from huggingface_hub import constants
 
 from support.templates import ACTIVE, BYPASSED, template_nodes, widgets
-from worldstate.backends import hub
+from worldstate.backends import downloads as hub
 from worldstate.backends.catalogue import File, catalogue
-from worldstate.backends.diffusers_recipes import EDITORS, RENDERERS
+from worldstate.backends.diffusers.recipes import EDITORS, RENDERERS
 from worldstate.backends.protocols import Monitor
 
 TEMPLATES = {

@@ -12,7 +12,7 @@ from support.reasoner import BOX_OPENS
 from support.scripted import shut_box
 from support.tiny_diffusers import save_pipeline
 from support.tiny_vlms import save_qwen
-from worldstate.backends.vlm_weights import Weights
+from worldstate.backends.vlm.weights import Weights
 from worldstate.media.images import read_image
 from worldstate.media.video import read_frames, write_video
 from worldstate.pipeline.record import Record

@@ -13,7 +13,7 @@ from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
 from support.templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
 from support.tiny_diffusers import BUILDERS, save_lora, save_pipeline
 from worldstate.backends.catalogue import catalogue
-from worldstate.backends.diffusers_recipes import EDITORS, RENDERERS
+from worldstate.backends.diffusers.recipes import EDITORS, RENDERERS
 from worldstate.backends.keyframes import edit_pictures
 from worldstate.backends.local import LocalModels
 from worldstate.backends.protocols import SILENT, EditRequest, Monitor, RenderRequest

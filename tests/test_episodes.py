@@ -10,16 +10,16 @@ from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM
 from support.worlds import CELLAR, played, world
 from worldstate.backends.draft import DraftEditor, DraftRenderer
 from worldstate.errors import InputError
+from worldstate.harness.analysis.twins import find_twins
 from worldstate.harness.game import Game, Play
 from worldstate.harness.hud import Caption, hud_layer
 from worldstate.harness.intent import split_actions
 from worldstate.harness.loading import examples, load_world
-from worldstate.harness.twins import find_twins
 from worldstate.judge.checklist import judge
 from worldstate.media.store import Store
 from worldstate.media.video import measure, read_frames, sample_frames
-from worldstate.pipeline.episode import Episode, publish
-from worldstate.pipeline.loop import Studio
+from worldstate.pipeline.episodes.episode import Episode, write_episode
+from worldstate.pipeline.loop import Backends
 from worldstate.pipeline.record import Record, Settings
 from worldstate.scene.motion import still
 from worldstate.state.state import Observation
@@ -88,18 +88,18 @@ def test_no_prompt_holds_a_rule_a_hidden_name_or_a_forbidden_outcome(source, see
     play = Play.new(source, seed)
     for pick in picks:
         if play.legal:
-            settlement = play.settle(play.legal[pick % len(play.legal)])
-            transition = play.transition(settlement)
+            turn_result = play.settle(play.legal[pick % len(play.legal)])
+            transition = play.transition(turn_result)
             prompts = f"{transition.video_prompt} {transition.edit_instruction}".lower()
             secrets = [path for path, variable in source.state.items() if variable.hidden]
             assert not [
                 text for text in (*secrets, "=", *(s.phrase.lower() for s in transition.never_see)) if text in prompts
             ]
-            play = play.after(settlement)
+            play = play.after(turn_result)
 
 
-def film(play, studio, folder, *actions, **settings):
-    play, _ = Episode(studio, Settings(**{"length": 5, **settings}), folder).run(play, actions)
+def film(play, backends, folder, *actions, **settings):
+    play, _ = Episode(backends, Settings(**{"length": 5, **settings}), folder).run(play, actions)
     return play, [Record.read(folder / turn.record) for turn in play.game.turns]
 
 
@@ -129,7 +129,7 @@ def test_a_clip_with_the_wrong_ending_is_rendered_again(cache, tmp_path):
     )
     renderer = ScriptedRenderer(lambda request: with_spot(request.first, (BLUE, RED)[request.seed]))
     play = Play.new(world(more="scene: {}"), start={"knows_word": True})
-    play, (record,) = film(play, Studio(cache, vlm, None, renderer), tmp_path, "speak")
+    play, (record,) = film(play, Backends(cache, vlm, None, renderer), tmp_path, "speak")
     assert [take.verdict.status for take in record.takes] == ["fail", "pass"]
     assert (play.game.turns[0].clip, play.state.last_frame) == (record.takes[1].clip, record.takes[1].last_frame)
 
@@ -147,8 +147,8 @@ WATCHED = """
 
 def test_only_observed_variables_are_admitted_and_only_within_their_type(cache, tmp_path):
     vlm = Watcher(lambda frame: ["is open", "raining"], {"number": 40}, {"number": 3})
-    studio = Studio(cache, vlm, None, ScriptedRenderer())
-    play, _ = film(Play.new(world(WATCHED)), studio, tmp_path, "wait", "wait")
+    backends = Backends(cache, vlm, None, ScriptedRenderer())
+    play, _ = film(Play.new(world(WATCHED)), backends, tmp_path, "wait", "wait")
     first = play.game.turns[0].state
     assert first.ledger == {"door": "shut", "sky": "wet", "birds": 0}
     assert [(o.path, o.rejected) for o in first.observations] == [
@@ -170,7 +170,7 @@ def test_the_hud_is_on_the_film_alone_and_a_change_of_place_is_a_cut(cache, tmp_
     renderer = ScriptedRenderer(lambda request: with_spot(request.first, GREEN, 5 + request.seed))
     play, records = film(
         Play.new(load_world("lighthouse")),
-        Studio(cache, renderer=renderer),
+        Backends(cache, renderer=renderer),
         tmp_path,
         "wait",
         "wait",
@@ -188,7 +188,7 @@ def test_the_hud_is_on_the_film_alone_and_a_change_of_place_is_a_cut(cache, tmp_
         False,
         True,
     ]
-    frames = list(read_frames(publish(play, cache, tmp_path)["film"]))
+    frames = list(read_frames(write_episode(play, cache, tmp_path)["film"]))
     assert len(frames) == 4 * (5 - 1) + 1 + 1
     panel = (slice(8, 40), slice(8, 90))
     assert np.asarray(frames[4])[panel].mean() < np.asarray(carried[0])[panel].mean() - 30
@@ -213,7 +213,7 @@ def test_the_scene_guides_the_renderer_or_else_the_future_frame(cache, tmp_path,
         ScriptedRenderer(),
     )
     renderer.takes_control = takes_control
-    _, (record,) = film(Play.new(load_world("conjuror")), Studio(cache, None, editor, renderer), tmp_path, "tap")
+    _, (record,) = film(Play.new(load_world("conjuror")), Backends(cache, None, editor, renderer), tmp_path, "tap")
     (opening, *future), (request,), staging = editor.requests, renderer.requests, record.transition.staging
     assert opening.frame == still(staging.keys[0], (832, 480)) and "a conjuror in a purple coat" in opening.instruction
     assert (request.staging, request.last is None) == (staging if takes_control else None, takes_control)
@@ -232,28 +232,30 @@ def test_first_frames_come_from_images_or_are_painted_with_the_cast(cache, tmp_p
     """
     editor, renderer = ScriptedEditor(lambda request: room(2)), ScriptedRenderer()
     play = Play.new(world(text, folder=tmp_path))
-    Episode(Studio(cache, None, editor, renderer), Settings(), tmp_path, future_frame=False).run(play, ["wait", "out"])
+    Episode(Backends(cache, None, editor, renderer), Settings(), tmp_path, future_frame=False).run(
+        play, ["wait", "out"]
+    )
     assert [request.first for request in renderer.requests] == [room(1), room(2)]
     (cut,) = editor.requests
     assert cut.references == (flat(RED),) and "muddy yard" in cut.instruction and "cat" not in cut.instruction
     with pytest.raises(InputError, match="an editor is needed"):
-        film(play, Studio(cache, renderer=renderer), tmp_path, "out")
+        film(play, Backends(cache, renderer=renderer), tmp_path, "out")
 
 
 def test_a_world_without_a_scene_drafts_as_a_storyboard(cache, tmp_path):
     play, (record,) = film(
-        Play.new(world()), Studio(cache, ScriptedVLM(), DraftEditor(), DraftRenderer()), tmp_path, "speak"
+        Play.new(world()), Backends(cache, ScriptedVLM(), DraftEditor(), DraftRenderer()), tmp_path, "speak"
     )
     assert (record.verdict.status, record.draft) == ("unscored", True)
-    assert measure(publish(play, cache, tmp_path)["film"]).draft
+    assert measure(write_episode(play, cache, tmp_path)["film"]).draft
 
 
 def test_the_real_vlm_tells_rendered_twins_apart_and_rejects_a_swapped_clip(smolvlm, cache, tmp_path):
     conjuror = load_world("conjuror")
     (twins,) = find_twins(conjuror)
-    studio = Studio(cache, smolvlm, None, DraftRenderer())
+    backends = Backends(cache, smolvlm, None, DraftRenderer())
     games = [Play.new(conjuror, start=side.before) for side in twins.sides]
-    records = [film(play, studio, tmp_path, "tap", judge_frames=3)[1][0] for play in games]
+    records = [film(play, backends, tmp_path, "tap", judge_frames=3)[1][0] for play in games]
     assert len({record.transition.before.last_frame for record in records}) == 1
     assert [(record.verdict.status, record.verdict.draft) for record in records] == [("pass", True)] * 2
     for record, other in (records, records[::-1]):

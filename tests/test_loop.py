@@ -13,7 +13,7 @@ from worldstate.media.marks import is_storyboard
 from worldstate.media.store import Store
 from worldstate.media.video import read_frames
 from worldstate.pipeline.cache import Cache, CachedVLM
-from worldstate.pipeline.loop import Studio, drive, step
+from worldstate.pipeline.loop import Backends, drive, step
 from worldstate.pipeline.record import Record, Settings
 from worldstate.pipeline.results import run_shot
 from worldstate.pipeline.stages import admit, render_take
@@ -41,13 +41,13 @@ def record_for(cache, **settings):
 
 
 def test_a_good_shot_takes_each_stage_once(cache):
-    studio = Studio(cache, spot_judge(), ScriptedEditor(), ScriptedRenderer())
+    backends = Backends(cache, spot_judge(), ScriptedEditor(), ScriptedRenderer())
     record, stages = record_for(cache, seed=5), []
     while record.next_stage:
         stages.append(record.next_stage)
-        record = Record.model_validate_json(step(record, studio).model_dump_json())
+        record = Record.model_validate_json(step(record, backends).model_dump_json())
     assert stages == ["edit", "check", "render", "judge", "admit"]
-    (edit,), (render,) = studio.editor.requests, studio.renderer.requests
+    (edit,), (render,) = backends.editor.requests, backends.renderer.requests
     assert (edit.frame, edit.references, edit.seed) == (room(), (room(1),), 5)
     assert (render.first, render.last, render.seed) == (room(), with_spot(room()), 5)
     apple = record.state.entity("apple")
@@ -57,23 +57,23 @@ def test_a_good_shot_takes_each_stage_once(cache):
 
 def test_bad_stills_are_retried_before_any_video(cache):
     stills = [room(), ImageChops.offset(room(), 40, 0), with_spot(room(), BLUE), with_spot(room(), RED)]
-    studio = Studio(cache, spot_judge(), ScriptedEditor(lambda request: stills[request.seed]), ScriptedRenderer())
-    record = drive(record_for(cache, edit_attempts=9), studio)
+    backends = Backends(cache, spot_judge(), ScriptedEditor(lambda request: stills[request.seed]), ScriptedRenderer())
+    record = drive(record_for(cache, edit_attempts=9), backends)
     assert [still.fault[:16] for still in record.stills] == ["the edit changed", "the edit shifted", "", ""]
     assert [still.verdict.status for still in record.stills] == ["unscored", "unscored", "fail", "pass"]
-    assert [request.last for request in studio.renderer.requests] == [stills[3]]
+    assert [request.last for request in backends.renderer.requests] == [stills[3]]
 
 
 def test_a_failed_clip_is_rendered_again(cache):
     record = drive(
-        record_for(cache, render_attempts=3), Studio(cache, spot_judge(), ScriptedEditor(), ending_in(BLUE, RED))
+        record_for(cache, render_attempts=3), Backends(cache, spot_judge(), ScriptedEditor(), ending_in(BLUE, RED))
     )
     assert [take.verdict.status for take in record.takes] == ["fail", "pass"]
 
 
 def test_at_the_limit_the_best_clip_is_kept_flagged_and_its_own_last_frame_carried(cache, tmp_path):
-    studio = Studio(cache, spot_judge(), ScriptedEditor(), ending_in(BLUE, GREEN, BLUE))
-    record = run_shot(record_for(cache, render_attempts=3), studio, tmp_path / "out")
+    backends = Backends(cache, spot_judge(), ScriptedEditor(), ending_in(BLUE, GREEN, BLUE))
+    record = run_shot(record_for(cache, render_attempts=3), backends, tmp_path / "out")
     assert cache.get(record.state.last_frame) == with_spot(room(), GREEN)
     assert "same apple" in record.flags[0] and "kept although" in record.state.notes[-1]
     assert [cache.get(r.frame) for r in record.state.entity("apple").references] == [room(1)]
@@ -82,12 +82,12 @@ def test_at_the_limit_the_best_clip_is_kept_flagged_and_its_own_last_frame_carri
 
 
 def test_or_the_run_stops_and_leaves_its_attempts_but_no_stale_result(cache, tmp_path):
-    run_shot(record_for(cache), Studio(cache, spot_judge(), ScriptedEditor(), ending_in(RED)), tmp_path)
+    run_shot(record_for(cache), Backends(cache, spot_judge(), ScriptedEditor(), ending_in(RED)), tmp_path)
     renderer = ending_in(None, BLUE, BLUE)
     with pytest.raises(CheckFailed, match=r"The clip failed.*report\.html"):
         run_shot(
             record_for(cache, seed=1, on_failure="stop"),
-            Studio(cache, spot_judge(), ScriptedEditor(), renderer),
+            Backends(cache, spot_judge(), ScriptedEditor(), renderer),
             tmp_path,
         )
     assert len(Record.read(tmp_path / "record.json").takes) == 2
@@ -96,16 +96,16 @@ def test_or_the_run_stops_and_leaves_its_attempts_but_no_stale_result(cache, tmp
 
 
 def test_stopping_on_a_bad_still_renders_nothing(cache):
-    studio = Studio(cache, spot_judge(), ScriptedEditor(lambda request: request.frame), ScriptedRenderer())
+    backends = Backends(cache, spot_judge(), ScriptedEditor(lambda request: request.frame), ScriptedRenderer())
     with pytest.raises(CheckFailed, match="changed nothing"):
-        drive(record_for(cache, on_failure="stop"), studio)
-    assert (len(studio.editor.requests), studio.renderer.requests) == (3, [])
+        drive(record_for(cache, on_failure="stop"), backends)
+    assert (len(backends.editor.requests), backends.renderer.requests) == (3, [])
 
 
 def test_without_a_vlm_or_future_frame_nothing_counts_as_passed(cache):
-    studio = Studio(cache, renderer=ScriptedRenderer())
-    record = drive(record_for(cache, future_frame=False), studio)
-    assert (studio.renderer.requests[0].last, record.verdict.status) == (None, "unscored")
+    backends = Backends(cache, renderer=ScriptedRenderer())
+    record = drive(record_for(cache, future_frame=False), backends)
+    assert (backends.renderer.requests[0].last, record.verdict.status) == (None, "unscored")
     assert "was not checked" in record.state.notes[-1]
 
 
@@ -114,25 +114,25 @@ def test_a_killed_run_resumes_without_repeating_a_model_call(cache, tmp_path):
         raise KeyboardInterrupt
 
     vlm, editor, renderer = spot_judge(), ScriptedEditor(), ScriptedRenderer(crash)
-    studio = Studio(cache, CachedVLM(vlm, cache), editor, renderer)
+    backends = Backends(cache, CachedVLM(vlm, cache), editor, renderer)
     with pytest.raises(KeyboardInterrupt):
-        run_shot(record_for(cache), studio, tmp_path)
+        run_shot(record_for(cache), backends, tmp_path)
     assert Record.read(tmp_path / "record.json").next_stage == "render"
     renderer.end = lambda request: request.last
-    first = run_shot(record_for(cache), studio, tmp_path)
+    first = run_shot(record_for(cache), backends, tmp_path)
     asked = len(vlm.asked)
-    assert run_shot(record_for(cache), studio, tmp_path) == first
+    assert run_shot(record_for(cache), backends, tmp_path) == first
     assert (len(editor.requests), len(renderer.requests), len(vlm.asked)) == (1, 2, asked)
 
     cache.clip_path(first.take.clip).unlink()
     renderer.end = lambda request: with_spot(request.first, BLUE)
-    assert drive(record_for(cache, render_attempts=1), studio).verdict.status == "fail"
+    assert drive(record_for(cache, render_attempts=1), backends).verdict.status == "fail"
 
 
 def test_a_draft_says_so_everywhere_and_carries_a_clean_frame(cache, tmp_path):
     vlm = ScriptedVLM()
     record = run_shot(
-        record_for(cache, length=9, width=320), Studio(cache, vlm, DraftEditor(), DraftRenderer()), tmp_path
+        record_for(cache, length=9, width=320), Backends(cache, vlm, DraftEditor(), DraftRenderer()), tmp_path
     )
     assert all(map(is_storyboard, read_frames(tmp_path / "continuation.mp4")))
     assert is_storyboard(read_image(tmp_path / "end_frame.png"))
@@ -144,8 +144,8 @@ def test_a_draft_says_so_everywhere_and_carries_a_clean_frame(cache, tmp_path):
 
 def test_a_storyboard_never_reaches_a_real_renderer_or_the_next_shot(cache):
     with pytest.raises(InputError, match="captions would end up in the film"):
-        drive(record_for(cache), Studio(cache, None, DraftEditor(), ScriptedRenderer()))
-    record = drive(record_for(cache, length=5), Studio(cache, None, DraftEditor(), DraftRenderer()))
+        drive(record_for(cache), Backends(cache, None, DraftEditor(), ScriptedRenderer()))
+    record = drive(record_for(cache, length=5), Backends(cache, None, DraftEditor(), DraftRenderer()))
     with pytest.raises(InputError, match="draft's marks"):
         admit(cache, record.transition, cache.get(record.end_frame))
 
@@ -173,13 +173,13 @@ def test_text_stays_text_in_the_report(cache, tmp_path):
     record = Record(
         transition=reveal(cache).but(action=markup, video_prompt=markup), settings=Settings(future_frame=False)
     )
-    run_shot(record, Studio(cache, renderer=ScriptedRenderer()), tmp_path)
+    run_shot(record, Backends(cache, renderer=ScriptedRenderer()), tmp_path)
     page = (tmp_path / "report.html").read_text()
     assert "<img src=x" not in page and "&lt;img src=x" in page
 
 
 def test_pruning_takes_the_least_recently_used_and_never_results(cache, tmp_path):
-    run_shot(record_for(cache, future_frame=False), Studio(cache, renderer=ScriptedRenderer()), tmp_path / "out")
+    run_shot(record_for(cache, future_frame=False), Backends(cache, renderer=ScriptedRenderer()), tmp_path / "out")
     old = cache.frame_path(cache.put(room(7)))
     os.utime(old, (0, 0))
     size = old.stat().st_size

@@ -15,7 +15,7 @@ from worldstate.errors import InputError
 from worldstate.media.colour import graded
 from worldstate.media.video import sample_frames, write_video
 from worldstate.memory.dimensions import measure
-from worldstate.memory.footage import Brief, read_footage
+from worldstate.memory.footage import VideoContext, read_footage
 from worldstate.memory.geometry import read_geometry
 
 
@@ -25,7 +25,7 @@ def features():
 
 
 def scores(features, frames, names, geometry=None, **brief):
-    found = measure(read_footage(lambda: frames, Brief(**brief), features, geometry), names.split())
+    found = measure(read_footage(lambda: frames, VideoContext(**brief), features, geometry), names.split())
     return [score.value if score.value is not None else score.reason for score in found.values()]
 
 

@@ -5,8 +5,8 @@ from pydantic import TypeAdapter
 
 from support.pictures import room
 from support.scripted import ScriptedVLM
-from worldstate.agent.grounding import ground
 from worldstate.agent.parse import Shot, parse
+from worldstate.agent.writing.transition import ground
 from worldstate.media.images import image_hash
 from worldstate.state.apply import apply_changes
 from worldstate.state.changes import Change

@@ -3,11 +3,11 @@
 import pytest
 
 from support.reasoner import PROMPT_FILES, ScriptedReasoner, Slip, names
-from worldstate.agent.asking import MAX_NOTED
 from worldstate.agent.continuity import Continuity
-from worldstate.agent.differences import Difference
-from worldstate.agent.reading import read_shot
-from worldstate.agent.writing import is_faithful
+from worldstate.agent.reading.session import MAX_NOTED
+from worldstate.agent.reading.shot import read_shot
+from worldstate.agent.writing.differences import Difference
+from worldstate.agent.writing.ending import is_faithful
 from worldstate.backends.prompts import load_prompt
 from worldstate.errors import InputError
 from worldstate.state.corrections import correct

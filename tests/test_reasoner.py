@@ -8,19 +8,19 @@ import torch
 from support.chat_server import chat_server, said
 from support.reasoner import ScriptedReasoner
 from support.tiny_vlms import save_qwen
-from worldstate.agent.asking import Notebook
 from worldstate.agent.continuity import Continuity
-from worldstate.agent.things import find_things
-from worldstate.agent.writing import write_ending
-from worldstate.backends import vlm_weights
-from worldstate.backends.chat import ChatReasoner, Completion
-from worldstate.backends.local_reasoner import TransformersReasoner
+from worldstate.agent.questions.things import find_things
+from worldstate.agent.reading.session import ReadingSession
+from worldstate.agent.writing.ending import write_ending
 from worldstate.backends.prompts import Prompt
 from worldstate.backends.protocols import SILENT
+from worldstate.backends.remote.chat import ChatReasoner, Completion
+from worldstate.backends.vlm import weights as vlm_weights
+from worldstate.backends.vlm.local_reasoner import TransformersReasoner
 from worldstate.errors import InputError, ModelError, UnreadableAnswer
 from worldstate.harness.intent import interpret
 from worldstate.harness.loading import load_world
-from worldstate.pipeline.choice import Choice, ModelRack
+from worldstate.pipeline.model_loader import ModelLoader, ModelSelection
 from worldstate.state.state import State
 
 PROMPT = Prompt("Answer the question.", (("Is ice cold?", "It is yes."), ("Is fire cold?", "It is no.")))
@@ -67,28 +67,32 @@ def test_an_answer_fits_its_form_and_a_later_attempt_is_a_seeded_sample(qwen):
 def test_guessing_ahead_does_not_change_the_answer(qwen, monkeypatch):
     form = r"(It is (yes|no)\. ){6}"
     guessed = qwen.write(PROMPT, "It is yes. It is no. It is no.", form, SILENT)
-    monkeypatch.setattr("worldstate.backends.decoding.GUESSED_TOKENS", 0)
+    monkeypatch.setattr("worldstate.backends.vlm.decoding.GUESSED_TOKENS", 0)
     assert qwen.write(PROMPT, "It is yes. It is no. It is no.", form, SILENT) == guessed
 
 
 def test_each_preset_names_its_reasoner_and_a_large_vlm_is_its_own():
-    assert Choice().spelling("reasoner") == Choice(vlm="smolvlm2-500m").spelling("reasoner") == "smollm2-1.7b"
-    standard = Choice("standard")
+    assert (
+        ModelSelection().spelling("reasoner")
+        == ModelSelection(vlm="smolvlm2-500m").spelling("reasoner")
+        == "smollm2-1.7b"
+    )
+    standard = ModelSelection("standard")
     assert standard.spelling("reasoner") == standard.spelling("vlm")
-    assert Choice(vlm=standard.spelling("vlm")).spelling("reasoner") == standard.spelling("vlm")
-    assert Choice("standard", reasoner="profile:mine").spelling("reasoner") == "profile:mine"
+    assert ModelSelection(vlm=standard.spelling("vlm")).spelling("reasoner") == standard.spelling("vlm")
+    assert ModelSelection("standard", reasoner="profile:mine").spelling("reasoner") == "profile:mine"
 
 
 def test_an_unknown_reasoner_is_refused_before_any_work(cache):
     with pytest.raises(InputError, match="nowhere/model"):
-        ModelRack(Choice(reasoner="nowhere/model"), cache).studio("reasoner")
+        ModelLoader(ModelSelection(reasoner="nowhere/model"), cache).backends("reasoner")
 
 
 def test_a_server_gets_the_examples_as_turns_and_may_word_a_choice_its_own_way(cache, tmp_path, monkeypatch):
     monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
     replies = ["<think>Hm.</think>\nIt is yes.", "Well, **no**.", "Ice is yes.\nFire is no.", *["Perhaps."] * 3]
     with chat_server(lambda body: said(replies.pop(0)), tmp_path / "profiles.toml") as seen:
-        reasoner = ModelRack(Choice(reasoner="profile:mock"), cache).reasoner
+        reasoner = ModelLoader(ModelSelection(reasoner="profile:mock"), cache).reasoner
         assert reasoner.write(PROMPT, "Is snow cold?", ".*", SILENT) == "It is yes."
         assert reasoner.choose(PROMPT, "Is tea cold?", OPTIONS, SILENT) == [0, 1]
         assert reasoner.choose(PROMPT, "Are ice and fire cold?", OPTIONS, SILENT) == [0.5, 0.5]
@@ -123,9 +127,9 @@ def test_useless_answers_are_asked_for_again_by_the_next_run_and_good_ones_are_n
     monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
     replies = [*["Half an emoji: \ud83d"] * 3, "People: Ana"]
     with chat_server(lambda body: said(replies.pop(0)), tmp_path / "profiles.toml") as seen:
-        reasoner = ModelRack(Choice(reasoner="profile:mock"), cache).reasoner
-        runs = [Notebook(reasoner, State()) for _ in range(3)]
-        assert [find_things(notebook, "Ana waves.", []) for notebook in runs] == [[], ["ana"], ["ana"]]
+        reasoner = ModelLoader(ModelSelection(reasoner="profile:mock"), cache).reasoner
+        runs = [ReadingSession(reasoner, State()) for _ in range(3)]
+        assert [find_things(session, "Ana waves.", []) for session in runs] == [[], ["ana"], ["ana"]]
     assert len(seen) == 4
     assert "Half an emoji" in runs[0].state.model_dump_json()
 

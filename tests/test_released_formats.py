@@ -6,18 +6,18 @@ from pathlib import Path
 import pytest
 
 from worldstate.batch.calibration import Calibration
-from worldstate.batch.exam import Exam
-from worldstate.batch.job import Job
-from worldstate.batch.measurement import Measurement
-from worldstate.batch.results import Results, Setup
+from worldstate.batch.reports.results import Results, Setup
+from worldstate.batch.tasks.generation import GenerationTask
+from worldstate.batch.tasks.judging import JudgeTask
+from worldstate.batch.tasks.measurement import Measurement
 from worldstate.harness.game import Game, Play
 from worldstate.harness.loading import load_world
-from worldstate.memory.single import MemoryScore
+from worldstate.memory.score import MemoryScore
 from worldstate.pipeline.record import Record
 from worldstate.state.checklist import Checklist, Verdict
 from worldstate.state.state import State
 from worldstate.state.transition import Transition
-from worldstate.story.board import Board, Cast
+from worldstate.story.board import Cast, Storyboard
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "version_1"
 KINDS = {
@@ -27,10 +27,10 @@ KINDS = {
     "verdict": Verdict,
     "record": Record,
     "game": Game,
-    "story": Board,
+    "story": Storyboard,
     "cast": Cast,
-    "job": Job,
-    "exam": Exam,
+    "job": GenerationTask,
+    "exam": JudgeTask,
     "measurement": Measurement,
     "run": Setup,
     "results": Results,

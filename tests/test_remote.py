@@ -12,9 +12,9 @@ import requests
 from support.chat_server import chat_server, said, text_of
 from support.comfy import free_port
 from support.pictures import RED, flat
-from worldstate.backends.profiles import load_profile
 from worldstate.backends.protocols import SILENT, Monitor, p_yes
-from worldstate.backends.remote import RemoteVLM
+from worldstate.backends.remote.profiles import load_profile
+from worldstate.backends.remote.server import RemoteVLM
 from worldstate.errors import InputError, ModelError, Unavailable
 from worldstate.state.values import Value
 
@@ -133,6 +133,7 @@ def test_a_bad_profile_is_explained_without_its_key(profiles, text, message):
     assert "sesame" not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_smolvlm_judges_real_footage_through_transformers_serve(cli, cup, smolvlm, profiles, tmp_path):
     port, folder = free_port(), smolvlm.weights.folder
     # One tile for each picture, as when it runs in this process.

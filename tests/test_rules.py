@@ -14,7 +14,7 @@ from worldstate.errors import InputError
 from worldstate.harness.game import Game, Play, read_settings, undo
 from worldstate.harness.intent import named_action
 from worldstate.harness.loading import examples, load_world
-from worldstate.harness.scope import RuleError
+from worldstate.harness.rules.evaluation import RuleError
 from worldstate.harness.turns import Refused, dice
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -17,17 +17,17 @@ from support.datasets import continuation
 from support.scripted import ScriptedEditor, ScriptedRenderer, reveal, shut_box
 from support.worlds import CELLAR
 from worldstate.agent.continuity import Continuity
-from worldstate.agent.grounding import ground
-from worldstate.backends.faults import model_faults
+from worldstate.agent.writing.transition import ground
+from worldstate.backends.model_errors import model_faults
 from worldstate.backends.protocols import SILENT
-from worldstate.batch.statebench import read_statebench
+from worldstate.batch.benchmarks.statebench import read_statebench
 from worldstate.errors import InputError, ModelError
 from worldstate.harness.loading import read_world
 from worldstate.media.store import Store
-from worldstate.pipeline.loop import Studio
+from worldstate.pipeline.loop import Backends
 from worldstate.pipeline.record import Record
 from worldstate.pipeline.results import run_shot
-from worldstate.state.parcel import from_bundle, to_bundle
+from worldstate.state.archive import from_bundle, to_bundle
 from worldstate.state.state import State
 from worldstate.story.directions import read_directions
 from worldstate.story.script import read_script
@@ -145,10 +145,11 @@ def test_out_of_memory_says_what_to_lower_and_keeps_the_finished_stages(cache, t
 
     editor, record = ScriptedEditor(), Record(transition=reveal(cache))
     with pytest.raises(ModelError, match=r"ran out of memory\. Lower the size"):
-        run_shot(record, Studio(cache, None, editor, ScriptedRenderer(too_large)), tmp_path)
+        run_shot(record, Backends(cache, None, editor, ScriptedRenderer(too_large)), tmp_path)
     assert Record.read(tmp_path / "record.json").next_stage == "render"
     assert (
-        run_shot(record, Studio(cache, None, editor, ScriptedRenderer()), tmp_path).state and len(editor.requests) == 1
+        run_shot(record, Backends(cache, None, editor, ScriptedRenderer()), tmp_path).state
+        and len(editor.requests) == 1
     )
 
 
@@ -157,13 +158,14 @@ def test_markup_in_a_name_stays_text_in_a_report(cache, tmp_path):
     named = transition.before.with_entity(transition.before.entity("box").but(name="<script>alert(1)</script>"))
     run_shot(
         Record(transition=transition.but(before=named)),
-        Studio(cache, None, ScriptedEditor(), ScriptedRenderer()),
+        Backends(cache, None, ScriptedEditor(), ScriptedRenderer()),
         tmp_path,
     )
     page = (tmp_path / "report.html").read_text()
     assert "&lt;script&gt;alert" in page and "<script" not in page
 
 
+@pytest.mark.slow
 def test_the_wheel_has_every_module_and_data_file_and_pins_no_torch(tmp_path):
     source = shutil.copytree(
         PACK, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "out", "build")
@@ -173,5 +175,6 @@ def test_the_wheel_has_every_module_and_data_file_and_pins_no_torch(tmp_path):
         packed = {name.removeprefix("worldstate/") for name in wheel.namelist()}
         needs = wheel.read(next(name for name in packed if name.endswith("METADATA"))).decode().splitlines()
     apart = ("tests", "docs", "benchmarks", "workflows", "web", "build", "worldstate.egg-info")
-    own = {path.relative_to(source).as_posix() for path in source.glob("*/*.*") if path.parent.name not in apart}
+    own = {path.relative_to(source).as_posix() for path in source.glob("*/**/*.*")}
+    own = {name for name in own if not name.startswith(apart)} | {"models.json"}
     assert own - packed == set() and {"Requires-Dist: torch", "Requires-Dist: torchvision"} <= set(needs)

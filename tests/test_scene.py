@@ -118,9 +118,9 @@ def test_pose_colour_and_visibility_follow_the_ledger():
 def test_each_turn_starts_on_the_scene_and_camera_that_the_last_one_left():
     play, ends = played(load_world("lighthouse")), []
     for action in ("open_crate", "wait", "go_to_wood", "rest"):
-        settlement = play.settle(action)
-        keys = play.transition(settlement).staging.keys
-        assert not ends or (keys[0] == ends[-1]) != settlement.cut
+        turn_result = play.settle(action)
+        keys = play.transition(turn_result).staging.keys
+        assert not ends or (keys[0] == ends[-1]) != turn_result.cut
         ends.append(keys[-1])
-        play = play.after(settlement)
+        play = play.after(turn_result)
     assert ends[0].camera == ends[1].camera != ends[3].camera != ends[2].camera

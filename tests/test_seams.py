@@ -8,14 +8,14 @@ from PIL import Image
 
 from support.pictures import RED, room, with_spot
 from worldstate.benchmarks.colour_drift import drifted, opening_frames, removed
-from worldstate.judge.continuity import CutFinder
+from worldstate.judge.cuts import CutFinder
 from worldstate.media.colour import difference, graded
 from worldstate.media.images import shrink
 from worldstate.media.sound import RATE, from_samples, read_sound
 from worldstate.media.video import read_frames, write_video
+from worldstate.pipeline.joins.seams import hold_colour
+from worldstate.pipeline.joins.splice import Segment, splice
 from worldstate.pipeline.record import Take
-from worldstate.pipeline.seams import hold_colour
-from worldstate.pipeline.splice import Segment, splice
 from worldstate.state.corrections import correct
 from worldstate.state.state import State
 from worldstate.state.transition import Transition

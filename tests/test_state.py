@@ -16,7 +16,7 @@ from worldstate.media.store import Store
 from worldstate.pipeline.record import Record
 from worldstate.state import values
 from worldstate.state.apply import apply_changes, concealer
-from worldstate.state.changes import Add, Alter, Close, Consume, Hide, Move, Open, Relate, Show, Swap, Take
+from worldstate.state.changes import Add, Alter, Close, Consume, Hide, Move, Open, Relate, Show, Swap, TakePart
 from worldstate.state.corrections import correct
 from worldstate.state.state import MAX_REFERENCES, PLACEMENTS, State
 from worldstate.state.words import whereabouts
@@ -77,7 +77,7 @@ def test_a_place_given_only_in_words_still_holds_the_thing_at_the_reveal():
 
 
 def test_a_group_that_is_put_back_adds_up():
-    take = Take(entity="coins", part="few", count=4, visible=True)
+    take = TakePart(entity="coins", part="few", count=4, visible=True)
     state = world(put("coins", "tin"), take, Consume(entity="few", count=1), put("few", "tin"))
     assert (state.entity("coins").count, state.entity("few").visibility) == (8, "gone")
 
@@ -92,8 +92,8 @@ def test_a_destroyed_container_leaves_its_contents():
     [
         ([put("tin", "box"), put("box", "bag"), put("bag", "tin")], "within itself"),
         ([put("tin", "tin")], "within itself"),
-        ([Take(entity="coins", part="few", count=10, visible=True)], "only 9"),
-        ([Take(entity="coins", part="few", visible=True)], "how many"),
+        ([TakePart(entity="coins", part="few", count=10, visible=True)], "only 9"),
+        ([TakePart(entity="coins", part="few", visible=True)], "how many"),
         ([Open(entity="boxx")], "Did you mean 'box'"),
         ([Consume(entity="tin"), Open(entity="tin")], "no longer exists"),
         ([Add(entity="tin", name="tin", type="object", appearance="")], "already in use"),
@@ -110,7 +110,7 @@ place = {"relation": st.sampled_from(PLACEMENTS), "host": ids, "visible": st.boo
 any_change = st.one_of(
     *(st.builds(kind, entity=ids) for kind in (Open, Close, Show, Hide)),
     st.builds(Move, entity=ids, **place),
-    st.builds(Take, entity=st.just("coins"), part=ids, count=st.integers(1, 9), **place),
+    st.builds(TakePart, entity=st.just("coins"), part=ids, count=st.integers(1, 9), **place),
     st.builds(Swap, entity=ids, other=ids),
     st.builds(Relate, entity=ids, predicate=st.sampled_from(["near", "inside"]), other=ids, holds=st.booleans()),
 )
@@ -142,8 +142,8 @@ def test_references_are_capped_and_go_stale_with_the_look():
     for number in range(6):
         entity = entity.shown_in(f"{number:032x}")
     assert [int(reference.frame, 16) for reference in entity.references] == [5, 4, 3][:MAX_REFERENCES]
-    assert not any(reference.stale for reference in entity.told("user", location="left").references)
-    assert all(reference.stale for reference in entity.told("user", condition="torn").references)
+    assert not any(reference.stale for reference in entity.with_facts("user", location="left").references)
+    assert all(reference.stale for reference in entity.with_facts("user", condition="torn").references)
 
 
 def test_a_saved_state_opens_elsewhere_with_its_pictures(cache, tmp_path):

@@ -15,7 +15,7 @@ from worldstate.media.files import digest
 from worldstate.media.images import image_hash, write_png
 from worldstate.media.video import measure, write_video
 from worldstate.pipeline.cache import Cache
-from worldstate.pipeline.loop import Studio
+from worldstate.pipeline.loop import Backends
 from worldstate.pipeline.record import Record, Settings
 from worldstate.story.directions import read_directions, renumbered
 from worldstate.story.folder import make_story
@@ -66,8 +66,8 @@ class Crew:
         read = read_script(script)
         settings = Settings(**SHAPE, edit_attempts=1, hold_colour=True)
         story = Story(read, read_directions(directions, len(read.shots)), settings, **more)
-        studio = Studio(self.cache, self.vlm, self.editor, self.renderer if render else None, self.reasoner)
-        return make_story(story, studio, self.folder, monitor or Monitor())
+        backends = Backends(self.cache, self.vlm, self.editor, self.renderer if render else None, self.reasoner)
+        return make_story(story, backends, self.folder, monitor or Monitor())
 
     def given(self, purpose, words):
         (request,) = [r for r in self.editor.requests if r.purpose == purpose and words in r.instruction]
@@ -78,7 +78,7 @@ class Crew:
 
 
 @pytest.fixture
-def crew(tmp_path):
+def worker_pool(tmp_path):
     return Crew(tmp_path)
 
 
@@ -112,121 +112,123 @@ def test_a_bad_script_is_refused(text, message):
         read_script(text)
 
 
-def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(crew):
-    made = crew.make(KEY)
-    key, mara = crew.portrait("The brass key"), crew.portrait("Mara.")
-    first, end = (crew.given(purpose, "Mara opens the drawer") for purpose in ("scene", "change"))
+def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(worker_pool):
+    made = worker_pool.make(KEY)
+    key, mara = worker_pool.portrait("The brass key"), worker_pool.portrait("Mara.")
+    first, end = (worker_pool.given(purpose, "Mara opens the drawer") for purpose in ("scene", "change"))
     assert key in hashes(end) and key not in hashes(first) and "key" not in first.instruction
     assert hashes(first)[0] == mara and list(made.board.shots[8].first_references) == ["mara", "drawer"]
     assert list(made.board.shots[2].first_references) == ["cat"]
     assert made.frames == measure(made.files["film"]).length == 10 * (9 - 1) + 1 + 6
 
 
-def test_an_entity_returns_with_its_own_look_and_its_latest_condition(crew):
-    crew.reasoner.script = {
+def test_an_entity_returns_with_its_own_look_and_its_latest_condition(worker_pool):
+    worker_pool.reasoner.script = {
         "Mara breaks": names("Mara", "vase", places="The vase ends up broken."),
         "looks at the vase": names(things="vase"),
     }
     between = "".join(f"CUT: A thing{number} spins.\n" for number in range(10))
-    crew.make(
+    worker_pool.make(
         f"Mara breaks the vase.\n{between}CUT: She looks at the vase.", render=False, cast={"vase: blue": flat(BLUE)}
     )
-    change = crew.given("portrait", "vase, blue, broken")
+    change = worker_pool.given("portrait", "vase, blue, broken")
     assert image_hash(change.frame) == image_hash(flat(BLUE))
-    assert hashes(crew.given("scene", "looks at the vase"))[0] == image_hash(painted(change))
-    assert crew.renderer.requests == [] and (crew.folder / "storyboard.png").is_file()
+    assert hashes(worker_pool.given("scene", "looks at the vase"))[0] == image_hash(painted(change))
+    assert worker_pool.renderer.requests == [] and (worker_pool.folder / "storyboard.png").is_file()
 
 
-def test_a_long_story_is_followed_with_bounded_notes(crew):
+def test_a_long_story_is_followed_with_bounded_notes(worker_pool):
     def listed(question):
         return names(things=question.partition("Shot: ")[2].partition(".")[0])["things"]
 
-    crew.reasoner.script = {
+    worker_pool.reasoner.script = {
         "Shot: item0x0 opens": names(things="item0x0", reveal="opened"),
         "Shot: item": {"things": listed},
         "item0x0, item0x1, item0x2, item0x3, item0x4.": {"places": "The item0x1 ends up inside the item0x0."},
     }
     shots = [", ".join(f"item{number}x{n}" for n in range(5)) for number in range(40)]
-    made = crew.make("".join(f"CUT: {shot}.\n" for shot in [*shots, "item0x0 opens"]), render=False)
-    assert max(question.partition("\n")[0].count("item") for question in crew.reasoner.questions("things")) == 30
+    made = worker_pool.make("".join(f"CUT: {shot}.\n" for shot in [*shots, "item0x0 opens"]), render=False)
+    assert max(question.partition("\n")[0].count("item") for question in worker_pool.reasoner.questions("things")) == 30
     last = made.board.shots[-1]
     assert (list(last.first_references), list(last.end_references)) == (["item0x0"], ["item0x1", "item0x0"])
-    assert len(Record.read(crew.folder / last.records[0]).transition.before.entities) <= 150
+    assert len(Record.read(worker_pool.folder / last.records[0]).transition.before.entities) <= 150
 
 
-def test_editing_a_late_shot_reasons_only_from_there(crew):
-    crew.make(KEY, render=False)
-    crew.reasoner.asked.clear()
-    crew.make(KEY.replace("swings in the wind", "creaks"), render=False)
-    assert crew.reasoner.asked
-    assert all("The gate creaks." in question for _, question, _ in crew.reasoner.asked)
+def test_editing_a_late_shot_reasons_only_from_there(worker_pool):
+    worker_pool.make(KEY, render=False)
+    worker_pool.reasoner.asked.clear()
+    worker_pool.make(KEY.replace("swings in the wind", "creaks"), render=False)
+    assert worker_pool.reasoner.asked
+    assert all("The gate creaks." in question for _, question, _ in worker_pool.reasoner.asked)
 
 
-def test_each_shot_tells_what_it_ends_on_and_what_was_sent(crew):
-    reveal = crew.make(KEY).board.shots[8]
+def test_each_shot_tells_what_it_ends_on_and_what_was_sent(worker_pool):
+    reveal = worker_pool.make(KEY).board.shots[8]
     assert reveal.ends_on.startswith("We see the brass key inside the drawer.")
-    assert reveal.edit_instruction == crew.given("change", "Mara opens the drawer").instruction
-    assert reveal.video_prompt == crew.renderer.requests[8].prompt
+    assert reveal.edit_instruction == worker_pool.given("change", "Mara opens the drawer").instruction
+    assert reveal.video_prompt == worker_pool.renderer.requests[8].prompt
 
 
-def test_a_shot_starts_on_the_rendered_frame_and_a_redo_stops_at_the_next_cut(crew):
-    crew.renderer.end = lambda request: with_spot(request.last, RED, 3 + request.seed)
-    first = crew.make(KEY)
-    one, two = crew.renderer.requests[:2]
-    assert np.abs(np.asarray(two.first, float) - np.asarray(crew.renderer.end(one))).mean() < 1
-    crew.cache = Cache(crew.cache.root.with_name("empty"))
-    crew.make(KEY)
-    assert crew.renderer.requests == []
-    again = crew.make(KEY, "3: seed = 5")
-    assert [(request.prompt[:9], request.seed) for request in crew.renderer.requests] == [
+def test_a_shot_starts_on_the_rendered_frame_and_a_redo_stops_at_the_next_cut(worker_pool):
+    worker_pool.renderer.end = lambda request: with_spot(request.last, RED, 3 + request.seed)
+    first = worker_pool.make(KEY)
+    one, two = worker_pool.renderer.requests[:2]
+    assert np.abs(np.asarray(two.first, float) - np.asarray(worker_pool.renderer.end(one))).mean() < 1
+    worker_pool.cache = Cache(worker_pool.cache.root.with_name("empty"))
+    worker_pool.make(KEY)
+    assert worker_pool.renderer.requests == []
+    again = worker_pool.make(KEY, "3: seed = 5")
+    assert [(request.prompt[:9], request.seed) for request in worker_pool.renderer.requests] == [
         ("A cat sle", 5),
         ("The cat y", 0),
     ]
     assert [a.clips == b.clips for a, b in zip(first.board.shots, again.board.shots, strict=True)].count(False) == 2
-    crew.make(KEY.replace("She waves", "She nods"), "3: seed = 5")
-    assert [request.prompt for request in crew.renderer.requests] == ["She nods."]
+    worker_pool.make(KEY.replace("She waves", "She nods"), "3: seed = 5")
+    assert [request.prompt for request in worker_pool.renderer.requests] == ["She nods."]
 
 
-def test_an_interrupted_story_resumes(crew):
+def test_an_interrupted_story_resumes(worker_pool):
     with pytest.raises(ZeroDivisionError):
-        crew.make(KEY, monitor=Monitor(check_cancel=lambda: 1 / (4 - len(crew.renderer.requests))))
-    assert crew.make(KEY).frames == 87
-    assert (len(crew.editor.requests), len(crew.renderer.requests)) == (0, 6)
+        worker_pool.make(KEY, monitor=Monitor(check_cancel=lambda: 1 / (4 - len(worker_pool.renderer.requests))))
+    assert worker_pool.make(KEY).frames == 87
+    assert (len(worker_pool.editor.requests), len(worker_pool.renderer.requests)) == (0, 6)
 
 
-def test_approved_and_replaced_keyframes_are_pinned_and_a_correction_counts(crew, tmp_path):
+def test_approved_and_replaced_keyframes_are_pinned_and_a_correction_counts(worker_pool, tmp_path):
     script, mine = "Mara holds a ring and a box.\nShe smiles.\nCUT: She opens the box.", tmp_path / "mine.png"
-    crew.reasoner.script = {
+    worker_pool.reasoner.script = {
         "Mara holds": names("Mara", "ring, box"),
         "She opens": names("Mara", "box", reveal="opened"),
     }
-    board = crew.make(script, render=False).board
+    board = worker_pool.make(script, render=False).board
     assert "ring" not in board.shots[2].end_references
-    write_png(mine, with_spot(crew.cache.get(board.shots[0].keyframes[1]), BLUE))
-    made = crew.make(script, f"1: approve\nall: seed = 9\n2: end = {mine}\n2: ring inside box\n2: box.closure = closed")
+    write_png(mine, with_spot(worker_pool.cache.get(board.shots[0].keyframes[1]), BLUE))
+    made = worker_pool.make(
+        script, f"1: approve\nall: seed = 9\n2: end = {mine}\n2: ring inside box\n2: box.closure = closed"
+    )
     assert made.board.shots[0].keyframes == board.shots[0].keyframes and made.board.shots[0].pinned
-    assert image_hash(crew.renderer.requests[1].last) == image_hash(Image.open(mine))
+    assert image_hash(worker_pool.renderer.requests[1].last) == image_hash(Image.open(mine))
     assert (
         made.board.shots[2].keyframes[0] != board.shots[2].keyframes[0] and "ring" in made.board.shots[2].end_references
     )
 
 
-def test_far_keyframes_get_anchors_that_share_the_shots_length(crew):
-    crew.editor.paint = lambda request: (
+def test_far_keyframes_get_anchors_that_share_the_shots_length(worker_pool):
+    worker_pool.editor.paint = lambda request: (
         room(len(request.instruction), request.frame.size) if "Mara runs" in request.instruction else painted(request)
     )
-    made = crew.make("A cat sits.\nMara runs down the hill. She stops.", max_steps=2)
+    made = worker_pool.make("A cat sits.\nMara runs down the hill. She stops.", max_steps=2)
     assert [len(shot.keyframes) for shot in made.board.shots] == [2, 3] and made.frames == 17
-    steps = crew.renderer.requests[1:]
+    steps = worker_pool.renderer.requests[1:]
     assert [(step.prompt[:9], step.length) for step in steps if step.seed == 0] == [("Mara runs", 5), ("She stops", 5)]
-    anchor = [request for request in crew.editor.requests if "heading" in request.instruction]
+    anchor = [request for request in worker_pool.editor.requests if "heading" in request.instruction]
     assert hashes(anchor[0]) == [made.board.shots[1].keyframes[2]]
 
 
-def test_a_clip_that_cuts_fails_and_is_tried_again(crew):
-    crew.renderer.end = lambda request: request.last if request.seed else room(77, request.first.size)
-    (shot,) = crew.make("A cat sits.").board.shots
-    bad, good = Record.read(crew.folder / shot.records[0]).takes
+def test_a_clip_that_cuts_fails_and_is_tried_again(worker_pool):
+    worker_pool.renderer.end = lambda request: request.last if request.seed else room(77, request.first.size)
+    (shot,) = worker_pool.make("A cat sits.").board.shots
+    bad, good = Record.read(worker_pool.folder / shot.records[0]).takes
     assert bad.failures == ["Is it one unbroken shot? It cuts at frame 8."] and shot.clips == (good.clip,)
 
 
@@ -269,14 +271,14 @@ def test_the_command_keeps_its_directions_and_begins_with_a_clip(cli, tmp_path, 
     )
 
 
-def test_namesakes_and_names_are_told_apart(crew):
-    crew.reasoner.script = {
+def test_namesakes_and_names_are_told_apart(worker_pool):
+    worker_pool.reasoner.script = {
         "held a red": names("\u00c9lodie", "red cup"),
         "holds a blue": names("Captain Reyes", "blue cup"),
         "drops": names("Reyes", "blue cup"),
     }
     script = "\u00c9lodie held a red cup.\nCUT: Captain Reyes holds a blue cup.\nCUT: Reyes drops the cup."
-    shots = crew.make(script, render=False).board.shots
+    shots = worker_pool.make(script, render=False).board.shots
     assert [list(shot.first_references) for shot in shots[1:]] == [["captain_reyes", "blue_cup"]] * 2
 
 

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from support.pictures import BLUE, RED, flat, room, with_spot
 from support.tiny_vlms import save_qwen
-from worldstate.agent.watching import Reading
-from worldstate.backends import vlm_weights
+from worldstate.agent.vision.whole_clip import Reading
 from worldstate.backends.protocols import SILENT, Monitor, p_yes
-from worldstate.backends.vlm import TransformersVLM
+from worldstate.backends.vlm import weights as vlm_weights
+from worldstate.backends.vlm.local_vlm import TransformersVLM
 from worldstate.errors import InputError, ModelError
 from worldstate.state.checklist import YES_NO
 from worldstate.state.values import Value

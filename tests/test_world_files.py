@@ -9,9 +9,9 @@ import yaml
 
 from support.pictures import RED, flat
 from support.worlds import CELLAR, played, world
-from worldstate.harness.document import WorldError
-from worldstate.harness.explore import check
+from worldstate.harness.analysis.explore import check
 from worldstate.harness.loading import load_world, with_scene
+from worldstate.harness.schema.document import WorldError
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from support.worlds import CELLAR, played, world
-from worldstate.harness.explore import check
+from worldstate.harness.analysis.explore import check
+from worldstate.harness.analysis.twins import find_twins
 from worldstate.harness.loading import WALKTHROUGH, WORLD, examples, load_world
-from worldstate.harness.twins import find_twins
 from worldstate.media.images import read_image
 from worldstate.media.marks import is_storyboard
 

@@ -5,9 +5,9 @@ import pytest
 from support.pictures import room, with_spot
 from support.reasoner import ScriptedReasoner, Slip
 from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM, reveal
-from worldstate.agent.grounding import ground
-from worldstate.agent.writing import MAX_WORDS, write_ending
-from worldstate.pipeline.loop import Studio, step
+from worldstate.agent.writing.ending import MAX_WORDS, write_ending
+from worldstate.agent.writing.transition import ground
+from worldstate.pipeline.loop import Backends, step
 from worldstate.pipeline.record import Record, Settings
 from worldstate.state.apply import apply_changes
 from worldstate.state.changes import Open
@@ -108,7 +108,7 @@ def test_a_failed_still_and_a_failed_clip_are_tried_again_with_the_failed_fact_f
     settings = Settings(edit_attempts=2, render_attempts=2)
     record = Record(transition=reveal(cache, boundary=room()), settings=settings)
     while record.next_stage:
-        record = step(record, Studio(cache, vlm, editor, renderer))
+        record = step(record, Backends(cache, vlm, editor, renderer))
     for first, second in ([r.instruction for r in editor.requests], [r.prompt for r in renderer.requests]):
         assert second == f"Show exactly one apple. {first}"
     assert record.takes[1].prompt == renderer.requests[1].prompt

@@ -5,7 +5,7 @@ import pytest
 from support.pictures import with_spot
 from support.reasoner import BOX_OPENS
 from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM
-from worldstate.pipeline.choice import ModelRack
+from worldstate.pipeline.model_loader import ModelLoader
 
 READING = {
     "events": [
@@ -45,7 +45,7 @@ def models(monkeypatch, scripted_reasoner):
     rack.renderer.canvas = rack.renderer.canvas.but(width=96, height=64, length=5)
     scripted_reasoner.script = rack.vlm.reasoner.script
     rack.judge.name = "examiner"
-    monkeypatch.setattr(ModelRack, "_model", lambda self, role: rack.calls.append(role) or getattr(rack, role))
-    monkeypatch.setattr("worldstate.batch.workers.LocalWorker.prepare", lambda self, roles: None)
-    monkeypatch.setattr("worldstate.cli.options.ModelChoice.fetch", lambda *_: None)
+    monkeypatch.setattr(ModelLoader, "_model", lambda self, role: rack.calls.append(role) or getattr(rack, role))
+    monkeypatch.setattr("worldstate.batch.workers.worker.LocalWorker.prepare", lambda self, roles: None)
+    monkeypatch.setattr("worldstate.cli.shared.options.ModelChoice.fetch", lambda *_: None)
     return rack

@@ -13,7 +13,7 @@ import pytest
 from support.chat_server import by_colour, chat_server, pictures_of, text_of
 from support.datasets import continuation, write_statebench, write_twin_clips, write_twinbench
 from support.pictures import GREEN, flat
-from worldstate.batch.official import open_results
+from worldstate.batch.benchmarks.official_results import open_results
 from worldstate.media.images import image_hash
 
 
@@ -204,6 +204,7 @@ def test_a_replaced_clip_is_judged_again_and_a_missing_one_fails(cli, tmp_path):
         assert follow(B01_B="blue")[0] == 75
 
 
+@pytest.mark.slow
 def test_kill_9_loses_only_the_stage_in_flight(cli, tmp_path):
     cli("twins", "conjuror", "--out", tmp_path / "set")
     environment = os.environ | {"WORLDSTATE_PROFILES": str(tmp_path / "profiles.toml")}
@@ -275,6 +276,7 @@ def test_the_report_in_chromium(run, tmp_path, models, browser):
     assert rows[2]["category"] == f"'{markup}" and [row["end_follow"] for row in rows[:2]] == ["1.0", "0.0"]
 
 
+@pytest.mark.slow
 def test_ray_workers_run_a_function_in_processes_of_their_own(run, tmp_path):
     note = f"open(r'{tmp_path}/pid-' + str(os.getpid()), 'w').close(); time.sleep(0.3)"
     (tmp_path / "mine.py").write_text(f"import os, time\ndef make(case):\n {note}\n return [case.first_frame] * 3")

@@ -11,7 +11,7 @@ from support.chat_server import by_colour, chat_server, said
 from support.comfy import PACK, serve
 from support.datasets import asked, continuation, write_statebench, write_twinbench
 from support.native import klein, vace
-from worldstate.batch.official import open_results
+from worldstate.batch.benchmarks.official_results import open_results
 from worldstate.media.video import measure, write_video
 from worldstate.scene.motion import perform
 from worldstate.state.scene import Camera, Prop, Scene, Staging

@@ -7,7 +7,7 @@ from support.pictures import GREEN, flat, room
 from worldstate.media.images import write_png
 from worldstate.media.sound import from_samples, has_sound
 from worldstate.media.video import measure, write_video
-from worldstate.story.board import Board
+from worldstate.story.board import Storyboard
 
 
 def test_a_storyboard_is_approved_and_then_filmed(server):
@@ -16,12 +16,12 @@ def test_a_storyboard_is_approved_and_then_filmed(server):
         prompt[node_of(prompt, "WorldStateStory")]["inputs"] |= {"length": 9, "width": 320}
     folder = server.output / "worldstate" / "story_draft"
     assert server.saved(server.run(board), node_of(board, "PreviewImage")).is_file()
-    planned = Board.read(folder / "story.json")
+    planned = Storyboard.read(folder / "story.json")
     assert not list(planned.clips()) and "brass_key" in planned.shots[3].end_references
     story[node_of(story, "WorldStateStory")]["inputs"] |= {"directions": "all: approve", "seed": 5}
     run = server.run(story)
     assert measure(server.saved(run, node_of(story, "SaveVideo"))).length == 4 * 8 + 1 + 2
-    assert [shot.keyframes for shot in Board.read(folder / "story.json").shots] == [
+    assert [shot.keyframes for shot in Storyboard.read(folder / "story.json").shots] == [
         shot.keyframes for shot in planned.shots
     ]
     assert server.run(story).executed == set()
@@ -40,6 +40,8 @@ def test_a_story_takes_a_reference_and_a_first_clip_with_its_sound(server, graph
     saved = graph.add("SaveVideo", video=story[0])
     film = server.saved(server.run(graph.api()), saved)
     assert has_sound(film) and measure(film).length == 9 + 4 + 5
-    assert Board.read(server.output / "own" / "story.json").shots[1].first_references == {"rex": cache.put(flat(GREEN))}
+    assert Storyboard.read(server.output / "own" / "story.json").shots[1].first_references == {
+        "rex": cache.put(flat(GREEN))
+    }
     story.inputs["directions"] = "1: end = ../user/secret.png"
     assert "leads outside the input folder" in server.run(graph.api(), succeed=False).error

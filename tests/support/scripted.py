@@ -2,7 +2,7 @@
 
 from support.pictures import room, with_spot
 from support.reasoner import ScriptedReasoner
-from worldstate.agent.grounding import ground
+from worldstate.agent.writing.transition import ground
 from worldstate.backends.catalogue import catalogue
 from worldstate.backends.protocols import Rendering
 from worldstate.state.apply import apply_changes

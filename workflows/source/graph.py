@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...batch.graph import ApiGraph, Json, Node, default_of, is_widget, options_of
+from ...batch.workers.api_graph import ApiGraph, Json, Node, default_of, is_widget, options_of
 
 _NOTE = "MarkdownNote"
 _WIDTH, _GAP, _TITLE = 360, 40, 50

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ...batch.graph import Json, options_of
+from ...batch.workers.api_graph import Json, options_of
 from .graph import Graph
 
 _MANUAL = Path(__file__).parents[2] / "docs" / "nodes.md"

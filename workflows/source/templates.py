@@ -2,7 +2,7 @@
 
 from ...backends.catalogue import catalogue
 from ...backends.doctor import download_gb
-from ...batch.graph import Json, Link, add_recipe
+from ...batch.workers.api_graph import Json, Link, add_recipe
 from ...harness.loading import WALKTHROUGH, WORLD
 from ...media import sample
 from .graph import Graph

@@ -1,0 +1,1 @@
+"""Writes what the editor, the renderer and the judge are told about a change of state."""

@@ -1,0 +1,1 @@
+"""VLMs and language models that run on this computer, through transformers."""

@@ -1,0 +1,1 @@
+"""The `worldstate bench` commands."""

@@ -1,0 +1,56 @@
+"""`worldstate calibrate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..batch.calibration import FILE, calibrate, calibration_tables, write_calibration
+from ..batch.reports.tables import markdown
+from ..probes.kinds import KINDS, make_probes
+from ..probes.writing import write_statebench, write_twins
+from .shared import options
+from .shared.console import command
+from .shared.option_groups import with_option_groups
+
+
+@with_option_groups
+def calibrate_vlm(
+    out: options.Out = Path("out/calibration"),
+    count: Annotated[int, typer.Option(min=1, max=100, help="Probes of each kind, from --seed on.")] = 2,
+    kinds: Annotated[list[str] | None, typer.Option("--kind", help=f"Only these: {', '.join(KINDS)}.")] = None,
+    controls: Annotated[bool, typer.Option(help="Also run the plain baseline, and both on blank video.")] = True,
+    probes_only: Annotated[bool, typer.Option("--probes-only", help="Write the datasets, and load no model.")] = False,
+    seed: Annotated[int, typer.Option(min=0, max=10**9, help="Of the first probe.")] = 0,
+    *,
+    models: options.JudgeOptions,
+    cache: options.CacheFolder = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure how often a VLM parses, updates and judges correctly, on rendered probes."""
+    with command(as_json) as terminal:
+        probes, store = make_probes(count, seed, kinds or ()), options.open_cache(cache)
+        choice = models.choice()
+        options.make_out(out, store)
+        backends = choice.open(store, terminal, edit=False, render=False, read=not probes_only)
+        files = {"statebench": out / "statebench", "worldstate_bench": out / "worldstate-bench"}
+        write_statebench(probes, files["statebench"], monitor=terminal.monitor)
+        write_twins(probes, files["worldstate_bench"], monitor=terminal.monitor)
+        if probes_only:
+            terminal.result({"files": {name: str(path) for name, path in files.items()}}, f"The probes are in {out}.")
+            return
+        found = calibrate(
+            backends.reader,
+            store,
+            probes,
+            files["statebench"],
+            controls,
+            terminal.monitor,
+            choice.threshold,
+            backends.reasoner,
+        )
+        write_calibration(found, out)
+        files |= {"calibration": out / FILE, "report": out / "report.html"}
+        document = {**found.model_dump(mode="json"), "files": {name: str(path) for name, path in files.items()}}
+        advice = f"To judge with the threshold {found.threshold}, add: --threshold {files['calibration']}"
+        terminal.result(document, f"{markdown(calibration_tables(found))}\n\n{advice}\nReport: {files['report']}")

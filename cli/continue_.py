@@ -1,0 +1,101 @@
+"""`worldstate continue`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..agent.parse import FRAMES, MAX_FRAMES, check_prompt, match_prompts, parse
+from ..agent.update import check_action, update
+from ..errors import InputError
+from ..media.moments import sample_moments
+from ..pipeline.record import Record, Settings
+from ..pipeline.results import FILES, run_shot
+from ..state.corrections import correct
+from ..state.state import State
+from ..state.words import describe
+from .shared import options
+from .shared.console import command
+from .shared.option_groups import with_option_groups
+
+
+@with_option_groups
+def continue_video(
+    videos: Annotated[list[Path] | None, typer.Argument(metavar="VIDEO...", help="The history, oldest first.")] = None,
+    *,
+    prompt: Annotated[str, typer.Option(help="What happens next.")],
+    out: options.Out,
+    history: Annotated[list[str] | None, typer.Option(help="The prompt that made the clip; repeat for each.")] = None,
+    state: Annotated[Path | None, typer.Option(help="An earlier state.json to go on from.")] = None,
+    corrections: Annotated[
+        list[str] | None, typer.Option("--correct", help="Correct the parsed state, as in 'ball inside box'.")
+    ] = None,
+    trust_history: Annotated[
+        bool, typer.Option("--trust-history", help="Count the history prompt as evidence, not only for names.")
+    ] = False,
+    frames: Annotated[int, typer.Option(min=2, max=MAX_FRAMES, help="Frames that the VLM reads per clip.")] = FRAMES,
+    seed: options.Seed = 0,
+    width: options.Side = 0,
+    height: options.Side = 0,
+    length: options.Length = 0,
+    future_frame: options.FutureFrame = True,
+    edit_attempts: options.Attempts = options.DEFAULTS.edit_attempts,
+    render_attempts: options.Attempts = options.DEFAULTS.render_attempts,
+    on_failure: options.Failure = "keep",
+    models: options.FilmOptions,
+    cache: options.CacheFolder = None,
+    as_json: options.Json = False,
+) -> None:
+    """Continue a video so that what is hidden stays true."""
+    with command(as_json) as terminal:
+        if not videos and state is None:
+            raise InputError("There is nothing to continue. Give a video, or an earlier state with --state.")
+        if history and not videos:
+            raise InputError("--history describes a video, and none is given.")
+        action, store = check_action(prompt), options.open_cache(cache)
+        clips = [sample_moments(video, frames) for video in videos or ()]
+        shots = match_prompts(clips, [check_prompt(text) for text in history or ()])
+        earlier = State.load(state, store) if state else None
+        for given in (*(videos or ()), *([state] if state else ())):
+            if given.resolve() in {(out / name).resolve() for name in FILES.values()}:
+                raise InputError(f"{given}: the results would overwrite this input. Give --out another folder.")
+        options.make_out(out, store)
+        choice = models.choice()
+        backends = choice.open(store, terminal, edit=future_frame)
+        before = parse(backends.reader, store, shots, earlier, trust_history, terminal.monitor, backends.reasoner)
+        before = correct(before, "\n".join(corrections or ()), "--correct")
+        settings = Settings(
+            seed=seed,
+            width=width,
+            height=height,
+            length=length,
+            future_frame=future_frame,
+            edit_attempts=edit_attempts,
+            render_attempts=render_attempts,
+            on_failure=on_failure,
+            judge_frames=frames,
+        )
+        transition = update(backends.reader, store, before, action, terminal.monitor, backends.reasoner)
+        record = run_shot(Record(transition=transition, settings=settings), backends, out, terminal.monitor)
+        terminal.result(*summarise(record, out))
+
+
+def summarise(record: Record, out: Path) -> tuple[dict[str, Any], str]:
+    """A finished shot, as JSON and as text."""
+    document = {
+        "files": {name: str(out / file) for name, file in FILES.items()},
+        "draft": record.draft,
+        "status": record.verdict.status if record.verdict else "unscored",
+        "flags": record.flags,
+        "attempts": {"edit": len(record.stills), "render": len(record.takes)},
+        **record.prompts,
+        "notes": (record.state or record.transition.after).notes,
+    }
+    sections = [
+        describe(record.transition.before),
+        record.transition.describe(),
+        describe(record.state or record.transition.after),
+        record.describe(),
+        f"{'Draft film' if record.draft else 'Film'}: {out / FILES['video']}\nReport: {out / FILES['report']}",
+    ]
+    return document, "\n\n".join(sections)

@@ -1,0 +1,39 @@
+"""`worldstate state`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..media.store import Store
+from ..state.corrections import correct
+from ..state.state import State
+from ..state.words import describe
+from .shared import options
+from .shared.console import command
+
+app = typer.Typer(help="View and correct saved states.", no_args_is_help=True)
+
+_File = Annotated[Path, typer.Argument(help="A state.json.")]
+
+
+@app.command()
+def show(file: _File, as_json: options.Json = False) -> None:
+    """Print a state."""
+    with command(as_json) as terminal:
+        state = State.read(file)
+        terminal.result(state.model_dump(mode="json"), describe(state))
+
+
+@app.command("correct")
+def correct_state(
+    file: _File,
+    corrections: Annotated[list[str], typer.Argument(help="Such as 'apple.count = 3' or 'apple inside box'.")],
+    out: Annotated[Path, typer.Option(help="The file to write; it may be the same one.")],
+    as_json: options.Json = False,
+) -> None:
+    """Correct facts in a state."""
+    with command(as_json) as terminal:
+        state = correct(State.read(file), "\n".join(corrections))
+        state.save(out, Store(file.parent))
+        terminal.result(state.model_dump(mode="json"), describe(state))

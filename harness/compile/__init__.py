@@ -1,0 +1,1 @@
+"""Turns the result of a turn into the transition that the models film."""

@@ -1,0 +1,1 @@
+"""The rule language: how an expression is checked, and how it is evaluated."""

@@ -1,0 +1,1 @@
+"""The format of a world file, section by section."""

@@ -1,0 +1,1 @@
+"""Image editors and video models that run through ComfyUI's own nodes."""

@@ -1,0 +1,1 @@
+"""What the nodes share: socket types, ComfyUI's folders and memory, and conversions of pictures."""

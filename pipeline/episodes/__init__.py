@@ -1,0 +1,1 @@
+"""Films the turns of a game, and writes its replay and its twins."""

@@ -1,0 +1,1 @@
+"""Joins clips into a film, and holds their colour steady across each join."""
