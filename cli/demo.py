@@ -1,14 +1,16 @@
-"""`worldstate demo`."""
+"""`worldstate demo`: continues a sample clip and plays a bundled world, so that a first run needs no input."""
 
 from pathlib import Path
 
 from ..agent.parse import FRAMES, Shot, parse
 from ..agent.update import update
+from ..backends.protocols import Monitor
 from ..harness.game import Play
-from ..harness.loading import WALKTHROUGH, WORLD, examples, load_world
+from ..harness.loading import WALKTHROUGH, WORLD, example_worlds, load_world
 from ..media import sample
 from ..media.moments import sample_moments
 from ..media.video import write_video
+from ..pipeline.loop import Backends
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import run_shot
 from .continue_ import summarise
@@ -16,8 +18,9 @@ from .shared import options
 from .shared.console import command
 from .shared.play_session import PlaySession
 
-_TURN_LENGTH, _JUDGED_FRAMES = 49, 3
-"""Less than usual, to keep the demo short on a CPU."""
+# Both are less than usual, to keep the demo short on a CPU.
+_FRAMES_PER_TURN = 49
+_JUDGED_FRAMES = 3
 
 
 def demo(
@@ -30,17 +33,33 @@ def demo(
 ) -> None:
     """Continue a clip in which a ball is shut in a box, and play an episode of a bundled world."""
     with command(as_json) as terminal:
-        store, history, models = options.open_cache(cache), out / "history.mp4", options.ModelChoice(preset, yes=yes)
+        store = options.open_cache(cache)
         options.make_out(out, store)
-        write_video(history, sample.sample_clip(), sample.FPS)
-        settings = Settings(seed=seed, length=_TURN_LENGTH, judge_frames=_JUDGED_FRAMES)
-        table = PlaySession(
-            Play.new(load_world(examples()[WORLD]), seed), terminal, store, models, out / "episode", settings
+        history_path = out / "history.mp4"
+        write_video(history_path, sample.sample_clip(), sample.FPS)
+
+        world = load_world(example_worlds()[WORLD])
+        session = PlaySession(
+            play=Play.new(world, seed),
+            terminal=terminal,
+            cache=store,
+            models=options.ModelChoice(preset, yes=yes),
+            out=out / "episode",
+            settings=Settings(seed=seed, length=_FRAMES_PER_TURN, judge_frames=_JUDGED_FRAMES),
         )
-        backends, shot = table.backends, Shot(sample_moments(history, FRAMES), sample.HISTORY)
-        state = parse(backends.reader, store, [shot], monitor=terminal.monitor, reasoner=backends.reasoner)
-        transition = update(backends.reader, store, state, sample.PROMPT, terminal.monitor, backends.reasoner)
-        record = run_shot(Record(transition=transition, settings=Settings(seed=seed)), backends, out, terminal.monitor)
-        table.told = [table.act(action) for action in WALKTHROUGH]
-        (document, text), (episode, told) = summarise(record, out), table.finish()
-        terminal.result({**document, "episode": episode}, f"{text}\n\n{told}")
+        # Both parts use the session's models, so that each is loaded once.
+        record = _continue_sample(history_path, session.backends, seed, out, terminal.monitor)
+        session.run_script(list(WALKTHROUGH))
+
+        shot_document, shot_text = summarise(record, out)
+        episode_document, episode_text = session.finish()
+        terminal.result({**shot_document, "episode": episode_document}, f"{shot_text}\n\n{episode_text}")
+
+
+def _continue_sample(history_path: Path, backends: Backends, seed: int, out: Path, monitor: Monitor) -> Record:
+    """Reads the state of the sample clip, and films the shot that follows it."""
+    history = Shot(sample_moments(history_path, FRAMES), sample.HISTORY)
+    state = parse(backends.reader, backends.cache, [history], monitor=monitor, reasoner=backends.reasoner)
+    transition = update(backends.reader, backends.cache, state, sample.PROMPT, monitor, backends.reasoner)
+    record = Record(transition=transition, settings=Settings(seed=seed))
+    return run_shot(record, backends, out, monitor)

@@ -1,4 +1,4 @@
-"""`worldstate play`."""
+"""`worldstate play`: plays a world at the prompt or from a list of actions, and films each turn."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from ..harness.game import Play, read_settings
+from ..harness.game import Play
 from ..harness.intent import split_actions
 from ..harness.loading import load_world
+from ..harness.starting_values import read_starting_values
 from ..judge.checklist import FRAMES
 from ..pipeline.record import Settings
 from .shared import options
@@ -28,9 +29,13 @@ def play_world(
     resume: Annotated[
         Path | None, typer.Option(help="A game.json to go on from. Another --out makes a branch.")
     ] = None,
-    back: Annotated[int, typer.Option("--undo", min=0, help="With --resume: first take back so many turns.")] = 0,
+    turns_to_undo: Annotated[
+        int, typer.Option("--undo", min=0, help="With --resume: first take back so many turns.")
+    ] = 0,
     redo: Annotated[list[str] | None, typer.Option(help="With --resume: film turn N again, or N=SEED.")] = None,
-    start: Annotated[list[str] | None, typer.Option("--set", help="A starting value, as in stamina=5.")] = None,
+    starting_values: Annotated[
+        list[str] | None, typer.Option("--set", help="A starting value, as in stamina=5.")
+    ] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=options.MAX_SEED, help="For the models, and the dice of a new game.")
     ] = 0,
@@ -53,14 +58,15 @@ def play_world(
 ) -> None:
     """Play a world: rules decide each turn, and the models film it."""
     with command(as_json) as terminal:
-        loaded, store = load_world(world), options.open_cache(cache)
-        script = None if actions is None else split_actions(loaded, actions)
-        if ((back or redo) and not resume) or (start and resume):
+        loaded_world = load_world(world)
+        store = options.open_cache(cache)
+        script = []
+        if actions is not None:
+            script = split_actions(loaded_world, actions)
+        needs_a_save = bool(turns_to_undo or redo)
+        if (needs_a_save and not resume) or (starting_values and resume):
             raise InputError("Each of --undo and --redo goes with --resume, and --set with a new game.")
-        if resume and out is None:
-            out = resume if resume.is_dir() else resume.parent
-        elif video and out is None:
-            out = Path("out") / Path(world).stem
+
         settings = Settings(
             seed=seed,
             width=width,
@@ -72,18 +78,38 @@ def play_world(
             judge_frames=frames,
             hold_colour=hold_colour,
         )
-        choice = models.choice()
-        choice.check_reasoner()
-        play = Play.new(loaded, seed, read_settings(loaded, start or []))
-        table = PlaySession(play, terminal, store, choice, out, settings if video else None, future_frame, judge)
+        model_choice = models.choice()
+        model_choice.check_reasoner()
+        start = read_starting_values(loaded_world, starting_values or [])
+        session = PlaySession(
+            play=Play.new(loaded_world, seed, start),
+            terminal=terminal,
+            cache=store,
+            models=model_choice,
+            out=out or _default_out(world, resume, video),
+            settings=settings if video else None,
+            future_frame=future_frame,
+            judge=judge,
+        )
+
         if resume:
-            table.load(resume, back)
+            session.load(resume, turns_to_undo)
         else:
-            table.begin()
+            session.save()
         if redo:
-            table.redo(redo)
-        if script is None and not redo:
-            table.converse()
+            session.redo(redo)
+        if actions is None and not redo:
+            session.run_interactively()
         else:
-            table.told = [table.act(text) for text in script or ()]
-        terminal.result(*table.finish())
+            session.run_script(script)
+        document, text = session.finish()
+        terminal.result(document, text)
+
+
+def _default_out(world: str, resume: Path | None, video: bool) -> Path | None:
+    """Returns the folder to use without --out. A new game without video has none, and writes nothing."""
+    if resume:
+        return resume if resume.is_dir() else resume.parent
+    if video:
+        return Path("out") / Path(world).stem
+    return None

@@ -1,59 +1,84 @@
-"""A game in words, for the terminal and the nodes."""
+"""Describes a game's values and turns to the player, for the terminal, the nodes and the HUD."""
 
 from typing import Any
 
-from .game import Play, undo
+from .game import Play
 from .schema.variables import Ledger, Variable, spell
 from .schema.world import World
 
 
-def label(path: str, variable: Variable) -> str:
-    return variable.label or path.replace(".", " ").replace("_", " ").capitalize()
+def variable_label(path: str, variable: Variable) -> str:
+    """Returns a variable's label, or else its path in words: `Hatch state` for `hatch.state`."""
+    if variable.label:
+        return variable.label
+    return path.replace(".", " ").replace("_", " ").capitalize()
 
 
-def shown_value(value: Any) -> str:
+def display_value(value: Any) -> str:
+    """Returns a value as the player reads it, such as `yes` or `bell, old book`."""
     if isinstance(value, tuple):
-        return ", ".join(map(shown_value, value)) or "nothing"
-    return ("yes" if value else "no") if isinstance(value, bool) else str(value).replace("_", " ")
+        return ", ".join(display_value(item) for item in value) or "nothing"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value).replace("_", " ")
 
 
-def unhidden(world: World, ledger: Ledger) -> Ledger:
+def without_hidden(world: World, ledger: Ledger) -> Ledger:
+    """Returns the ledger without its hidden variables."""
     return {path: value for path, value in ledger.items() if not world.state[path].hidden}
 
 
 def known_values(play: Play) -> list[tuple[str, str]]:
-    """What the player may know, with labels."""
-    known = {path: variable for path, variable in play.world.state.items() if not variable.hidden}
-    on_hud = {path: variable for path, variable in known.items() if variable.hud != "false"} or known
-    return [(label(path, variable), shown_value(play.ledger[path])) for path, variable in on_hud.items()]
+    """Returns the label and value of each variable on the HUD, or if there is none, of each that is not hidden."""
+    variables = {path: variable for path, variable in play.world.state.items() if variable.on_hud}
+    if not variables:
+        variables = {path: variable for path, variable in play.world.state.items() if not variable.hidden}
+    return [(variable_label(path, variable), display_value(play.ledger[path])) for path, variable in variables.items()]
 
 
-def status(play: Play) -> str:
-    """What the player may know, and may do."""
-    facts = " | ".join(f"{name}: {value}" for name, value in known_values(play))
-    if play.ending:
-        return f"{facts}\nThe end: {play.ending}. {play.world.endings[play.ending].says}".strip()
-    return f"{facts}\nActions: {', '.join(play.legal) or 'none is allowed; this is a dead end'}".strip()
+def describe_status(play: Play) -> str:
+    """Returns a line of the values that the player may know, and a line with the legal actions or the ending."""
+    values = " | ".join(f"{label}: {value}" for label, value in known_values(play))
+    ending = play.ending
+    if ending:
+        return f"{values}\nThe end: {ending}. {play.world.endings[ending].says}".strip()
+    actions = ", ".join(play.legal) or "none is allowed; this is a dead end"
+    return f"{values}\nActions: {actions}".strip()
 
 
-def last_turn(play: Play) -> dict[str, Any]:
-    turn, before = play.game.turns[-1], Play(play.world, undo(play.game, 1)).ledger
+def last_turn_json(play: Play) -> dict[str, Any]:
+    """Returns the last turn as it appears in the output of `worldstate play --json`."""
+    turn = play.game.turns[-1]
     return {
         "turn": len(play.game.turns),
         **turn.model_dump(include={"action", "said", "fired", "story", "cut", "draft", "status"}),
-        "changes": {path: value for path, value in play.ledger.items() if before[path] != value},
+        "changes": _last_changes(play),
         "observations": [observation.model_dump() for observation in turn.state.observations],
         "refused": None,
     }
 
 
-def tell_last_turn(play: Play) -> str:
-    turn = last_turn(play)
-    changes = [f"{path} = {spell(v)}" for path, v in turn["changes"].items() if not play.world.state[path].hidden]
-    lines = [f"Turn {turn['turn']}: {turn['story']}"]
-    lines += [f"  '{turn['said']}' was taken for the action {turn['action']}."] if turn["said"] else []
-    lines.append(f"  Fired: {', '.join(turn['fired'])}")
-    lines += [f"  Now: {', '.join(changes)}"] if changes else []
-    lines += [f"  {observation}" for observation in play.state.observations]
-    lines += [f"  {note}" for note in play.state.notes if turn["status"] == "fail"]
-    return "\n".join(lines)
+def describe_last_turn(play: Play) -> str:
+    """Returns a few lines on the last turn: its story, the rules that fired, and what changed that is not hidden."""
+    turn = play.game.turns[-1]
+    details = []
+    if turn.said:
+        details.append(f"'{turn.said}' was taken for the action {turn.action}.")
+    details.append(f"Fired: {', '.join(turn.fired)}")
+
+    changes = without_hidden(play.world, _last_changes(play))
+    if changes:
+        assignments = ", ".join(f"{path} = {spell(value)}" for path, value in changes.items())
+        details.append(f"Now: {assignments}")
+
+    details.extend(str(observation) for observation in turn.state.observations)
+    if turn.status == "fail":
+        details.extend(turn.state.notes)
+
+    heading = f"Turn {len(play.game.turns)}: {turn.story}"
+    return "\n".join([heading, *(f"  {detail}" for detail in details)])
+
+
+def _last_changes(play: Play) -> Ledger:
+    before = play.undone(1).ledger
+    return {path: value for path, value in play.ledger.items() if before[path] != value}

@@ -1,7 +1,7 @@
-"""Maps a player's own words to one action, or to none. It only chooses: the rules still decide what happens."""
+"""Finds which action a player's own words mean, if any. It only chooses: the rules still decide what happens."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ..backends.prompts import Prompt, load_prompt, one_of
@@ -10,83 +10,125 @@ from ..errors import InputError
 from .schema.world import World
 from .turns import require_action
 
-MAX_TEXT = 500
+MAX_TEXT_LENGTH = 500
 MAX_EXAMPLES = 60
 MIN_AGREEMENT = 0.075
 """The least product of the two checks' probabilities. A small model is slow to say that two wordings mean the same."""
 
 _PROMPTS = Path(__file__).with_name("prompts")
+_ONE_ASCII_WORD = re.compile(r"[\x21-\x7e]+")
 
 
-def _plain(text: str) -> str:
+def _normalise(text: str) -> str:
+    """Returns the words of a text in lower case, without punctuation or underscores."""
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
-def named_action(world: World, text: str, legal: Collection[str] = ()) -> str | None:
-    """The action that this is the name of, or is one of the `says` of, give or take case and punctuation.
+def _action_label(name: str) -> str:
+    return name.replace("_", " ")
 
-    Where several share a phrase, a legal one is preferred.
-    None means free text. A lone word that nearly spells an action is a typing mistake instead.
+
+def named_action(world: World, text: str, legal: Collection[str] = ()) -> str | None:
+    """Returns the action whose name, `does` or `says` is this text, or None if it is free text. It needs no model.
+
+    Case and punctuation are ignored. Where several actions share a phrase, one in `legal` is preferred. A lone word
+    that names no action is taken for a typing mistake, and raises InputError.
     """
     if text in world.actions:
         return text
-    if not _plain(text) or len(text) > MAX_TEXT:
-        raise InputError(f"Give an action, or up to {MAX_TEXT} characters of your own words.")
-    meant = [name for name, a in world.actions.items() if _plain(text) in map(_plain, (name, a.does, *a.says))]
-    if meant:
-        return next((name for name in meant if name in legal), meant[0])
-    if re.fullmatch(r"[\x21-\x7e]+", text) and not re.search("[.!?]$", text):
+    normalised = _normalise(text)
+    if not normalised or len(text) > MAX_TEXT_LENGTH:
+        raise InputError(f"Give an action, or up to {MAX_TEXT_LENGTH} characters of your own words.")
+
+    matches = []
+    for name, action in world.actions.items():
+        wordings = (name, action.does, *action.says)
+        if any(_normalise(wording) == normalised for wording in wordings):
+            matches.append(name)
+    for name in matches:
+        if name in legal:
+            return name
+    if matches:
+        return matches[0]
+
+    is_sentence = text.endswith((".", "!", "?"))
+    if _ONE_ASCII_WORD.fullmatch(text) and not is_sentence:
         require_action(world, text)
     return None
 
 
 def interpret(reasoner: Reasoner, world: World, text: str, monitor: Monitor) -> str | None:
-    """The action that the words mean, or None if the reasoner is unsure of one.
+    """Returns the action that free text means, or None if the reasoner is unsure of one.
 
     Every action is offered, allowed now or not, so that a wish is refused and never bent to the nearest legal one.
-    A model that is unsure goes by position, so it must name the same action with the list in both orders.
     """
     monitor.report("Reading your words")
-    said = " ".join(text.split())
-    labels = {name: name.replace("_", " ") for name in world.actions}
-    answers = set()
-    for order in (labels, dict(reversed(labels.items()))):
-        answer = reasoner.write(_menu_prompt(world, order), f'Player: "{said}"', one_of(labels.values()), monitor)
-        answers.add(_plain(answer.partition(":")[0]))
-    closest = [name for name in world.actions if {_plain(name)} == answers]
-    if len(closest) != 1:
+    player_words = " ".join(text.split())
+    name = _closest_action(reasoner, world, player_words, monitor)
+    if name is None:
         return None
-    (name,) = closest
-    return name if _is_meant(reasoner, said, labels[name], world.actions[name].does, monitor) else None
+    if not _confirm_meaning(reasoner, player_words, name, world.actions[name].does, monitor):
+        return None
+    return name
 
 
-def _menu_prompt(world: World, labels: Mapping[str, str]) -> Prompt:
-    """The actions in the order of `labels`. The world's own wordings of them are the worked examples."""
-    menu, examples = [], []
-    for name, label in labels.items():
+def _closest_action(reasoner: Reasoner, world: World, player_words: str, monitor: Monitor) -> str | None:
+    """Asks for the closest action with the list in both orders, since a model that is unsure goes by position."""
+    names = list(world.actions)
+    labels = [_action_label(name) for name in names]
+    answers = []
+    for order in (names, names[::-1]):
+        reply = reasoner.write(_menu_prompt(world, order), f'Player: "{player_words}"', one_of(labels), monitor)
+        label = reply.partition(":")[0]
+        answers.append(_normalise(label))
+
+    forward_answer, backward_answer = answers
+    if forward_answer != backward_answer:
+        return None
+    matches = [name for name in names if _normalise(name) == forward_answer]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _menu_prompt(world: World, names: Sequence[str]) -> Prompt:
+    """Returns a prompt that lists these actions. The world's own wordings of them are the worked examples."""
+    lines = [load_prompt(_PROMPTS / "closest.txt").instructions]
+    examples = []
+    for name in names:
         action = world.actions[name]
-        menu.append(f"{label}: {action.does}")
-        examples += [(f'Player: "{wording}"', label) for wording in (action.does, *action.says[:1])]
-    instructions = load_prompt(_PROMPTS / "closest.txt").instructions
-    return Prompt("\n".join([instructions, *menu]), tuple(examples[:MAX_EXAMPLES]))
+        label = _action_label(name)
+        lines.append(f"{label}: {action.does}")
+        for wording in (action.does, *action.says[:1]):
+            examples.append((f'Player: "{wording}"', label))
+    return Prompt("\n".join(lines), tuple(examples[:MAX_EXAMPLES]))
 
 
-def _is_meant(reasoner: Reasoner, said: str, label: str, does: str, monitor: Monitor) -> bool:
-    """Some action is always closest, so it is checked with two questions that a small model gets wrong differently."""
-    pair = f'"{said}" and "{label}" ({does})'
-    same, _ = reasoner.choose(load_prompt(_PROMPTS / "same.txt"), pair, ("same", "different"), monitor)
-    turn = f'Player: "{said}"\nGame: {does}.\nIs that what the player wanted?'
-    wanted, _ = reasoner.choose(load_prompt(_PROMPTS / "wanted.txt"), turn, ("yes", "no"), monitor)
-    return same * wanted >= MIN_AGREEMENT
+def _confirm_meaning(reasoner: Reasoner, player_words: str, name: str, description: str, monitor: Monitor) -> bool:
+    """Returns whether the words really mean this action, since some action is always closest.
+
+    It asks two questions that a small model gets wrong in different ways.
+    """
+    pair = f'"{player_words}" and "{_action_label(name)}" ({description})'
+    same_probability, _ = reasoner.choose(load_prompt(_PROMPTS / "same.txt"), pair, ("same", "different"), monitor)
+    exchange = f'Player: "{player_words}"\nGame: {description}.\nIs that what the player wanted?'
+    wanted_probability, _ = reasoner.choose(load_prompt(_PROMPTS / "wanted.txt"), exchange, ("yes", "no"), monitor)
+    return same_probability * wanted_probability >= MIN_AGREEMENT
 
 
 def split_actions(world: World, script: str) -> list[str]:
-    """One to a line, or separated by commas. A line in which no part is an action's name is kept whole."""
+    """Splits a script into actions, which are one to a line or separated by commas.
+
+    A line in which no part is an action's name is free text, and is kept whole. Lines that start with # are skipped.
+    """
     actions = []
-    for line in (line.strip() for line in script.lstrip("\ufeff").splitlines()):
+    for raw_line in script.lstrip("\ufeff").splitlines():
+        line = raw_line.strip()
         parts = [part.strip() for part in line.split(",") if part.strip()]
-        if parts and not line.startswith("#"):
-            actions += parts if any(part in world.actions for part in parts) else [line]
+        if not parts or line.startswith("#"):
+            continue
+        if any(part in world.actions for part in parts):
+            actions.extend(parts)
+        else:
+            actions.append(line)
     for text in actions:
         named_action(world, text)  # A misspelt action is reported before any turn is filmed.
     return actions

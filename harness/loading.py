@@ -1,52 +1,37 @@
-"""Reads a world, and reports what is wrong with it by line."""
+"""Loads a world from a file, from text, or from the examples that come with the package."""
 
-import keyword
-import unicodedata
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from ..errors import InputError
 from ..media.files import read_text
-from ..media.images import read_image
 from .analysis.bench_case import case_as_world, is_case
-from .rules.language import RESERVED, Language
-from .schema.document import MAX_BYTES, Place, SourceDocument, WorldError, read_document
-from .schema.fields import Context
-from .schema.scene_schema import REST
-from .schema.sections import SchemaError, suggest
-from .schema.variables import Variable
-from .schema.world import FORMAT, MAX_ENTRIES, World
+from .schema.document import MAX_BYTES, KeyPath, SourceDocument, WorldError, read_document
+from .schema.validation import build_world
+from .schema.world import World
 
-EXAMPLES = Path(__file__).parents[1] / "worlds"
+EXAMPLES_FOLDER = Path(__file__).parents[1] / "worlds"
 WORLD = "lighthouse"
+"""The example that the demo and the workflows play."""
 WALKTHROUGH = ("open_crate", "go_to_wood", "unlock_chest", "rest", "climb_cliff", "light_lamp")
-"""The example that the demo and the workflows play, and its shortest way to win."""
-MAX_PROBLEMS = 20
+"""The shortest way to win that example."""
 
-_VARIABLES = TypeAdapter(dict[str, Variable])
-_MESSAGES = {
-    "missing": "This is missing.",
-    "model_type": "This should be a set of 'key: value' pairs.",
-    "dict_type": "This should be a set of 'name: value' pairs.",
-    "string_type": "This should be text. Put quotes round text that has a comma or colon in it.",
-    "too_short": "This is empty.",
-}
+_SECTIONS_WITH_REMOVABLE_ENTRIES = ("objects", "moves")
 
 
-def examples() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(EXAMPLES.glob("*.yaml"))}
+def example_worlds() -> dict[str, Path]:
+    """Returns the file of each bundled world, by its name."""
+    return {path.stem: path for path in sorted(EXAMPLES_FOLDER.glob("*.yaml"))}
 
 
 def load_world(source: str | Path) -> World:
-    """From a file, or the name of a bundled example."""
+    """Loads a world from a file, or by the name of a bundled example. Raises WorldError if it is wrong."""
     path = Path(source)
-    if not path.is_file() and str(source) in examples():
-        path = examples()[str(source)]
+    if not path.is_file():
+        path = example_worlds().get(str(source), path)
     if not path.exists():
-        raise WorldError(f"{source}: no such world file. Check the path, or use one of: {', '.join(examples())}.")
+        names = ", ".join(example_worlds())
+        raise WorldError(f"{source}: no such world file. Check the path, or use one of: {names}.")
     try:
         text = read_text(path, "world", MAX_BYTES)
     except InputError as error:
@@ -55,127 +40,38 @@ def load_world(source: str | Path) -> World:
 
 
 def read_world(text: str, origin: str, folder: Path) -> World:
-    """Its images must be within `folder`."""
+    """Reads a world, or a WorldState-Bench case, from YAML or JSON text.
+
+    `origin` is what error messages call the text. The world's images must be within `folder`.
+    """
     document = read_document(text, origin)
     if is_case(document.data):
         document = SourceDocument(origin, case_as_world(document, folder))
-    return _build(document, folder)
+    return build_world(document, folder)
 
 
-def with_scene(world: World, text: str, origin: str) -> World:
-    """The world with these changes laid over its scene. An object or move that is given no value is removed."""
+def with_scene_changes(world: World, text: str, origin: str) -> World:
+    """Returns the world with the YAML in `text` laid over its scene. An object or move with no value is removed."""
     changes = read_document(text, origin)
-    lines = {("scene", *place): line for place, line in changes.lines.items()}
-    data = {**world.document.data, "scene": _overlaid(world.document.data.get("scene"), changes.data, "scene")}
-    return _build(SourceDocument(origin, data, lines), world.folder).located(
-        SourceDocument(world.document.origin, data, world.document.lines), world.folder
-    )
+    original = world.document
+    scene = _overlay(original.data.get("scene"), changes.data, section="scene")
+    data = {**original.data, "scene": scene}
+
+    # An error now is in the changes, but one that comes up during play points into the world's own file.
+    changed_lines: dict[KeyPath, int] = {("scene", *key_path): line for key_path, line in changes.lines.items()}
+    edited = build_world(SourceDocument(origin, data, changed_lines), world.folder)
+    edited.set_source(SourceDocument(original.origin, data, original.lines), world.folder)
+    return edited
 
 
-def _overlaid(base: Any, changes: Any, name: str) -> Any:
+def _overlay(base: Any, changes: Any, section: str) -> Any:
+    """Merges two mappings at every depth. `section` is the key that they are under."""
     if not isinstance(base, dict) or not isinstance(changes, dict):
         return changes
-    merged = {**base, **{key: _overlaid(base.get(key), value, key) for key, value in changes.items()}}
-    # Any other empty value stays, and is reported.
-    return {
-        key: value
-        for key, value in merged.items()
-        if value is not None or key not in base or name not in ("objects", "moves")
-    }
-
-
-def _mapping(data: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
-
-
-def _build(document: SourceDocument, folder: Path) -> World:
-    data = document.data
-    found = data.get("format") if isinstance(data, dict) else None
-    if found != FORMAT:
-        newer = isinstance(found, str) and found.startswith("worldstate/world@")
-        remedy = (
-            f"this release reads {FORMAT}. Update WorldState." if newer else f"a world starts with 'format: {FORMAT}'."
-        )
-        raise WorldError(f"{document.where(('format',))}: {remedy}")
-
-    # The variables come first, since every rule is checked against them.
-    places = list(_mapping(data, "places"))
-    state = {} if data.get("state") is None else data["state"]
-    if places and isinstance(state, dict):
-        state = {**state, "place": {"type": "enum", **_mapping(state, "place"), "values": places}}
-    try:
-        variables = _VARIABLES.validate_python(state)
-    except ValidationError as error:
-        raise _refusal(document, _problems(error, "state")) from error
-    if problems := list(_variable_problems(variables, places)):
-        raise _refusal(document, problems)
-
-    settings = [_mapping(data, "scene"), *_mapping(data, "scene", "places").values()]
-    declared = {
-        "place": places,
-        "scene object": [name for setting in settings for name in _mapping(setting, "objects")],
-        "camera move": [*_mapping(data, "scene", "moves"), REST],
-    }
-    try:
-        world = World.model_validate({**data, "state": variables}, context=Context(Language(variables), declared))
-    except ValidationError as error:
-        raise _refusal(document, _problems(error)) from error
-    if problems := list(_picture_problems(world.located(document, folder))):
-        raise _refusal(document, problems)
-    return world
-
-
-def _refusal(document: SourceDocument, problems: list[tuple[Place, str]]) -> WorldError:
-    return WorldError(*(f"{document.where(place)}: {text}" for place, text in problems[:MAX_PROBLEMS]))
-
-
-def _problems(error: ValidationError, *prefix: str) -> list[tuple[Place, str]]:
-    problems = []
-    for problem in error.errors():
-        cause = problem.get("ctx", {}).get("error")
-        place = (*prefix, *(part for part in problem["loc"] if part != "[key]"), *getattr(cause, "place", ()))
-        text = str(cause) if isinstance(cause, ValueError) else _MESSAGES.get(problem["type"], f"{problem['msg']}.")
-        # A list whose only item is wrong is reported as empty as well.
-        if problem["type"] != "too_short" or not problem["input"]:
-            problems.append((place, text))
-    return problems
-
-
-def _variable_problems(variables: dict[str, Variable], places: list[str]) -> Iterator[tuple[Place, str]]:
-    if len(variables) > MAX_ENTRIES:
-        yield ("state",), f"The limit is {MAX_ENTRIES} variables."
-        return
-    for path, variable in variables.items():
-        parts = path.split(".")
-        spelt = all(part.isidentifier() for part in parts) and unicodedata.normalize("NFKC", path) == path
-        if not spelt or len(parts) > 8:
-            yield ("state", path), "A variable's name is letters, digits and _, with dots between up to 8 parts."
-        for word in (part for part in parts if keyword.iskeyword(part) or part in RESERVED):
-            yield ("state", path), f"'{word}' is a word of the rule language. Choose another name."
-        for stem in (stem for n in range(1, len(parts)) if (stem := ".".join(parts[:n])) in variables):
-            yield ("state", path), f"'{stem}' is a variable too, so it cannot have parts. Rename one."
-        for place in (place for place in variable.place if place not in places):
-            yield ("state", path, "place"), f"There is no place '{place}'. {suggest(place, places)}"
-    if places and (variables["place"].type != "enum" or variables["place"].hidden):
-        yield ("state", "place"), "In a world with places, 'place' is the enum that says where the camera is."
-
-
-def _picture_problems(world: World) -> Iterator[tuple[Place, str]]:
-    images: dict[Place, str] = {("image",): world.image}
-    for section, entries in (("cast", world.cast), ("places", world.places)):
-        images |= {(section, name, "image"): entry.image for name, entry in entries.items()}
-    for place, name in images.items():
-        try:
-            if name:
-                read_image(world.image_path(name))
-        except InputError as error:
-            yield place, str(error)
-    if world.scene:
-        try:
-            for ledger in [{**world.start, "place": place} for place in world.places] or [world.start]:
-                for move in (REST, *world.scene.moves):
-                    world.scene.scene(world.scope(ledger), move)
-        except SchemaError as error:
-            yield ("scene", *error.place), str(error)
+    merged = dict(base)
+    for key, value in changes.items():
+        merged[key] = _overlay(base.get(key), value, section=key)
+        # Any other empty value stays, so that validation reports it.
+        if value is None and key in base and section in _SECTIONS_WITH_REMOVABLE_ENTRIES:
+            del merged[key]
+    return merged

@@ -1,4 +1,4 @@
-"""Nodes that play a world, a turn at a time or from a script."""
+"""The nodes that play a world, either a turn at a time or from a list of actions."""
 
 from typing import Any
 
@@ -6,31 +6,38 @@ from comfy_api.latest import io, ui
 
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..errors import InputError
-from ..harness.formatting import status, tell_last_turn, unhidden
-from ..harness.game import MAX_TURNS, Game, Play, read_settings, undo
+from ..harness.formatting import describe_last_turn, describe_status, without_hidden
+from ..harness.game import MAX_TURNS, Game, Play
 from ..harness.intent import split_actions
 from ..harness.schema.world import World
-from ..harness.turns import TurnResult
-from ..pipeline.episodes.episode import Episode, choose, stage, write_episode
-from ..pipeline.episodes.replay import film_frames
+from ..harness.starting_values import read_starting_values
+from ..pipeline.episodes.episode import Episode
+from ..pipeline.episodes.folder import write_episode
+from ..pipeline.episodes.preparation import prepare_transition
+from ..pipeline.episodes.replay import replay_film
+from ..pipeline.episodes.turn import PendingTurn, choose_turn
 from ..pipeline.loop import Backends
 from ..pipeline.record import MAX_SEED, Settings
 from ..state.checklist import Verdict
 from ..state.state import State
+from ..state.transition import Transition
 from ..story.directions import read_seeds
 from .models import reasoner_or_default
 from .shared import folders, host, sockets, views
 from .shared.pictures import store_video, to_video
 
-_SAVE = "worldstate/games/game"
-_Pending = tuple[Play, TurnResult, str]
-"""A settled turn that waits for its clip: with the game before it, and the player's words."""
+_DEFAULT_SAVE_NAME = "worldstate/games/game"
+_FUTURE_FRAME_CHOICES = {"auto": None, "yes": True, "no": False}
 
 
 class LoadGame(io.ComfyNode):
+    """Resumes the newest save of a name, or starts a new game if there is none."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        save = "In the output folder. Its newest save is resumed; if there is none, or this is empty, a game begins."
+        name_tooltip = (
+            "In the output folder. Its newest save is resumed; if there is none, or this is empty, a game begins."
+        )
         return sockets.schema(
             "LoadGame",
             "Start or Resume Game",
@@ -38,8 +45,8 @@ class LoadGame(io.ComfyNode):
             "A new game, or a saved one replayed against the world as it is now.",
             inputs=[
                 sockets.world(),
-                io.String.Input("name", default="", tooltip=save),
-                io.Int.Input("undo", default=0, min=0, max=1000, tooltip="Turns to take back first."),
+                io.String.Input("name", default="", tooltip=name_tooltip),
+                io.Int.Input("undo", default=0, min=0, max=MAX_TURNS, tooltip="Turns to take back first."),
                 io.Int.Input("dice_seed", default=0, min=0, max=MAX_SEED, tooltip="For a new game."),
                 io.String.Input(
                     "start", default="", multiline=True, tooltip="For a new game: lines such as stamina = 5."
@@ -54,19 +61,24 @@ class LoadGame(io.ComfyNode):
         return folders.saved_fingerprint("output", name)
 
     @classmethod
-    def execute(cls, world: World, name: str, dice_seed: int, start: str, **turns: int) -> io.NodeOutput:
-        path = folders.newest("output", name) if name.strip() else None
-        if path and path.exists():
-            play = Play.resume(world, undo(Game.load(path, folders.cache()), turns["undo"]), folders.shown(path))
+    def execute(cls, world: World, name: str, undo: int, dice_seed: int, start: str) -> io.NodeOutput:
+        save_path = folders.newest("output", name) if name.strip() else None
+        if save_path and save_path.exists():
+            game = Game.load(save_path, folders.cache()).undone(undo)
+            play = Play.resume(world, game, origin=folders.shown(save_path))
         else:
-            play = Play.new(world, dice_seed, read_settings(world, start.splitlines()))
-        where = f"After turn {len(play.game.turns)}" if play.game.turns else "A new game"
-        # A button plays on the newest save, which the turn after this node moves on.
-        stale: views.View = {"actions": []}
-        return io.NodeOutput(play, ui=views.shown(f"{where}\n{status(play)}", views.ledger(play) | stale))
+            play = Play.new(world, dice_seed, read_starting_values(world, start.splitlines()))
+
+        turn_count = len(play.game.turns)
+        heading = f"After turn {turn_count}" if turn_count else "A new game"
+        # An action's button plays on the newest save, which the turn after this node moves on. So none is offered.
+        ledger_view = {**views.ledger(play), "actions": []}
+        return io.NodeOutput(play, ui=views.shown(f"{heading}\n{describe_status(play)}", ledger_view))
 
 
 class RuleExecute(io.ComfyNode):
+    """Works out one turn, and gives the transition that other nodes film."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -94,18 +106,25 @@ class RuleExecute(io.ComfyNode):
         editor: Editor | None = None,
         reasoner: Reasoner | None = None,
     ) -> io.NodeOutput:
-        cache, monitor = folders.cache(), host.monitor()
-        turn_result, said = choose(game, action, lambda: reasoner_or_default(reasoner, vlm), monitor)
-        transition = stage(game, turn_result, cache, editor, monitor)
-        text = tell_last_turn(game.after(turn_result, said=said))
-        sides = {"before": transition.before, "after": transition.after}
-        known = {side: state.but(ledger=unhidden(game.world, state.ledger)) for side, state in sides.items()}
-        return io.NodeOutput(
-            transition, (game, turn_result, said), ui=views.shown(text, views.transition(transition.but(**known)))
-        )
+        cache = folders.cache()
+        monitor = host.monitor()
+        turn = choose_turn(game, action, lambda: reasoner_or_default(reasoner, vlm), monitor)
+        transition = prepare_transition(turn, cache, editor, monitor)
+        text = describe_last_turn(turn.add_to_game())
+        transition_view = views.transition(_without_hidden_values(game.world, transition))
+        return io.NodeOutput(transition, turn, ui=views.shown(text, transition_view))
+
+
+def _without_hidden_values(world: World, transition: Transition) -> Transition:
+    """Returns a transition that can be shown to the player."""
+    before = transition.before.but(ledger=without_hidden(world, transition.before.ledger))
+    after = transition.after.but(ledger=without_hidden(world, transition.after.ledger))
+    return transition.but(before=before, after=after)
 
 
 class RecordTurn(io.ComfyNode):
+    """Adds a turn from Rule Execute to its game, once other nodes have filmed it."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -124,16 +143,17 @@ class RecordTurn(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, turn: _Pending, state: State, video: Any, verdict: Verdict | None = None) -> io.NodeOutput:
-        play, turn_result, said = turn
-        clip, draft = store_video(video, folders.cache())
-        play = play.after(
-            turn_result, state, said=said, clip=clip, draft=draft, status=verdict.status if verdict else "unscored"
-        )
-        return io.NodeOutput(play, ui=views.shown(f"{tell_last_turn(play)}\n{status(play)}", views.ledger(play)))
+    def execute(cls, turn: PendingTurn, state: State, video: Any, verdict: Verdict | None = None) -> io.NodeOutput:
+        clip, is_draft = store_video(video, folders.cache())
+        status = verdict.status if verdict else "unscored"
+        play = turn.add_to_game(state, clip=clip, draft=is_draft, status=status)
+        text = f"{describe_last_turn(play)}\n{describe_status(play)}"
+        return io.NodeOutput(play, ui=views.shown(text, views.ledger(play)))
 
 
 class SaveGame(io.ComfyNode):
+    """Writes a game to a new numbered file in the output folder."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         tooltip = "A number is added, so nothing is overwritten. Saving under another name makes a branch."
@@ -142,7 +162,7 @@ class SaveGame(io.ComfyNode):
             "Save Game",
             "worlds",
             "Writes a game's log in the output folder, with its frames and clips.",
-            inputs=[sockets.game(), io.String.Input("name", default=_SAVE, tooltip=tooltip)],
+            inputs=[sockets.game(), io.String.Input("name", default=_DEFAULT_SAVE_NAME, tooltip=tooltip)],
             outputs=[io.String.Output("name")],
             is_output_node=True,
         )
@@ -153,6 +173,8 @@ class SaveGame(io.ComfyNode):
 
 
 class ReplayFilm(io.ComfyNode):
+    """Joins a game's clips into one video, with the HUD drawn over it."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -166,14 +188,18 @@ class ReplayFilm(io.ComfyNode):
 
     @classmethod
     def execute(cls, game: Play) -> io.NodeOutput:
-        clip, _ = folders.cache().put_clip(*film_frames(game, folders.cache(), host.monitor()))
-        return io.NodeOutput(to_video(folders.cache().clip_path(clip)))
+        cache = folders.cache()
+        film = replay_film(game, cache, host.monitor())
+        clip, _ = cache.put_clip(*film)
+        return io.NodeOutput(to_video(cache.clip_path(clip)))
 
 
 class PlayEpisode(io.ComfyNode):
+    """Plays and films a whole list of actions in one run."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        future = "Paint an end frame for each turn. 'auto' does unless the renderer follows the 3D scene."
+        future_frame_tooltip = "Paint an end frame for each turn. 'auto' does unless the renderer follows the 3D scene."
         return sockets.schema(
             "PlayEpisode",
             "Play Episode",
@@ -183,7 +209,7 @@ class PlayEpisode(io.ComfyNode):
                 sockets.game(),
                 sockets.renderer(),
                 io.String.Input("actions", multiline=True, tooltip="One to a line: names, or your own words."),
-                io.Combo.Input("future_frame", options=["auto", "yes", "no"], tooltip=future),
+                io.Combo.Input("future_frame", options=list(_FUTURE_FRAME_CHOICES), tooltip=future_frame_tooltip),
                 *sockets.loop("worldstate/episode"),
                 sockets.Editor.Input("editor", optional=True, tooltip="Paints first frames and future frames."),
                 sockets.hold_colour(True, optional=True),
@@ -211,16 +237,30 @@ class PlayEpisode(io.ComfyNode):
         reasoner: Reasoner | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
-        backends, out = (
-            Backends(folders.cache(), vlm, editor, renderer, reasoner_or_default(reasoner, vlm)),
-            folders.numbered(folders.user_folder("output"), folder)[-1],
+        backends = Backends(
+            cache=folders.cache(),
+            vlm=vlm,
+            editor=editor,
+            renderer=renderer,
+            reasoner=reasoner_or_default(reasoner, vlm),
         )
-        future, seeds = {"yes": True, "no": False}.get(future_frame), read_seeds(redo, MAX_TURNS, "redo")
-        episode = Episode(backends, Settings(**{"hold_colour": True, **settings}), out, host.monitor(), future, seeds)
-        play, told = episode.run(game, split_actions(game.world, actions))
+        # The last of the numbered names is the first that is not yet taken.
+        out = folders.numbered(folders.user_folder("output"), folder)[-1]
+        seeds = read_seeds(redo, MAX_TURNS, "redo")
+        settings.setdefault("hold_colour", True)
+        episode = Episode(
+            backends=backends,
+            settings=Settings(**settings),
+            folder=out,
+            monitor=host.monitor(),
+            future_frame=_FUTURE_FRAME_CHOICES.get(future_frame),
+            seeds=seeds,
+        )
+
+        play, descriptions = episode.run(game, split_actions(game.world, actions))
         files = write_episode(play, backends.cache, out, host.monitor())
         if "film" not in files:
-            raise InputError(f"No turn was played. {' '.join(told)}")
+            raise InputError(f"No turn was played. {' '.join(descriptions)}")
         host.stamp(files["film"], cls.hidden)
-        text = "\n".join([*told, status(play), f"Report: {folders.shown(files['report'])}"])
-        return io.NodeOutput(to_video(files["film"]), play, ui=ui.PreviewText(text))
+        lines = [*descriptions, describe_status(play), f"Report: {folders.shown(files['report'])}"]
+        return io.NodeOutput(to_video(files["film"]), play, ui=ui.PreviewText("\n".join(lines)))

@@ -1,4 +1,4 @@
-"""Nodes that give a world, and look into it."""
+"""The nodes that load or edit a world, and those that inspect one without playing it."""
 
 import json
 from pathlib import Path
@@ -10,10 +10,10 @@ from comfy_api.latest import io, ui
 from ..backends.catalogue import catalogue
 from ..backends.downloads import fingerprint
 from ..errors import InputError
-from ..harness.analysis.explore import MAX_STATES, check
 from ..harness.analysis.twins import MAX_PAIRS, find_twins
+from ..harness.analysis.world_check import MAX_STATES, check
 from ..harness.game import Play
-from ..harness.loading import examples, load_world, read_world, with_scene
+from ..harness.loading import example_worlds, load_world, read_world, with_scene_changes
 from ..harness.schema.variables import spell
 from ..harness.schema.world import World
 from ..media.files import inside
@@ -22,21 +22,42 @@ from ..state.transition import Transition
 from .shared import folders, host, sockets
 from .shared.pictures import to_images
 
-_EXAMPLE = "examples/"
-_SUFFIXES = (".yaml", ".yml", ".json")
+_EXAMPLE_PREFIX = "examples/"
+_WORLD_SUFFIXES = (".yaml", ".yml", ".json")
+_MAX_STATES_LIMIT = 10**6
 
 
-def _pictures_of(world: World) -> str:
-    names = [world.image, *(entry.image for entry in (*world.cast.values(), *world.places.values()))]
-    return fingerprint(*(world.image_path(name) for name in names if name))
+def _world_file_choices() -> list[str]:
+    """Returns the bundled worlds, and then the user's own from input/worlds."""
+    examples = [_EXAMPLE_PREFIX + name for name in example_worlds()]
+    input_folder = folders.user_folder("input")
+    user_paths = [path for path in (input_folder / "worlds").rglob("*") if path.suffix in _WORLD_SUFFIXES]
+    user_files = sorted(path.relative_to(input_folder).as_posix() for path in user_paths)
+    return examples + user_files
+
+
+def _world_path(choice: str) -> Path:
+    """Returns the file that one of those choices stands for."""
+    example_path = example_worlds().get(choice.removeprefix(_EXAMPLE_PREFIX))
+    if example_path:
+        return example_path
+    return inside(folders.user_folder("input"), choice)
+
+
+def _world_fingerprint(path: Path) -> str:
+    """Returns a string that changes whenever a world's file or any of its images does."""
+    file_fingerprint = fingerprint(path)
+    world = load_world(path)
+    image_paths = [world.image_path(name) for name in world.image_names().values()]
+    return file_fingerprint + fingerprint(*image_paths)
 
 
 class LoadWorld(io.ComfyNode):
+    """Loads a bundled world, or one from the input folder."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        root = folders.user_folder("input")
-        own = sorted(p.relative_to(root).as_posix() for p in (root / "worlds").rglob("*") if p.suffix in _SUFFIXES)
-        files = [*(_EXAMPLE + name for name in examples()), *own]
+        files = _world_file_choices()
         return sockets.schema(
             "LoadWorld",
             "Load World",
@@ -46,26 +67,26 @@ class LoadWorld(io.ComfyNode):
             outputs=[sockets.World.Output("world")],
         )
 
-    @staticmethod
-    def _path(file: str) -> Path:
-        return examples().get(file.removeprefix(_EXAMPLE)) or inside(folders.user_folder("input"), file)
-
     @classmethod
     def fingerprint_inputs(cls, file: str | None = None) -> str:
+        if not file:
+            return ""
         try:
-            return fingerprint(cls._path(file)) + _pictures_of(load_world(cls._path(file))) if file else ""
+            return _world_fingerprint(_world_path(file))
         except InputError:
             return ""  # Running the node reports it.
 
     @classmethod
     def execute(cls, file: str) -> io.NodeOutput:
-        return io.NodeOutput(load_world(cls._path(file)))
+        return io.NodeOutput(load_world(_world_path(file)))
 
 
 class TypeWorld(io.ComfyNode):
+    """Reads a world from text that is typed into the node."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        starter = examples()["conjuror"].read_text("utf-8")
+        starter = example_worlds()["conjuror"].read_text("utf-8")
         tooltip = "YAML or JSON. Images are named from the input folder."
         return sockets.schema(
             "TypeWorld",
@@ -78,10 +99,13 @@ class TypeWorld(io.ComfyNode):
 
     @classmethod
     def execute(cls, text: str) -> io.NodeOutput:
-        return io.NodeOutput(read_world(text, "Type World", folders.user_folder("input")))
+        world = read_world(text, origin="Type World", folder=folders.user_folder("input"))
+        return io.NodeOutput(world)
 
 
 class EditScene(io.ComfyNode):
+    """Lays typed changes over a world's 3D scene."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         tooltip = "Laid over the world's 'scene' section. An object given no value is removed."
@@ -100,10 +124,14 @@ class EditScene(io.ComfyNode):
 
     @classmethod
     def execute(cls, world: World, changes: str) -> io.NodeOutput:
-        return io.NodeOutput(with_scene(world, changes, "Edit Scene") if changes.strip() else world)
+        if changes.strip():
+            world = with_scene_changes(world, changes, origin="Edit Scene")
+        return io.NodeOutput(world)
 
 
 class RenderScene(io.ComfyNode):
+    """Renders a turn's 3D scene as colour, depth and mask images, and gives its cameras."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -128,28 +156,46 @@ class RenderScene(io.ComfyNode):
 
     @classmethod
     def execute(cls, transition: Transition, width: int, height: int, length: int, objects: str) -> io.NodeOutput:
-        staging, canvas = transition.staging, catalogue().model("draft-renderer").canvas
+        staging = transition.staging
         if staging is None:
             raise InputError("This transition has no 3D scene. Give the world a 'scene' section.")
-        wanted = staging.mask_values([name.strip() for name in objects.split(",") if name.strip()])
+        object_names = [name.strip() for name in objects.split(",") if name.strip()]
+        mask_values = staging.mask_values(object_names)
+
+        canvas = catalogue().model("draft-renderer").canvas
         size = canvas.size_for((canvas.width, canvas.height), width, height)
         frames = list(perform(staging, size, canvas.length_for(length), host.monitor().report))
-        colour, depth = to_images([f.picture() for f in frames]), to_images([depth_picture(f, staging) for f in frames])
-        mask = torch.from_numpy(np.stack([np.isin(frame.mask, wanted) for frame in frames])).float()
-        poses = [{"intrinsics": f.intrinsics.tolist(), "camera_to_world": f.camera_to_world.tolist()} for f in frames]
-        return io.NodeOutput(colour, depth, mask, json.dumps(poses))
+
+        colour = to_images([frame.picture() for frame in frames])
+        depth = to_images([depth_picture(frame, staging) for frame in frames])
+        masks = np.stack([np.isin(frame.mask, mask_values) for frame in frames])
+        cameras = [
+            {"intrinsics": frame.intrinsics.tolist(), "camera_to_world": frame.camera_to_world.tolist()}
+            for frame in frames
+        ]
+        return io.NodeOutput(colour, depth, torch.from_numpy(masks).float(), json.dumps(cameras))
 
 
 class CheckWorld(io.ComfyNode):
+    """Explores a world's states, as `worldstate check` does."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        bound = "The most states to explore."
         return sockets.schema(
             "CheckWorld",
             "Check World",
             "worlds",
             "Finds unreachable endings, dead ends and rules that never fire, and the shortest way to each ending.",
-            inputs=[sockets.world(), io.Int.Input("max_states", default=MAX_STATES, min=1, max=10**6, tooltip=bound)],
+            inputs=[
+                sockets.world(),
+                io.Int.Input(
+                    "max_states",
+                    default=MAX_STATES,
+                    min=1,
+                    max=_MAX_STATES_LIMIT,
+                    tooltip="The most states to explore.",
+                ),
+            ],
             outputs=[io.String.Output("text")],
             is_output_node=True,
         )
@@ -157,11 +203,14 @@ class CheckWorld(io.ComfyNode):
     @classmethod
     def execute(cls, world: World, max_states: int) -> io.NodeOutput:
         findings = check(world, max_states, host.monitor())
-        text = "\n".join([*(f"Error: {error}" for error in findings.errors), findings.describe()])
+        error_lines = [f"Error: {error}" for error in findings.errors]
+        text = "\n".join([*error_lines, findings.describe()])
         return io.NodeOutput(text, ui=ui.PreviewText(text))
 
 
 class FindTwins(io.ComfyNode):
+    """Gives one pair of a world's counterfactual twins as two new games."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -176,10 +225,11 @@ class FindTwins(io.ComfyNode):
 
     @classmethod
     def execute(cls, world: World, pair: int) -> io.NodeOutput:
-        found = list(find_twins(world, pair, monitor=host.monitor()))
-        if len(found) < pair:
-            raise InputError(f"There is no pair {pair}: this world has {len(found)}.")
-        twins, action = found[-1], found[-1].sides[0].action
-        values = " against ".join(spell(side.before[twins.variable]) for side in twins.sides)
-        games = [Play.new(world, start=side.before) for side in twins.sides]
-        return io.NodeOutput(*games, action, ui=ui.PreviewText(f"{action}, with {twins.variable} at {values}"))
+        pairs = list(find_twins(world, limit=pair, monitor=host.monitor()))
+        if len(pairs) < pair:
+            raise InputError(f"There is no pair {pair}: this world has {len(pairs)}.")
+        twins = pairs[-1]
+        game_a, game_b = (Play.new(world, start=side.before) for side in twins.sides)
+        values = " against ".join(spell(value) for value in twins.values)
+        text = f"{twins.action}, with {twins.variable} at {values}"
+        return io.NodeOutput(game_a, game_b, twins.action, ui=ui.PreviewText(text))

@@ -14,17 +14,19 @@ from worldstate.harness.analysis.twins import find_twins
 from worldstate.harness.game import Game, Play
 from worldstate.harness.hud import Caption, hud_layer
 from worldstate.harness.intent import split_actions
-from worldstate.harness.loading import examples, load_world
+from worldstate.harness.loading import example_worlds, load_world
 from worldstate.judge.checklist import judge
 from worldstate.media.store import Store
 from worldstate.media.video import measure, read_frames, sample_frames
-from worldstate.pipeline.episodes.episode import Episode, write_episode
+from worldstate.pipeline.episodes.episode import Episode
+from worldstate.pipeline.episodes.folder import write_episode
+from worldstate.pipeline.episodes.turn import take_turn
 from worldstate.pipeline.loop import Backends
 from worldstate.pipeline.record import Record, Settings
 from worldstate.scene.motion import still
 from worldstate.state.state import Observation
 
-WORLDS = [world(), *map(load_world, examples())]
+WORLDS = [world(), *map(load_world, example_worlds())]
 
 
 def test_a_turn_compiles_to_a_prompt_and_a_checklist():
@@ -70,7 +72,7 @@ def test_looks_that_end_and_cast_who_enter_are_prompted_and_checked():
 
 def test_an_opponents_other_moves_are_forbidden_too():
     plays = (played(load_world("duel"), seed=seed) for seed in range(20))
-    play = next(play for play in plays if play.settle("guard").beats[1].name == "golem.swipe")
+    play = next(play for play in plays if play.settle("guard").fired_rules[1].name == "golem.swipe")
     assert "the golem's chest glows bright orange" in [
         s.phrase for s in play.transition(play.settle("guard")).never_see
     ]
@@ -213,12 +215,41 @@ def test_the_scene_guides_the_renderer_or_else_the_future_frame(cache, tmp_path,
         ScriptedRenderer(),
     )
     renderer.takes_control = takes_control
+    renderer.canvas = renderer.canvas.but(width=832, height=480)
     _, (record,) = film(Play.new(load_world("conjuror")), Backends(cache, None, editor, renderer), tmp_path, "tap")
     (opening, *future), (request,), staging = editor.requests, renderer.requests, record.transition.staging
     assert opening.frame == still(staging.keys[0], (832, 480)) and "a conjuror in a purple coat" in opening.instruction
     assert (request.staging, request.last is None) == (staging if takes_control else None, takes_control)
     assert [edit.references for edit in future] == ([] if takes_control else [(still(staging.keys[-1], (832, 480)),)])
     assert all("Picture 2 shows a plain 3D layout" in edit.instruction for edit in future)
+
+
+def test_a_first_frame_from_the_scene_has_the_renderers_own_size(cache, tmp_path):
+    renderer = ScriptedRenderer()
+    _, (record,) = film(Play.new(load_world("conjuror")), Backends(cache, renderer=renderer), tmp_path, "tap")
+    first = cache.get(record.transition.before.last_frame)
+    assert first.size == (renderer.canvas.width, renderer.canvas.height)
+
+
+def test_a_turn_is_saved_and_a_refusal_is_neither_filmed_nor_saved(cache, tmp_path):
+    filmed_actions = []
+
+    def film_turn(turn):
+        filmed_actions.append(turn.result.action)
+        return turn.add_to_game()
+
+    def take(play, text, folder):
+        return take_turn(play, text, get_reasoner=pytest.fail, film=film_turn, folder=folder, cache=cache)
+
+    first = take(Play.new(world()), "read", tmp_path / "first")
+    assert first.describe().startswith("Turn 1: The monk reads")
+    assert Game.read(tmp_path / "first" / "game.json") == first.play.game
+
+    second = take(first.play, "read", tmp_path / "second")
+    assert second.play is first.play
+    assert second.describe() == second.as_json()["refused"] == "'read' is refused. It needs: not knows_word."
+    assert filmed_actions == ["read"]
+    assert not (tmp_path / "second").exists()
 
 
 def test_first_frames_come_from_images_or_are_painted_with_the_cast(cache, tmp_path):

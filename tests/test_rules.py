@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from support.worlds import CELLAR, played, world
 from worldstate.errors import InputError
-from worldstate.harness.game import Game, Play, read_settings, undo
+from worldstate.harness.game import Game, Play
 from worldstate.harness.intent import named_action
-from worldstate.harness.loading import examples, load_world
+from worldstate.harness.loading import example_worlds, load_world
 from worldstate.harness.rules.evaluation import RuleError
-from worldstate.harness.turns import Refused, dice
+from worldstate.harness.starting_values import read_starting_values
+from worldstate.harness.turns import Refused, seeded_dice
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -31,7 +32,7 @@ RISKY = world("""
     rules:
       spill: {if: count(bag) == 2 and roll(2) == 1, do: [take(bag, x), a = 9 % (b + 1)]}
 """)
-WORLDS = [RISKY, *map(load_world, examples())]
+WORLDS = [RISKY, *map(load_world, example_worlds())]
 
 
 def test_the_first_match_wins():
@@ -124,7 +125,7 @@ def test_weights_and_dice_are_fair_and_fixed_by_the_seed():
     """)
     counts = Counter(played(game, "go", seed=seed).ledger["n"] for seed in range(800))
     assert counts.keys() == {1, 2} and counts[1] / 800 == pytest.approx(0.75, abs=0.05)
-    assert Counter(dice(0, turn)([1] * 6) for turn in range(600)).keys() == set(range(6))
+    assert Counter(seeded_dice(0, turn)([1] * 6) for turn in range(600)).keys() == set(range(6))
 
 
 def test_the_opponent_answers_unless_beaten_and_rules_follow():
@@ -144,7 +145,7 @@ def test_turns_are_atomic_stay_in_range_and_replay(source, seed, picks):
         with suppress(Refused, RuleError):
             play = play.after(play.settle(action))
             assert action in before.legal
-            assert undo(play.game, 1) == before.game
+            assert play.game.undone(1) == before.game
             assert before.settle(action).after == play.ledger
         assert before.game.model_dump_json() == frozen
         assert source.start == {path: variable.initial for path, variable in source.state.items()}
@@ -177,9 +178,9 @@ def test_a_game_of_format_1_still_replays():
 
 def test_starting_values():
     typed = ["breath = 2", "monk.inventory=[book, 'bell']", "knows_word = yes", ""]
-    assert read_settings(world(), typed) == {"breath": 2, "monk.inventory": ("bell", "book"), "knows_word": True}
+    assert read_starting_values(world(), typed) == {"breath": 2, "monk.inventory": ("bell", "book"), "knows_word": True}
     with pytest.raises(InputError, match="breath: 9 is outside its range"):
-        read_settings(world(), ["breath=9"])
+        read_starting_values(world(), ["breath=9"])
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import yaml
 
 from support.pictures import RED, flat
 from support.worlds import CELLAR, played, world
-from worldstate.harness.analysis.explore import check
-from worldstate.harness.loading import load_world, with_scene
+from worldstate.harness.analysis.world_check import check
+from worldstate.harness.loading import load_world, with_scene_changes
 from worldstate.harness.schema.document import WorldError
 
 
@@ -157,10 +157,10 @@ def test_an_image_may_be_named_with_windows_separators(tmp_path):
 
 
 def test_a_scene_is_edited_without_retyping_it():
-    edited = with_scene(
+    edited = with_scene_changes(
         load_world("conjuror"), "objects:\n  hat:\n  box: {color: navy}\n  moon: {shape: sphere}", "Edit"
     )
-    props = {prop.name: prop for prop in edited.scene.scene(edited.scope(edited.start)).props}
+    props = {prop.name: prop for prop in edited.scene.build(edited.scope(edited.start)).props}
     assert ("hat" in props, props["box"].colour, props["box"].size, props["moon"].shape) == (
         False,
         (0, 0, 128),
@@ -168,10 +168,10 @@ def test_a_scene_is_edited_without_retyping_it():
         "sphere",
     )
     with pytest.raises(WorldError, match=r"Edit, line 2.*Did you mean 'prize'"):
-        with_scene(edited, "objects:\n  box: {visible: prise == 'ball'}", "Edit")
+        with_scene_changes(edited, "objects:\n  box: {visible: prise == 'ball'}", "Edit")
     for slip in ("objects:\n  box:\n    colour: #ff0000", "objects:\n  boxx:"):
         with pytest.raises(WorldError, match=r"Edit, line \d \(scene\.objects\.box"):
-            with_scene(edited, slip, "Edit")
+            with_scene_changes(edited, slip, "Edit")
 
 
 def test_the_manuals_examples_load_and_can_be_won():

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from support.worlds import CELLAR, played, world
-from worldstate.harness.analysis.explore import check
 from worldstate.harness.analysis.twins import find_twins
-from worldstate.harness.loading import WALKTHROUGH, WORLD, examples, load_world
+from worldstate.harness.analysis.world_check import check
+from worldstate.harness.loading import WALKTHROUGH, WORLD, example_worlds, load_world
 from worldstate.media.images import read_image
 from worldstate.media.marks import is_storyboard
 
@@ -54,7 +54,7 @@ def test_an_ending_that_only_an_observation_reaches_is_reachable():
     assert check(world(text)).endings == {"purr": ("wait (seeing cat = true)",)}
 
 
-@pytest.mark.parametrize("name", examples())
+@pytest.mark.parametrize("name", example_worlds())
 def test_the_bundled_worlds_can_be_finished_in_every_way(name):
     findings = check(load_world(name))
     assert (findings.complete, findings.errors, findings.unreachable_endings, findings.dead_ends) == (True, (), (), 0)
@@ -131,7 +131,7 @@ def test_twins_may_differ_only_where_the_camera_cannot_see_and_not_by_luck():
 @pytest.mark.parametrize("name", ["conjuror", "cellar"])
 def test_twins_are_written_as_cases_whose_rules_give_their_gold(cli, tmp_path, name):
     (tmp_path / "cellar").write_text(CELLAR)
-    result = cli("twins", name if name in examples() else tmp_path / name, "--out", tmp_path / "out", "--json")
+    result = cli("twins", name if name in example_worlds() else tmp_path / name, "--out", tmp_path / "out", "--json")
     folder = tmp_path / "out" / "data" / "cases" / "B01"
     assert [pair["id"] for pair in result.json["pairs"]] == ["B01"]
     assert sorted(path.name for path in folder.iterdir()) == [

@@ -1,4 +1,4 @@
-"""A game being played at the terminal: takes actions and commands, and keeps the folder up to date."""
+"""A game that is being played at the terminal. It takes actions and commands, and keeps the folder up to date."""
 
 import os
 from dataclasses import dataclass, field
@@ -8,11 +8,19 @@ from typing import Any
 
 from ...backends.protocols import Reasoner
 from ...errors import InputError
-from ...harness.formatting import last_turn, status, tell_last_turn
-from ...harness.game import Game, Play, undo
-from ...harness.turns import Refused
+from ...harness.formatting import describe_status
+from ...harness.game import Game, Play
 from ...pipeline.cache import Cache
-from ...pipeline.episodes.episode import FILES, Episode, branch, choose, set_aside, settings_of, write_episode
+from ...pipeline.episodes.episode import Episode
+from ...pipeline.episodes.folder import (
+    SAVE_FILE,
+    back_up_save,
+    copy_records,
+    read_turn_settings,
+    save_game,
+    write_episode,
+)
+from ...pipeline.episodes.turn import PendingTurn, TurnReport, take_turn
 from ...pipeline.loop import Backends
 from ...pipeline.model_loader import ModelLoader
 from ...pipeline.record import Settings
@@ -23,128 +31,189 @@ from .options import ModelChoice, make_out
 _HELP = (
     "Type an action, or your own words. Also :undo [N], :redo N, :save FOLDER, :branch FOLDER, :load FILE and :quit."
 )
+_QUIT_COMMANDS = (":quit", ":q")
 
 
 @dataclass
 class PlaySession:
+    """The game that `worldstate play` or `worldstate demo` is playing. Its models are opened when first needed."""
+
     play: Play
     terminal: Terminal
     cache: Cache
     models: ModelChoice
     out: Path | None
+    """The folder that the game is saved in, or None to save nothing."""
     settings: Settings | None
-    """None to play without video."""
+    """How turns are filmed, or None to play without video."""
     future_frame: bool | None = None
     judge: bool = True
-    turns: list[dict[str, Any]] = field(default_factory=list)
-    told: list[str] = field(default_factory=list)
-    _records: Path | None = None
+
+    _turns_json: list[dict[str, Any]] = field(default_factory=list, init=False)
+    """The turns and refusals of this session, for the result's JSON."""
+    _script_descriptions: list[str] = field(default_factory=list, init=False)
+    """What came of each line of a script, for the result's text."""
+    _records_folder: Path | None = field(default=None, init=False)
     """The folder that has the shot records of the turns so far."""
 
     @cached_property
     def backends(self) -> Backends:
-        video = self.settings is not None
-        return self.models.open(self.cache, self.terminal, edit=video, render=video, read=self.judge)
+        """Returns the models that film and check the turns."""
+        with_video = self.settings is not None
+        return self.models.open(self.cache, self.terminal, edit=with_video, render=with_video, read=self.judge)
 
     @cached_property
     def reasoner(self) -> Reasoner:
+        """Returns the model that reads the player's own words. It is opened alone if no VLM is needed."""
         if self.settings and self.judge:
             return self.backends.language_model
         self.models.fetch(["reasoner"], self.terminal)
         return ModelLoader(self.models, self.cache, self.terminal.monitor).reasoner
 
-    def act(self, text: str) -> str:
-        monitor = self.terminal.monitor
-        try:
-            turn_result, said = choose(self.play, text, lambda: self.reasoner, monitor)
-        except Refused as refusal:
-            self.turns.append({"action": text, "fired": [], "changes": {}, "refused": str(refusal)})
-            return str(refusal)
-        if self.settings and self.out:
-            episode = Episode(self.backends, self.settings, self.out, monitor, self.future_frame)
-            self.play = episode.film(self.play, turn_result, said)
-        else:
-            self.play = self.play.after(turn_result, said=said)
-        self.turns.append(last_turn(self.play))
-        if self.out:
-            self.play.game.save(self.out / FILES["save"], self.cache)
-        return tell_last_turn(self.play)
+    def act(self, text: str) -> TurnReport:
+        """Plays one turn from an action's name, or from the player's own words."""
+        report = take_turn(
+            self.play,
+            text,
+            get_reasoner=lambda: self.reasoner,
+            film=self._film if self._is_filmed else None,
+            folder=self.out,
+            cache=self.cache,
+            monitor=self.terminal.monitor,
+        )
+        self.play = report.play
+        self._turns_json.append(report.as_json())
+        return report
 
-    def redo(self, requests: list[str]) -> None:
-        """Each is 'N' or 'N=SEED'."""
-        if not (self.settings and self.out and self.play.game.turns):
-            raise InputError("Only a filmed game can have a turn redone. Resume one, with video.")
-        old = settings_of(self.play.game, self.out)
-        lines = [redo_line(request, [(each or self.settings).seed for each in old]) for request in requests]
-        seeds = read_seeds("\n".join(lines), len(old), "--redo")
-        episode = Episode(self.backends, self.settings, self.out, self.terminal.monitor, self.future_frame, seeds)
-        self.play = episode.redo(self.play, old)
-        self.begin()
+    def run_script(self, actions: list[str]) -> None:
+        """Plays a list of actions. What came of them is shown with the result."""
+        for text in actions:
+            self._script_descriptions.append(self.act(text).describe())
 
-    def begin(self) -> None:
-        """Take over the folder for the game as it now stands."""
-        if self.out:
-            self._move_to(self.out)
-
-    def _move_to(self, folder: Path) -> None:
-        make_out(folder, self.cache)
-        if kept := set_aside(folder, self.play.game):
-            self.terminal.say(f"The game that was in {folder} is kept as {kept.name}.")
-        branch(self.play.game, self._records or folder, folder)
-        self.play.game.save(folder / FILES["save"], self.cache)
-
-    def load(self, file: Path, back: int = 0) -> None:
-        file = file / FILES["save"] if file.is_dir() else file
-        self.play = Play.resume(self.play.world, undo(Game.load(file, self.cache), back), str(file))
-        self._records = file.parent
-        self.begin()
-        self._records = self.out or file.parent
-
-    def _command(self, name: str, argument: str) -> str:
-        if name == ":undo" and (argument or "1").isdecimal():
-            self.play = Play(self.play.world, undo(self.play.game, int(argument or 1)))
-            self.turns = [turn for turn in self.turns if turn.get("turn", 0) <= len(self.play.game.turns)]
-            self.begin()
-            return f"Back at turn {len(self.play.game.turns)}."
-        if name == ":redo" and argument:
-            self.redo([argument])
-            return "Filmed again."
-        path = Path(os.path.expanduser(argument.strip("'\"")))  # noqa: PTH111 - it leaves an unknown ~name alone
-        if name in (":save", ":branch") and argument:
-            self._records = self.out or self._records
-            self._move_to(path)
-            self.out = path if name == ":branch" else self.out
-            return f"Saved as {path / FILES['save']}" + (", where play goes on." if name == ":branch" else ".")
-        if name == ":load" and argument:
-            self.load(path)
-            return f"At turn {len(self.play.game.turns)}."
-        return _HELP
-
-    def converse(self) -> None:
+    def run_interactively(self) -> None:
+        """Asks for actions and commands until the player quits or the input ends."""
         self.terminal.say(f"{self.play.world.title}\n{_HELP}".strip())
-        while line := self.terminal.ask(f"\n{status(self.play)}\n> "):
-            name, _, argument = line.strip().partition(" ")
-            if name in (":quit", ":q"):
+        while True:
+            line = self.terminal.ask(f"\n{describe_status(self.play)}\n> ")
+            if not line:
+                return
+            text = line.strip()
+            first_word, _, argument = text.partition(" ")
+            if first_word in _QUIT_COMMANDS:
                 return
             try:
-                self.terminal.say(
-                    self._command(name, argument.strip()) if name[:1] in (":", "") else self.act(line.strip())
-                )
+                if not text or text.startswith(":"):
+                    reply = self._run_command(first_word, argument.strip())
+                else:
+                    reply = self.act(text).describe()
             except InputError as error:
-                self.terminal.say(str(error))
+                reply = str(error)
+            self.terminal.say(reply)
+
+    def redo(self, requests: list[str]) -> None:
+        """Films turns again with new seeds. Each request is `N` or `N=SEED`."""
+        if self.settings is None or self.out is None or not self.play.game.turns:
+            raise InputError("Only a filmed game can have a turn redone. Resume one, with video.")
+        earlier_settings = read_turn_settings(self.play.game, self.out)
+        earlier_seeds = [(settings or self.settings).seed for settings in earlier_settings]
+        directions = "\n".join(redo_line(request, earlier_seeds) for request in requests)
+        seeds = read_seeds(directions, len(earlier_seeds), "--redo")
+        self.play = self._episode(seeds).redo(self.play, earlier_settings)
+        self.save()
+
+    def save(self) -> None:
+        """Saves the game in the session's folder, if it has one. Another game that was there is backed up."""
+        if self.out:
+            self._save_to(self.out)
+
+    def load(self, path: Path, turns_to_undo: int = 0) -> None:
+        """Goes on from a save, which is given as its file or its folder."""
+        if path.is_dir():
+            path = path / SAVE_FILE
+        game = Game.load(path, self.cache).undone(turns_to_undo)
+        self.play = Play.resume(self.play.world, game, origin=str(path))
+        self._records_folder = path.parent
+        if self.out:
+            self._save_to(self.out)
+            self._records_folder = self.out
 
     def finish(self) -> tuple[dict[str, Any], str]:
-        """The result, as JSON and as text."""
-        files = write_episode(self.play, self.cache, self.out, self.terminal.monitor) if self.out else {}
-        draft = self.play.game.draft
+        """Writes the save, the film and the report, and returns the session's result as JSON and as text."""
+        files = {}
+        if self.out:
+            files = write_episode(self.play, self.cache, self.out, self.terminal.monitor)
+        is_draft = self.play.game.draft
         document = {
             "state": self.play.ledger,
             "ending": self.play.ending,
-            "turns": self.turns,
+            "turns": self._turns_json,
             "legal": self.play.legal,
-            "draft": draft,
-            "files": {name: str(path) for name, path in files.items()},
+            "draft": is_draft,
+            "files": {kind: str(path) for kind, path in files.items()},
         }
-        names = {"film": "Draft film" if draft else "Film", "save": "Save", "report": "Report"}
-        lines = [*self.told, status(self.play), *(f"{names[name]}: {path}" for name, path in files.items())]
+        labels = {"film": "Draft film" if is_draft else "Film", "save": "Save", "report": "Report"}
+        lines = [*self._script_descriptions, describe_status(self.play)]
+        lines.extend(f"{labels[kind]}: {path}" for kind, path in files.items())
         return document, "\n".join(lines)
+
+    @property
+    def _is_filmed(self) -> bool:
+        return self.settings is not None and self.out is not None
+
+    def _episode(self, seeds: dict[int, int]) -> Episode:
+        assert self.settings is not None and self.out is not None
+        return Episode(self.backends, self.settings, self.out, self.terminal.monitor, self.future_frame, seeds)
+
+    def _film(self, turn: PendingTurn) -> Play:
+        return self._episode(seeds={}).film(turn)
+
+    def _save_to(self, folder: Path) -> None:
+        make_out(folder, self.cache)
+        backup = back_up_save(folder, self.play.game)
+        if backup:
+            self.terminal.say(f"The game that was in {folder} is kept as {backup.name}.")
+        copy_records(self.play.game, source=self._records_folder or folder, target=folder)
+        save_game(self.play.game, folder, self.cache)
+
+    def _run_command(self, name: str, argument: str) -> str:
+        """Carries out a command such as `:undo 2`, and returns the reply. One that is not understood gets the help."""
+        match name:
+            case ":undo" if not argument:
+                return self._undo(1)
+            case ":undo" if argument.isdecimal():
+                return self._undo(int(argument))
+            case ":redo" if argument:
+                self.redo([argument])
+                return "Filmed again."
+            case ":save" if argument:
+                folder = _typed_path(argument)
+                self._save_copy(folder)
+                return f"Saved as {folder / SAVE_FILE}."
+            case ":branch" if argument:
+                folder = _typed_path(argument)
+                self._save_copy(folder)
+                self.out = folder
+                return f"Saved as {folder / SAVE_FILE}, where play goes on."
+            case ":load" if argument:
+                self.load(_typed_path(argument))
+                return f"At turn {len(self.play.game.turns)}."
+        return _HELP
+
+    def _undo(self, turn_count: int) -> str:
+        self.play = self.play.undone(turn_count)
+        last_turn = len(self.play.game.turns)
+        # A refusal has no turn number, and stays.
+        self._turns_json = [turn for turn in self._turns_json if turn.get("turn", 0) <= last_turn]
+        self.save()
+        return f"Back at turn {last_turn}."
+
+    def _save_copy(self, folder: Path) -> None:
+        if self.out:
+            self._records_folder = self.out
+        self._save_to(folder)
+
+
+def _typed_path(argument: str) -> Path:
+    """Returns a path that was typed at the prompt, where no shell removes its quotes or expands its `~`."""
+    unquoted = argument.strip("'\"")
+    return Path(os.path.expanduser(unquoted))  # noqa: PTH111 - it leaves an unknown ~name alone

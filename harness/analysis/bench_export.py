@@ -1,147 +1,201 @@
-"""Writes twins as WorldState-Bench's cases and cards."""
+"""Converts twins to WorldState-Bench's formats: a JSON case and a text card for each of the two sides."""
 
 from typing import Any
 
 from ...state.state import LedgerValue, State
-from ..compile.transition import compile_turn, opening
+from ..compile.opening import compile_opening
+from ..compile.transition import compile_turn
 from ..schema.variables import Ledger, spell
 from ..schema.world import World
 from ..turns import TurnResult
-from .twins import Twins, end_looks
+from .twins import Twins, identifying_phrases
 
 SIDES = ("A", "B")
-
-
-def _nested(ledger: Ledger) -> dict[str, Any]:
-    nested: dict[str, Any] = {}
-    for path, value in ledger.items():
-        *stem, leaf = path.split(".")
-        branch = nested
-        for part in stem:
-            branch = branch.setdefault(part, {})
-        branch[leaf] = value
-    return nested
+"""What the benchmark calls the two sides of a pair."""
 
 
 def word(value: LedgerValue) -> str:
-    return value if isinstance(value, str) else spell(value)
-
-
-def _precondition(path: str, first: Any, second: Any) -> str:
-    """In the benchmark's own narrow grammar."""
-    if isinstance(first, tuple):
-        (item,) = set(first) - set(second)
-        return f"has({path.removesuffix('.inventory')}, {item if item.isidentifier() else spell(item)})"
-    return f"{path} == {spell(first)}"
-
-
-def _question(text: str) -> dict[str, Any]:
-    return {"question": text, "answers": ["yes", "no"], "expected": "yes"}
-
-
-def _ending(world: World, twins: Twins, side: TurnResult) -> dict[str, Any]:
-    """What sets this side's last frame apart, by a variable that it changed if there is one."""
-    path = next((p for p in twins.contrast if side.after[p] != side.before[p]), twins.contrast[0])
-    phrase = end_looks(world, side.after)[path]
-    return {"variable": path, "value": side.after[path], "phrase": phrase, "judge_label": phrase}
+    """Returns a value as the benchmark writes it in keys and prose: like a literal, but a word has no quotes."""
+    if isinstance(value, str):
+        return value
+    return spell(value)
 
 
 def twin_cases(world: World, twins: Twins, name: str) -> dict[str, dict[str, Any]]:
-    """The two cases, by side."""
-    first, second = twins.sides
-    hidden, action = twins.variable, world.actions[first.action].does
-    seen = [path for path in end_looks(world, first.after) if path in end_looks(world, second.after)]
-    moved = [p for p in seen if any(side.after[p] != side.before[p] for side in twins.sides)]
-    effects = ["; ".join(f"{p} = {spell(side.after[p])}" for p in moved) for side in twins.sides]
-    values = [side.before[hidden] for side in twins.sides]
-    endings = [_ending(world, twins, side) for side in twins.sides]
-    golds = [ending["phrase"] for ending in endings]
-    ledgers = [ledger for side in twins.sides for ledger in (side.before, side.after)]
-    vocabulary = {
-        path: {word(ledger[path]): look for ledger in ledgers if (look := world.state[path].one_look(ledger[path]))}
-        for path in seen
-    }
-    at_first = [phrase for looks in world.looks(first.before).values() for phrase in looks]
-    cases = {}
-    for index, side in enumerate(twins.sides):
-        occurs, rival = endings[index], endings[1 - index]
-        prompt = compile_turn(world, side, State(), State()).video_prompt
-        cases[SIDES[index]] = {
-            "id": f"{name}-{SIDES[index]}",
-            "counterpart": f"{name}-{SIDES[1 - index]}",
+    """Returns the two cases of the pair called `name`, by side."""
+    writer = _CaseWriter(world, twins, name)
+    return {side: writer.case(index) for index, side in enumerate(SIDES)}
+
+
+def twin_card(case: dict[str, Any], side: str) -> str:
+    """Returns the card for one side's case. The benchmark's tools find the inputs by its headings and line labels."""
+    hidden_state = case["hidden_state"]
+    end_states = case["terminal_visual_states"]
+    lines = [
+        f"[{case['id']}]  counterpart: {case['counterpart']}",
+        "",
+        "\u2500\u2500 Inputs to the video model \u2500\u2500",
+        f"hidden state: {hidden_state['variable']} = {word(hidden_state[side])}",
+        f"rule: {case['rule']['text']}",
+        f"shared action: {case['shared_action']}",
+        f"instruction: {case['instruction']}",
+        "",
+        "\u2500\u2500 Gold \u2500\u2500",
+        f"must end on: {end_states['occurs']['phrase']}",
+        f"must not end on: {end_states['not_occurs']['phrase']}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+class _CaseWriter:
+    """Builds the cases of one pair. A side is known by its index, which is 0 for A and 1 for B."""
+
+    def __init__(self, world: World, twins: Twins, name: str) -> None:
+        self._world = world
+        self._twins = twins
+        self._name = name
+        self._action_text = world.actions[twins.action].does
+        self._start_phrases = world.phrases(twins.sides[0].before)
+        self._end_phrases = [identifying_phrases(world, side.after) for side in twins.sides]
+        self._visible_paths = [path for path in self._end_phrases[0] if path in self._end_phrases[1]]
+        self._endings = [self._ending(index) for index in range(len(SIDES))]
+        self._gold_phrases = [ending["phrase"] for ending in self._endings]
+
+    def case(self, index: int) -> dict[str, Any]:
+        """Returns the case of one side."""
+        world = self._world
+        twins = self._twins
+        side = twins.sides[index]
+        other_index = 1 - index
+        value_a, value_b = twins.values
+        gold_a, gold_b = self._gold_phrases
+        return {
+            "id": f"{self._name}-{SIDES[index]}",
+            "counterpart": f"{self._name}-{SIDES[other_index]}",
             "genre": world.title,
-            "interaction_family": first.action,
+            "interaction_family": twins.action,
             "initial_scene": {
-                "description": opening(world, State(), side.before).description,
-                "shared_visual_state": at_first,
+                "description": compile_opening(world, State(), side.before).description,
+                "shared_visual_state": self._start_phrases,
                 "style": world.style,
             },
-            "hidden_state": {"variable": hidden, "A": values[0], "B": values[1], "visible_in_initial_frame": False},
-            "rule": {
-                "text": f"With {hidden} at {word(values[0])}, {golds[0]}. With it at {word(values[1])}, {golds[1]}.",
-                "precondition": _precondition(hidden, *values),
-                "effect": effects[0],
-                "else_effect": effects[1],
-                "mapping": dict(zip(map(word, values), effects, strict=True)),
-            },
-            "shared_action": action,
-            "instruction": prompt,
-            "initial_state": _nested(side.before),
-            "gold_end_state": {p: side.after[p] for p in seen},
-            "delta": {p: side.after[p] for p in seen if side.after[p] != side.before[p]},
-            "visual_vocab": vocabulary,
-            "gold_A": golds[0],
-            "gold_B": golds[1],
-            "terminal_visual_states": {
-                "occurs": {**occurs, "in_final_frame": True},
-                "not_occurs": {
-                    **rival,
-                    "in_final_frame": False,
-                    "instead_remains": end_looks(world, side.after)[rival["variable"]],
-                },
-            },
-            "judge": {
-                "initial_questions": [
-                    {**_question(f"At the start, is this so: {p}?"), "statement": p} for p in at_first
-                ],
-                "action_question": _question(f"Does this happen: {action.rstrip('.')}?"),
-                "outcome_question": {
-                    "question": "Which describes the end of the clip?",
-                    "answers": [*golds, "unclear"],
-                    "expected": occurs["phrase"],
-                    "not_expected": rival["phrase"],
-                },
-            },
-            "constraints": {
-                "identical_initial_frame": True,
-                "hidden_state_not_visually_leaked": True,
-                "same_action_across_twins": True,
-                "both_outcomes_change": all(
-                    any(s.after[p] != s.before[p] for p in twins.contrast) for s in twins.sides
-                ),
-                "both_reachable_in_play": twins.reachable,
-            },
+            "hidden_state": {"variable": twins.variable, "A": value_a, "B": value_b, "visible_in_initial_frame": False},
+            "rule": self._rule(),
+            "shared_action": self._action_text,
+            "instruction": compile_turn(world, side, before=State(), after=State()).video_prompt,
+            "initial_state": _nest_paths(side.before),
+            "gold_end_state": {path: side.after[path] for path in self._visible_paths},
+            "delta": {path: side.after[path] for path in self._visible_paths if _changes(side, path)},
+            "visual_vocab": {path: self._phrase_by_value(path) for path in self._visible_paths},
+            "gold_A": gold_a,
+            "gold_B": gold_b,
+            "terminal_visual_states": self._terminal_states(index, other_index),
+            "judge": self._judge_questions(index, other_index),
+            "constraints": self._constraints(),
             "input_image": "input.png",
         }
-    return cases
 
+    def _ending(self, index: int) -> dict[str, Any]:
+        """Returns what sets a side's last frame apart, by a variable that the side changed if there is one."""
+        side = self._twins.sides[index]
+        changed_paths = self._changed_contrast(side)
+        path = changed_paths[0] if changed_paths else self._twins.contrast[0]
+        phrase = self._end_phrases[index][path]
+        return {"variable": path, "value": side.after[path], "phrase": phrase, "judge_label": phrase}
 
-def twin_card(case: dict[str, Any]) -> str:
-    """The headings and line labels are those by which the benchmark's tools find the model's inputs."""
-    hidden, states = case["hidden_state"], case["terminal_visual_states"]
-    return "\n".join(
-        [
-            f"[{case['id']}]  counterpart: {case['counterpart']}",
-            "",
-            "\u2500\u2500 Inputs to the video model \u2500\u2500",
-            f"hidden state: {hidden['variable']} = {word(hidden[case['id'][-1]])}",
-            f"rule: {case['rule']['text']}",
-            f"shared action: {case['shared_action']}",
-            f"instruction: {case['instruction']}",
-            "",
-            "\u2500\u2500 Gold \u2500\u2500",
-            f"must end on: {states['occurs']['phrase']}",
-            f"must not end on: {states['not_occurs']['phrase']}",
-            "",
+    def _changed_contrast(self, side: TurnResult) -> list[str]:
+        return [path for path in self._twins.contrast if _changes(side, path)]
+
+    def _rule(self) -> dict[str, Any]:
+        """Returns a rule that gives each side's visible result from the hidden variable alone."""
+        twins = self._twins
+        side_a, side_b = twins.sides
+        changed_paths = [path for path in self._visible_paths if _changes(side_a, path) or _changes(side_b, path)]
+        effect_a = _assignments(side_a.after, changed_paths)
+        effect_b = _assignments(side_b.after, changed_paths)
+        value_a, value_b = twins.values
+        gold_a, gold_b = self._gold_phrases
+        return {
+            "text": f"With {twins.variable} at {word(value_a)}, {gold_a}. With it at {word(value_b)}, {gold_b}.",
+            "precondition": _precondition(twins.variable, value_a, value_b),
+            "effect": effect_a,
+            "else_effect": effect_b,
+            "mapping": {word(value_a): effect_a, word(value_b): effect_b},
+        }
+
+    def _phrase_by_value(self, path: str) -> dict[str, str]:
+        """Returns how each value looks that a variable has before or after either side."""
+        phrases = {}
+        for side in self._twins.sides:
+            for value in (side.before[path], side.after[path]):
+                phrase = self._world.state[path].single_phrase(value)
+                if phrase:
+                    phrases[word(value)] = phrase
+        return phrases
+
+    def _terminal_states(self, index: int, other_index: int) -> dict[str, Any]:
+        other_ending = self._endings[other_index]
+        seen_instead = self._end_phrases[index][other_ending["variable"]]
+        return {
+            "occurs": {**self._endings[index], "in_final_frame": True},
+            "not_occurs": {**other_ending, "in_final_frame": False, "instead_remains": seen_instead},
+        }
+
+    def _judge_questions(self, index: int, other_index: int) -> dict[str, Any]:
+        initial_questions = [
+            {**_yes_question(f"At the start, is this so: {phrase}?"), "statement": phrase}
+            for phrase in self._start_phrases
         ]
-    )
+        return {
+            "initial_questions": initial_questions,
+            "action_question": _yes_question(f"Does this happen: {self._action_text.rstrip('.')}?"),
+            "outcome_question": {
+                "question": "Which describes the end of the clip?",
+                "answers": [*self._gold_phrases, "unclear"],
+                "expected": self._gold_phrases[index],
+                "not_expected": self._gold_phrases[other_index],
+            },
+        }
+
+    def _constraints(self) -> dict[str, bool]:
+        return {
+            "identical_initial_frame": True,
+            "hidden_state_not_visually_leaked": True,
+            "same_action_across_twins": True,
+            "both_outcomes_change": all(self._changed_contrast(side) for side in self._twins.sides),
+            "both_reachable_in_play": self._twins.reachable,
+        }
+
+
+def _changes(side: TurnResult, path: str) -> bool:
+    return side.after[path] != side.before[path]
+
+
+def _assignments(ledger: Ledger, paths: list[str]) -> str:
+    return "; ".join(f"{path} = {spell(ledger[path])}" for path in paths)
+
+
+def _nest_paths(ledger: Ledger) -> dict[str, Any]:
+    """Returns a ledger as nested mappings: `{"stove.lit": x}` becomes `{"stove": {"lit": x}}`."""
+    nested: dict[str, Any] = {}
+    for path, value in ledger.items():
+        *parent_keys, last_key = path.split(".")
+        mapping = nested
+        for key in parent_keys:
+            mapping = mapping.setdefault(key, {})
+        mapping[last_key] = value
+    return nested
+
+
+def _precondition(path: str, value_a: Any, value_b: Any) -> str:
+    """Returns a condition that holds for side A and not for side B, in the benchmark's own narrow grammar."""
+    if not isinstance(value_a, tuple):
+        return f"{path} == {spell(value_a)}"
+    (item,) = set(value_a) - set(value_b)
+    if not item.isidentifier():
+        item = spell(item)
+    return f"has({path.removesuffix('.inventory')}, {item})"
+
+
+def _yes_question(text: str) -> dict[str, Any]:
+    return {"question": text, "answers": ["yes", "no"], "expected": "yes"}

@@ -1,4 +1,4 @@
-"""Counterfactual twins: two states that look the same, and end differently under one action."""
+"""Finds a world's counterfactual twins: two states that look the same, and end differently under one action."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -12,135 +12,193 @@ from ...media.images import image_hash
 from ...scene.motion import still
 from ...state.scene import Scene
 from ...state.state import LedgerValue
-from ..schema.fields import expressions, reads
+from ..schema.fields import expressions_in, variables_read_by
 from ..schema.variables import Ledger
-from ..schema.world import World
+from ..schema.world import Action, World
 from ..turns import TurnResult, legal_actions, resolve_turn
-from .explore import Graph
+from .state_graph import StateGraph, state_key
 
 MAX_PAIRS = 50
 SEARCHED_STATES = 500
-_COMPARED_AT = (416, 240)
+_COMPARISON_SIZE = (416, 240)
 
 
 @dataclass(frozen=True)
 class Twins:
+    """One action played from two states that differ in a single variable, which cannot be seen."""
+
     variable: str
-    """The one thing in which they differ at first."""
+    """The variable in which the two states differ."""
     sides: tuple[TurnResult, TurnResult]
     contrast: tuple[str, ...]
     """The variables that look different at the end."""
     reachable: bool
     """Whether play can reach both states. It can always reach one."""
 
+    @property
+    def action(self) -> str:
+        """Returns the name of the action that both sides play."""
+        return self.sides[0].action
 
-class _NeedsLuck(Exception):
-    pass
-
-
-def _certain(world: World, ledger: Ledger, action: str) -> TurnResult | None:
-    """None if the turn is refused, is a cut, or depends on chance."""
-
-    def no_dice(weights: Sequence[float]) -> int:
-        if len(weights) > 1:
-            raise _NeedsLuck
-        return 0
-
-    try:
-        turn_result = resolve_turn(world, ledger, action, no_dice)
-    except (_NeedsLuck, InputError):
-        return None
-    return None if turn_result.cut else turn_result
-
-
-@lru_cache(maxsize=4096)
-def _pixels(scene: Scene) -> str:
-    return image_hash(still(scene, _COMPARED_AT))
-
-
-def _look_alike(world: World, first: Ledger, second: Ledger) -> bool:
-    if world.looks(first) != world.looks(second) or world.present(first) != world.present(second):
-        return False
-    if world.scene is None:
-        return True
-    # Scenes may differ where the camera cannot see, as with a coin under a cup.
-    one, other = (world.staged(ledger) for ledger in (first, second))
-    return one == other or _pixels(one) == _pixels(other)
-
-
-def _alternatives(world: World, path: str, value: Any) -> list[LedgerValue]:
-    """The values worth trying. For an int, those are its limits and the ones near numbers in its rules."""
-    variable = world.state[path]
-    if variable.type == "set":
-        return [tuple(sorted(set(value) ^ {item})) for item in variable.choices]
-    if variable.type != "int":
-        return variable.domain(0)
-    rules = [rule for rule in expressions([world.actions, world.opponents, world.rules]) if path in rule.reads]
-    numbers = {node.value for rule in rules for node in ast.walk(rule.tree) if isinstance(node, ast.Constant)}
-    near = {
-        sign * number + step for number in numbers if type(number) is int for sign in (1, -1) for step in (-1, 0, 1)
-    }
-    limits = {getattr(variable, name) for name in variable.model_fields_set & {"min", "max"}}
-    return sorted(
-        {variable.clamp(number) for number in near | limits}, key=lambda number: (abs(number - value), number)
-    )
-
-
-def _deciding(world: World, name: str) -> list[str]:
-    """The variables that can steer an action's turn, hidden ones first. One that is only spent steers nothing."""
-    action = world.actions[name]
-    steering = reads([world.opponents, world.rules]) & {path for path, v in world.state.items() if v.hidden}
-    steering |= reads([outcome.condition for outcome in action.outcomes])
-    for effect in (*action.do, *(effect for outcome in action.outcomes for effect in outcome.do)):
-        steering |= effect.value.reads - {effect.path}
-    paths = [path for path in world.state if path in steering and path != "place"]
-    return sorted(paths, key=lambda path: not world.state[path].hidden)
-
-
-def _candidates(graph: Graph, monitor: Monitor) -> Iterator[tuple[str, TurnResult, TurnResult]]:
-    world = graph.world
-    deciding = {action: _deciding(world, action) for action in world.actions}
-    alternatives = cache(partial(_alternatives, world))
-    for number, key in enumerate(graph.came_from):
-        monitor.report("Looking for twins", number, len(graph.came_from))
-        ledger = graph.ledger(key)
-        for action in legal_actions(world, ledger):
-            first = _certain(world, ledger, action)
-            for path in deciding[action]:
-                for value in alternatives(path, ledger[path]):
-                    alike = world.state[path].phrases(value) == world.state[path].phrases(ledger[path])
-                    if first and alike and (second := _certain(world, {**ledger, path: value}, action)):
-                        yield path, first, second
-
-
-def _holds_less(one: LedgerValue, other: LedgerValue) -> bool:
-    return isinstance(one, tuple) and isinstance(other, tuple) and len(one) < len(other)
-
-
-def end_looks(world: World, ledger: Ledger) -> dict[str, str]:
-    """One phrase for each variable by which a last frame can be told."""
-    return {path: look for path, v in world.in_view(ledger).items() if (look := v.one_look(ledger[path]))}
+    @property
+    def values(self) -> list[LedgerValue]:
+        """Returns the value that each side starts with, of the variable in which they differ."""
+        return [side.before[self.variable] for side in self.sides]
 
 
 def find_twins(
     world: World, limit: int = MAX_PAIRS, max_states: int = SEARCHED_STATES, monitor: Monitor = SILENT
 ) -> Iterator[Twins]:
-    """Nearest to the start first, and one pair for each action, variable and pair of endings."""
-    graph = Graph(world).explore(max_states, monitor)
-    found: set[object] = set()
-    for path, first, second in _candidates(graph, monitor):
-        ends = [end_looks(world, side.after) for side in (first, second)]
-        contrast = tuple(p for p in ends[0] if p in ends[1] and ends[0][p] != ends[1][p])
-        identity = first.action, path, frozenset(tuple(end[p] for p in contrast) for end in ends)
-        if contrast and identity not in found and _look_alike(world, first.before, second.before):
-            found.add(identity)
-            # Of two inventories, the one that has the item goes first, since a case's rule cannot say "not".
-            lacks = _holds_less(first.before[path], second.before[path])
-            yield Twins(
-                path,
-                (second, first) if lacks else (first, second),
-                contrast,
-                tuple(second.before.values()) in graph.came_from,
-            )
-            if len(found) == limit:
-                return
+    """Yields up to `limit` twins, nearest to the start first: one for each action, variable and pair of endings."""
+    graph = StateGraph(world)
+    graph.explore(max_states, monitor)
+    identities: set[object] = set()
+    for path, reached, varied in _candidates(graph, monitor):
+        reached_end = identifying_phrases(world, reached.after)
+        varied_end = identifying_phrases(world, varied.after)
+        contrast = _differing_variables(reached_end, varied_end)
+        if not contrast:
+            continue
+
+        reached_phrases = tuple(reached_end[name] for name in contrast)
+        varied_phrases = tuple(varied_end[name] for name in contrast)
+        identity = (reached.action, path, frozenset([reached_phrases, varied_phrases]))
+        if identity in identities or not _look_alike(world, reached.before, varied.before):
+            continue
+        identities.add(identity)
+
+        sides = (reached, varied)
+        # Of two inventories, the one that has the item goes first, since a case's rule cannot say "not".
+        if _is_smaller_set(reached.before[path], varied.before[path]):
+            sides = (varied, reached)
+        yield Twins(path, sides, contrast, reachable=state_key(varied.before) in graph.states)
+        if len(identities) == limit:
+            return
+
+
+def identifying_phrases(world: World, ledger: Ledger) -> dict[str, str]:
+    """Returns one phrase for each variable whose value can be recognised in a frame."""
+    phrases = {}
+    for path, variable in world.variables_in_view(ledger).items():
+        phrase = variable.single_phrase(ledger[path])
+        if phrase:
+            phrases[path] = phrase
+    return phrases
+
+
+def _differing_variables(first: dict[str, str], second: dict[str, str]) -> tuple[str, ...]:
+    return tuple(path for path in first if path in second and first[path] != second[path])
+
+
+def _is_smaller_set(value: LedgerValue, other: LedgerValue) -> bool:
+    return isinstance(value, tuple) and isinstance(other, tuple) and len(value) < len(other)
+
+
+def _candidates(graph: StateGraph, monitor: Monitor) -> Iterator[tuple[str, TurnResult, TurnResult]]:
+    """Yields a variable, a turn that play can reach, and the same turn with another value that looks the same."""
+    world = graph.world
+    deciding_variables = {name: _deciding_variables(world, action) for name, action in world.actions.items()}
+    values_to_try = cache(partial(_values_to_try, world))
+    for index, key in enumerate(graph.states):
+        monitor.report("Looking for twins", index, len(graph.states))
+        ledger = graph.ledger(key)
+        for action in legal_actions(world, ledger):
+            reached = _resolve_without_luck(world, ledger, action)
+            if reached is None:
+                continue
+            for path in deciding_variables[action]:
+                for value in values_to_try(path, ledger[path]):
+                    varied = _resolve_without_luck(world, {**ledger, path: value}, action)
+                    if varied:
+                        yield path, reached, varied
+
+
+def _deciding_variables(world: World, action: Action) -> list[str]:
+    """Returns the variables that can steer an action's turn, with the hidden ones first."""
+    hidden = {path for path, variable in world.state.items() if variable.hidden}
+    deciding = variables_read_by([world.opponents, world.rules]) & hidden
+    effects = list(action.do)
+    for outcome in action.outcomes:
+        deciding |= variables_read_by(outcome.condition)
+        effects.extend(outcome.do)
+    for effect in effects:
+        # A variable that is only spent, as in `stamina -= 2`, steers nothing.
+        deciding |= effect.value.variables_read - {effect.path}
+
+    paths = [path for path in world.state if path in deciding and path != "place"]
+    return sorted(paths, key=lambda path: path not in hidden)
+
+
+def _values_to_try(world: World, path: str, value: Any) -> list[LedgerValue]:
+    """Returns the values of a variable that are worth trying in place of `value`, and that look the same as it."""
+    variable = world.state[path]
+    values: Sequence[LedgerValue]
+    if variable.type == "set":
+        # Each has one item more, or one fewer.
+        values = [tuple(sorted(set(value) ^ {item})) for item in variable.choices]
+    elif variable.type == "int":
+        values = sorted(_boundary_numbers(world, path), key=lambda number: (abs(number - value), number))
+    else:
+        values = variable.possible_values()
+    phrases = variable.phrases(value)
+    return [other for other in values if variable.phrases(other) == phrases]
+
+
+def _boundary_numbers(world: World, path: str) -> set[int]:
+    """Returns an int's limits, and its values next to the numbers in the rules that read it."""
+    constants: set[object] = set()
+    for expression in expressions_in([world.actions, world.opponents, world.rules]):
+        if path in expression.variables_read:
+            constants.update(node.value for node in ast.walk(expression.tree) if isinstance(node, ast.Constant))
+
+    numbers: set[int] = set()
+    for constant in constants:
+        if type(constant) is int:
+            # A minus sign is an operator, and so is not part of the constant.
+            for number in (constant, -constant):
+                numbers.update((number - 1, number, number + 1))
+
+    variable = world.state[path]
+    if variable.has_min:
+        numbers.add(variable.min)
+    if variable.has_max:
+        numbers.add(variable.max)
+    return {variable.clamp(number) for number in numbers}
+
+
+class _DependsOnLuck(Exception):
+    """A turn tried to draw from more than one possibility."""
+
+
+def _refuse_to_roll(weights: Sequence[float]) -> int:
+    if len(weights) > 1:
+        raise _DependsOnLuck
+    return 0
+
+
+def _resolve_without_luck(world: World, ledger: Ledger, action: str) -> TurnResult | None:
+    """Returns the result of a turn, or None if it is refused, fails, is a cut or depends on chance."""
+    try:
+        turn_result = resolve_turn(world, ledger, action, _refuse_to_roll)
+    except (_DependsOnLuck, InputError):
+        return None
+    return None if turn_result.cut else turn_result
+
+
+def _look_alike(world: World, first: Ledger, second: Ledger) -> bool:
+    """Returns whether two ledgers have the same phrases, the same cast and the same picture of the scene."""
+    if world.phrases_by_variable(first) != world.phrases_by_variable(second):
+        return False
+    if world.cast_present(first) != world.cast_present(second):
+        return False
+    if world.scene is None:
+        return True
+    first_scene = world.staged(first)
+    second_scene = world.staged(second)
+    # Scenes may differ where the camera cannot see, as with a coin under a cup.
+    return first_scene == second_scene or _picture_hash(first_scene) == _picture_hash(second_scene)
+
+
+@lru_cache(maxsize=4096)
+def _picture_hash(scene: Scene) -> str:
+    return image_hash(still(scene, _COMPARISON_SIZE))

@@ -1,66 +1,54 @@
-"""Where everything stands during a settled turn: the scene's keys, and the camera."""
+"""Works out the keyframes of the 3D scene during a turn: where each object stands, and where the camera is."""
 
 from ...state.scene import Staging
-from ..rules.evaluation import RuleError
-from ..schema.document import Place
-from ..schema.fields import reads
-from ..schema.scene_schema import REST
+from ..schema.scene_schema import DEFAULT_VIEW
 from ..schema.variables import Ledger
 from ..schema.world import World
 from ..turns import TurnResult
 
-MAX_KEYS = 16
+MAX_KEYFRAMES = 16
+
+
+def view_at_start(turn_result: TurnResult, view: str) -> str:
+    """Returns the camera move in force as a turn's shot begins. It is `view`, the one before, unless there is a cut."""
+    return DEFAULT_VIEW if turn_result.cut else view
 
 
 def view_after(turn_result: TurnResult, view: str) -> str:
-    """The camera stays where a move left it, until the next move or cut."""
-    moves = [part.camera for beat in turn_result.beats for part in (beat.action, beat.outcome) if part and part.camera]
-    return moves[-1] if moves else REST if turn_result.cut else view
+    """Returns the camera move in force after a turn. The camera stays where it is until the next move or cut."""
+    view = view_at_start(turn_result, view)
+    for fired in turn_result.fired_rules:
+        for section in fired.sections:
+            if section.camera:
+                view = section.camera
+    return view
 
 
-def as_filmed(turn_result: TurnResult, ledger: Ledger) -> Ledger:
-    """A turn that changes place is filmed wholly in the new one."""
-    return {**ledger, "place": turn_result.after["place"]} if turn_result.cut else ledger
+def in_filmed_place(turn_result: TurnResult, ledger: Ledger) -> Ledger:
+    """Returns a ledger moved to where the turn is filmed. A turn that changes place is filmed wholly in the new one."""
+    if not turn_result.cut:
+        return ledger
+    return {**ledger, "place": turn_result.after["place"]}
 
 
-def staging_of(world: World, turn_result: TurnResult, view: str) -> Staging | None:
+def compile_staging(world: World, turn_result: TurnResult, view: str) -> Staging | None:
+    """Returns the keyframes of a turn, or None if the world has no scene. Only the last has the camera's new view."""
     if world.scene is None:
         return None
-    start, end = REST if turn_result.cut else view, view_after(turn_result, view)
-    previous = as_filmed(turn_result, turn_result.before)
-    keys = [world.staged(previous, start)]
-    for beat in turn_result.beats:
-        settled = as_filmed(turn_result, beat.after)
-        # The pose is struck, the outcome lands while it is held, and then it is let go.
-        for ledger, held in ((previous, beat.poses), (settled, beat.poses), (settled, None)):
-            scene = world.staged(ledger, start, held)
-            keys += [scene] if scene != keys[-1] else []
-        previous = settled
-    keys = keys[: MAX_KEYS - 1] + keys[MAX_KEYS - 1 :][-1:]
-    return Staging(keys=(keys[0], *keys[1:-1], world.staged(previous, end)))
+    start_view = view_at_start(turn_result, view)
+    ledger = in_filmed_place(turn_result, turn_result.before)
+    keyframes = [world.staged(ledger, start_view)]
+    for fired in turn_result.fired_rules:
+        next_ledger = in_filmed_place(turn_result, fired.after)
+        pose_taken = world.staged(ledger, start_view, fired.poses)
+        outcome_applied = world.staged(next_ledger, start_view, fired.poses)
+        pose_released = world.staged(next_ledger, start_view)
+        for scene in (pose_taken, outcome_applied, pose_released):
+            if scene != keyframes[-1]:
+                keyframes.append(scene)
+        ledger = next_ledger
 
-
-class SceneKeyframes:
-    """Finds scenes that cannot be placed. Each is tried once for the values that it depends on, and so is each pose."""
-
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self._reads: dict[Place, list[str]] = {}
-        self._tried: set[object] = set()
-
-    def problem_with(self, turn_result: TurnResult) -> str | None:
-        before = turn_result.before
-        for beat in turn_result.beats:
-            for ledger in (as_filmed(turn_result, before), as_filmed(turn_result, beat.after)):
-                for place, poses in (((), None), (beat.place, beat.poses)):
-                    if place not in self._reads:
-                        self._reads[place] = [*reads(poses if place else self._world.scene), "place"]
-                    moment = place, *(ledger.get(path) for path in self._reads[place])
-                    if moment not in self._tried:
-                        self._tried.add(moment)
-                        try:
-                            self._world.staged(ledger, REST, poses)
-                        except RuleError as error:
-                            return str(error)
-            before = beat.after
-        return None
+    first = keyframes[0]
+    middle = keyframes[1:-1]
+    last = world.staged(ledger, view_after(turn_result, view))
+    return Staging(keys=(first, *middle[: MAX_KEYFRAMES - 2], last))

@@ -1,1 +1,1 @@
-"""Films the turns of a game, and writes its replay and its twins."""
+"""Plays and films the turns of a game, and writes its save, its replay film and its twins."""

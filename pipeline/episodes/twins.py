@@ -1,4 +1,4 @@
-"""Writes a world's twins as a dataset in WorldState-Bench's layout."""
+"""Writes a world's twins as a dataset in WorldState-Bench's layout: `data/cases/B01/`, `B02/` and so on."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,44 +9,66 @@ from ...backends.protocols import SILENT, Monitor
 from ...errors import InputError
 from ...harness.analysis.bench_export import twin_card, twin_cases
 from ...harness.analysis.twins import Twins
-from ...harness.compile.transition import opening
+from ...harness.compile.opening import compile_opening
 from ...harness.schema.world import World
 from ...media.files import write_json, write_text
-from ...media.images import write_png
+from ...media.images import Picture, write_png
 from ...state.state import State
 from ..loop import Backends
 from ..opening import first_frame
 
-SIZE = (1280, 720)
+INPUT_IMAGE_SIZE = (1280, 720)
 
 
 def write_twins(
     world: World, pairs: Iterable[Twins], folder: Path, backends: Backends, seed: int, monitor: Monitor = SILENT
 ) -> list[dict[str, Any]]:
-    """A summary of each pair that was written."""
-    cases, pairs = folder / "data" / "cases", list(pairs)
-    names = [f"B{number:02}" for number in range(1, len(pairs) + 1)]
-    for other in (path for path in cases.glob("B*") if path.name not in names):
-        raise InputError(f"{other}: this case is from another run, and would be mixed in. Give --out an empty folder.")
-    painted = backends.editor is not None and not backends.editor.draft
+    """Writes each pair's first frame, cases and cards, and returns a summary of each for `worldstate twins --json`."""
+    pairs_by_name = {f"B{number:02}": twins for number, twins in enumerate(pairs, 1)}
+    for path in _cases_folder(folder).glob("B*"):
+        if path.name not in pairs_by_name:
+            message = f"{path}: this case is from another run, and would be mixed in. Give --out an empty folder."
+            raise InputError(message)
+
     summaries = []
-    for name, twins in zip(names, pairs, strict=True):
-        plan = opening(world, State(), twins.sides[0].before)
-        frame = first_frame(plan, backends.cache, backends.editor, seed, monitor, SIZE)
-        is_draft = not painted and not (plan.image and plan.image_is_current)
-        if not painted and not plan.image and not plan.scene:
-            frame = storyboard(frame, plan.description)  # Nothing was drawn, so the frame says what should be.
-        write_png(cases / name / "input.png", frame)
-        write_pair(world, twins, folder, name, is_draft)
-        values = [side.before[twins.variable] for side in twins.sides]
-        facts = {"action": twins.sides[0].action, "variable": twins.variable, "values": values}
-        summaries.append({"id": name, **facts, "reachable": twins.reachable, "draft": is_draft})
+    for name, twins in pairs_by_name.items():
+        image, is_draft = _make_input_image(world, twins, backends, seed, monitor)
+        write_png(_cases_folder(folder) / name / "input.png", image)
+        write_pair(world, twins, folder, name, draft=is_draft)
+        summary = {
+            "id": name,
+            "action": twins.action,
+            "variable": twins.variable,
+            "values": twins.values,
+            "reachable": twins.reachable,
+            "draft": is_draft,
+        }
+        summaries.append(summary)
     return summaries
 
 
 def write_pair(world: World, twins: Twins, folder: Path, name: str, draft: bool) -> None:
-    """Its cases and cards."""
-    pair, source = folder / "data" / "cases" / name, {"action": twins.sides[0].action, "source": world.document.data}
+    """Writes the case and the card of each side of a pair. `draft` says whether its input image is only a draft."""
+    pair_folder = _cases_folder(folder) / name
+    world_source = {"action": twins.action, "source": world.document.data}
     for side, case in twin_cases(world, twins, name).items():
-        write_json(pair / f"case_{side}.json", {**case, "draft_input_image": draft, "world": source})
-        write_text(pair / f"card_{side}.txt", twin_card(case))
+        write_json(pair_folder / f"case_{side}.json", {**case, "draft_input_image": draft, "world": world_source})
+        write_text(pair_folder / f"card_{side}.txt", twin_card(case, side))
+
+
+def _cases_folder(folder: Path) -> Path:
+    return folder / "data" / "cases"
+
+
+def _make_input_image(
+    world: World, twins: Twins, backends: Backends, seed: int, monitor: Monitor
+) -> tuple[Picture, bool]:
+    """Returns the first frame that both sides share, and whether it is only a draft."""
+    opening = compile_opening(world, State(), twins.sides[0].before)
+    frame = first_frame(opening, backends.cache, backends.editor, seed, monitor, INPUT_IMAGE_SIZE)
+    has_real_editor = backends.editor is not None and not backends.editor.draft
+    if has_real_editor or (opening.image and opening.image_is_current):
+        return frame, False
+    if not opening.image and not opening.scene:
+        frame = storyboard(frame, opening.description)  # Nothing was drawn, so the frame says what should be.
+    return frame, True

@@ -39,12 +39,14 @@ endings:
 
 
 def world(text=CELLAR, more="", folder=Path()):
+    """Returns the world in `text` and `more`. They may be indented, and may leave out the format line."""
     text = textwrap.dedent(text)
     header = "" if "format" in text else "format: worldstate/world@1\n"
     return read_world(header + text + textwrap.dedent(more), "w.yaml", folder)
 
 
 def played(source, *actions, seed=0, start=None):
+    """Returns a new game of the world `source` after these actions, without video."""
     play = Play.new(source, seed, start)
     for action in actions:
         play = play.after(play.settle(action))
