@@ -1,4 +1,4 @@
-"""A benchmark's cases, with what a method may see kept apart from the answers."""
+"""The cases of a dataset, in one form for every benchmark. What a method may see is kept apart from the answers."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,15 +16,14 @@ from ..state.values import FrozenMap, Value
 
 MAX_CASES = 20_000
 MAX_DATASET_BYTES = 64 << 20
-MAX_SHOTS = 16
+UNCATEGORISED = "uncategorised"
+_MAX_NAMES_IN_HINT = 12
 
-Benchmark = Literal["statebench", "worldstate-bench", "mbench", "st-bench"]
-MEASURED: tuple[Benchmark, ...] = ("mbench", "st-bench")
 CheckKind = Literal["exposure", "state", "violation", "initial", "action", "outcome", "counter", "rating"]
 
 
 class Rules(Value):
-    """What the harness runs to find a case's ending."""
+    """The world, action and starting values that the harness runs to find a case's ending."""
 
     world: str
     """A world file's text."""
@@ -34,6 +33,8 @@ class Rules(Value):
 
 @dataclass(frozen=True)
 class Inputs:
+    """The part of a case that a method is allowed to see."""
+
     prompt: str
     history: tuple[tuple[Path, str], ...] = ()
     """Each earlier clip and its prompt, in order."""
@@ -43,6 +44,8 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Check:
+    """A question that the judge is asked about a case's clip, with the reference frames that it cites."""
+
     kind: CheckKind
     question: Question
     references: tuple[Path, ...] = ()
@@ -50,100 +53,147 @@ class Check:
 
 @dataclass(frozen=True)
 class Measured:
-    """The dimensions on which a case's video is scored."""
+    """The dimensions on which a case's video is measured, and what the measures need to know about it."""
 
     names: tuple[str, ...]
     brief: VideoContext
     geometry: Path | None = None
+    """A file of depth maps and camera poses."""
+    gated: bool = False
+    """Whether the measurements count as reliable only if the judge saw the trigger event happen."""
 
 
 @dataclass(frozen=True)
 class Case:
+    """One clip to be generated, and the answers by which it is judged."""
+
     id: str
     category: str
     inputs: Inputs
     """The only part that reaches a method, the published probes aside."""
     checks: tuple[Check, ...]
     expected: str
+    """The end state, in words."""
     clip_names: tuple[str, ...]
     """Where the official tools look for a method's clip."""
     pair: str | None = None
+    """The id that this case shares with its twin."""
     types: dict[str, str] = field(default_factory=dict)
+    """Further labels by which the scores are broken down."""
     gold: dict[str, LedgerValue] = field(default_factory=dict)
+    """The values that the case's rule should end with."""
     card: Path | None = None
+    """The file that has the prompt of the published probes."""
     gold_phrases: tuple[str, ...] = ()
+    """How the gold values look, in the dataset's words."""
     measured: Measured | None = None
 
     @property
     def alias(self) -> str:
-        """A name that says nothing of the answer, as an id often does."""
+        """Returns a name that says nothing of the answer, as an id often does."""
         return f"case-{digest(self.id)[:12]}"
 
     @property
+    def unit(self) -> str:
+        """Returns the id of what is selected as a whole: the pair of a twin, or else the case itself."""
+        return self.pair or self.id
+
+    @property
     def input_files(self) -> list[Path]:
-        return [path for path, _ in self.inputs.history] + ([self.inputs.image] if self.inputs.image else [])
+        """Returns the history clips and the first frame."""
+        files = [path for path, _prompt in self.inputs.history]
+        if self.inputs.image:
+            files.append(self.inputs.image)
+        return files
 
     @property
     def references(self) -> list[Path]:
-        return list(dict.fromkeys(path for check in self.checks for path in check.references))
+        """Returns each reference frame that a question cites, once."""
+        paths = [path for check in self.checks for path in check.references]
+        return list(dict.fromkeys(paths))
 
     @property
     def missing(self) -> list[Path]:
+        """Returns the input files and reference frames that are not on disk."""
         return [path for path in self.input_files + self.references if not path.is_file()]
 
 
 @dataclass(frozen=True)
 class Dataset:
-    benchmark: Benchmark
+    """The cases that were read from one path. There is at least one, and each has an id of its own."""
+
+    benchmark: str
+    """A name in the benchmark registry."""
     source: Path
     cases: tuple[Case, ...]
 
     def __post_init__(self) -> None:
         if not self.cases:
             raise InputError(f"{self.source}: there are no cases.")
-        for name, count in Counter(case.id for case in self.cases).items():
+        for case_id, count in Counter(case.id for case in self.cases).items():
             if count > 1:
-                raise InputError(f"{self.source}: {count} cases have the id '{name}'. Give each its own.")
+                raise InputError(f"{self.source}: {count} cases have the id '{case_id}'. Give each its own.")
 
     def select(self, ids: Sequence[str] = (), categories: Sequence[str] = (), limit: int | None = None) -> "Dataset":
-        """A pair's id means both twins. `limit` takes the categories in turn, and never parts a pair."""
-        categories = [category_key(name) for name in categories]
-        _require(ids, [name for case in self.cases for name in (case.id, case.pair) if name], "case")
-        _require(categories, [category_key(case.category) for case in self.cases], "category")
-        cases = [
-            case
-            for case in self.cases
-            if (not ids or case.id in ids or case.pair in ids)
-            and (not categories or category_key(case.category) in categories)
-        ]
+        """Returns the cases that have one of these ids and one of these categories. An empty list allows all.
+
+        A pair's id means both twins. `limit` takes the categories in turn, and never parts a pair.
+        """
+        category_keys = [category_key(name) for name in categories]
+        _require_known(ids, self._selectable_ids(), "case")
+        _require_known(category_keys, [category_key(case.category) for case in self.cases], "category")
+
+        cases = list(self.cases)
+        if ids:
+            cases = [case for case in cases if case.id in ids or case.pair in ids]
+        if category_keys:
+            cases = [case for case in cases if category_key(case.category) in category_keys]
         if not cases:
             raise InputError("No case has both one of those ids and one of those categories.")
-        return replace(self, cases=tuple(_first(cases, limit) if limit else cases))
+        if limit:
+            cases = _take_from_categories_in_turn(cases, limit)
+        return replace(self, cases=tuple(cases))
+
+    def _selectable_ids(self) -> list[str]:
+        ids = []
+        for case in self.cases:
+            ids.append(case.id)
+            if case.pair:
+                ids.append(case.pair)
+        return ids
 
 
 def category_key(name: str) -> str:
-    return "_".join(name.lower().replace("-", " ").split())
+    """Returns a category's name in lower case, with underscores between its words."""
+    words = name.lower().replace("-", " ").split()
+    return "_".join(words)
 
 
-def _require(wanted: Sequence[str], known: Sequence[str], what: str) -> None:
-    names = list(dict.fromkeys(known))
-    for name in (name for name in wanted if name not in names):
-        close = get_close_matches(name, names, 1)
-        hint = (
-            f"Did you mean '{close[0]}'?"
-            if close
-            else f"There are: {', '.join(names[:12])}{', ...' * (len(names) > 12)}"
-        )
-        raise InputError(f"The dataset has no {what} '{name}'. {hint}")
+def _require_known(requested: Sequence[str], known: Sequence[str], noun: str) -> None:
+    known_names = list(dict.fromkeys(known))
+    for name in requested:
+        if name not in known_names:
+            raise InputError(f"The dataset has no {noun} '{name}'. {_hint(name, known_names)}")
 
 
-def _first(cases: list[Case], limit: int) -> list[Case]:
-    seen: Counter[str] = Counter()
-    turns: dict[str, int] = {}
+def _hint(name: str, known_names: list[str]) -> str:
+    close_matches = get_close_matches(name, known_names, n=1)
+    if close_matches:
+        return f"Did you mean '{close_matches[0]}'?"
+    listing = ", ".join(known_names[:_MAX_NAMES_IN_HINT])
+    if len(known_names) > _MAX_NAMES_IN_HINT:
+        listing += ", ..."
+    return f"There are: {listing}"
+
+
+def _take_from_categories_in_turn(cases: list[Case], limit: int) -> list[Case]:
+    """Returns `limit` cases in their own order, and one more where that completes a pair."""
+    units_per_category: Counter[str] = Counter()
+    rank_in_category: dict[str, int] = {}
     for case in cases:
-        if (case.pair or case.id) not in turns:
-            seen[case.category] += 1
-            turns[case.pair or case.id] = seen[case.category]
-    ordered = sorted(cases, key=lambda case: turns[case.pair or case.id])
-    units = {case.pair or case.id for case in ordered[:limit]}
-    return [case for case in cases if (case.pair or case.id) in units]
+        if case.unit not in rank_in_category:
+            units_per_category[case.category] += 1
+            rank_in_category[case.unit] = units_per_category[case.category]
+    interleaved = sorted(cases, key=lambda case: rank_in_category[case.unit])
+    chosen_units = {case.unit for case in interleaved[:limit]}
+    return [case for case in cases if case.unit in chosen_units]

@@ -1,6 +1,9 @@
-"""Finds out which benchmark a path holds, finds a method's clips for it, and downloads the published ones."""
+"""Opens a dataset of any benchmark, selects and describes its cases, and downloads the published datasets."""
 
+import functools
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import requests
 
@@ -10,81 +13,137 @@ from ..errors import InputError
 from ..media.files import inside, make_folder, replacing
 from ..probes.kinds import make_probes
 from ..probes.writing import write_statebench, write_twins
-from .benchmarks.mbench import is_script, read_mbench, read_stories
-from .benchmarks.statebench import read_statebench
-from .benchmarks.worldstate_bench import read_twins
+from .benchmarks.benchmark import read_dataset_json
+from .benchmarks.registry import all_benchmarks, find_benchmark, list_alternatives
 from .cases import Case, Dataset
+from .tasks.generation import run_rules
 
-BUNDLED = 3
-"""Probes of each kind."""
-_TWIN_FOLDERS = ("data/cases/*", "cases/*", "worldstate_bench/data/cases/*", "*")
-_STATEBENCH_FILES = ("metadata/statebench.json", "statebench/metadata/statebench.json", "statebench.json")
-_OTHER_VIDEO = (".webm", ".mov", ".mkv", ".gif")
-
-
-def bundled(path: Path, cache: Path) -> Path:
-    """The probes, drawn into the cache folder, if the path is their name and nothing else is there."""
-    writers = {"probes": write_statebench, "probe-twins": write_twins}
-    if str(path) not in writers or any(path.glob("*/*.json")) or any(path.glob("data/cases/*")):
-        return path
-    writers[str(path)](make_probes(BUNDLED), folder := cache / "datasets" / str(path), clips=False)
-    return folder
+BUNDLED_PROBES_PER_KIND = 3
+_PROBE_WRITERS = {"probes": write_statebench, "probe-twins": write_twins}
+_OTHER_VIDEO_SUFFIXES = (".webm", ".mov", ".mkv", ".gif")
+_DOWNLOAD_TIMEOUT_SECONDS = 60
 
 
 def open_dataset(path: Path) -> Dataset:
-    if samples := sorted(path.glob("samples/*/*/sample.json")):
-        return read_mbench(path, samples)
-    files = [path] if path.is_file() else sorted(path.glob("[!.]*.json")) or sorted(path.glob("story/[!.]*.json"))
-    if files and is_script(files[0]):
-        return read_stories(path, files)
-    if path.is_file():
-        return read_twins(path, [path.parent]) if path.name in ("case_A.json", "case_B.json") else read_statebench(path)
-    if not path.is_dir():
+    """Reads the dataset at `path`, by asking each benchmark in turn whether it is one of its own."""
+    if not path.is_file() and not path.is_dir():
         raise InputError(f"{path}: no such dataset. Give its folder or JSON file, or get it with 'bench download'.")
-    if (path / "case_A.json").is_file():
-        return read_twins(path, [path])
-    for pattern in _TWIN_FOLDERS:
-        if pairs := sorted({file.parent for file in path.glob(f"{pattern}/case_[AB].json")}):
-            return read_twins(path, [pair for pair in pairs if not pair.name.startswith(".")])
-    for pattern in (*_STATEBENCH_FILES, "metadata/*.json", "*.json"):
-        files = sorted(file for file in path.glob(pattern) if not file.name.startswith("."))
-        if len(files) > 1:
-            raise InputError(f"{path}: there are several JSON files, such as {files[0].name}. Give the dataset's own.")
-        if files:
-            return read_statebench(files[0])
-    raise InputError(f"{path}: this has no metadata/statebench.json, data/cases/*/case_A.json, samples/ or scripts.")
+    benchmarks = all_benchmarks().values()
+    read_json_once = functools.cache(read_dataset_json)
+    for benchmark in sorted(benchmarks, key=lambda benchmark: benchmark.detection_order):
+        dataset = benchmark.load(path, read_json_once)
+        if dataset is not None:
+            return dataset
+    layouts = list_alternatives([benchmark.layout for benchmark in benchmarks])
+    raise InputError(f"{path}: this has no {layouts}.")
+
+
+def open_selection(
+    path: Path,
+    cache_folder: Path,
+    *,
+    ids: Sequence[str] = (),
+    categories: Sequence[str] = (),
+    limit: int | None = None,
+    videos: Path | None = None,
+) -> Dataset:
+    """Opens a dataset or the bundled probes, and returns the selected cases.
+
+    Each of `ids` and `categories` may hold several names with commas between them. `videos` is the folder of clips
+    that will be judged, on which the cases of some benchmarks depend.
+    """
+    dataset = open_dataset(_draw_if_bundled(path, cache_folder))
+    if videos and videos.is_dir():
+        dataset = find_benchmark(dataset.benchmark).with_submission(dataset, videos)
+    whole_names = {case.id for case in dataset.cases} | {case.category for case in dataset.cases}
+    return dataset.select(_split_at_commas(ids, whole_names), _split_at_commas(categories, whole_names), limit)
+
+
+def _draw_if_bundled(path: Path, cache_folder: Path) -> Path:
+    """Draws the probes into the cache and returns their folder, if `path` is their name and holds no dataset."""
+    name = str(path)
+    if name not in _PROBE_WRITERS:
+        return path
+    if any(path.glob("*/*.json")) or any(path.glob("data/cases/*")):
+        return path
+    folder = cache_folder / "datasets" / name
+    write_probes = _PROBE_WRITERS[name]
+    write_probes(make_probes(BUNDLED_PROBES_PER_KIND), folder, clips=False)
+    return folder
+
+
+def _split_at_commas(texts: Sequence[str], whole_names: set[str]) -> list[str]:
+    """Returns the names in `texts`. One of `whole_names` is not split, even if it has a comma."""
+    names = []
+    for text in texts:
+        if text in whole_names:
+            names.append(text)
+        else:
+            names.extend(text.split(","))
+    return [name.strip() for name in names]
+
+
+def describe_case(case: Case) -> dict[str, Any]:
+    """Returns a case's prompt and missing files, with its history or the end state that its rule gives."""
+    description: dict[str, Any] = {
+        "id": case.id,
+        "prompt": case.inputs.prompt,
+        "missing": [str(path) for path in case.missing],
+        "category": case.category,
+    }
+    if case.inputs.rules is None:
+        description["history"] = [str(path) for path, _prompt in case.inputs.history]
+        return description
+    description["pair"] = case.pair
+    try:
+        _play, turn_result = run_rules(case.inputs.rules)
+        description["end_state"] = dict(turn_result.after)
+    except InputError as error:
+        description["end_state"] = None
+        description["error"] = str(error)
+    return description
 
 
 def find_clip(case: Case, folder: Path) -> Path | None:
-    """By its official name or its exported one. Never an earlier shot, which would be the history."""
+    """Returns a case's clip in a method's folder, under its official name or its exported one, or None.
+
+    It is never an earlier shot, which would be the history.
+    """
     for name in (*case.clip_names, f"{case.alias}.mp4"):
         path = inside(folder, name, follow_links=False)
-        for candidate in (path, *map(path.with_suffix, _OTHER_VIDEO)):
+        other_formats = [path.with_suffix(suffix) for suffix in _OTHER_VIDEO_SUFFIXES]
+        for candidate in (path, *other_formats):
             if candidate.is_file():
                 return candidate
     return None
 
 
-def download(name: str, folder: Path, monitor: Monitor) -> Dataset:
-    """Repeating it fetches only what is missing."""
+def download_dataset(name: str, folder: Path, monitor: Monitor) -> Dataset:
+    """Downloads a dataset of the catalogue into `folder` and opens it. Repeating it fetches only what is missing."""
     from huggingface_hub import snapshot_download
 
-    if name not in catalogue().benchmarks:
-        raise InputError(f"There is no benchmark '{name}'. Choose from: {', '.join(catalogue().benchmarks)}.")
-    benchmark = catalogue().benchmarks[name]
-    monitor.report(f"Downloading {benchmark.repository}")
+    published = catalogue().benchmarks
+    if name not in published:
+        raise InputError(f"There is no benchmark '{name}'. Choose from: {', '.join(published)}.")
+    entry = published[name]
+    monitor.report(f"Downloading {entry.repository}")
     make_folder(folder)
     try:
-        snapshot_download(benchmark.repository, repo_type="dataset", local_dir=folder)
-        for path, url in benchmark.files.items():
-            if not (folder / path).is_file():
-                response = requests.get(url, timeout=60)
-                response.raise_for_status()
-                with replacing(folder / path) as scratch:
-                    scratch.write_bytes(response.content)
+        snapshot_download(entry.repository, repo_type="dataset", local_dir=folder)
+        for relative_path, url in entry.files.items():
+            if not (folder / relative_path).is_file():
+                _download_file(url, folder / relative_path)
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        first_line = str(error).strip().partition("\n")[0]
+        cause = first_line or type(error).__name__
         raise InputError(
-            f"{benchmark.title} could not be downloaded ({cause}). Try again; finished files are kept."
+            f"{entry.title} could not be downloaded ({cause}). Try again; finished files are kept."
         ) from error
     return open_dataset(folder)
+
+
+def _download_file(url: str, path: Path) -> None:
+    response = requests.get(url, timeout=_DOWNLOAD_TIMEOUT_SECONDS)
+    response.raise_for_status()
+    with replacing(path) as scratch:
+        scratch.write_bytes(response.content)

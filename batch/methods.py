@@ -1,145 +1,69 @@
-"""The methods that can be evaluated."""
+"""What a method is, and WorldState's own methods. A method is one way of making the clip for each case."""
 
-import importlib
-import importlib.util
-import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from ..errors import InputError
-from ..media.files import digest, file_digest, read_json
 from ..media.store import Store
-from .benchmarks.worldstate_bench import probe_prompt
-from .cases import MEASURED, Benchmark, Case
-from .tasks.generation import GenerationTask, Planner
+from .cases import Case
+from .tasks.generation import STORY_GENERATOR, GenerationTask, Planner
 from .workers.api_graph import Json
 
-CASE_INPUT, CASE_RESULT = "WorldStateCaseInput", "WorldStateCaseResult"
-STORY = "story"
 TwinPrompt = Literal["harness", "action", "rule-only", "rule+end"]
-_MAX_WORKFLOW_BYTES = 16 << 20
+"""What an external model is told about a twin: the bare action, or the prompt of the method of that name."""
 
 
 @dataclass(frozen=True)
 class Method:
+    """One way of making clips: by WorldState's loop, by a user's workflow or function, or from a folder."""
+
     name: str
     planner: Planner = "prompt"
     future_frame: bool = False
-    benchmark: Benchmark | None = None
-    """The only one that it fits, if it does not fit all."""
+    """Whether an end frame is painted for the renderer to move towards."""
+    aliases: tuple[str, ...] = ()
+
     probe: str = ""
+    """The name of the published probe that is sent. A probe states the ending by design."""
+    probe_prompt: Callable[[Case], str] | None = None
+    """Returns the probe's text, which replaces the case's prompt."""
+    official_folder: str = ""
+    """What the folder of this method's clips is called in the benchmark's official layout."""
+
     workflow: Json | None = None
     function: str = ""
+    """A Python function, as `module:name` or `file.py:name`."""
     videos: Path | None = None
-    outside: str = ""
-    """Changes with the workflow, or the function's file."""
+    """A folder of finished clips."""
+    generator_id: str = ""
+    """Identifies what makes the clip, where the loop does not. It changes with the workflow or the function's file."""
 
-    def job(self, case: Case, store: Store, **fields: object) -> GenerationTask:
-        inputs = (
-            replace(case.inputs, prompt=probe_prompt(case, self.probe == "rule+end")) if self.probe else case.inputs
-        )
-        return GenerationTask.of(inputs, self.planner, store, outside=self.outside, **fields)
+    @property
+    def is_story(self) -> bool:
+        """Returns whether each case's prompt is filmed as a whole script."""
+        return self.generator_id == STORY_GENERATOR
 
+    @property
+    def is_external(self) -> bool:
+        """Returns whether the clips come from a user's workflow, function or folder."""
+        return bool(self.videos or self.generator_id) and not self.is_story
 
-BUILT_IN = {
-    method.name: method
-    for method in (
-        Method("stateagent", "agent", future_frame=True, benchmark="statebench"),
-        Method("state-prompt", "agent", benchmark="statebench"),
-        Method("direct-edit", future_frame=True),
-        Method("last-frame"),
-        Method("harness", "rules", benchmark="worldstate-bench"),
-        Method("harness-future-frame", "rules", future_frame=True, benchmark="worldstate-bench"),
-        Method(STORY, future_frame=True, outside=STORY),
-        Method("rule-only", benchmark="worldstate-bench", probe="rule-only"),
-        Method("rule+end", benchmark="worldstate-bench", probe="rule+end"),
-    )
-}
-_ALIASES = {"rule-end": "rule+end", "raw": "rule-only", "raw-state": "rule+end"}
+    def generation_task(self, case: Case, store: Store, **fields: object) -> GenerationTask:
+        """Returns the task that makes this case's clip. `fields` are further fields of the task."""
+        inputs = case.inputs
+        if self.probe_prompt:
+            inputs = replace(inputs, prompt=self.probe_prompt(case))
+        return GenerationTask.of(inputs, self.planner, store, outside=self.generator_id, **fields)
 
 
-def outside_method(benchmark: Benchmark, twin_prompt: TwinPrompt) -> Method:
-    """What an outside model is told."""
-    return BUILT_IN["last-frame" if benchmark != "worldstate-bench" or twin_prompt == "action" else twin_prompt]
+STATEAGENT = Method("stateagent", planner="agent", future_frame=True)
+STATE_PROMPT = Method("state-prompt", planner="agent")
+DIRECT_EDIT = Method("direct-edit", future_frame=True)
+LAST_FRAME = Method("last-frame")
+HARNESS = Method("harness", planner="rules")
+HARNESS_FUTURE_FRAME = Method("harness-future-frame", planner="rules", future_frame=True)
+STORY = Method("story", future_frame=True, generator_id=STORY_GENERATOR)
 
-
-def find_method(name: str, benchmark: Benchmark, twin_prompt: TwinPrompt | None = None) -> Method:
-    key = name.lower().replace("_", "-")
-    if method := BUILT_IN.get(_ALIASES.get(key, key)):
-        fitting = [
-            m.name
-            for m in BUILT_IN.values()
-            if m.benchmark in (None, benchmark) and (m.name == STORY) == (benchmark in MEASURED)
-        ]
-        if method.name not in fitting:
-            raise InputError(f"{method.name} is not for {benchmark}. Use: {', '.join(fitting)}.")
-        return method
-    if Path(name).is_dir():
-        return clips_in(Path(name), twin_prompt)
-    twin_prompt = twin_prompt or "harness"
-    told = outside_method(benchmark, twin_prompt)
-    label = f" ({twin_prompt} prompt)" if benchmark == "worldstate-bench" else ""
-    if name.lower().endswith(".json"):
-        workflow = read_workflow(Path(name))
-        for kind, title in ((CASE_INPUT, "Case Input"), (CASE_RESULT, "Case Result")):
-            if (count := sum(node["class_type"] == kind for node in workflow.values())) != 1:
-                raise InputError(f"{name}: a method has one {title} node, and this has {count}.")
-        return replace(told, name=Path(name).name + label, workflow=workflow, outside=digest(workflow))
-    if match := re.fullmatch(r"(.+):([^\W\d]\w*)", name):
-        source = str(Path(match[1]).resolve()) if match[1].endswith(".py") else match[1]
-        function = f"{source}:{match[2]}"
-        file = getattr(sys.modules.get(load_function(function).__module__), "__file__", None)
-        identity = digest(match[2], file_digest(Path(file)) if file else source)
-        return replace(told, name=f"{Path(source).name}:{match[2]}{label}", function=function, outside=identity)
-    raise InputError(
-        f"There is no method '{name}'. Give one of {', '.join(BUILT_IN)}; a workflow's .json file; "
-        "module:function or file.py:function; or a folder of clips."
-    )
-
-
-def clips_in(folder: Path, twin_prompt: TwinPrompt | None = None) -> Method:
-    """Named by its folder. The official layout names the model one level up, and the probe here."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder of clips.")
-    folder = folder.resolve()
-    by_layout = {"raw": "rule-only", "raw_state": "rule+end"}.get(folder.name)
-    told, name = twin_prompt or by_layout, folder.parent.name if by_layout else folder.name
-    probe = BUILT_IN[told].probe if told in BUILT_IN else ""
-    return Method(f"{name} ({told} prompt)" if told else name, probe=probe, videos=folder)
-
-
-def read_workflow(path: Path) -> Json:
-    data = read_json(path, "workflow", _MAX_WORKFLOW_BYTES)
-    data = data.get("prompt", data) if isinstance(data, dict) else None
-    nodes = data.values() if isinstance(data, dict) else [None]
-    if not all(
-        isinstance(node, dict) and "class_type" in node and isinstance(node.get("inputs"), dict) for node in nodes
-    ):
-        raise InputError(f"{path}: this is not in ComfyUI's API format. Save it with File > Export (API).")
-    return dict(data or {})
-
-
-def load_function(spelling: str) -> Callable[..., Any]:
-    """Only ever from the command line: no dataset, workflow or saved run can name one."""
-    source, _, name = spelling.rpartition(":")
-    is_file = source.endswith(".py")
-    if is_file and not Path(source).is_file():
-        raise InputError(f"{source}: no such Python file.")
-    if (folder := str(Path(source).parent if is_file else Path.cwd())) not in sys.path:
-        sys.path.append(folder)
-    try:
-        key = f"worldstate_method_{file_digest(Path(source))}" if is_file else source
-        if is_file and key not in sys.modules:
-            spec = importlib.util.spec_from_file_location(key, source)
-            assert spec is not None and spec.loader is not None
-            module = sys.modules[key] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-        function = getattr(importlib.import_module(key), name, None)
-    except Exception as error:
-        raise InputError(f"{source} cannot be imported: {type(error).__name__}: {error}") from error
-    if not callable(function):
-        raise InputError(f"{source} has no function '{name}'.")
-    return function
+GENERAL_METHODS = (STATEAGENT, STATE_PROMPT, DIRECT_EDIT, LAST_FRAME, HARNESS, HARNESS_FUTURE_FRAME, STORY)
+"""Each benchmark says which of these apply to it, and may add methods of its own."""

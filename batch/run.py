@@ -1,263 +1,275 @@
-"""One run, from a dataset to its results. Every finished stage is a file, so repeating a run resumes it."""
+"""Takes a dataset's cases through generation, judging and measurement.
 
-from collections.abc import Callable, Iterable
+Every finished stage is saved as a file in the run's folder, so repeating a run resumes it.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from ..backends.protocols import SILENT, Monitor
 from ..errors import InputError
+from ..judge.checklist import FRAMES
 from ..media.files import digest
 from ..media.store import Store
 from ..media.video import sample_frames
-from ..memory.dimensions import RATINGS, rated
 from ..pipeline.model_loader import Role
-from ..pipeline.record import Settings, Still, Take
-from .cases import Case, Dataset
+from ..pipeline.record import Settings
+from .benchmarks.benchmark import Benchmark
+from .benchmarks.registry import find_benchmark
+from .cases import Dataset
 from .datasets import find_clip
-from .methods import STORY, Method
-from .reports.failure_attribution import attribute_failure
-from .reports.results import GradedAnswer, Results, Row, Setup, status_of
-from .tasks.generation import GenerationTask, HistoryClip
+from .methods import Method
+from .reports.results import CASES_FOLDER, SETUP_FILE, Generation, Results, Setup
+from .reports.rows import CaseProgress, make_row
+from .tasks.generation import GenerationTask
 from .tasks.judging import JudgeTask
 from .tasks.measurement import Measurement
 from .tasks.task import Task, versions
 from .workers.scheduler import WorkerPool, run_stages
 
-SETUP_FILE, CASES = "run.json", "cases"
-_T = TypeVar("_T", bound=Task)
+_TaskT = TypeVar("_TaskT", bound=Task)
 
 
-def roles_of(method: Method, setup: Setup) -> list[Role]:
-    """The models that a run may need."""
-    settings = setup.generation.settings
-    judge: list[Role] = [] if setup.benchmark == "st-bench" else ["judge"]
-    if method.name == STORY:
-        return ["vlm", "editor", "renderer", *judge]
-    if method.videos or method.outside or settings is None:
-        return judge
-    retries = settings.render_attempts > 1 or (method.future_frame and settings.edit_attempts > 1)
-    reads = method.planner == "agent" or (method.planner == "rules" and setup.generation.self_check and retries)
-    wanted: dict[Role, bool] = {"vlm": reads, "editor": method.future_frame, "renderer": True, "judge": True}
-    return [role for role, needed in wanted.items() if needed]
+def required_roles(method: Method, generation: Generation, benchmark: Benchmark) -> list[Role]:
+    """Returns the roles of the models that a run may need, apart from the reasoner."""
+    roles = _generation_roles(method, generation)
+    if benchmark.needs_judge:
+        roles.append("judge")
+    return roles
 
 
-def claim(folder: Path, setup: Setup) -> None:
-    """A folder is for one way of generating. Its cases, judge and protocol may change."""
-    if (folder / SETUP_FILE).is_file() and any((folder / CASES).glob("*.json")):
-        old, new = (
-            {"benchmark": s.benchmark, **dict(s.generation), **s.generation.models, **dict(s.generation.settings or {})}
-            for s in (Setup.read(folder / SETUP_FILE), setup)
-        )
-        for key in (k for k in new | old if k not in ("settings", "models") and old.get(k) != new.get(k)):
-            raise InputError(
-                f"{folder} holds a run whose {key} is {old.get(key)}, and this one's is {new.get(key)}. "
-                "Give --out another folder."
-            )
-    setup.save(folder / SETUP_FILE, Store(folder))
+def _generation_roles(method: Method, generation: Generation) -> list[Role]:
+    if method.is_story:
+        return ["vlm", "editor", "renderer"]
+    settings = generation.settings
+    if method.is_external or settings is None:
+        return []
+    retries_edits = method.future_frame and settings.edit_attempts > 1
+    retries = retries_edits or settings.render_attempts > 1
+    checks_attempts = method.planner == "rules" and generation.self_check and retries
+    roles: list[Role] = []
+    if method.planner == "agent" or checks_attempts:
+        roles.append("vlm")
+    if method.future_frame:
+        roles.append("editor")
+    roles.append("renderer")
+    return roles
 
 
-@dataclass
-class _Progress:
-    """One case on its way."""
+def claim_folder(folder: Path, setup: Setup) -> None:
+    """Saves the setup in `folder`. Raises InputError if the folder has cases that were generated in another way.
 
-    case: Case
-    job: GenerationTask | None = None
-    job_key: str | None = None
-    history: tuple[HistoryClip, ...] = ()
-    image: str | None = None
-    clip: str | None = None
-    judge_task: JudgeTask | None = None
-    measurement: Measurement | None = None
-    error: str = ""
-    bad_input: bool = False
+    A folder is for one way of generating. Its cases, judge and protocol may change.
+    """
+    setup_file = folder / SETUP_FILE
+    if setup_file.is_file() and any((folder / CASES_FOLDER).glob("*.json")):
+        old = _generation_values(Setup.read(setup_file))
+        new = _generation_values(setup)
+        for key in new | old:
+            if old.get(key) != new.get(key):
+                raise InputError(
+                    f"{folder} holds a run whose {key} is {old.get(key)}, and this one's is {new.get(key)}. "
+                    "Give --out another folder."
+                )
+    setup.save(setup_file, Store(folder))
+
+
+def _generation_values(setup: Setup) -> dict[str, object]:
+    """Returns everything that affects a run's clips, as one flat mapping."""
+    generation = setup.generation
+    values: dict[str, object] = {"benchmark": setup.benchmark, **dict(generation)}
+    del values["models"], values["settings"]
+    values.update(generation.models)
+    if generation.settings:
+        values.update(dict(generation.settings))
+    return values
 
 
 @dataclass
 class Run:
+    """One pass of a method over a dataset, kept in `folder`."""
+
     dataset: Dataset
     method: Method
     setup: Setup
     worker_pool: WorkerPool
     folder: Path
     monitor: Monitor = SILENT
-    identities: dict[Role, str] = field(default_factory=dict)
-    """Of the models. When one changes, what it made is made again."""
-    _prepared: bool = False
+    model_identities: dict[Role, str] = field(default_factory=dict)
+    """When a model's identity changes, what it made is made again."""
+    _workers_prepared: bool = False
 
     @property
     def store(self) -> Store:
-        return Store(self.folder / CASES)
+        """Returns the store of the run's tasks, frames and clips."""
+        return Store(self.folder / CASES_FOLDER)
 
     def execute(self) -> Results:
-        claim(self.folder, self.setup)
-        cases = [_Progress(case) for case in self.dataset.cases]
+        """Does whatever is not yet done, and returns the results. An error in one case does not stop the others."""
+        claim_folder(self.folder, self.setup)
+        cases = [CaseProgress(case) for case in self.dataset.cases]
         if self.method.videos:
-            self._each(cases, "Reading clips", self._collect)
+            self._for_each(cases, "Reading clips", self._collect_clip)
         else:
-            makers = [identity for role, identity in self.identities.items() if role != "judge"]
-            for progress, key, job in self._complete(cases, self._job, makers):
-                progress.job, progress.job_key, progress.clip = job, key, job.clip
-                progress.history, progress.image = job.history, job.image
-        for progress, _, judge_task in self._complete(
-            [each for each in cases if each.clip and each.case.checks], self._exam, []
-        ):
-            progress.judge_task = judge_task
-        measured = [each for each in cases if each.clip and each.case.measured]
-        for progress, _, measurement in self._complete(measured, self._measurement, []):
-            progress.measurement = measurement
+            self._generate(cases)
+        with_clip = [progress for progress in cases if progress.clip]
+        self._judge([progress for progress in with_clip if progress.case.checks])
+        self._measure([progress for progress in with_clip if progress.case.measured])
         return self._results(cases)
 
-    def _each(self, cases: list[_Progress], doing: str, work: Callable[[_Progress], None]) -> None:
-        for number, progress in enumerate(cases):
-            self.monitor.report(doing, number, len(cases))
-            try:
-                work(progress)
-            except InputError as error:
-                progress.error, progress.bad_input = str(error), self.method.videos is None
-
-    def _collect(self, progress: _Progress) -> None:
-        with suppress(InputError):  # They are only for the report.
-            shown = GenerationTask.of(progress.case.inputs, "prompt", self.store)
-            progress.history, progress.image = shown.history, shown.image
-        clip = find_clip(progress.case, self.method.videos or Path())
+    def _collect_clip(self, progress: CaseProgress) -> None:
+        assert self.method.videos is not None
+        with suppress(InputError):  # The inputs are only for the report.
+            inputs = GenerationTask.of(progress.case.inputs, "prompt", self.store)
+            progress.history = inputs.history
+            progress.image = inputs.image
+        clip = find_clip(progress.case, self.method.videos)
         if clip is None:
             raise InputError(f"There is no {progress.case.clip_names[0]}.")
-        sample_frames(clip, 1)
+        sample_frames(clip, 1)  # Raises InputError if the file is not a video.
         progress.clip = self.store.put_file(clip)
 
-    def _job(self, progress: _Progress) -> GenerationTask:
-        made = self.setup.generation
-        options = {"self_check": made.self_check, "trust_history": made.trust_history}
-        return self.method.job(
-            progress.case, self.store, settings=made.settings or Settings(seed=made.seed or 0), **options
+    def _generate(self, cases: list[CaseProgress]) -> None:
+        identities = [identity for role, identity in self.model_identities.items() if role != "judge"]
+        for progress, key, task in self._run_tasks(cases, self._generation_task, identities):
+            progress.generation_task = task
+            progress.generation_key = key
+            progress.clip = task.clip
+            progress.history = task.history
+            progress.image = task.image
+
+    def _judge(self, cases: list[CaseProgress]) -> None:
+        for progress, _key, task in self._run_tasks(cases, self._judge_task):
+            progress.judge_task = task
+
+    def _measure(self, cases: list[CaseProgress]) -> None:
+        for progress, _key, task in self._run_tasks(cases, self._measurement_task):
+            progress.measurement = task
+
+    def _generation_task(self, progress: CaseProgress) -> GenerationTask:
+        generation = self.setup.generation
+        return self.method.generation_task(
+            progress.case,
+            self.store,
+            settings=generation.settings or Settings(seed=generation.seed or 0),
+            self_check=generation.self_check,
+            trust_history=generation.trust_history,
         )
 
-    def _exam(self, progress: _Progress) -> JudgeTask:
-        setup, still = self.setup, progress.job.future_frame if progress.job else None
-        judge = digest(setup.judge, self.identities.get("judge"))
-        fields = {"benchmark": setup.benchmark, "judge": judge, "clip": progress.clip, "still": still}
-        frames = {"frames": setup.judge_frames} if setup.judge_frames else {}
-        return JudgeTask.of(progress.case, self.store, setup.protocol, **fields, **frames)
+    def _judge_task(self, progress: CaseProgress) -> JudgeTask:
+        generation_task = progress.generation_task
+        return JudgeTask.of(
+            progress.case,
+            self.store,
+            self.setup.protocol,
+            benchmark=self.setup.benchmark,
+            judge=digest(self.setup.judge, self.model_identities.get("judge")),
+            frames=self.setup.judge_frames or FRAMES,
+            clip=progress.clip,
+            still=generation_task.future_frame if generation_task else None,
+        )
 
-    def _measurement(self, progress: _Progress) -> Measurement:
+    def _measurement_task(self, progress: CaseProgress) -> Measurement:
         assert progress.case.measured and progress.clip and self.setup.poses
         return Measurement.of(progress.case.measured, progress.clip, self.setup.poses, self.worker_pool.local.features)
 
-    def _complete(
-        self, cases: list[_Progress], make: Callable[[_Progress], _T], salt: list[str]
-    ) -> Iterable[tuple[_Progress, str, _T]]:
-        """Each case's task, taken up from where it was saved and run to its end or its error."""
-        store, keys = self.store, {}
+    def _for_each(self, cases: list[CaseProgress], activity: str, work: Callable[[CaseProgress], None]) -> None:
+        """Calls `work` on each case, and notes an InputError as that case's error."""
+        for number, progress in enumerate(cases):
+            self.monitor.report(activity, number, len(cases))
+            try:
+                work(progress)
+            except InputError as error:
+                progress.error = str(error)
+                progress.has_bad_input = self.method.videos is None
+
+    def _run_tasks(
+        self, cases: list[CaseProgress], make_task: Callable[[CaseProgress], _TaskT], identities: Sequence[str] = ()
+    ) -> list[tuple[CaseProgress, str, _TaskT]]:
+        """Makes or resumes a task for each case, and runs it to its end or its error.
+
+        Returns each case that has a task, with the task's key and its last state. `identities` go into the keys.
+        """
+        key_by_case: dict[str, str] = {}
         tasks: dict[str, Task] = {}
 
-        def take_up(progress: _Progress) -> None:
-            task = make(progress)
-            key = keys[progress.case.id] = digest(task.model_dump(mode="json"), salt)
-            tasks[key] = _saved(task, store.root / f"{key}.json", store)
+        def add_task(progress: CaseProgress) -> None:
+            task = make_task(progress)
+            key = digest(task.model_dump(mode="json"), identities)
+            key_by_case[progress.case.id] = key
+            tasks[key] = self._resume(key, task)
 
-        self._each(cases, "Reading cases", take_up)
-        if not self._prepared and any(task.stage not in (None, "measure") for task in tasks.values()):
-            only_exams = all(isinstance(task, JudgeTask) for task in tasks.values())
-            self.worker_pool.prepare(["judge"] if only_exams else roles_of(self.method, self.setup), self.monitor)
-            self._prepared = True
-        errors = run_stages(
-            tasks, self.worker_pool, store, lambda k, task: task.save(store.root / f"{k}.json", store), self.monitor
-        )
-        for progress in (progress for progress in cases if progress.case.id in keys):
-            key = keys[progress.case.id]
-            progress.error = errors.get(key, progress.error)
-            yield progress, key, tasks[key]  # type: ignore[misc]
+        self._for_each(cases, "Reading cases", add_task)
+        self._prepare_workers(tasks.values())
+        errors = run_stages(tasks, self.worker_pool, self.store, self._save_task, self.monitor)
 
-    def _results(self, cases: list[_Progress]) -> Results:
-        tasks = [
-            task for progress in cases for task in (progress.job, progress.judge_task, progress.measurement) if task
-        ]
-        models = _merged(task.models for task in tasks)
-        records = [each.job.record for each in cases if each.job and each.job.record]
-        tries: list[Still | Take] = [each for record in records for each in record.stills + record.takes]
-        choosers = {attempt.verdict.judge for attempt in tries if attempt.verdict and not attempt.draft}
+        outcomes = []
+        for progress in cases:
+            key = key_by_case.get(progress.case.id)
+            if key is not None:
+                progress.error = errors.get(key, progress.error)
+                outcomes.append((progress, key, cast(_TaskT, tasks[key])))
+        return outcomes
+
+    def _task_file(self, key: str) -> Path:
+        return self.store.root / f"{key}.json"
+
+    def _save_task(self, key: str, task: Task) -> None:
+        task.save(self._task_file(key), self.store)
+
+    def _resume(self, key: str, task: Task) -> Task:
+        """Returns the task as it was last saved. One that is damaged, or has lost a file, starts again."""
+        try:
+            return type(task).load(self._task_file(key), self.store).resumed()
+        except InputError:
+            return task
+
+    def _prepare_workers(self, tasks: Collection[Task]) -> None:
+        """Has the workers check their models, before the first stage that needs any."""
+        needs_workers = any(task.stage not in (None, "measure") for task in tasks)
+        if self._workers_prepared or not needs_workers:
+            return
+        roles: list[Role]
+        if all(isinstance(task, JudgeTask) for task in tasks):
+            roles = ["judge"]
+        else:
+            roles = required_roles(self.method, self.setup.generation, find_benchmark(self.setup.benchmark))
+        self.worker_pool.prepare(roles, self.monitor)
+        self._workers_prepared = True
+
+    def _results(self, cases: list[CaseProgress]) -> Results:
+        tasks = [task for progress in cases for task in progress.tasks]
+        models = _merge_values(task.models for task in tasks)
+        task_versions = [task.versions for task in tasks]
         return Results(
             setup=self.setup,
             models=models,
-            versions=_merged([versions(), *(task.versions for task in tasks)]),
-            judge_chose=models.get("judge") in choosers,
-            rows=tuple(map(_row, cases)),
+            versions=_merge_values([versions(), *task_versions]),
+            judge_chose=models.get("judge") in _models_that_chose(tasks),
+            rows=tuple(make_row(progress) for progress in cases),
         )
 
 
-def _saved(task: _T, path: Path, store: Store) -> _T:
-    """A saved task that is damaged, or has lost a file, starts again."""
-    try:
-        return type(task).load(path, store).resumed()
-    except InputError:
-        return task
+def _models_that_chose(tasks: Iterable[Task]) -> set[str | None]:
+    """Returns the names of the models whose verdicts chose among a method's attempts."""
+    names: set[str | None] = set()
+    for task in tasks:
+        if not isinstance(task, GenerationTask) or task.record is None:
+            continue
+        for attempts in (task.record.stills, task.record.takes):
+            names.update(attempt.verdict.judge for attempt in attempts if attempt.verdict and not attempt.draft)
+    return names
 
 
-def _merged(maps: Iterable[dict[str, str]]) -> dict[str, str]:
-    found: dict[str, dict[str, None]] = {}
-    for each in maps:
-        for key, value in each.items():
-            found.setdefault(key, {})[value] = None
-    return {key: ", ".join(values) for key, values in found.items()}
-
-
-def _with_measures(row: Row, progress: _Progress) -> Row:
-    assert progress.case.measured is not None
-    names, taken = progress.case.measured.names, progress.measurement
-    scores, answers = taken.scores if taken else {}, [mark.answer for mark in row.marks if mark.kind == "rating"]
-    rates = {name: score.value for name, score in scores.items() if score.value is not None}
-    ratings = zip([name for name in names if name in RATINGS], answers, strict=False)
-    rates |= {name: rated(name, answer) for name, answer in ratings if answer}
-    lacking = {name: score.reason for name, score in scores.items() if score.lacks}
-    facts: dict[str, object] = {
-        "rates": rates,
-        "lacking": lacking,
-        "dimensions": [name for name in names if name not in lacking],
-    }
-    if taken:
-        judged = not progress.case.checks or row.status == "scored"
-        status = "scored" if judged and not progress.error and facts["dimensions"] else "unscored"
-        facts |= {"status": status, "plot": taken.plot, "draft": taken.draft, "seconds": row.seconds | taken.seconds}
-    return row.but(**facts, prompt=" ".join(progress.case.measured.brief.captions))
-
-
-def _row(progress: _Progress) -> Row:
-    case, job, judge_task = progress.case, progress.job, progress.judge_task
-    marks = tuple(
-        GradedAnswer(
-            kind=item.kind,
-            question=item.question.text,
-            expected=item.question.expected,
-            answer=answer.answer,
-            passed=None if answer.status == "unscored" else answer.status == "pass",
-            probability=answer.probability,
-            reason=answer.reason,
-        )
-        for item, answer in (judge_task.answers() if judge_task else ())
-    )
-    status = status_of(marks) if progress.clip else "no_clip"
-    row = Row(
-        id=case.id,
-        category=case.category,
-        pair=case.pair,
-        types=case.types,
-        status=status,
-        reason=progress.error or next((mark.reason for mark in marks if mark.reason and status == "unscored"), ""),
-        marks=marks,
-        prompt=case.inputs.prompt,
-        expected=case.expected,
-        draft=bool(judge_task and judge_task.verdict and judge_task.verdict.draft),
-        history=progress.history,
-        image=progress.image,
-        clip=progress.clip,
-        job=progress.job_key,
-        seconds={stage: time for task in (job, judge_task) if task for stage, time in task.seconds.items()},
-    )
-    row = _with_measures(row, progress) if case.measured else row
-    return (
-        row.but(failed_stage="input" if progress.bad_input else attribute_failure(case, job, judge_task))
-        if row.failed
-        else row
-    )
+def _merge_values(mappings: Iterable[dict[str, str]]) -> dict[str, str]:
+    """Merges mappings into one. Where they differ, a key gets all of its values, with commas between them."""
+    values_by_key: dict[str, list[str]] = {}
+    for mapping in mappings:
+        for key, value in mapping.items():
+            values = values_by_key.setdefault(key, [])
+            if value not in values:
+                values.append(value)
+    return {key: ", ".join(values) for key, values in values_by_key.items()}

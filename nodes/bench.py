@@ -1,4 +1,8 @@
-"""The evaluator's nodes: two that make a workflow a method, and one that performs a stage for it."""
+"""The evaluator's nodes: two that make a user's workflow a method, and one that performs a stage of a task.
+
+The evaluator uploads each task as an archive, writes the archive's name into these nodes' `case` input, and downloads
+the archive that they write in return.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -7,11 +11,12 @@ import folder_paths
 from comfy_api.latest import io, ui
 from torch import Tensor
 
-from ..batch import external_methods as outside
+from ..batch import external_methods
 from ..batch.tasks.generation import GenerationTask, HistoryClip
 from ..batch.tasks.task import Task, versions
-from ..batch.workers.archive import pack, unpack
-from ..batch.workers.comfy_client import FOLDER
+from ..batch.workers.archive import pack_result, unpack_task
+from ..batch.workers.comfy_client import UPLOAD_FOLDER
+from ..batch.workers.server_worker import ARCHIVE_OUTPUT
 from ..errors import InputError
 from ..media import sample
 from ..media.files import inside, replacing
@@ -19,79 +24,99 @@ from ..pipeline.loop import Backends
 from .shared import folders, host, sockets
 from .shared.pictures import last_picture, store_video, to_images, to_video
 
-_CLIPS = 3
+_HISTORY_OUTPUTS = 3
 
 
-def _case() -> io.Input:
+def _case_input() -> io.Input:
     return io.String.Input("case", default="", tooltip="Leave this empty: the evaluator fills it in.")
 
 
-def _path(case: str) -> Path:
-    return inside(Path(folder_paths.get_temp_directory()) / FOLDER, case)
+def _archive_path(name: str) -> Path:
+    return inside(Path(folder_paths.get_temp_directory()) / UPLOAD_FOLDER, name)
 
 
-def _received(case: str) -> Task:
-    if not _path(case).is_file():
+def _receive_task(case: str) -> Task:
+    path = _archive_path(case)
+    if not path.is_file():
         raise InputError(f"The evaluator has sent no '{case}'. To try the workflow here, empty the 'case' field.")
-    return unpack(_path(case).read_bytes(), folders.cache())
+    return unpack_task(path.read_bytes(), folders.cache())
 
 
-def _job(case: str) -> GenerationTask:
-    if not case:
-        history = HistoryClip(clip=folders.cache().put_clip(sample.sample_clip(), sample.FPS)[0], prompt=sample.HISTORY)
-        return GenerationTask(planner="prompt", prompt=sample.PROMPT, history=(history,))
-    if not isinstance(job := _received(case), GenerationTask):
+def _receive_generation_task(case: str) -> GenerationTask:
+    task = _receive_task(case)
+    if not isinstance(task, GenerationTask):
         raise InputError(f"'{case}' is not a case to generate.")
-    return job
+    return task
 
 
-def _returned(done: Task, received: Task, case: str) -> io.NodeOutput:
-    path = _path(f"done-{Path(case).name}")
+def _sample_task() -> GenerationTask:
+    """Returns a task that continues the sample clip, with which a workflow can be tried in the editor."""
+    clip = folders.cache().put_clip(sample.sample_clip(), sample.FPS)[0]
+    history = HistoryClip(clip=clip, prompt=sample.HISTORY)
+    return GenerationTask(planner="prompt", prompt=sample.PROMPT, history=(history,))
+
+
+def _send_back(advanced: Task, received: Task, case: str) -> io.NodeOutput:
+    """Writes the advanced task's archive, and returns the output that tells the evaluator where it is."""
+    path = _archive_path(f"done-{Path(case).name}")
     with replacing(path) as scratch:
-        scratch.write_bytes(pack(done, folders.cache(), since=received))
-    return io.NodeOutput(ui={"parcel": [{"filename": path.name, "subfolder": FOLDER, "type": "temp"}]})
+        scratch.write_bytes(pack_result(advanced, received, folders.cache()))
+    file = {"filename": path.name, "subfolder": UPLOAD_FOLDER, "type": "temp"}
+    return io.NodeOutput(ui={ARCHIVE_OUTPUT: [file]})
 
 
 class _CaseNode(io.ComfyNode):
     @classmethod
     def fingerprint_inputs(cls, case: str = "", **inputs: Any) -> str | float:
-        """Every case arrives under one name, which keeps the server's disk from filling."""
+        """Makes the node run for every case, by returning NaN, which never equals the last fingerprint.
+
+        All cases arrive under one name, which keeps the server's disk from filling.
+        """
         return float("nan") if case else ""
 
 
 class CaseInput(_CaseNode):
+    """Gives a user's workflow the prompt, first frame, seed and history of one case."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        absent = "Empty where the case has no such clip, so wire it to an optional input."
+        later_video_tooltip = "Empty where the case has no such clip, so wire it to an optional input."
+        later_videos = [
+            io.Video.Output(f"video_{number}", tooltip=later_video_tooltip) for number in range(2, _HISTORY_OUTPUTS + 1)
+        ]
         return sockets.schema(
             "CaseInput",
             "Case Input",
             "evaluate",
             "One benchmark case's inputs, for 'worldstate bench run'. In the editor it gives the sample clip.",
-            inputs=[_case()],
+            inputs=[_case_input()],
             outputs=[
                 io.String.Output("prompt"),
                 io.Image.Output("first_frame", tooltip="The history's last frame, or a twin's first frame."),
                 io.Int.Output("seed"),
                 io.String.Output("history_prompt", tooltip="One line for each clip."),
                 io.Video.Output("video", tooltip="The first history clip. Twins have none."),
-                *(io.Video.Output(f"video_{number}", tooltip=absent) for number in range(2, _CLIPS + 1)),
+                *later_videos,
             ],
         )
 
     @classmethod
     def execute(cls, case: str) -> io.NodeOutput:
-        given = outside.CaseInput.of(_job(case), folders.cache())
-        if len(given.history) > _CLIPS:
-            raise InputError(f"This case has {len(given.history)} history clips, and the node gives {_CLIPS}.")
-        videos = [*map(to_video, given.history), *[None] * (_CLIPS - len(given.history))]
-        prompts = "\n".join(" ".join(prompt.split()) for prompt in given.history_prompts)
-        return io.NodeOutput(
-            given.prompt, given.first_frame and to_images([given.first_frame]), given.seed, prompts, *videos
-        )
+        task = _receive_generation_task(case) if case else _sample_task()
+        inputs = external_methods.CaseInput.of(task, folders.cache())
+        clip_count = len(inputs.history)
+        if clip_count > _HISTORY_OUTPUTS:
+            raise InputError(f"This case has {clip_count} history clips, and the node gives {_HISTORY_OUTPUTS}.")
+        first_frame = to_images([inputs.first_frame]) if inputs.first_frame else None
+        prompt_lines = [" ".join(prompt.split()) for prompt in inputs.history_prompts]
+        videos = [to_video(path) for path in inputs.history]
+        unused_outputs = [None] * (_HISTORY_OUTPUTS - clip_count)
+        return io.NodeOutput(inputs.prompt, first_frame, inputs.seed, "\n".join(prompt_lines), *videos, *unused_outputs)
 
 
 class CaseResult(_CaseNode):
+    """Takes the clip that a user's workflow made, and hands it back to the evaluator."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -101,7 +126,7 @@ class CaseResult(_CaseNode):
             "Hands a case's clip back to 'worldstate bench run'.",
             inputs=[
                 io.Video.Input("video", tooltip="The continuation alone, without the history."),
-                _case(),
+                _case_input(),
                 io.Image.Input("end_frame", optional=True, tooltip="A future frame, for the report."),
             ],
             is_output_node=True,
@@ -113,11 +138,15 @@ class CaseResult(_CaseNode):
         clip, _ = store_video(video, cache)
         if not case:
             return io.NodeOutput(ui=ui.PreviewText("It works. Export it (API), and give the file to --method."))
-        job, still = _job(case), None if end_frame is None else cache.put(last_picture(end_frame))
-        return _returned(job.but(delivered=clip, end_frame=still).ran_on(versions()), job, case)
+        received = _receive_generation_task(case)
+        end_frame_hash = None if end_frame is None else cache.put(last_picture(end_frame))
+        finished = received.but(delivered=clip, end_frame=end_frame_hash).with_versions(versions())
+        return _send_back(finished, received, case)
 
 
 class BenchStage(_CaseNode):
+    """Performs the next stage of the evaluator's task, with the models that are wired to it."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -126,7 +155,7 @@ class BenchStage(_CaseNode):
             "evaluate",
             "Performs one stage of one case. 'worldstate bench run' sends graphs with it; you need not add it.",
             inputs=[
-                _case(),
+                _case_input(),
                 sockets.vlm(optional=True),
                 sockets.Editor.Input("editor", optional=True, tooltip="For the edit stage."),
                 sockets.Renderer.Input("renderer", optional=True, tooltip="For the render stage."),
@@ -137,7 +166,8 @@ class BenchStage(_CaseNode):
 
     @classmethod
     def execute(cls, case: str, **models: Any) -> io.NodeOutput:
-        task = _received(case)
-        done = task.perform(Backends(folders.cache(), **models), host.monitor())
-        folders.cache().prune_now_and_then()
-        return _returned(done, task, case)
+        cache = folders.cache()
+        received = _receive_task(case)
+        advanced = received.perform(Backends(cache, **models), host.monitor())
+        cache.prune_now_and_then()
+        return _send_back(advanced, received, case)

@@ -1,28 +1,139 @@
-"""Reads MBench's datasets and submissions, and ST-Bench's scripts: the benchmarks whose videos are measured."""
+"""MBench: long videos that are measured on how well they remember people, objects, places and causes.
 
-from collections.abc import Iterator
-from dataclasses import replace
+In setting T a model is given captions, and its measurements are gated on a trigger: something must go out of sight
+and come back. In setting A it is given one caption and camera actions, and there is no trigger.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+import numpy as np
 from pydantic import Field, ValidationError
 
+from ...backends.protocols import Monitor
 from ...errors import InputError
+from ...judge.checklist import judge_challenge
+from ...judge.statistics import rates_of
 from ...media.files import inside, parse_json, read_json, read_text
-from ...memory.dimensions import RATINGS, STORY, SUBSETS, rating, trigger
+from ...media.images import Picture
+from ...memory.dimensions import MBENCH, RATINGS, SUBSETS, rating, trigger
 from ...memory.footage import VideoContext
+from ...pipeline.loop import Backends
+from ...state.checklist import Checklist, Verdict
 from ...state.values import Foreign, explain
-from ...story.script import MAX_BYTES, load_script
+from ...story.script import MAX_BYTES
 from ..cases import MAX_CASES, MAX_DATASET_BYTES, Case, Check, Dataset, Inputs, Measured
+from ..methods import Method
+from ..reports.results import Results, Row
+from ..reports.scores import percent
+from ..reports.tables import COUNT_HEADINGS, Scores, Table, cell, count_cells, format_number
+from ..reports.tallies import Tally, coverage_key, metric_value, tally_matrix
+from ..tasks.judging import JudgeProtocol
+from .benchmark import JsonReader
+from .measured import MeasuredBenchmark, all_videos_key
 
-_TEXT = "text"
+_TEXT_CONDITION = "text"
+"""The condition of setting T. Those of setting A are named after their camera actions."""
+_M_SCORE_PARTS = {"coverage": "Coverage", "reliability": "Reliability", "score": "All videos"}
 
 
-class _Card(Foreign):
+class MBench(MeasuredBenchmark):
+    """A folder with `samples/<subset>/<sample>/sample.json`. Each sample under each condition is one case."""
+
+    name = "mbench"
+    layout = "samples/"
+    metrics: ClassVar = {name: name.removesuffix("_consistency").replace("_", " ").capitalize() for name in MBENCH}
+
+    def load(self, path: Path, read_json: JsonReader) -> Dataset | None:
+        """Reads the samples. Those with caption segments are of setting T, and those with one caption of A."""
+        files = sorted(path.glob("samples/*/*/sample.json"))
+        if not files:
+            return None
+        if len(files) > MAX_CASES:
+            raise InputError(f"{path}: the limit is {MAX_CASES:,} cases.")
+        return Dataset(self.name, path, tuple(_read_case(file) for file in files))
+
+    def with_submission(self, dataset: Dataset, folder: Path) -> Dataset:
+        """Returns a case for each video in a model's folder, since only it says which camera actions were run."""
+        videos_by_sample: dict[str, list[_SubmittedVideo]] = {}
+        for video in _read_submission(folder):
+            videos_by_sample.setdefault(f"{video.subset}:{video.sample}", []).append(video)
+        cases = []
+        for case in dataset.cases:
+            videos = videos_by_sample.get(_sample_id(case), [])
+            if not videos:
+                cases.append(case)
+            for video in videos:
+                cases.append(_under_condition(case, video.condition, video.path, _find_geometry(video, folder)))
+        return replace(dataset, cases=tuple(cases))
+
+    def check_run(self, dataset: Dataset, method: Method, protocol: JudgeProtocol) -> None:
+        """Also refuses to generate setting A, which no method here can."""
+        all_of_setting_t = all(case.measured and case.measured.gated for case in dataset.cases)
+        if not method.videos and not all_of_setting_t:
+            raise InputError("Setting A needs a model that takes camera actions. Score its videos with 'bench judge'.")
+        super().check_run(dataset, method, protocol)
+
+    def judge_frames(
+        self, frames: Sequence[Picture], checklist: Checklist, backends: Backends, monitor: Monitor
+    ) -> Verdict:
+        """Judges the trigger and the ratings. A video that never changes fails its trigger."""
+        return judge_challenge(backends.reader, backends.cache, frames, checklist, monitor, backends.reasoner)
+
+    def is_gated(self, row: Row) -> bool:
+        """Returns whether a row is of setting T."""
+        if row.gated is not None:
+            return row.gated
+        # Results that were saved without the field have their condition only as the last part of the id.
+        _sample, _, condition = row.id.rpartition(":")
+        return condition == _TEXT_CONDITION
+
+    def setup_notes(self, results: Results) -> list[str]:
+        """Says how the camera poses were read."""
+        return [f"Extrinsics were read as {results.setup.poses}."]
+
+    def extra_scores(self, rows: Sequence[Row]) -> Scores:
+        """Adds `memory`, which has what each dimension's M-Score is made of."""
+        tallies = self.tallies(rows)
+        return {"memory": {dimension: _m_score_parts(dimension, rows, tallies) for dimension in MBENCH}}
+
+    def run_tables(self, scores: Scores) -> list[Table]:
+        """Returns a table of the dimensions, and one of how many cases each subset has."""
+        dimension_rows = []
+        for dimension, heading in self.metrics.items():
+            score = cell(scores["overall"][dimension], scores["intervals"]["overall"][dimension])
+            parts = [format_number(scores["memory"][dimension][part]) for part in _M_SCORE_PARTS]
+            dimension_rows.append([heading, score, *parts])
+        subset_rows = [[subset, *count_cells(counts)] for subset, counts in scores["counts"]["by_category"].items()]
+        title = f"{scores['method']}, judged by {scores['judge']}. M-Score for setting T, the mean for A; in percent"
+        return [
+            Table(title, ["Dimension", "Score", *_M_SCORE_PARTS.values()], dimension_rows),
+            Table("Cases", ["Subset", *COUNT_HEADINGS.values()], subset_rows),
+        ]
+
+
+def _m_score_parts(dimension: str, rows: Sequence[Row], tallies: dict[str, Tally]) -> dict[str, float | None]:
+    keys = [dimension, coverage_key(dimension), all_videos_key(dimension)]
+    rates = rates_of(tally_matrix(keys, rows, tallies).sum(axis=0))
+    reliability, coverage, all_videos = rates
+    return {
+        "reliability": percent(reliability),
+        "coverage": percent(coverage),
+        "score": percent(all_videos),
+        "m_score": None if np.isnan(coverage) else percent(metric_value(rates)),
+    }
+
+
+# Samples
+
+
+class _ObjectCard(Foreign):
     object_name: str = ""
 
 
-class _Anchor(Foreign):
+class _ObjectAnchor(Foreign):
     center_x: float
     center_y: float
     width: float = Field(gt=0)
@@ -32,8 +143,71 @@ class _Anchor(Foreign):
 class _Sample(Foreign):
     caption_segments: tuple[str, ...] = Field(default=(), max_length=50)
     caption: str = ""
-    object_card: _Card = _Card()
-    object_anchor: _Anchor | None = None
+    object_card: _ObjectCard = _ObjectCard()
+    object_anchor: _ObjectAnchor | None = None
+
+    def video_context(self) -> VideoContext:
+        texts = self.caption_segments or (self.caption,)
+        captions = tuple(" ".join(text.split()) for text in texts)
+        point = None
+        anchor = self.object_anchor
+        if anchor:
+            point = (anchor.center_x / anchor.width, anchor.center_y / anchor.height)
+        return VideoContext(captions=captions, subject=self.object_card.object_name, point=point)
+
+
+def _read_case(file: Path) -> Case:
+    subset = file.parent.parent.name
+    sample_name = file.parent.name
+    try:
+        sample = _Sample.model_validate(read_json(file, "sample", MAX_BYTES))
+    except ValidationError as error:
+        raise InputError(f"{file}: {explain(error)}") from error
+    context = sample.video_context()
+    if subset not in SUBSETS or not all(context.captions):
+        raise InputError(f"{file}: a sample is in one of {', '.join(SUBSETS)}, and has caption_segments or a caption.")
+
+    is_setting_t = bool(sample.caption_segments)
+    other_settings_dimension = "camera_interaction" if is_setting_t else "prompt_interaction"
+    dimensions = tuple(name for name in SUBSETS[subset] if name != other_settings_dimension)
+    checks = []
+    if is_setting_t:
+        checks.append(Check("exposure", trigger(subset, context)))
+    checks.extend(Check("rating", rating(name, context)) for name in dimensions if name in RATINGS)
+    case = Case(
+        id=f"{subset}:{sample_name}",
+        category=subset,
+        inputs=Inputs(prompt="\n".join(context.captions)),
+        checks=tuple(checks),
+        expected="",
+        clip_names=(f"outputs/{subset}/{sample_name}/CONDITION/video.mp4",),
+        measured=Measured(dimensions, context),
+    )
+    if is_setting_t:
+        return _under_condition(case, _TEXT_CONDITION)
+    return case
+
+
+def _sample_id(case: Case) -> str:
+    """Returns `subset:sample`, which is a case's id without its condition."""
+    return ":".join(case.id.split(":")[:2])
+
+
+def _under_condition(case: Case, condition: str, video_path: str = "", geometry: Path | None = None) -> Case:
+    """Returns the case for a sample's video that was made from text, or with one camera action."""
+    assert case.measured is not None
+    sample_id = _sample_id(case)
+    measured = replace(
+        case.measured,
+        brief=case.measured.brief.but(camera=condition),
+        geometry=geometry,
+        gated=condition == _TEXT_CONDITION,
+    )
+    clip_name = video_path or f"outputs/{sample_id.replace(':', '/')}/{condition}/video.mp4"
+    return replace(case, id=f"{sample_id}:{condition}", clip_names=(clip_name,), measured=measured)
+
+
+# A model's submission
 
 
 class _File(Foreign):
@@ -41,102 +215,64 @@ class _File(Foreign):
     role: str = "generated"
 
 
-class _Item(Foreign):
+class _IndexRow(Foreign):
     subset: str
     sample_id: str
-    condition_id: str = _TEXT
+    condition_id: str = _TEXT_CONDITION
     media: dict[str, tuple[_File, ...] | Any] = Field(default_factory=dict)
     artifacts: dict[str, Any] = Field(default_factory=dict)
 
 
-def read_mbench(root: Path, files: list[Path]) -> Dataset:
-    """Samples with caption segments are setting T; those with one caption are A."""
-    if len(files) > MAX_CASES:
-        raise InputError(f"{root}: the limit is {MAX_CASES:,} cases.")
-    return Dataset("mbench", root, tuple(map(_case, files)))
+@dataclass(frozen=True)
+class _SubmittedVideo:
+    """One video of a submission. An empty path means the usual place."""
+
+    subset: str
+    sample: str
+    condition: str
+    path: str = ""
+    geometry_path: str = ""
 
 
-def _case(file: Path) -> Case:
-    subset, name = file.parent.parent.name, file.parent.name
-    try:
-        sample = _Sample.model_validate(read_json(file, "sample", MAX_BYTES))
-    except ValidationError as error:
-        raise InputError(f"{file}: {explain(error)}") from error
-    captions = tuple(" ".join(text.split()) for text in sample.caption_segments or [sample.caption])
-    if subset not in SUBSETS or not all(captions):
-        raise InputError(f"{file}: a sample is in one of {', '.join(SUBSETS)}, and has caption_segments or a caption.")
-    anchor, told = sample.object_anchor, bool(sample.caption_segments)
-    point = anchor and (anchor.center_x / anchor.width, anchor.center_y / anchor.height)
-    brief = VideoContext(captions=captions, subject=sample.object_card.object_name, point=point)
-    names = [each for each in SUBSETS[subset] if each != ("camera_interaction" if told else "prompt_interaction")]
-    checks = [Check("exposure", trigger(subset, brief))] if told else []
-    checks += [Check("rating", rating(each, brief)) for each in names if each in RATINGS]
-    case = Case(
-        id=f"{subset}:{name}",
-        category=subset,
-        inputs=Inputs("\n".join(captions)),
-        checks=tuple(checks),
-        expected="",
-        clip_names=(f"outputs/{subset}/{name}/CONDITION/video.mp4",),
-        measured=Measured(tuple(names), brief),
-    )
-    return _under(case, _TEXT) if told else case
-
-
-def _under(case: Case, condition: str, video: str = "", geometry: Path | None = None) -> Case:
-    assert case.measured is not None
-    sample = ":".join(case.id.split(":")[:2])
-    measured = replace(case.measured, brief=case.measured.brief.but(camera=condition), geometry=geometry)
-    clip = video or f"outputs/{sample.replace(':', '/')}/{condition}/video.mp4"
-    return replace(case, id=f"{sample}:{condition}", clip_names=(clip,), measured=measured)
-
-
-def _items(folder: Path) -> Iterator[tuple[_Item, str, str]]:
-    """Each with its video and its geometry, if it names them."""
+def _read_submission(folder: Path) -> list[_SubmittedVideo]:
+    """Returns the videos that `samples.jsonl` lists or, without that file, those that are in the usual places."""
     index = folder / "samples.jsonl"
+    videos = []
     if not index.is_file():
-        for video in sorted(folder.glob("outputs/*/*/*/video.mp4")):
-            yield _Item(subset=video.parts[-4], sample_id=video.parts[-3], condition_id=video.parts[-2]), "", ""
-        return
-    for number, line in enumerate(read_text(index, "submission", MAX_DATASET_BYTES).split("\n"), 1):
+        for file in sorted(folder.glob("outputs/*/*/*/video.mp4")):
+            subset, sample, condition = file.parent.parts[-3:]
+            videos.append(_SubmittedVideo(subset, sample, condition))
+        return videos
+    lines = read_text(index, "submission", MAX_DATASET_BYTES).split("\n")
+    for number, line in enumerate(lines, start=1):
         if line.strip():
-            try:
-                item = _Item.model_validate(parse_json(line, f"{index}, row {number}", "submission"))
-                videos = [_File.model_validate(video) for video in item.media.get("videos", ())]
-                geometry = _File.model_validate(item.artifacts["da3"]).path if item.artifacts.get("da3") else ""
-            except (ValidationError, TypeError) as error:
-                cause = explain(error) if isinstance(error, ValidationError) else "media.videos is a list."
-                raise InputError(f"{index}, row {number}: {cause}") from error
-            yield item, next((video.path for video in videos if video.role == "generated"), ""), geometry
+            videos.append(_read_index_row(line, location=f"{index}, row {number}"))
+    return videos
 
 
-def with_submission(dataset: Dataset, folder: Path) -> Dataset:
-    """A case for each video that a model's folder has, since only it says which camera actions were run."""
-    given: dict[str, list[tuple[_Item, str, str]]] = {}
-    for entry in _items(folder):
-        given.setdefault(f"{entry[0].subset}:{entry[0].sample_id}", []).append(entry)
-    cases = []
-    for case in dataset.cases:
-        entries = given.get(":".join(case.id.split(":")[:2]), [])
-        for item, video, geometry in entries:
-            usual = f"artifacts/{item.subset}/{item.sample_id}/{item.condition_id}/da3/results.npz"
-            path = inside(folder, geometry or usual, follow_links=False)
-            places = (path, path / "results.npz", path / "exports" / "mini_npz" / "results.npz")
-            cases.append(_under(case, item.condition_id, video, next(filter(Path.is_file, places), None)))
-        cases += [] if entries else [case]
-    return replace(dataset, cases=tuple(cases))
+def _read_index_row(line: str, location: str) -> _SubmittedVideo:
+    geometry_path = ""
+    try:
+        row = _IndexRow.model_validate(parse_json(line, location, "submission"))
+        files = [_File.model_validate(video) for video in row.media.get("videos", ())]
+        if row.artifacts.get("da3"):
+            geometry_path = _File.model_validate(row.artifacts["da3"]).path
+    except ValidationError as error:
+        raise InputError(f"{location}: {explain(error)}") from error
+    except TypeError as error:
+        raise InputError(f"{location}: media.videos is a list.") from error
+    video_path = next((file.path for file in files if file.role == "generated"), "")
+    return _SubmittedVideo(row.subset, row.sample_id, row.condition_id, video_path, geometry_path)
 
 
-def is_script(file: Path) -> bool:
-    data = read_json(file, "dataset", MAX_DATASET_BYTES)
-    return isinstance(data, dict) and "scenes" in data
+def _find_geometry(video: _SubmittedVideo, folder: Path) -> Path | None:
+    """Returns the `results.npz` that Depth Anything 3 wrote for a video, or None."""
+    usual_path = f"artifacts/{video.subset}/{video.sample}/{video.condition}/da3/results.npz"
+    path = inside(folder, video.geometry_path or usual_path, follow_links=False)
+    for candidate in (path, path / "results.npz", path / "exports" / "mini_npz" / "results.npz"):
+        if candidate.is_file():
+            return candidate
+    return None
 
 
-def read_stories(source: Path, files: list[Path]) -> Dataset:
-    def case(file: Path) -> Case:
-        brief = VideoContext(captions=tuple(shot.prompt for shot in load_script(file).shots))
-        clips = f"{file.stem}.mp4", f"{file.stem}/film.mp4", f"{file.stem}/{file.stem}.mp4"
-        inputs = Inputs(read_text(file, "script", MAX_BYTES))
-        return Case(file.stem, "story", inputs, (), "", clips, measured=Measured(STORY, brief))
-
-    return Dataset("st-bench", source, tuple(map(case, files)))
+BENCHMARK = MBench()

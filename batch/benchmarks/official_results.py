@@ -1,122 +1,112 @@
-"""Opens results: a run's own, StateBench's `eval.json` or WorldState-Bench's `metrics.json`."""
+"""Opens saved results, whether a run of WorldState wrote them or a benchmark's official tool did."""
 
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from ...errors import InputError
-from ...harness.analysis.bench_export import SIDES
 from ...media.files import read_json
 from ...state.values import MAX_DOCUMENT_BYTES, Foreign, explain
-from ..cases import Benchmark, Dataset, category_key
-from ..reports.results import FILE, Generation, GradedAnswer, Results, Row, Setup, status_of
-from .statebench import group_of
-
-_Rate = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
-_SCORED = {"ses", "scs", "error", "outcome_ok"}
-_NO_CLIP = "The results have no row for it."
+from ..cases import Dataset
+from ..datasets import open_dataset
+from ..reports.results import RESULTS_FILE, Generation, Results, Row, Setup
+from .registry import all_benchmarks, list_alternatives
 
 
-class _Detail(Foreign):
-    category: str
-    answer: str | None = None
-    reason: str = ""
-    passed: bool | None = Field(default=None, alias="pass")
+class OfficialRow(Foreign):
+    """The base of one case's entry in the results of an official tool."""
+
+    @abstractmethod
+    def to_row(self) -> Row:
+        """Returns the entry as a row of WorldState's results."""
 
 
-class _Evaluated(Foreign):
-    id: str
-    difficulty: str = "uncategorised"
-    error: str = ""
-    ses: bool | None = None
-    scs: _Rate | None = None
-    state_correct_score: _Rate | None = None
-    no_violation_score: _Rate | None = None
-    details: dict[str, _Detail] = Field(default_factory=dict)
-
-    def row(self) -> Row:
-        facts: Any = {"id": self.id, "category": category_key(self.difficulty)}
-        if self.error or self.ses is None:
-            return Row(**facts, status="unscored", reason=self.error or "It has no ses.")
-        marks = [GradedAnswer(kind="exposure", passed=self.ses)]
-        for name, detail in self.details.items():
-            if (group := group_of(detail.category)) and group != "exposure":
-                passed = (detail.answer or "").lower() == "yes" if detail.passed is None else detail.passed
-                marks.append(
-                    GradedAnswer(kind=group, question=name, answer=detail.answer, passed=passed, reason=detail.reason)
-                )
-        given = {"scs": self.scs, "state": self.state_correct_score, "violation": self.no_violation_score}
-        rates = {} if marks[1:] else {name: rate for name, rate in given.items() if rate is not None}
-        return Row(**facts, status="scored", marks=tuple(marks), rates=rates)
+def read_official_rows(
+    entries: Any, row_type: type[OfficialRow], score_keys: Collection[str], path: Path
+) -> list[Row] | None:
+    """Converts a list of official entries. Returns None if it is no list, or no entry has one of `score_keys`."""
+    if not isinstance(entries, list):
+        return None
+    if not any(isinstance(entry, dict) and entry.keys() & score_keys for entry in entries):
+        return None
+    rows = []
+    for number, entry in enumerate(entries, start=1):
+        try:
+            rows.append(row_type.model_validate(entry).to_row())
+        except ValidationError as error:
+            raise InputError(f"{path}, row {number}: {explain(error)}") from error
+    return rows
 
 
-class _Judged(Foreign):
-    clip_id: str
-    case_id: str = ""
-    family: str = "uncategorised"
-    outcome_ok: bool
-    counter_ok: bool
-    outcome_answer: str | None = None
-    counter_answer: str | None = None
-    any_unanswered: bool = False
-
-    def row(self) -> Row:
-        marks = (
-            GradedAnswer(
-                kind="outcome", answer=self.outcome_answer, passed=None if self.any_unanswered else self.outcome_ok
-            ),
-            GradedAnswer(kind="counter", answer=self.counter_answer, passed=self.counter_ok),
-        )
-        pair = self.case_id or self.clip_id.rpartition("-")[0]
-        return Row(id=self.clip_id, pair=pair, category=self.family, status=status_of(marks), marks=marks)
+def absent_row(case_id: str, category: str, pair: str | None) -> Row:
+    """Returns the row of a case that the results leave out, which counts as having no clip."""
+    return Row(id=case_id, category=category, pair=pair, status="no_clip", reason="The results have no row for it.")
 
 
 def open_results(path: Path, dataset: Dataset | None = None) -> Results:
-    """The official tools leave out cases that have no clip; `dataset` brings them back, as failures."""
+    """Reads a results file, or the one in a folder.
+
+    The official tools leave out cases that have no clip. Giving their `dataset` brings them back, as failures.
+    """
     if path.is_dir():
-        found = [file for name in (FILE, "eval.json", "metrics.json") if (file := path / name).is_file()]
-        if not found:
-            raise InputError(f"{path}: there is no {FILE}, eval.json or metrics.json. If it is a run, let it finish.")
-        path = found[0]
+        path = _find_results_file(path)
     data = read_json(path, "results", MAX_DOCUMENT_BYTES)
-    results = Results.of_json(data, path) if isinstance(data, dict) and "format" in data else _official(data, path)
+    is_ours = isinstance(data, dict) and "format" in data
+    results = Results.of_json(data, path) if is_ours else _convert_official(data, path)
     if len({row.id for row in results.rows}) < len(results.rows):
         raise InputError(f"{path}: a case has more than one row. Keep one for each.")
     if dataset is None:
         return results
-    known = {row.id: row for row in results.rows}
-    if dataset.benchmark != results.setup.benchmark or not any(case.id in known for case in dataset.cases):
+    return _with_cases_of(dataset, results, path)
+
+
+def open_runs(paths: Sequence[Path], dataset_path: Path | None = None) -> list[Results]:
+    """Opens the results at each path, against the dataset at `dataset_path` if there is one."""
+    dataset = open_dataset(dataset_path) if dataset_path else None
+    return [open_results(path, dataset) for path in paths]
+
+
+def _official_file_names() -> list[str]:
+    names = [benchmark.official_results_file for benchmark in all_benchmarks().values()]
+    return [name for name in names if name]
+
+
+def _find_results_file(folder: Path) -> Path:
+    names = [RESULTS_FILE, *_official_file_names()]
+    for name in names:
+        if (folder / name).is_file():
+            return folder / name
+    raise InputError(f"{folder}: there is no {list_alternatives(names)}. If it is a run, let it finish.")
+
+
+def _convert_official(data: Any, path: Path) -> Results:
+    for benchmark in all_benchmarks().values():
+        rows = benchmark.read_official_results(data, path)
+        if rows is not None:
+            setup = Setup(benchmark=benchmark.name, generation=Generation(method=_method_name(path)))
+            return Results(setup=setup, rows=tuple(rows))
+    raise InputError(f"{path}: this has no rows of a run, an eval.json or a metrics.json.")
+
+
+def _method_name(path: Path) -> str:
+    """Returns the name of an official results file, or of its folder if the file still has the tool's name."""
+    official_stems = [Path(name).stem for name in _official_file_names()]
+    if path.stem in official_stems:
+        return path.resolve().parent.name
+    return path.stem
+
+
+def _with_cases_of(dataset: Dataset, results: Results, path: Path) -> Results:
+    """Returns the results with exactly one row for each of the dataset's cases."""
+    rows_by_id = {row.id: row for row in results.rows}
+    shares_a_case = any(case.id in rows_by_id for case in dataset.cases)
+    if dataset.benchmark != results.setup.benchmark or not shares_a_case:
         raise InputError(f"{path}: none of these results is for a case of {dataset.source}.")
-    absent = {"status": "no_clip", "reason": _NO_CLIP}
-    rows = [
-        known[case.id].but(types=case.types)
-        if case.id in known
-        else Row.model_validate(
-            {"id": case.id, "category": case.category, "pair": case.pair, "types": case.types, **absent}
-        )
-        for case in dataset.cases
-    ]
-    return results.but(rows=tuple(rows))
-
-
-def _official(data: Any, path: Path) -> Results:
-    entries = data.get("rows") if isinstance(data, dict) else data
-    if not isinstance(entries, list) or not any(isinstance(e, dict) and e.keys() & _SCORED for e in entries):
-        raise InputError(f"{path}: this has no rows of a run, an eval.json or a metrics.json.")
-    benchmark: Benchmark = "worldstate-bench" if isinstance(data, dict) else "statebench"
     rows = []
-    for number, entry in enumerate(entries, 1):
-        try:
-            rows.append((_Judged if isinstance(data, dict) else _Evaluated).model_validate(entry).row())
-        except ValidationError as error:
-            raise InputError(f"{path}, row {number}: {explain(error)}") from error
-    ids = {row.id for row in rows}
-    rows += [
-        Row(id=f"{row.pair}-{side}", pair=row.pair, category=row.category, status="no_clip", reason=_NO_CLIP)
-        for row in rows
-        for side in SIDES
-        if row.pair and row.id in (f"{row.pair}-{each}" for each in SIDES) and f"{row.pair}-{side}" not in ids
-    ]
-    name = path.resolve().parent.name if path.stem in ("eval", "metrics") else path.stem
-    return Results(setup=Setup(benchmark=benchmark, generation=Generation(method=name)), rows=tuple(rows))
+    for case in dataset.cases:
+        row = rows_by_id.get(case.id) or absent_row(case.id, case.category, case.pair)
+        rows.append(row.but(types=case.types))
+    return results.but(rows=tuple(rows))

@@ -1,29 +1,162 @@
-"""Reads StateBench, in its published schema or that of the paper's appendix A.2."""
+"""StateBench: continuing a video so that something which was hidden is shown again, in the right state.
+
+Cases are read in the published schema, or in that of the StateAgent paper's appendix A.2.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, ValidationError
 
 from ...agent.parse import MAX_PROMPT
+from ...backends.protocols import Part
 from ...errors import InputError
 from ...harness.schema.sections import as_list
-from ...media.files import inside, read_json
+from ...media.files import inside
 from ...state.checklist import MAX_QUESTIONS, Group, Question
 from ...state.values import Foreign, explain
-from ..cases import MAX_CASES, MAX_DATASET_BYTES, MAX_SHOTS, Case, Check, Dataset, Inputs, category_key
+from ..cases import MAX_CASES, UNCATEGORISED, Case, Check, Dataset, Inputs, category_key
+from ..methods import DIRECT_EDIT, LAST_FRAME, STATE_PROMPT, STATEAGENT
+from ..reports.results import GradedAnswer, Row
+from ..reports.tables import Column, Scores, Table, methods_table, pooled_table
+from ..reports.tallies import Tally
+from .benchmark import Benchmark, JsonReader, read_dataset_json
+from .official_results import OfficialRow, read_official_rows
 
-GROUPS: dict[str, Group] = {
+_MAX_SHOTS = 16
+_FILE_PATTERNS = (
+    "metadata/statebench.json",
+    "statebench/metadata/statebench.json",
+    "statebench.json",
+    "metadata/*.json",
+    "*.json",
+)
+_GROUP_PATTERNS: dict[str, Group] = {
     "violation|halluc": "violation",
     "reveal|expos|action": "exposure",
     "state|consisten|correct": "state",
 }
-"""By a word in the checklist's key, since the appendix names the lists and not their keys."""
+"""A question's group goes by a word in its checklist key, since the appendix names the lists and not their keys."""
+_TYPE_KEYS = ("state_type", "fine_type", "reasoning_type")
+_PAPER_CATEGORIES = ("past_visible", "occluded_process", "complex_transition")
+
+
+class StateBench(Benchmark):
+    """One JSON file of cases, each with history clips, a prompt for the next shot and a checklist."""
+
+    name = "statebench"
+    layout = "metadata/statebench.json"
+    detection_order = 3  # It takes any JSON file for its own.
+    methods = (STATEAGENT, STATE_PROMPT, DIRECT_EDIT, LAST_FRAME)
+    metrics: ClassVar = {"ses": "SES", "sc": "SC", "hr": "HR", "scs": "SCS", "scs_all": "SCS-All"}
+    pass_fail_metrics = ("ses",)
+    protocols = ("balanced", "official", "paper")
+    official_frame_rate = 2  # Its tool sends the video whole, and its default server reads two frames a second.
+    official_results_file = "eval.json"
+
+    def load(self, path: Path, read_json: JsonReader) -> Dataset | None:
+        """Reads the file at `path`, or the folder's one JSON file."""
+        if path.is_file():
+            return read_statebench(path, read_json)
+        for pattern in _FILE_PATTERNS:
+            files = sorted(file for file in path.glob(pattern) if not file.name.startswith("."))
+            if len(files) > 1:
+                raise InputError(
+                    f"{path}: there are several JSON files, such as {files[0].name}. Give the dataset's own."
+                )
+            if files:
+                return read_statebench(files[0], read_json)
+        return None
+
+    def official_context(self, prompt: str, expected: str) -> list[Part]:
+        """Tells the judge the prompt and the expected state, as the official tool does."""
+        return [f'It was made from the text "{prompt}" and should end like this: "{expected}"\n']
+
+    def tallies(self, rows: Sequence[Row]) -> dict[str, Tally]:
+        """Averages cases, as the paper's table and code do."""
+        return {row.id: _tally(row, pooled=False) for row in rows}
+
+    def pooled_tallies(self, rows: Sequence[Row]) -> dict[str, Tally]:
+        """Pools questions, as the paper's equations do."""
+        return {row.id: _tally(row, pooled=True) for row in rows}
+
+    def read_official_results(self, data: Any, path: Path) -> list[Row] | None:
+        """Reads an `eval.json`, which is a list of cases."""
+        return read_official_rows(data, _EvalRow, score_keys=("ses", "scs", "error"), path=path)
+
+    def run_tables(self, scores: Scores) -> list[Table]:
+        """Adds a table of the pooled scores after that of the categories."""
+        by_category, *others = super().run_tables(scores)
+        return [by_category, pooled_table(scores, self.metrics), *others]
+
+    def paper_tables(self, runs: Sequence[Scores], names: Sequence[str]) -> list[Table]:
+        """Returns the paper's table by category, and the overall scores with their intervals."""
+        by_category = []
+        for category in _categories_in_paper_order(runs):
+            for metric in ("ses", "sc", "hr", "scs"):
+                heading = f"{category} {self.metrics[metric]}".strip()
+                by_category.append(Column(heading, metric, category))
+        overall = [Column(self.metrics[metric], metric) for metric in ("ses", "scs", "scs_all")]
+        return [
+            methods_table("By category, in percent", by_category + overall, runs, names, with_intervals=False),
+            methods_table("Overall, with 95% intervals", overall, runs, names, with_intervals=True),
+        ]
+
+
+# Scores
+
+
+def _tally(row: Row, pooled: bool) -> Tally:
+    """Applies equations 6 to 9 of the StateAgent paper to one case."""
+    if row.status == "unscored":
+        return {}
+    if row.status == "no_clip" or not all(row.passes("exposure")):
+        return {"ses": (0, 1), "scs_all": (0, 1)}
+
+    tally: Tally = {"ses": (1, 1)}
+    passes_by_metric = {
+        "sc": ("state", row.passes("state")),
+        "hr": ("violation", row.passes("violation")),
+        "scs": ("scs", row.passes("state", "violation")),
+    }
+    for metric, (saved_rate_key, passes) in passes_by_metric.items():
+        # An eval.json without details has only the rates.
+        rate = passes.count(True) / len(passes) if passes else row.rates.get(saved_rate_key)
+        if rate is None:
+            continue
+        if metric == "hr":
+            rate = 1 - rate  # The hallucination rate counts the questions that failed.
+        weight = len(passes) if pooled else 1
+        tally[metric] = (weight * rate, weight)
+        if metric == "scs":
+            tally["scs_all"] = (rate, 1)
+    return tally
+
+
+def _categories_in_paper_order(runs: Sequence[Scores]) -> list[str]:
+    present = dict.fromkeys(category for run in runs for category in run["by_category"])
+    of_the_paper = [category for category in _PAPER_CATEGORIES if category in present]
+    others = [category for category in present if category not in _PAPER_CATEGORIES]
+    return of_the_paper + others
+
+
+# The dataset
 
 _Prompt = Annotated[str, Field(max_length=MAX_PROMPT)]
-_TYPES = ("state_type", "fine_type", "reasoning_type")
+
+
+@dataclass(frozen=True)
+class _Continuation:
+    """What both schemas say about a case."""
+
+    history: list[tuple[str, str]]
+    """The path and prompt of each earlier shot."""
+    prompt: str
+    expected: str
+    checklist: dict[str, Any]
 
 
 class _Shot(Foreign):
@@ -35,7 +168,7 @@ class _Reference(Foreign):
     path: str
 
 
-class _Asked(Foreign):
+class _ChecklistItem(Foreign):
     question: str
     reference_frame_ids: tuple[str, ...] = ()
 
@@ -47,97 +180,183 @@ class _Entry(Foreign):
     reference_frames: tuple[_Reference, ...] = ()
 
 
-class _Published(_Entry):
-    shots: tuple[_Shot, ...] = Field(min_length=2, max_length=MAX_SHOTS)
+class _PublishedEntry(_Entry):
+    shots: tuple[_Shot, ...] = Field(min_length=2, max_length=_MAX_SHOTS)
     expected_state: _Prompt = ""
     checklist: dict[str, Any]
     video_path: str = ""
 
+    def continuation(self) -> _Continuation:
+        *earlier_shots, next_shot = self.shots
+        # video_path names the first shot alone, however many there are.
+        first_video = PurePosixPath(self.video_path.replace("\\", "/") or f"data/{self.id}/shot1.mp4")
+        history = [(str(first_video), earlier_shots[0].prompt)]
+        for number, shot in enumerate(earlier_shots[1:], start=2):
+            video = first_video.parent / f"shot{number}{first_video.suffix}"
+            history.append((str(video), shot.prompt))
+        return _Continuation(history, next_shot.prompt, self.expected_state, self.checklist)
 
-class _Appendix(_Entry):
-    previous_video: Annotated[tuple[str, ...], BeforeValidator(as_list)] = Field(min_length=1, max_length=MAX_SHOTS)
+
+class _AppendixEntry(_Entry):
+    previous_video: Annotated[tuple[str, ...], BeforeValidator(as_list)] = Field(min_length=1, max_length=_MAX_SHOTS)
     previous_prompt: Annotated[tuple[_Prompt, ...], BeforeValidator(as_list)] = ()
     continuation_prompt: _Prompt
     target_state: _Prompt = ""
     evaluation: dict[str, Any]
 
+    def continuation(self) -> _Continuation:
+        videos = self.previous_video
+        prompts = self.previous_prompt or ("",)
+        if len(prompts) == 1:
+            prompts = prompts * len(videos)
+        if len(prompts) != len(videos):
+            raise InputError(f"there are {len(videos)} previous videos and {len(prompts)} previous prompts.")
+        history = list(zip(videos, prompts, strict=True))
+        return _Continuation(history, self.continuation_prompt, self.target_state, self.evaluation)
 
-def group_of(key: str) -> Group | None:
-    return next((group for pattern, group in GROUPS.items() if re.search(pattern, key.lower())), None)
 
-
-def read_statebench(file: Path) -> Dataset:
-    data = read_json(file, "dataset", MAX_DATASET_BYTES)
-    entries = data.get("cases", [data]) if isinstance(data, dict) else data
+def read_statebench(file: Path, read_json: JsonReader = read_dataset_json) -> Dataset:
+    """Reads a StateBench file, which has a list of cases, an object with `cases`, or one case."""
+    entries = read_json(file)
+    if isinstance(entries, dict):
+        entries = entries.get("cases", [entries])
     if not isinstance(entries, list) or len(entries) > MAX_CASES:
         raise InputError(f"{file}: a StateBench file is a list of up to {MAX_CASES:,} cases.")
-    folder = file.absolute().parent
-    root = folder.parent if folder.name == "metadata" else folder
+    root = file.absolute().parent
+    if root.name == "metadata":
+        root = root.parent
     cases = []
-    for number, entry in enumerate(entries, 1):
+    for number, entry in enumerate(entries, start=1):
+        location = f"{file}, case {number}"
+        if isinstance(entry, dict) and "id" in entry:
+            location += f" ({entry['id']})"
         try:
-            cases.append(_case(entry, root))
-        except (InputError, ValidationError) as error:
-            name = f" ({entry['id']})" if isinstance(entry, dict) and "id" in entry else ""
-            cause = explain(error) if isinstance(error, ValidationError) else error
-            raise InputError(f"{file}, case {number}{name}: {cause}") from error
-    return Dataset("statebench", file, tuple(cases))
+            cases.append(_read_case(entry, root))
+        except ValidationError as error:
+            raise InputError(f"{location}: {explain(error)}") from error
+        except InputError as error:
+            raise InputError(f"{location}: {error}") from error
+    return Dataset(StateBench.name, file, tuple(cases))
 
 
-def _media(root: Path, name: str) -> Path:
-    """The media may also have been unpacked without its `data` folder."""
-    path, bare = (inside(root, text, follow_links=False) for text in (name, name.removeprefix("data/")))
-    return bare if not path.exists() and bare.exists() else path
-
-
-def _case(data: Any, root: Path) -> Case:
-    if not isinstance(data, dict):
-        raise InputError("a case is an object with an id, shots and a checklist.")
-    entry: _Entry
-    if "shots" not in data and data.keys() & {"continuation_prompt", "previous_video"}:
-        entry = paper = _Appendix.model_validate(data)
-        videos, prompts = list(paper.previous_video), list(paper.previous_prompt or [""])
-        if len(prompts) not in (1, len(videos)):
-            raise InputError(f"there are {len(videos)} previous videos and {len(prompts)} previous prompts.")
-        prompts = prompts * (len(videos) // len(prompts))
-        prompt, expected, checklist = paper.continuation_prompt, paper.target_state, paper.evaluation
-    else:
-        entry = published = _Published.model_validate(data)
-        *prompts, prompt = (shot.prompt for shot in published.shots)
-        # video_path names the first shot alone, however many there are.
-        first = PurePosixPath(published.video_path.replace("\\", "/") or f"data/{entry.id}/shot1.mp4")
-        videos = [str(first), *(str(first.parent / f"shot{n}{first.suffix}") for n in range(2, len(prompts) + 1))]
-        expected, checklist = published.expected_state, published.checklist
-    if not prompt.strip():
+def _read_case(data: Any, root: Path) -> Case:
+    entry = _parse_entry(data)
+    continuation = entry.continuation()
+    if not continuation.prompt.strip():
         raise InputError("the prompt of the shot to be generated is empty.")
-    references = {reference.id: _media(root, reference.path) for reference in entry.reference_frames}
-    checks = tuple(_checks(checklist, references))
-    if not any(check.kind == "exposure" for check in checks) or len(checks) > MAX_QUESTIONS:
+    references = {reference.id: _media_path(root, reference.path) for reference in entry.reference_frames}
+    checks = tuple(_read_checklist(continuation.checklist, references))
+    has_exposure = any(check.kind == "exposure" for check in checks)
+    if not has_exposure or len(checks) > MAX_QUESTIONS:
         raise InputError(f"the checklist needs a 'reveal_achieved' question, and may have {MAX_QUESTIONS} in all.")
-    last = len(videos) + 1
+    history = tuple((_media_path(root, video), prompt) for video, prompt in continuation.history)
+    shot_number = len(history) + 1
+    clip_stems = (f"{shot_number:02}", f"shot{shot_number}", f"shot{shot_number:02}")
     return Case(
         id=entry.id,
-        category=category_key(entry.difficulty or entry.category) or "uncategorised",
-        inputs=Inputs(prompt, tuple((_media(root, video), text) for video, text in zip(videos, prompts, strict=True))),
+        category=category_key(entry.difficulty or entry.category) or UNCATEGORISED,
+        inputs=Inputs(continuation.prompt, history),
         checks=checks,
-        expected=expected,
-        clip_names=tuple(f"{entry.id}/{name}.mp4" for name in (f"{last:02}", f"shot{last}", f"shot{last:02}")),
-        types={key: data[key] for key in _TYPES if isinstance(data.get(key), str) and data[key]},
+        expected=continuation.expected,
+        clip_names=tuple(f"{entry.id}/{stem}.mp4" for stem in clip_stems),
+        types={key: data[key] for key in _TYPE_KEYS if isinstance(data.get(key), str) and data[key]},
     )
 
 
-def _checks(checklist: dict[str, Any], references: dict[str, Path], nested: bool = False) -> Iterator[Check]:
-    """Every question is worded so that yes is right, those about violations too."""
+def _parse_entry(data: Any) -> _PublishedEntry | _AppendixEntry:
+    if not isinstance(data, dict):
+        raise InputError("a case is an object with an id, shots and a checklist.")
+    has_appendix_keys = "continuation_prompt" in data or "previous_video" in data
+    if has_appendix_keys and "shots" not in data:
+        return _AppendixEntry.model_validate(data)
+    return _PublishedEntry.model_validate(data)
+
+
+def _media_path(root: Path, name: str) -> Path:
+    """Returns where a clip or picture is. The media may also have been unpacked without their `data` folder."""
+    path = inside(root, name, follow_links=False)
+    without_data_folder = inside(root, name.removeprefix("data/"), follow_links=False)
+    if not path.exists() and without_data_folder.exists():
+        return without_data_folder
+    return path
+
+
+def _read_checklist(checklist: dict[str, Any], references: dict[str, Path], nested: bool = False) -> Iterator[Check]:
+    """Yields a checklist's questions. Each is worded so that yes is right, those about violations too."""
     for key, value in checklist.items():
-        if isinstance(value, dict) and "question" not in value and not nested:
-            yield from _checks(value, references, nested=True)
+        is_section = isinstance(value, dict) and "question" not in value
+        if is_section and not nested:
+            yield from _read_checklist(value, references, nested=True)
             continue
-        group = group_of(key)
+        group = _group_of(key)
         if group is None:
             raise InputError(f"the checklist has '{key}'. Use reveal_achieved, state_correct and no_violation.")
-        for item in filter(None, as_list(value) or ()):
-            asked = _Asked.model_validate(item if isinstance(item, dict) else {"question": item})
-            for name in (name for name in asked.reference_frame_ids if name not in references):
-                raise InputError(f"a question cites the reference frame '{name}', which the case does not list.")
-            cited = tuple(references[name] for name in asked.reference_frame_ids)
-            yield Check(group, Question(text=asked.question, group=group), cited)
+        for item in as_list(value) or ():
+            if item:
+                yield _read_check(item, group, references)
+
+
+def _read_check(data: Any, group: Group, references: dict[str, Path]) -> Check:
+    if not isinstance(data, dict):
+        data = {"question": data}
+    item = _ChecklistItem.model_validate(data)
+    for frame_id in item.reference_frame_ids:
+        if frame_id not in references:
+            raise InputError(f"a question cites the reference frame '{frame_id}', which the case does not list.")
+    cited = tuple(references[frame_id] for frame_id in item.reference_frame_ids)
+    return Check(group, Question(text=item.question, group=group), cited)
+
+
+def _group_of(checklist_key: str) -> Group | None:
+    for pattern, group in _GROUP_PATTERNS.items():
+        if re.search(pattern, checklist_key.lower()):
+            return group
+    return None
+
+
+# The official tool's eval.json
+
+_Rate = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+
+
+class _EvalDetail(Foreign):
+    category: str
+    answer: str | None = None
+    reason: str = ""
+    passed: bool | None = Field(default=None, alias="pass")
+
+    def graded(self, question: str, group: Group) -> GradedAnswer:
+        passed = self.passed
+        if passed is None:
+            passed = self.answer is not None and self.answer.lower() == "yes"
+        return GradedAnswer(kind=group, question=question, answer=self.answer, passed=passed, reason=self.reason)
+
+
+class _EvalRow(OfficialRow):
+    id: str
+    difficulty: str = UNCATEGORISED
+    error: str = ""
+    ses: bool | None = None
+    scs: _Rate | None = None
+    state_correct_score: _Rate | None = None
+    no_violation_score: _Rate | None = None
+    details: dict[str, _EvalDetail] = Field(default_factory=dict)
+
+    def to_row(self) -> Row:
+        category = category_key(self.difficulty)
+        if self.error or self.ses is None:
+            return Row(id=self.id, category=category, status="unscored", reason=self.error or "It has no ses.")
+        answers = []
+        for question, detail in self.details.items():
+            group = _group_of(detail.category)
+            if group is not None and group != "exposure":
+                answers.append(detail.graded(question, group))
+        rates = {}
+        if not answers:
+            saved = {"scs": self.scs, "state": self.state_correct_score, "violation": self.no_violation_score}
+            rates = {key: rate for key, rate in saved.items() if rate is not None}
+        exposure = GradedAnswer(kind="exposure", passed=self.ses)
+        return Row(id=self.id, category=category, status="scored", marks=(exposure, *answers), rates=rates)
+
+
+BENCHMARK = StateBench()

@@ -1,9 +1,10 @@
-"""A run's files for people: the page, the scores as JSON and Markdown, and the cases as CSV."""
+"""Writes a finished run's files: its results, its scores as JSON and Markdown, its cases as CSV, and its HTML page."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ...errors import InputError
 from ...media.files import copy_file, file_digest, replacing, write_json, write_text
@@ -11,72 +12,128 @@ from ...media.images import shrink
 from ...media.store import Store
 from ...media.video import sample_frames
 from ...pipeline.reports.pages import write_page
-from ..run import CASES
+from ..benchmarks.registry import find_benchmark
 from ..tasks.generation import GenerationTask
-from ..tasks.judging import PROTOCOLS
+from ..tasks.judging import PROTOCOL_DESCRIPTIONS
 from ..tasks.task import STAGES
-from .results import FILE, Results, Row
-from .scores import METRICS, score, units
-from .tables import cases_csv, markdown, run_tables
+from .results import CASES_FOLDER, RESULTS_FILE, Results, Row
+from .scores import score_results
+from .tables import Scores, markdown, to_csv
+from .tallies import Tally, group_by_unit
 
-FILES = {"results": FILE, "scores": "scores.json", "table": "scores.md", "cases": "cases.csv", "report": "report.html"}
+REPORT_FILES = {
+    "results": RESULTS_FILE,
+    "scores": "scores.json",
+    "table": "scores.md",
+    "cases": "cases.csv",
+    "report": "report.html",
+}
 _POSTER_SIDE = 400
 
 
-def outcome(row: Row) -> str:
-    """What the page can be filtered by."""
-    return row.failed_stage or ("unscored" if row.status == "unscored" else "passed")
-
-
-def set_aside(folder: Path, results: Results) -> Path | None:
-    """Keep the folder's results under another name, if these would not take their place."""
+def keep_earlier_results(folder: Path, results: Results) -> Path | None:
+    """Copies the folder's results to another name if the new ones do not supersede them, and returns the copy."""
+    results_file = folder / RESULTS_FILE
     with suppress(InputError):
-        old = Results.read(folder / FILE)
-        if old.setup != results.setup or {row.id for row in old.rows} - {row.id for row in results.rows}:
-            kept = folder / f"results-{file_digest(folder / FILE)[:8]}.json"
-            copy_file(folder / FILE, kept)
-            return kept
+        earlier = Results.read(results_file)
+        dropped_ids = {row.id for row in earlier.rows} - {row.id for row in results.rows}
+        if dropped_ids or earlier.setup != results.setup:
+            copy = folder / f"results-{file_digest(results_file)[:8]}.json"
+            copy_file(results_file, copy)
+            return copy
     return None
 
 
-def write_run_report(results: Results, folder: Path) -> dict[str, Any]:
-    """Returns the scores."""
-    scores = score(results)
-    tables = run_tables(scores)
-    results.save(folder / FILES["results"], Store(folder))
-    write_json(folder / FILES["scores"], scores)
-    write_text(folder / FILES["table"], markdown(tables, results.notes) + "\n")
-    write_text(folder / FILES["cases"], cases_csv(results))
+def write_run_report(results: Results, folder: Path) -> Scores:
+    """Writes each of `REPORT_FILES` into the run's folder, and returns the scores."""
+    scores = score_results(results)
+    results.save(folder / REPORT_FILES["results"], Store(folder))
+    write_json(folder / REPORT_FILES["scores"], scores)
+    write_text(folder / REPORT_FILES["table"], scores_markdown(scores) + "\n")
+    write_text(folder / REPORT_FILES["cases"], _cases_csv(results))
+    _write_html(results, scores, folder)
+    return scores
 
-    def job_of(row: Row) -> GenerationTask | None:
-        path = folder / CASES / f"{row.job}.json"
-        return GenerationTask.read(path) if path.is_file() else None
 
-    def poster(clip: str) -> str:
-        """Its last frame, so that a page of many clips need open none of them."""
-        path = folder / CASES / "posters" / f"{clip}.jpg"
-        with suppress(InputError):
-            if not path.is_file():
-                frame = shrink(sample_frames(Store(folder / CASES).clip_path(clip), 1)[-1], _POSTER_SIDE)
-                with replacing(path) as scratch:
-                    frame.save(scratch)
-        return f"posters/{path.name}" if path.is_file() else ""
+def scores_markdown(scores: Scores) -> str:
+    """Returns a run's tables and notes as Markdown."""
+    tables = find_benchmark(scores["benchmark"]).run_tables(scores)
+    return markdown(tables, scores["notes"])
 
-    times = {stage: [row.seconds[stage] for row in results.rows if stage in row.seconds] for stage in STAGES}
+
+def _cases_csv(results: Results) -> str:
+    benchmark = find_benchmark(results.setup.benchmark)
+    tallies = benchmark.tallies(results.rows)
+    lines: list[list[object]] = [["id", "category", "status", "failed_stage", *benchmark.metrics, "seconds", "reason"]]
+    for row in results.rows:
+        rates = [_case_rate(tallies[row.id], metric) for metric in benchmark.metrics]
+        seconds = round(sum(row.seconds.values()), 2)
+        lines.append([row.id, row.category, row.status, row.failed_stage, *rates, seconds, row.reason])
+    return to_csv(lines)
+
+
+def _case_rate(tally: Tally, metric: str) -> float | None:
+    if metric not in tally:
+        return None
+    numerator, denominator = tally[metric]
+    return round(numerator / denominator, 6)
+
+
+def _write_html(results: Results, scores: Scores, folder: Path) -> None:
+    benchmark = find_benchmark(results.setup.benchmark)
+    cases_folder = folder / CASES_FOLDER
     write_page(
-        folder / FILES["report"],
+        folder / REPORT_FILES["report"],
         Path(__file__).with_name("bench.html"),
-        media=f"{CASES}/",
+        media=f"{CASES_FOLDER}/",
+        benchmark=benchmark,
         results=results,
         scores=scores,
-        metrics=METRICS[results.setup.benchmark],
-        tables=tables,
-        protocol=PROTOCOLS[results.setup.protocol],
-        units=units(results.rows),
-        outcome=outcome,
-        outcomes=Counter(map(outcome, results.rows)),
-        job_of=job_of,
-        poster=poster,
-        times={stage: seconds for stage, seconds in times.items() if seconds},
+        tables=benchmark.run_tables(scores),
+        protocol_description=PROTOCOL_DESCRIPTIONS[results.setup.protocol],
+        units=group_by_unit(results.rows),
+        outcome_counts=Counter(_outcome(row) for row in results.rows),
+        seconds_by_stage=_seconds_by_stage(results.rows),
+        outcome=_outcome,
+        generation_task_of=partial(_read_generation_task, cases_folder),
+        poster=partial(_make_poster, cases_folder),
     )
-    return scores
+
+
+def _outcome(row: Row) -> str:
+    """Returns what the page filters a case by: the stage that failed, 'unscored' or 'passed'."""
+    if row.failed_stage:
+        return row.failed_stage
+    return "unscored" if row.status == "unscored" else "passed"
+
+
+def _seconds_by_stage(rows: Sequence[Row]) -> dict[str, list[float]]:
+    """Returns each case's time in each stage that ran."""
+    seconds_by_stage = {}
+    for stage in STAGES:
+        seconds = [row.seconds[stage] for row in rows if stage in row.seconds]
+        if seconds:
+            seconds_by_stage[stage] = seconds
+    return seconds_by_stage
+
+
+def _read_generation_task(cases_folder: Path, row: Row) -> GenerationTask | None:
+    path = cases_folder / f"{row.job}.json"
+    return GenerationTask.read(path) if path.is_file() else None
+
+
+def _make_poster(cases_folder: Path, clip: str) -> str:
+    """Saves a clip's last frame, so that a page of many clips need open none of them.
+
+    Returns the poster's path within the cases folder, or an empty text if the clip cannot be read.
+    """
+    relative_path = f"posters/{clip}.jpg"
+    path = cases_folder / relative_path
+    if not path.is_file():
+        try:
+            last_frame = sample_frames(Store(cases_folder).clip_path(clip), 1)[-1]
+            with replacing(path) as scratch:
+                shrink(last_frame, _POSTER_SIDE).save(scratch)
+        except InputError:
+            return ""
+    return relative_path

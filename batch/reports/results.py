@@ -1,56 +1,60 @@
-"""A run's results: how it was set up, and for each case what the judge answered."""
+"""The saved results of a run: how it was set up, and for each case what the judge answered."""
 
-from collections import Counter
-from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
-from ...memory.dimensions import substitutions
 from ...memory.geometry import Poses
-from ...memory.score import UNLIKE
 from ...pipeline.record import Settings
 from ...state.values import Document, FrameHash, FrozenMap, Value
-from ..cases import MEASURED, Benchmark, CheckKind
+from ..benchmarks.registry import BenchmarkName
+from ..cases import CheckKind
 from ..tasks.generation import HistoryClip
-from ..tasks.judging import Protocol
+from ..tasks.judging import JudgeProtocol
 
-FILE = "results.json"
-FEW = 20
-Status = Literal["scored", "no_clip", "unscored"]
-Blame = Literal["input", "parse", "update", "edit", "render"]
+RESULTS_FILE = "results.json"
+SETUP_FILE = "run.json"
+CASES_FOLDER = "cases"
 
-DECIDING: tuple[CheckKind, ...] = ("exposure", "state", "violation", "outcome", "counter")
-"""The other checks are recorded beside the scores."""
+CaseStatus = Literal["scored", "no_clip", "unscored"]
+FailedStage = Literal["input", "parse", "update", "edit", "render"]
+
+DECIDING_KINDS: tuple[CheckKind, ...] = ("exposure", "state", "violation", "outcome", "counter")
+"""The checks that decide whether a case passes. The others are only recorded beside the scores."""
 
 
 class Generation(Value):
-    """What makes two runs' clips differ."""
+    """Everything that makes two runs' clips differ."""
 
     method: str
     probe: str = ""
     """The published probe that was sent, which states the ending."""
     models: FrozenMap[str] = Field(default_factory=dict)
-    """As they were asked for, by role."""
+    """The models as they were asked for, by role."""
     settings: Settings | None = None
     """None where the loop does not make the clips."""
     seed: int | None = None
+    """The seed that a workflow or function was given."""
     self_check: bool = False
     trust_history: bool = False
 
 
 class Setup(Document):
+    """The settings of a run, which are saved as `run.json`."""
+
     format: Literal["worldstate/run@1"] = "worldstate/run@1"
-    benchmark: Benchmark
+    benchmark: BenchmarkName
     dataset: str = ""
     generation: Generation
     judge: str = ""
-    protocol: Protocol = "official"
+    protocol: JudgeProtocol = "official"
     judge_frames: int | None = None
     poses: Poses | None = None
 
 
 class GradedAnswer(Value):
+    """The judge's answer to one question, and whether it was the expected one."""
+
     kind: CheckKind
     question: str = ""
     expected: str = ""
@@ -62,21 +66,25 @@ class GradedAnswer(Value):
 
 
 class Row(Value):
+    """What became of one case."""
+
     id: str
     category: str
     pair: str | None = None
     types: FrozenMap[str] = Field(default_factory=dict)
-    status: Status
+    status: CaseStatus
     reason: str = ""
     """Why it has no clip, or is unscored."""
-    failed_stage: Blame | None = None
+    failed_stage: FailedStage | None = None
     marks: tuple[GradedAnswer, ...] = ()
     rates: FrozenMap[float] = Field(default_factory=dict)
-    """From 0 to 1, where they are not worked out from marks."""
+    """The scores, from 0 to 1, that are not worked out from `marks`."""
     dimensions: tuple[str, ...] = ()
-    """Those that it could be measured on. One that has no rate found nothing to measure."""
+    """The dimensions that it could be measured on. One that has no rate found nothing to measure."""
     lacking: FrozenMap[str] = Field(default_factory=dict)
-    """Those that were not computed, and the remedy."""
+    """The dimensions that were not computed, each with the remedy."""
+    gated: bool | None = None
+    """For a measured case, whether its rates count as reliable only if its trigger happened."""
     plot: FrameHash | None = None
     prompt: str = ""
     expected: str = ""
@@ -85,22 +93,34 @@ class Row(Value):
     image: FrameHash | None = None
     clip: FrameHash | None = None
     job: FrameHash | None = None
-    """Its file in the run's `cases` folder."""
+    """The name of its generation task's file in the run's `cases` folder."""
     seconds: FrozenMap[float] = Field(default_factory=dict)
+    """The time that each stage took."""
 
-    def passes(self, *kinds: CheckKind) -> Iterator[bool]:
-        return (mark.passed for mark in self.marks if mark.kind in kinds and mark.passed is not None)
+    def passes(self, *kinds: CheckKind) -> list[bool]:
+        """Returns, for each scored question of these kinds, whether it passed."""
+        return [mark.passed for mark in self.marks if mark.kind in kinds and mark.passed is not None]
+
+    @property
+    def unit(self) -> str:
+        """Returns the id of what is resampled as a whole: the pair of a twin, or else the case itself."""
+        return self.pair or self.id
 
     @property
     def failed(self) -> bool:
-        return self.status == "no_clip" or (self.status == "scored" and not all(self.passes(*DECIDING)))
+        """Returns whether the case has no clip, or was scored and failed a deciding question."""
+        if self.status == "scored":
+            return not all(self.passes(*DECIDING_KINDS))
+        return self.status == "no_clip"
 
 
 class Results(Document):
+    """A run's setup and a row for each of its cases, which are saved as `results.json`."""
+
     format: Literal["worldstate/results@1"] = "worldstate/results@1"
     setup: Setup
     models: FrozenMap[str] = Field(default_factory=dict)
-    """Those that ran, by role."""
+    """The models that ran, by role."""
     versions: FrozenMap[str] = Field(default_factory=dict)
     judge_chose: bool = False
     """Whether the judge is also the model that chose among attempts."""
@@ -108,29 +128,26 @@ class Results(Document):
 
     @property
     def judge(self) -> str:
-        return self.models.get("judge") or self.setup.judge or "the official tool's"
+        """Returns the judge's name, as reports give it."""
+        if self.models.get("judge"):
+            return self.models["judge"]
+        return self.setup.judge or "the official tool's"
 
     @property
-    def notes(self) -> list[str]:
-        """What a reader must know before quoting the scores."""
-        notes = {
-            "Draft: these clips are animatics, not a video model's.": any(row.draft for row in self.rows),
-            "The judge is also the model that chose among attempts, which flatters the scores.": self.judge_chose,
-            f"The {self.setup.generation.probe} probe states the ending in its prompt.": self.setup.generation.probe,
-        }
-        if (count := len({row.pair or row.id for row in self.rows if row.status != "unscored"})) in range(1, FEW):
-            notes[f"With {count} to draw from, the bootstrap intervals are too narrow to trust."] = True
-        if self.setup.benchmark in MEASURED:
-            lacking = {name: reason for row in self.rows for name, reason in row.lacking.items()}
-            counted = Counter(name for row in self.rows for name in row.lacking)
-            said = [f"{name} was not computed for {counted[name]} cases. {reason}" for name, reason in lacking.items()]
-            said += [f"Extrinsics were read as {self.setup.poses}."] * (self.setup.benchmark == "mbench")
-            notes |= dict.fromkeys([*said, *substitutions(self.models), UNLIKE], True)
-        return [note for note, holds in notes.items() if holds]
+    def has_only_errors(self) -> bool:
+        """Returns whether an error stopped every case before it had any answer or measurement."""
+        return all(row.reason and not row.marks and not row.rates for row in self.rows)
 
 
-def status_of(marks: tuple[GradedAnswer, ...]) -> Status:
-    """A failed exposure settles a case. Otherwise every deciding question needs its answer."""
+def status_of(marks: tuple[GradedAnswer, ...]) -> CaseStatus:
+    """Returns whether these answers are enough to score a case.
+
+    A failed exposure settles it. Otherwise every deciding question needs its answer.
+    """
+    if not marks:
+        return "unscored"
     if any(mark.kind == "exposure" and mark.passed is False for mark in marks):
         return "scored"
-    return "scored" if marks and all(mark.passed is not None for mark in marks if mark.kind in DECIDING) else "unscored"
+    if any(mark.kind in DECIDING_KINDS and mark.passed is None for mark in marks):
+        return "unscored"
+    return "scored"

@@ -1,4 +1,4 @@
-"""What a worker is handed: a document that says which stage comes next, and which model that takes."""
+"""The base of all tasks. A task is a saved document that knows which stage comes next, and which model that needs."""
 
 import platform
 import time
@@ -15,53 +15,69 @@ from ...pipeline.model_loader import Role
 from ...state.values import Document, FrozenMap
 
 STAGES = ("parse", "update", "edit", "check", "render", "judge", "admit", "generate", "verdict", "measure")
-"""In the order that they are scheduled."""
+"""Every stage of every task, in the order in which they are scheduled."""
+_RECORDED_PACKAGES = ("worldstate", "torch", "transformers", "diffusers", "av")
 
 
 @cache
 def versions() -> dict[str, str]:
-    wanted = ("worldstate", "torch", "transformers", "diffusers", "av")
-    found = {name: next(iter(metadata.distributions(name=name)), None) for name in wanted}
-    return {"python": platform.python_version(), **{name: entry.version for name, entry in found.items() if entry}}
+    """Returns the versions of Python and of the installed packages that can affect a result."""
+    installed = {"python": platform.python_version()}
+    for package in _RECORDED_PACKAGES:
+        distribution = next(iter(metadata.distributions(name=package)), None)
+        if distribution:
+            installed[package] = distribution.version
+    return installed
 
 
 class Task(Document):
+    """A piece of work on one case, which a worker advances one stage at a time."""
+
     seconds: FrozenMap[float] = Field(default_factory=dict)
-    """By stage."""
+    """The time that each stage has taken."""
     models: FrozenMap[str] = Field(default_factory=dict)
+    """The models that have run, by role."""
     versions: FrozenMap[str] = Field(default_factory=dict)
-    """Of the programs that ran its models."""
+    """The versions of the programs that ran its models."""
 
     @property
     def stage(self) -> str | None:
+        """Returns the stage that comes next, or None if the task is finished."""
         raise NotImplementedError
 
     @property
     def role(self) -> Role | None:
-        """The model that the next stage needs."""
+        """Returns the role of the model that the next stage needs, or None if it needs none."""
         raise NotImplementedError
 
     def resumed(self) -> Self:
-        """As it is taken up from its file."""
+        """Returns the task as it should go on after it has been read from its file."""
         return self
 
     def needed_clips(self) -> Iterable[str]:
-        """Those that the next stage reads."""
+        """Returns the hashes of the clips that the next stage reads."""
         return self.clips()
 
     def advance(self, backends: Backends, monitor: Monitor) -> Self:
+        """Does the next stage, and returns the task with its result."""
         raise NotImplementedError
 
     def perform(self, backends: Backends, monitor: Monitor) -> Self:
-        """The task one stage on, with a note of what that took."""
-        began = time.perf_counter()
-        done = self.advance(backends, monitor).timed(str(self.stage), time.perf_counter() - began)
+        """Advances the task, and records the time, the model and the versions that this took."""
+        start = time.perf_counter()
+        advanced = self.advance(backends, monitor)
+        advanced = advanced.with_time(str(self.stage), time.perf_counter() - start)
         if self.role is None:
-            return done
-        return done.but(models={**self.models, self.role: next(iter(backends.names.values()))}).ran_on(versions())
+            return advanced
+        model_name = next(iter(backends.names.values()))
+        advanced = advanced.but(models={**self.models, self.role: model_name})
+        return advanced.with_versions(versions())
 
-    def timed(self, stage: str, seconds: float) -> Self:
-        return self.but(seconds={**self.seconds, stage: self.seconds.get(stage, 0) + seconds})
+    def with_time(self, stage: str, seconds: float) -> Self:
+        """Returns the task with these seconds added to a stage's time."""
+        total = self.seconds.get(stage, 0) + seconds
+        return self.but(seconds={**self.seconds, stage: total})
 
-    def ran_on(self, programs: dict[str, str]) -> Self:
+    def with_versions(self, programs: dict[str, str]) -> Self:
+        """Returns the task with these programs' versions recorded."""
         return self.but(versions={**self.versions, **programs})

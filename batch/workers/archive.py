@@ -1,21 +1,27 @@
-"""What travels to a worker elsewhere, and back."""
+"""Packs a task and its files into one zip archive, in which it travels to a worker on another machine and back."""
 
 from ...media.store import Store
-from ...state import archive as parcel
+from ...state.archive import pack, unpack
 from ..tasks.generation import GenerationTask
 from ..tasks.judging import JudgeTask
 from ..tasks.task import Task
 
-_KINDS: tuple[type[Task], ...] = (GenerationTask, JudgeTask)
+_PORTABLE_TASKS: tuple[type[Task], ...] = (GenerationTask, JudgeTask)
 
 
-def pack(task: Task, store: Store, since: Task | None = None) -> bytes:
-    """With what its next stage reads, or else with whatever is new `since` it was received."""
-    if since is None:
-        return parcel.pack(task, store, task.held_frames(), task.needed_clips())
-    return parcel.pack(task, store, {*task.held_frames()} - {*since.held_frames()}, {*task.clips()} - {*since.clips()})
+def pack_task(task: Task, store: Store) -> bytes:
+    """Packs a task with its pictures, and with the clips that its next stage reads."""
+    return pack(task, store, task.held_frames(), task.needed_clips())
 
 
-def unpack(data: bytes, store: Store) -> Task:
+def pack_result(advanced: Task, received: Task, store: Store) -> bytes:
+    """Packs an advanced task with only the pictures and clips that it did not have when it was received."""
+    new_frames = set(advanced.held_frames()) - set(received.held_frames())
+    new_clips = set(advanced.clips()) - set(received.clips())
+    return pack(advanced, store, new_frames, new_clips)
+
+
+def unpack_task(archive: bytes, store: Store) -> Task:
+    """Returns the task in an archive, and puts its files into the store."""
     problem = "The evaluator's file cannot be read. Run one release of WorldState on both sides."
-    return parcel.unpack(data, store, _KINDS, problem)
+    return unpack(archive, store, _PORTABLE_TASKS, problem)

@@ -1,4 +1,4 @@
-"""Runs many tasks stage by stage, so that a model is loaded once for a pass and not once for a case."""
+"""Runs many tasks stage by stage, so that a model is loaded once for a pass over the cases and not once for a case."""
 
 import threading
 import time
@@ -11,151 +11,195 @@ from ...errors import Unavailable, WorldStateError
 from ...media.store import Store
 from ...pipeline.model_loader import Role
 from ..tasks.task import STAGES, Task
-from .comfy_client import Rejected
-from .worker import Interrupted, LocalWorker, Worker
+from .worker import LocalWorker, Rejected, Worker, WorkerLost
 
 MAX_CRASHES = 3
 """A task that was in flight when so many workers went down is taken to be the cause."""
-WAIT_SECONDS = 300
+DEFAULT_WAIT_SECONDS = 300
+_IDLE_SECONDS = 0.05
+_RECONNECT_INTERVAL_SECONDS = 1
+
+SaveTask = Callable[[str, Task], None]
 
 
 @dataclass(frozen=True)
 class WorkerPool:
+    """The workers of a run, and the rule for which of them does what."""
+
     local: LocalWorker
     remote: Sequence[Worker] = ()
-    wait: float = WAIT_SECONDS
+    wait_seconds: float = DEFAULT_WAIT_SECONDS
     """How long a worker may stay away."""
 
-    def hands(self, stage: str | None, role: Role | None) -> Sequence[Worker]:
-        """Work that needs no GPU stays here: stages without a model, and those whose model is behind a profile."""
-        if role and (profile := self.local.rack.choice.profile(role)):
+    def workers_for(self, stage: str | None, role: Role | None) -> Sequence[Worker]:
+        """Returns the workers that share a stage. One that is listed several times takes that many tasks at once.
+
+        Work that needs no GPU stays in this process: stages without a model, and those whose model is behind a profile.
+        """
+        profile = self.local.models.profile(role) if role else None
+        if profile:
             return [self.local] * profile.concurrency
-        return self.remote if self.remote and (role or stage == "generate") else [self.local]
+        needs_gpu = role is not None or stage == "generate"
+        if needs_gpu and self.remote:
+            return self.remote
+        return [self.local]
 
     def prepare(self, roles: Collection[Role], monitor: Monitor) -> None:
-        self.local.prepare([role for role in roles if self.hands(None, role)[0] is self.local])
-        away = []
+        """Has each worker check the models that it will run. Raises Unavailable if every remote worker is away."""
+        local_roles = [role for role in roles if self.local in self.workers_for(stage=None, role=role)]
+        remote_roles = [role for role in roles if role not in local_roles]
+        self.local.prepare(local_roles)
+        losses = []
         for worker in self.remote:
             try:
-                worker.prepare([role for role in roles if self.hands(None, role)[0] is not self.local])
-            except Interrupted as error:
-                monitor.report(str(error))
-                away.append(error)
-        if away and len(away) == len(self.remote):
-            raise Unavailable(f"{away[0]} Check the address, and that it is running.")
+                worker.prepare(remote_roles)
+            except WorkerLost as loss:
+                monitor.report(str(loss))
+                losses.append(loss)
+        if losses and len(losses) == len(self.remote):
+            raise Unavailable(f"{losses[0]} Check the address, and that it is running.")
 
 
 def run_stages(
-    tasks: dict[str, Task], worker_pool: WorkerPool, store: Store, keep: Callable[[str, Task], None], monitor: Monitor
+    tasks: dict[str, Task], worker_pool: WorkerPool, store: Store, save_task: SaveTask, monitor: Monitor
 ) -> dict[str, str]:
-    """Advances `tasks` in place, calling `keep` after every stage. Returns the errors of those that could not go on.
+    """Advances `tasks` in place until each is finished or has an error, and returns the errors by key.
 
-    The earliest stage that anything waits for goes first, so retries are further rounds.
+    `save_task` is called after every stage of every task.
     """
     errors: dict[str, str] = {}
     while True:
-        passes: dict[tuple[int, str], list[str]] = {}
-        for key, task in tasks.items():
-            if task.stage and key not in errors:
-                passes.setdefault((STAGES.index(task.stage), task.role or ""), []).append(key)
-        if not passes:
+        keys = _keys_of_next_pass(tasks, errors)
+        if not keys:
             return errors
-        _Pass(deque(passes[min(passes)]), tasks, errors, worker_pool, store, keep, monitor).run()
-        worker_pool.local.rack.cache.prune_now_and_then()
+        _Pass(keys, tasks, errors, worker_pool, store, save_task, monitor).run()
+        worker_pool.local.cache.prune_now_and_then()
+
+
+def _keys_of_next_pass(tasks: dict[str, Task], errors: dict[str, str]) -> list[str]:
+    """Returns the tasks that wait for the earliest stage, and need the same model. Retries are thus further passes."""
+    keys_by_pass: dict[tuple[int, str], list[str]] = {}
+    for key, task in tasks.items():
+        if task.stage and key not in errors:
+            position = (STAGES.index(task.stage), task.role or "")
+            keys_by_pass.setdefault(position, []).append(key)
+    if not keys_by_pass:
+        return []
+    return keys_by_pass[min(keys_by_pass)]
 
 
 class _Stopped(BaseException):
-    """Not an Exception, so that no handler of a model's faults takes it for one."""
+    """Ends a worker's thread after another's fatal error.
+
+    It is not an Exception, so that no handler of a model's faults takes it for one.
+    """
 
 
 @dataclass
 class _Pass:
-    waiting: deque[str]
+    """One stage, done for all the tasks that wait for it. Each worker takes them from one queue, in its own thread."""
+
+    keys: list[str]
     tasks: dict[str, Task]
     errors: dict[str, str]
     worker_pool: WorkerPool
     store: Store
-    keep: Callable[[str, Task], None]
+    save_task: SaveTask
     monitor: Monitor
-    _finished: list[str] = field(default_factory=list)
-    _crashes: Counter[str] = field(default_factory=Counter)
-    _fatal: list[BaseException] = field(default_factory=list)
+    _finished_keys: list[str] = field(default_factory=list)
+    _crash_counts: Counter[str] = field(default_factory=Counter)
+    _fatal_errors: list[BaseException] = field(default_factory=list)
+    _last_loss: str = ""
+
+    def __post_init__(self) -> None:
+        first_task = self.tasks[self.keys[0]]
+        self._stage = first_task.stage
+        self._workers = self.worker_pool.workers_for(first_task.stage, first_task.role)
+        self._queue = deque(self.keys)
 
     def run(self) -> None:
-        first = self.tasks[self.waiting[0]]
-        self._total, self._stage = len(self.waiting), str(first.stage)
-        own, *others = self.worker_pool.hands(first.stage, first.role)
-        self._alone, self._loss = not others, ""
-        threads = [threading.Thread(target=self._work, args=(worker,), daemon=True) for worker in others]
+        first_worker, *other_workers = self._workers
+        threads = [threading.Thread(target=self._work, args=(worker,), daemon=True) for worker in other_workers]
         for thread in threads:
             thread.start()
-        self._work(own)
+        self._work(first_worker)
         for thread in threads:
             thread.join()
-        if self._fatal:
-            raise self._fatal[0]
-        if self.waiting:
-            raise Unavailable(f"{self._loss} It did not come back. Repeat the command to go on from here.")
+        if self._fatal_errors:
+            raise self._fatal_errors[0]
+        if self._queue:
+            raise Unavailable(f"{self._last_loss} It did not come back. Repeat the command to go on from here.")
 
     @property
-    def _over(self) -> bool:
-        return len(self._finished) == self._total or bool(self._fatal)
-
-    def _check(self) -> None:
-        self.monitor.check_cancel()
-        if self._fatal:
-            raise _Stopped
-
-    def _report(self, text: str = "", done: int = 0, total: int = 0) -> None:
-        heading = f"Stage {self._stage}, {len(self._finished) + 1} of {self._total}"
-        if self._alone and text:
-            self.monitor.report(f"{heading}: {text}", done, total)
-        elif not text:
-            self.monitor.report(heading, len(self._finished), self._total)
+    def _is_over(self) -> bool:
+        return len(self._finished_keys) == len(self.keys) or bool(self._fatal_errors)
 
     def _work(self, worker: Worker) -> None:
+        """Gives one worker task after task, until the pass is over or the worker has gone for good."""
         try:
-            while not self._over:
+            while not self._is_over:
                 try:
-                    key = self.waiting.popleft()
+                    key = self._queue.popleft()
                 except IndexError:
-                    time.sleep(0.05)  # Another worker may yet hand one back.
+                    time.sleep(_IDLE_SECONDS)  # Another worker may yet hand one back.
                     continue
-                if not self._perform(worker, key) and not self._revived(worker):
-                    return
+                try:
+                    self._perform(worker, key)
+                except WorkerLost as loss:
+                    self._hand_back(key, loss)
+                    if not self._wait_for_return(worker):
+                        return
         except BaseException as error:
-            self._fatal.append(error)
+            self._fatal_errors.append(error)
 
-    def _perform(self, worker: Worker, key: str) -> bool:
-        """False if the worker went away."""
+    def _perform(self, worker: Worker, key: str) -> None:
+        """Advances and saves one task. An error that concerns only this task is recorded, and any other is raised."""
         self._report()
         try:
-            done = worker.run(self.tasks[key], self.store, Monitor(self._report, self._check))
-        except Interrupted as loss:
-            self._loss = str(loss)
-            self.monitor.report(self._loss)
-            self._crashes[key] += loss.accepted
-            if self._crashes[key] < MAX_CRASHES:
-                self.waiting.appendleft(key)
-            else:
-                self.errors[key] = f"The worker went down {MAX_CRASHES} times on this case."
-                self._finished.append(key)
-            return False
-        except (Unavailable, Rejected):
+            advanced = worker.run(self.tasks[key], self.store, Monitor(self._report, self._check_cancel))
+        except (WorkerLost, Unavailable, Rejected):
             raise
+        except WorldStateError as error:
+            self.errors[key] = str(error)
         except Exception as error:
-            self.errors[key] = str(error) if isinstance(error, WorldStateError) else f"{type(error).__name__}: {error}"
+            self.errors[key] = f"{type(error).__name__}: {error}"
         else:
-            self.keep(key, done)
-            self.tasks[key] = done
-        self._finished.append(key)
-        return True
+            self.save_task(key, advanced)
+            self.tasks[key] = advanced
+        self._finished_keys.append(key)
 
-    def _revived(self, worker: Worker) -> bool:
-        deadline = time.monotonic() + self.worker_pool.wait
-        while not self._over and time.monotonic() < deadline:
-            time.sleep(1)
-            self._check()
+    def _hand_back(self, key: str, loss: WorkerLost) -> None:
+        """Puts a lost worker's task back in the queue, unless it has brought too many workers down."""
+        self._last_loss = str(loss)
+        self.monitor.report(self._last_loss)
+        if loss.had_started:
+            self._crash_counts[key] += 1
+        if self._crash_counts[key] < MAX_CRASHES:
+            self._queue.appendleft(key)
+        else:
+            self.errors[key] = f"The worker went down {MAX_CRASHES} times on this case."
+            self._finished_keys.append(key)
+
+    def _wait_for_return(self, worker: Worker) -> bool:
+        """Returns whether a lost worker came back in time, and while there was still work."""
+        deadline = time.monotonic() + self.worker_pool.wait_seconds
+        while not self._is_over and time.monotonic() < deadline:
+            time.sleep(_RECONNECT_INTERVAL_SECONDS)
+            self._check_cancel()
             if worker.alive():
                 return True
         return False
+
+    def _check_cancel(self) -> None:
+        self.monitor.check_cancel()
+        if self._fatal_errors:
+            raise _Stopped
+
+    def _report(self, text: str = "", done: int = 0, total: int = 0) -> None:
+        """Reports the pass's progress or, with `text`, a task's. That of several tasks at once would be a jumble."""
+        finished_count = len(self._finished_keys)
+        heading = f"Stage {self._stage}, {finished_count + 1} of {len(self.keys)}"
+        if not text:
+            self.monitor.report(heading, finished_count, len(self.keys))
+        elif len(self._workers) == 1:
+            self.monitor.report(f"{heading}: {text}", done, total)

@@ -1,156 +1,101 @@
-"""Performs stages on a ComfyUI server: one small graph for each, or a user's workflow whole."""
+"""The worker that performs stages on a ComfyUI server: one small graph for each stage, or a user's workflow whole."""
 
 import copy
 import time
 from collections.abc import Collection
 from functools import cached_property
-from pathlib import PurePosixPath
 
-from ...backends.catalogue import catalogue
-from ...backends.local import default_reasoner_name
 from ...backends.protocols import Monitor
-from ...backends.remote.profiles import PREFIX
 from ...errors import ModelError
 from ...media.store import Store
 from ...pipeline.model_loader import ModelSelection, Role
-from ..methods import CASE_INPUT, CASE_RESULT, STORY
 from ..tasks.generation import GenerationTask
 from ..tasks.task import Task
-from .api_graph import ApiGraph, Json, Link, add_recipe, offered_by, upstream
-from .archive import pack, unpack
-from .comfy_client import ComfyClient, Rejected
-from .worker import Interrupted
+from .api_graph import CASE_INPUT_NODE, CASE_RESULT_NODE, STAGE_NODE, Json
+from .archive import pack_task, unpack_task
+from .comfy_client import ComfyClient
+from .stage_graphs import StageGraphs
+from .worker import Rejected, WorkerLost
 
-_STAGE = "WorldStateBenchStage"
-_LOAD_REASONER = "WorldStateLoadReasoner"
+ARCHIVE_OUTPUT = "parcel"
+"""The key under which a node's output names the archive of the advanced task."""
 
 
 class ServerWorker:
+    """Uploads a task to one server, runs a graph that advances it, and downloads the result."""
+
     def __init__(
-        self, url: str, choice: ModelSelection, workflow: Json | None = None, loaders: Json | None = None
+        self, url: str, models: ModelSelection, workflow: Json | None = None, loaders: Json | None = None
     ) -> None:
-        """`loaders` is a workflow whose model nodes replace the preset's."""
-        self._client, self._choice, self._workflow, self._loaders = ComfyClient(url), choice, workflow, loaders or {}
-        self._file = f"{self._client.id}.zip"
-
-    @cached_property
-    def _schemas(self) -> Json:
-        schemas = self._client.get("/object_info")
-        if _STAGE not in schemas:
-            raise Rejected(f"{self._client.name} lacks WorldState's evaluator nodes. Install or update the pack there.")
-        return dict(schemas)
-
-    @cached_property
-    def _version(self) -> dict[str, str]:
-        return {"comfyui": str(self._client.get("/system_stats")["system"]["comfyui_version"])}
+        """`workflow` is a user's method. `loaders` is a workflow whose model nodes replace the preset's."""
+        self._client = ComfyClient(url)
+        self._models = models
+        self._workflow = workflow or {}
+        self._loaders = loaders or {}
+        self._archive_name = f"{self._client.id}.zip"
 
     def alive(self) -> bool:
+        """Returns whether the server answers."""
         try:
             self._client.get("/queue")
-        except (Interrupted, Rejected):
+        except (WorkerLost, Rejected):
             return False
         return True
 
     def prepare(self, roles: Collection[Role]) -> None:
-        if self._loaders and not any(
-            self._own_model(f"WORLDSTATE_{kind}") for kind in ("VLM", "REASONER", "EDITOR", "RENDERER")
-        ):
+        """Raises Rejected if the server lacks a node or a file that the workflow or one of these models needs."""
+        if self._loaders and not self._graphs.loaders_have_a_model():
             raise Rejected(
                 "The --loaders workflow has no WorldState VLM, editor or renderer node. Wire its loaders to one."
             )
-        for graph in [self._workflow or {}, *(self._stage_graph(role) for role in roles if role != "reasoner")]:
-            for node in (node for node in graph.values() if node["class_type"] not in self._schemas):
-                raise Rejected(f"{self._client.name} has no node {node['class_type']}. Install it there.")
+        stage_graphs = [self._graphs.stage(role) for role in roles if role != "reasoner"]
+        for graph in (self._workflow, *stage_graphs):
+            for node in graph.values():
+                if node["class_type"] not in self._schemas:
+                    raise Rejected(f"{self._client.name} has no node {node['class_type']}. Install it there.")
 
     def run(self, task: Task, store: Store, monitor: Monitor) -> Task:
-        began, whole = time.perf_counter(), task.role is None
-        if isinstance(task, GenerationTask) and task.outside == STORY:
-            graph = self._story_graph(task)
-        else:
-            graph = copy.deepcopy(self._workflow or {}) if whole else self._stage_graph(task.role or "vlm")
-        for node in (node for node in graph.values() if node["class_type"] in (_STAGE, CASE_INPUT, CASE_RESULT)):
-            node["inputs"]["case"] = self._file
-        self._client.upload(self._file, pack(task, store))
-        parcels = [file for output in self._client.run(graph, monitor).values() for file in output.get("parcel", ())]
-        if not parcels:
-            raise ModelError("The workflow ended without reaching its Case Result node.")
-        done = unpack(self._client.download(parcels[0]), store).ran_on(self._version)
-        return done.timed("generate", time.perf_counter() - began) if whole else done
+        """Returns the task after the server has performed its next stage."""
+        start = time.perf_counter()
+        graph = self._graph_for(task)
+        for node in graph.values():
+            if node["class_type"] in (STAGE_NODE, CASE_INPUT_NODE, CASE_RESULT_NODE):
+                node["inputs"]["case"] = self._archive_name
+        self._client.upload(self._archive_name, pack_task(task, store))
+        outputs = self._client.run(graph, monitor)
+        archive = self._client.download(_find_archive(outputs))
+        advanced = unpack_task(archive, store).with_versions(self._server_version)
+        if task.role is None:  # The stage node times its own work, but a whole workflow does not.
+            return advanced.with_time("generate", time.perf_counter() - start)
+        return advanced
 
-    def _stage_graph(self, role: Role) -> Json:
-        """The model's nodes are the same for every case, so the server keeps it loaded through a pass."""
-        socket = "vlm" if role == "judge" else role
-        own = None if role == "judge" else self._own_model(f"WORLDSTATE_{socket.upper()}")
-        nodes, link = own or self._preset_model(role)
-        inputs = {"case": "", socket: link}
-        if socket == "vlm" and (reasoner := self._reasoner()):
-            nodes = nodes | reasoner[0]
-            inputs["reasoner"] = reasoner[1]
-        return {**nodes, "stage": {"class_type": _STAGE, "inputs": inputs}}
+    def _graph_for(self, task: Task) -> Json:
+        if isinstance(task, GenerationTask) and task.is_story:
+            return self._graphs.story(task.settings)
+        if task.role is None:
+            return copy.deepcopy(self._workflow)
+        return self._graphs.stage(task.role)
 
-    def _reasoner(self) -> tuple[Json, Link] | None:
-        """Where none is named, the server's VLM node brings its own. A profile must be one of the server's."""
-        name = self._choice.reasoner
-        if own := self._own_model("WORLDSTATE_REASONER"):
-            return own
-        if name is None:
-            return None
-        profile = name.removeprefix(PREFIX) if name.startswith(PREFIX) else ""
-        model = default_reasoner_name() if profile else self._offered(_LOAD_REASONER, "model", name)
-        inputs = {"model": model, "quantization": self._choice.quantize, "profile": profile}
-        return {"reasoner": {"class_type": _LOAD_REASONER, "inputs": inputs}}, ["reasoner", 0]
+    @cached_property
+    def _schemas(self) -> Json:
+        schemas = self._client.get("/object_info")
+        if STAGE_NODE not in schemas:
+            raise Rejected(f"{self._client.name} lacks WorldState's evaluator nodes. Install or update the pack there.")
+        return dict(schemas)
 
-    def _story_graph(self, job: GenerationTask) -> Json:
-        """A story runs whole, since each of its shots waits for the one before."""
-        graph: Json = {}
-        links: dict[str, Link] = {}
-        for role in ("vlm", "editor", "renderer"):
-            nodes = self._stage_graph(role)
-            for key, node in nodes.items():
-                inputs = {
-                    name: [f"{role} {v[0]}", v[1]] if isinstance(v, list) else v for name, v in node["inputs"].items()
-                }
-                graph[f"{role} {key}"] = {**node, "inputs": inputs}
-            links |= {name: link for name, link in graph.pop(f"{role} stage")["inputs"].items() if name != "case"}
-        own = ApiGraph(self._schemas)
-        own.group("")
-        settings = job.settings.model_dump(exclude={"future_frame", "hold_colour"})
-        given: Json = {**links, **settings}
-        story = own.add("WorldStateStory", script=own.add(CASE_INPUT)[0], folder="worldstate/evaluated", **given)
-        own.add(CASE_RESULT, video=story[0])
-        return graph | own.api()
+    @cached_property
+    def _graphs(self) -> StageGraphs:
+        return StageGraphs(self._client.name, self._schemas, self._models, self._loaders)
 
-    def _own_model(self, kind: str) -> tuple[Json, Link] | None:
-        for key, node in self._loaders.items():
-            outputs = self._schemas.get(node["class_type"], {}).get("output", ())
-            if kind in outputs:
-                return upstream(self._loaders, key), [key, outputs.index(kind)]
-        return None
+    @cached_property
+    def _server_version(self) -> dict[str, str]:
+        system = self._client.get("/system_stats")["system"]
+        return {"comfyui": str(system["comfyui_version"])}
 
-    def _preset_model(self, role: Role) -> tuple[Json, Link]:
-        graph, (name, folder) = ApiGraph(self._schemas), self._choice.source(role)
-        if folder:
-            raise Rejected(f"A server cannot load the folder {folder}. Name its own files with --loaders.")
-        graph.group("")
-        if role in ("vlm", "judge"):
-            link = graph.add(
-                "WorldStateLoadVLM", model=name, quantization=self._choice.quantize, threshold=self._choice.threshold
-            )[0]
-        elif catalogue().model(name).files:
-            link = add_recipe(graph, name, self._choice.settings(role))
-        else:
-            link = graph.add("WorldStateDraftModels")[role == "renderer"]
-        for node in graph.nodes:
-            for key, value in node.inputs.items():
-                node.inputs[key] = self._offered(node.kind, key, value)
-        return graph.api(), [link[0], int(link[1])]
 
-    def _offered(self, kind: str, key: str, value: object) -> object:
-        """The server's spelling of a model's name. A file may be in a subfolder there."""
-        spec = self._schemas[kind]["input"]["required"].get(key, [""])
-        offered = offered_by(spec)
-        if offered is None or value in offered:
-            return value
-        for name in (name for name in offered if PurePosixPath(name.replace("\\", "/")).name == value):
-            return name
-        raise Rejected(f"{self._client.name} does not have {value}. Run the setup workflow there, or use --loaders.")
+def _find_archive(outputs: Json) -> Json:
+    for output in outputs.values():
+        files = output.get(ARCHIVE_OUTPUT)
+        if files:
+            return files[0]
+    raise ModelError("The workflow ended without reaching its Case Result node.")

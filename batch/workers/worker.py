@@ -1,4 +1,4 @@
-"""Who performs a task's next stage, and the one that does so in this process."""
+"""What a worker is and how it can fail, and the worker that performs stages in this process."""
 
 import time
 from collections.abc import Collection, Mapping
@@ -6,66 +6,89 @@ from typing import Protocol
 
 from ...backends.features import Features
 from ...backends.protocols import Monitor
-from ...errors import WorldStateError
+from ...errors import InputError, WorldStateError
 from ...media.store import Store
 from ...pipeline.cache import Cache
 from ...pipeline.model_loader import ModelLoader, ModelSelection, Role
-from ..external_methods import call_function, tell_story
-from ..methods import STORY, load_function
+from ..external_methods import call_function, load_function
 from ..tasks.generation import GenerationTask
 from ..tasks.measurement import Measurement
 from ..tasks.task import Task, versions
 
 
-class Interrupted(WorldStateError):
+class WorkerLost(WorldStateError):
     """The worker went away. Its task is whole, and can be given to another."""
 
-    def __init__(self, message: str, accepted: bool = False) -> None:
+    def __init__(self, message: str, had_started: bool = False) -> None:
         super().__init__(message)
-        self.accepted = accepted
+        self.had_started = had_started
         """Whether it had begun the task, which may then be what brought it down."""
 
     def __reduce__(self) -> tuple[type, tuple[str, bool]]:
-        return type(self), (str(self), self.accepted)
+        """Keeps `had_started` when the error is pickled on its way back from a Ray actor."""
+        return type(self), (str(self), self.had_started)
+
+
+class Rejected(InputError):
+    """A server will not run this graph, whichever case it is for."""
 
 
 class Worker(Protocol):
+    """Something that performs the next stage of a task, here or elsewhere."""
+
     def prepare(self, roles: Collection[Role]) -> None:
-        """Raises InputError if it could not run one of these models, before any time is spent."""
+        """Raises InputError if the worker could not run one of these models, before any time is spent."""
 
     def run(self, task: Task, store: Store, monitor: Monitor) -> Task:
-        """The task one stage on. What it reads is in `store`, and what it makes is put there."""
+        """Returns the task one stage further on. What it reads is in `store`, and what it makes is put there."""
 
-    def alive(self) -> bool: ...
+    def alive(self) -> bool:
+        """Returns whether the worker can be reached."""
 
 
 class LocalWorker:
+    """Performs stages in this process, with models that it loads when they are first needed."""
+
     def __init__(
-        self, choice: ModelSelection, cache: Cache, function: str = "", swaps: Mapping[str, str] | None = None
+        self, models: ModelSelection, cache: Cache, function: str = "", measure_models: Mapping[str, str] | None = None
     ) -> None:
-        self.features = Features(swaps)
-        self.rack, self._function = ModelLoader(choice, cache), function
+        """`function` refers to a user's Python method. `measure_models` replace those of the measures, by role."""
+        self.models = models
+        self.cache = cache
+        self.features = Features(measure_models)
+        self._loader = ModelLoader(models, cache)
+        self._function = function
 
     def prepare(self, roles: Collection[Role]) -> None:
+        """Opens each of these models, which raises InputError if one is unknown or missing."""
         for role in roles:
-            self.rack.backends(role)
+            self._loader.backends(role)
 
     def run(self, task: Task, store: Store, monitor: Monitor) -> Task:
-        cache = self.rack.cache
-        cache.take_from(store, task.held_frames(), task.needed_clips())
-        began, done = time.perf_counter(), task
-        if isinstance(task, Measurement):
-            done = task.take(self.features, cache, monitor)
-        elif isinstance(task, GenerationTask) and task.stage == "generate" and task.outside == STORY:
-            done = tell_story(task, self.rack.backends("vlm", "editor", "renderer"), monitor)
-        elif isinstance(task, GenerationTask) and task.stage == "generate":
-            done = call_function(load_function(self._function), task, cache)
-        if done is task:
-            done = task.perform(self.rack.backends(*filter(None, [task.role])), monitor)
-        else:
-            done = done.timed(str(task.stage), time.perf_counter() - began).ran_on(versions())
-        store.take_from(cache, done.held_frames(), done.clips())
-        return done
+        """Performs the next stage in the cache, and copies what it made into `store`."""
+        self.cache.take_from(store, task.held_frames(), task.needed_clips())
+        advanced = self._perform(task, monitor)
+        store.take_from(self.cache, advanced.held_frames(), advanced.clips())
+        return advanced
 
     def alive(self) -> bool:
+        """Returns True, since this worker cannot go away."""
         return True
+
+    def _perform(self, task: Task, monitor: Monitor) -> Task:
+        start = time.perf_counter()
+        advanced: Task
+        if isinstance(task, Measurement):
+            advanced = task.take(self.features, self.cache, monitor)
+        elif isinstance(task, GenerationTask) and task.stage == "generate":
+            advanced = self._generate_whole_clip(task, monitor)
+        else:
+            roles = [task.role] if task.role else []
+            return task.perform(self._loader.backends(*roles), monitor)
+        seconds = time.perf_counter() - start
+        return advanced.with_time(str(task.stage), seconds).with_versions(versions())
+
+    def _generate_whole_clip(self, task: GenerationTask, monitor: Monitor) -> GenerationTask:
+        if task.is_story:
+            return task.film_story(self._loader.backends("vlm", "editor", "renderer"), monitor)
+        return call_function(load_function(self._function), task, self.cache)

@@ -1,0 +1,58 @@
+"""ST-Bench: scripts of several shots, each of which is filmed whole and then measured."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from ...media.files import read_text
+from ...memory.dimensions import STORY as STORY_DIMENSIONS
+from ...memory.footage import VideoContext
+from ...story.script import MAX_BYTES, load_script
+from ..cases import Case, Dataset, Inputs, Measured
+from .benchmark import JsonReader
+from .measured import MeasuredBenchmark
+
+
+class STBench(MeasuredBenchmark):
+    """A script in JSON, or a folder of them. Each script is one case."""
+
+    name = "st-bench"
+    layout = "scripts"
+    detection_order = 1  # It has to parse a JSON file to know.
+    needs_judge = False
+    metrics: ClassVar = {name: name.replace("_", " ").capitalize() for name in STORY_DIMENSIONS}
+
+    def load(self, path: Path, read_json: JsonReader) -> Dataset | None:
+        """Reads the JSON files at `path`, if the first of them has `scenes`."""
+        files = _json_files(path)
+        if not files:
+            return None
+        first = read_json(files[0])
+        if not isinstance(first, dict) or "scenes" not in first:
+            return None
+        return Dataset(self.name, path, tuple(_read_case(file) for file in files))
+
+
+def _json_files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    files = sorted(path.glob("[!.]*.json"))
+    if files:
+        return files
+    return sorted(path.glob("story/[!.]*.json"))
+
+
+def _read_case(file: Path) -> Case:
+    captions = tuple(shot.prompt for shot in load_script(file).shots)
+    name = file.stem
+    return Case(
+        id=name,
+        category="story",
+        inputs=Inputs(prompt=read_text(file, "script", MAX_BYTES)),
+        checks=(),
+        expected="",
+        clip_names=(f"{name}.mp4", f"{name}/film.mp4", f"{name}/{name}.mp4"),
+        measured=Measured(STORY_DIMENSIONS, VideoContext(captions=captions)),
+    )
+
+
+BENCHMARK = STBench()

@@ -1,0 +1,133 @@
+"""Sets an evaluation up: checks that its parts fit together, works out which models it needs, and starts the run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..backends.protocols import Monitor
+from ..errors import InputError
+from ..media.files import digest
+from ..memory.geometry import Poses
+from ..pipeline.cache import Cache
+from ..pipeline.model_loader import ModelSelection, Role
+from ..pipeline.record import Settings
+from .benchmarks.benchmark import Benchmark
+from .benchmarks.registry import find_benchmark
+from .cases import Case, Dataset
+from .datasets import find_clip
+from .methods import Method
+from .reports.results import Generation, Results, Setup
+from .run import Run, required_roles
+from .tasks.judging import JudgeProtocol
+from .workers.placement import Placement
+
+DEFAULT_SETTINGS = Settings(render_attempts=1)
+"""An evaluation renders each case once, unless it is asked to retry."""
+MAX_LISTED = 20
+"""The most missing files, or cases with an error, that a message lists."""
+_BUILT_IN_ONLY_SETTINGS = ("width", "height", "length", "edit_attempts", "render_attempts")
+
+
+def describe_generation(
+    method: Method, settings: Settings = DEFAULT_SETTINGS, *, self_check: bool = True, trust_history: bool = True
+) -> Generation:
+    """Returns how a method's clips are made, with only those settings that have an effect on it."""
+    generation = Generation(method=method.name, probe=method.probe)
+    if not method.is_external:
+        settings = settings.but(future_frame=method.future_frame)
+        return generation.but(settings=settings, self_check=self_check, trust_history=trust_history)
+    if any(getattr(settings, name) != getattr(DEFAULT_SETTINGS, name) for name in _BUILT_IN_ONLY_SETTINGS):
+        raise InputError("Size, length and attempts apply only to the built-in methods. Set them in your own.")
+    if method.videos:
+        return generation
+    return generation.but(seed=settings.seed)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One method on one dataset, with its models and its judge. Making one checks that these fit together."""
+
+    dataset: Dataset
+    method: Method
+    generation: Generation
+    models: ModelSelection
+    placement: Placement
+    protocol: JudgeProtocol
+    judge_frames: int
+    """How many frames the judge reads, under the balanced protocol."""
+    poses: Poses
+
+    def __post_init__(self) -> None:
+        self.placement.check(self.method)
+        self.benchmark.check_run(self.dataset, self.method, self.protocol)
+
+    @property
+    def benchmark(self) -> Benchmark:
+        """Returns the benchmark that the dataset belongs to."""
+        return find_benchmark(self.dataset.benchmark)
+
+    @cached_property
+    def roles(self) -> list[Role]:
+        """Returns the roles of all the models that may be used."""
+        roles = required_roles(self.method, self.generation, self.benchmark)
+        if roles and self.models.reasoner:
+            roles.append("reasoner")
+        return roles
+
+    def check_files(self) -> str | None:
+        """Returns a warning that lists the missing files, or None if there are none.
+
+        A case with a missing file fails or stays unscored, and the rest run. If no case could run, this raises
+        InputError, so that no model is loaded in vain.
+        """
+        missing_by_case = [self._missing_files(case) for case in self.dataset.cases]
+        incomplete = [paths for paths in missing_by_case if paths]
+        if not incomplete:
+            return None
+        listing = _list_files([path for paths in incomplete for path in paths])
+        if len(incomplete) == len(missing_by_case):
+            raise InputError(f"No case has all its files. Check the paths, or use 'bench download'. Missing:{listing}")
+        return f"{len(incomplete)} of {len(missing_by_case)} cases lack files. Missing:{listing}"
+
+    def setup(self) -> Setup:
+        """Returns the record of this evaluation's settings that is saved with its results."""
+        judge_label = self.models.label("judge")
+        labels: dict[str, str] = {role: self.models.label(role) for role in self.roles if role != "judge"}
+        if self.placement.loaders:
+            labels["loaders"] = digest(self.placement.loaders)[:8]
+        return Setup(
+            benchmark=self.dataset.benchmark,
+            dataset=self.dataset.source.resolve().name,
+            generation=self.generation.but(models=labels),
+            judge=judge_label,
+            protocol=self.protocol,
+            judge_frames=self.judge_frames if self.protocol == "balanced" else None,
+            poses=self.poses if self.benchmark.measures_video else None,
+        )
+
+    def run(self, setup: Setup, folder: Path, cache: Cache, monitor: Monitor) -> Results:
+        """Starts the workers, and takes every case through its stages. `setup` is what `setup()` returned."""
+        with self.placement.worker_pool(self.method, self.models, cache) as worker_pool:
+            identities = {role: self.models.identity(role) for role in self.roles}
+            return Run(self.dataset, self.method, setup, worker_pool, folder, monitor, identities).execute()
+
+    def _missing_files(self, case: Case) -> list[Path]:
+        videos = self.method.videos
+        needed = list(case.references)
+        if videos is None or self.protocol == "paper":
+            needed.extend(case.input_files)
+        if videos is None and self.method.probe and case.card:
+            needed.append(case.card)
+        missing = [path for path in needed if not path.is_file()]
+        if videos and find_clip(case, videos) is None:
+            missing.append(videos / case.clip_names[0])
+        return missing
+
+
+def _list_files(paths: list[Path]) -> str:
+    """Returns the first few distinct paths, each indented on a new line."""
+    distinct = list(dict.fromkeys(paths))
+    lines = [str(path) for path in distinct[:MAX_LISTED]]
+    if len(distinct) > MAX_LISTED:
+        lines.append(f"and {len(distinct) - MAX_LISTED} more")
+    return "".join(f"\n  {line}" for line in lines)

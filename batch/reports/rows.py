@@ -1,0 +1,119 @@
+"""Turns what a run did for one case into that case's row of the results."""
+
+from dataclasses import dataclass
+
+from ...memory.dimensions import RATINGS, rated
+from ..cases import Case, Measured
+from ..tasks.generation import GenerationTask, HistoryClip
+from ..tasks.judging import JudgeTask
+from ..tasks.measurement import Measurement
+from ..tasks.task import Task
+from .failure_attribution import attribute_failure
+from .results import GradedAnswer, Row, status_of
+
+
+@dataclass
+class CaseProgress:
+    """What a run has so far for one case. The run fills it in, step by step."""
+
+    case: Case
+    generation_task: GenerationTask | None = None
+    generation_key: str | None = None
+    history: tuple[HistoryClip, ...] = ()
+    image: str | None = None
+    clip: str | None = None
+    judge_task: JudgeTask | None = None
+    measurement: Measurement | None = None
+    error: str = ""
+    has_bad_input: bool = False
+    """Whether the error lies in the dataset's files, rather than in the method."""
+
+    @property
+    def tasks(self) -> list[Task]:
+        """Returns the tasks that the case has, in the order in which they ran."""
+        return [task for task in (self.generation_task, self.judge_task, self.measurement) if task]
+
+
+def make_row(progress: CaseProgress) -> Row:
+    """Returns the row of a case that has gone as far as it can."""
+    row = _judged_row(progress)
+    if progress.case.measured:
+        row = _with_measurements(row, progress.case.measured, progress)
+    if not row.failed:
+        return row
+    if progress.has_bad_input:
+        return row.but(failed_stage="input")
+    return row.but(failed_stage=attribute_failure(progress.case, progress.generation_task, progress.judge_task))
+
+
+def _judged_row(progress: CaseProgress) -> Row:
+    case = progress.case
+    judge_task = progress.judge_task
+    marks = _graded_answers(judge_task) if judge_task else ()
+    status = status_of(marks) if progress.clip else "no_clip"
+    reason = progress.error
+    if not reason and status == "unscored":
+        reason = next((mark.reason for mark in marks if mark.reason), "")
+    seconds: dict[str, float] = {}
+    for task in progress.tasks:
+        seconds.update(task.seconds)
+    return Row(
+        id=case.id,
+        category=case.category,
+        pair=case.pair,
+        types=case.types,
+        status=status,
+        reason=reason,
+        marks=marks,
+        prompt=case.inputs.prompt,
+        expected=case.expected,
+        draft=bool(judge_task and judge_task.verdict and judge_task.verdict.draft),
+        history=progress.history,
+        image=progress.image,
+        clip=progress.clip,
+        job=progress.generation_key,
+        seconds=seconds,
+    )
+
+
+def _graded_answers(judge_task: JudgeTask) -> tuple[GradedAnswer, ...]:
+    marks = []
+    for item, answer in judge_task.answers():
+        passed = None if answer.status == "unscored" else answer.status == "pass"
+        mark = GradedAnswer(
+            kind=item.kind,
+            question=item.question.text,
+            expected=item.question.expected,
+            answer=answer.answer,
+            passed=passed,
+            probability=answer.probability,
+            reason=answer.reason,
+        )
+        marks.append(mark)
+    return tuple(marks)
+
+
+def _with_measurements(row: Row, measured: Measured, progress: CaseProgress) -> Row:
+    measurement = progress.measurement
+    scores = measurement.scores if measurement else {}
+    measured_rates = {name: score.value for name, score in scores.items() if score.value is not None}
+    uncomputed = {name: score.reason for name, score in scores.items() if score.lacks}
+    row = row.but(
+        rates=measured_rates | _rating_rates(row, measured),
+        lacking=uncomputed,
+        dimensions=[name for name in measured.names if name not in uncomputed],
+        gated=measured.gated,
+        prompt=" ".join(measured.brief.captions),
+    )
+    if measurement is None:
+        return row
+    is_judged = row.status == "scored" or not progress.case.checks
+    is_scored = is_judged and bool(row.dimensions) and not progress.error
+    return row.but(status="scored" if is_scored else "unscored", plot=measurement.plot, draft=measurement.draft)
+
+
+def _rating_rates(row: Row, measured: Measured) -> dict[str, float]:
+    """Returns the rates of the dimensions that the judge rates. Their questions are in the dimensions' order."""
+    rated_dimensions = [name for name in measured.names if name in RATINGS]
+    answers = [mark.answer for mark in row.marks if mark.kind == "rating"]
+    return {name: rated(name, answer) for name, answer in zip(rated_dimensions, answers, strict=False) if answer}

@@ -1,0 +1,50 @@
+"""`worldstate bench judge`, which judges and scores a folder of finished clips."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...batch.evaluation import Evaluation, describe_generation
+from ...batch.method_lookup import folder_method
+from ..shared import options
+from ..shared.console import command
+from ..shared.option_groups import with_option_groups
+from .bench_options import CaseOptions, DatasetPath, JudgingOptions, MeasureOptions, PlacementOptions, TwinPromptOption
+from .running import run_and_report
+
+
+@with_option_groups
+def judge(
+    dataset: DatasetPath,
+    *,
+    videos: Annotated[Path, typer.Option(help="A method's clips, in the benchmark's layout or as exported.")],
+    out: options.Out,
+    selection: CaseOptions,
+    twin_prompt: TwinPromptOption = None,
+    judging: JudgingOptions,
+    where: PlacementOptions,
+    seed: options.Seed = 0,
+    models: options.JudgeOptions,
+    measures: MeasureOptions,
+    cache: options.CacheFolder = None,
+    as_json: options.Json = False,
+) -> None:
+    """Judge and score clips that were made elsewhere."""
+    with command(as_json) as terminal:
+        stage_cache = options.open_cache(cache)
+        cases = selection.open(dataset, stage_cache, videos)
+        method = folder_method(videos, twin_prompt)
+        model_choice = replace(models.choice(), judge=judging.judge)
+        evaluation = Evaluation(
+            dataset=cases,
+            method=method,
+            generation=describe_generation(method),
+            models=model_choice,
+            placement=where.placement(measures),
+            protocol=judging.protocol,
+            judge_frames=judging.frames,
+            poses=measures.poses,
+        )
+        run_and_report(evaluation, model_choice, out, stage_cache, terminal)
