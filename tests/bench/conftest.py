@@ -1,3 +1,5 @@
+"""Scripted models for the evaluator's tests."""
+
 from types import SimpleNamespace
 
 import pytest

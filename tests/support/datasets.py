@@ -1,4 +1,4 @@
-"""Small datasets in the two benchmarks' formats."""
+"""Writes small StateBench and WorldState-Bench datasets, in which every answer has the word SECRET in it."""
 
 import json
 
@@ -8,11 +8,12 @@ from worldstate.media.video import write_video
 
 
 def asked(text, *references):
+    """Returns a StateBench question that cites these reference frames."""
     return {"question": text, "reference_frame_ids": list(references)}
 
 
 def continuation(name, category="past_visible", shots=2, **changes):
-    """Everything that is an answer has SECRET in it."""
+    """Returns a StateBench case in which a pear goes into a box, and the box is opened."""
     prompts = [f"A pear goes into the box, take {number}." for number in range(1, shots)] + ["The box is opened."]
     return {
         "id": name,
@@ -32,9 +33,12 @@ def continuation(name, category="past_visible", shots=2, **changes):
 
 
 def write_statebench(root, cases, media=True):
+    """Writes the cases under `root`, and with `media` their history clips and reference frames too."""
     (root / "metadata").mkdir(parents=True)
     (root / "metadata" / "statebench.json").write_text(json.dumps(cases))
-    for index, case in enumerate(cases if media else ()):
+    if not media:
+        return root
+    for index, case in enumerate(cases):
         folder = root / "data" / case["id"]
         for shot in range(1, len(case["shots"])):
             write_video(folder / f"shot{shot}.mp4", [room(10 * index + shot, (96, 64))] * 3, 16)
@@ -43,6 +47,7 @@ def write_statebench(root, cases, media=True):
 
 
 def twin(pair, side, family="lamp"):
+    """Returns a twin in which a cord is pulled, and a lamp glows red on side A and blue on side B."""
     mode, colour, other = ("warm", "red", "blue") if side == "A" else ("cold", "blue", "red")
     looks = {"off": "the lamp is dark", "red": "the lamp glows red", "blue": "the lamp glows blue"}
     return {
@@ -77,18 +82,21 @@ def twin(pair, side, family="lamp"):
 
 
 def write_twinbench(root, pairs=("B01", "B02")):
+    """Writes these pairs of twins under `root`, with their cards and first frames."""
     for index, pair in enumerate(pairs):
         folder = root / "data" / "cases" / pair
         write_png(folder / "input.png", room(index, (96, 64)))
         for side in "AB":
             (folder / f"case_{side}.json").write_text(json.dumps(twin(pair, side)))
-            inputs, gold = (f"\u2500\u2500 {title} \u2500\u2500" for title in ("Inputs to the video model", "Gold"))
+            inputs = "\u2500\u2500 Inputs to the video model \u2500\u2500"
+            gold = "\u2500\u2500 Gold \u2500\u2500"
             card = f"[{pair}]\n{inputs}\nside: {side}\nrule: as told\n\n{gold}\nSECRET"
             (folder / f"card_{side}.txt").write_text(card, encoding="utf-8")
     return root
 
 
 def write_twin_clips(folder, **colours):
+    """Writes a plain red or blue clip for each twin. The keyword B01_A stands for the id B01-A."""
     for name, colour in colours.items():
         write_video(folder / f"{name.replace('_', '-')}.mp4", [flat({"red": RED, "blue": BLUE}[colour])] * 33, 16)
     return folder
