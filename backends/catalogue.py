@@ -1,4 +1,4 @@
-"""Reads `models.json`, the only place for facts about models."""
+"""Reads `models.json`, the catalogue of every model, preset and benchmark that the package knows by name."""
 
 import math
 from functools import cache
@@ -12,65 +12,97 @@ from ..media.images import Size
 from ..state.values import FrozenMap, Value
 
 ModelKind = Literal["vlm", "reasoner", "editor", "renderer", "feature"]
-
 Quantization = Literal["none", "8-bit", "4-bit"]
 Offload = Literal["auto", "none", "model", "sequential"]
+
 MIN_SIDE = 64
 DEFAULT_PRESET = "draft"
 
+_CATALOGUE_FILE = Path(__file__).parents[1] / "models.json"
+
 
 class Canvas(Value):
-    """A model's rules for size and length, and its defaults."""
+    """The picture sizes and clip lengths that a model accepts, and its defaults for both."""
 
     width: int
     height: int
     multiple: int
+    """Each side must be a multiple of this."""
     max_pixels: int = 0
-    """Above this the model's own pipeline would resize, and so shift, the picture."""
+    """Above this the model's own pipeline would resize, and so shift, the picture. 0 means no limit."""
     length: int = 1
     length_step: int = 1
     length_offset: int = 1
-    """A length is some steps and this."""
+    """A clip has `n * length_step + length_offset` frames, for a whole number n."""
     fps: float = 16
 
     def size_for(self, frame: Size, width: int = 0, height: int = 0) -> Size:
-        """The nearest allowed size. A side left at 0 follows the frame's shape; with both, the default area."""
-        shape = frame[0] / frame[1]
-        exact_width = width or height * shape or math.sqrt(self.width * self.height * shape)
-        exact_height = height or exact_width / shape
-        size = self._snap(exact_width), self._snap(exact_height)
-        while 0 < self.max_pixels < size[0] * size[1]:
-            size = (size[0] - self.multiple, size[1]) if shape > 1 else (size[0], size[1] - self.multiple)
-        return size
+        """Returns the allowed size that is nearest to the requested one.
 
-    def _snap(self, side: float) -> int:
+        A side left at 0 follows the frame's aspect ratio. With both at 0, the size has the model's default area.
+        """
+        aspect_ratio = frame[0] / frame[1]
+        if width:
+            exact_width: float = width
+        elif height:
+            exact_width = height * aspect_ratio
+        else:
+            exact_width = math.sqrt(self.width * self.height * aspect_ratio)
+        exact_height = height or exact_width / aspect_ratio
+
+        allowed_width = self._round_side(exact_width)
+        allowed_height = self._round_side(exact_height)
+        while self.max_pixels > 0 and allowed_width * allowed_height > self.max_pixels:
+            if aspect_ratio > 1:
+                allowed_width -= self.multiple
+            else:
+                allowed_height -= self.multiple
+        return allowed_width, allowed_height
+
+    def _round_side(self, side: float) -> int:
         return round(max(side, MIN_SIDE) / self.multiple) * self.multiple
 
     def length_for(self, length: int = 0) -> int:
-        """The nearest allowed number of frames; 0 asks for the default."""
-        return self.lengths_for(length, 1)[0]
+        """Returns the allowed number of frames that is nearest to `length`. 0 asks for the default."""
+        return self.lengths_for(length, parts=1)[0]
 
     def lengths_for(self, length: int, parts: int) -> list[int]:
-        """That many frames shared among clips, as nearly as the rules allow."""
-        steps = round(((length or self.length) - self.length_offset) / self.length_step)
-        return [max(1, (steps + part) // parts) * self.length_step + self.length_offset for part in range(parts)]
+        """Divides `length` frames among `parts` clips, as evenly as the allowed lengths permit."""
+        length = length or self.length
+        total_steps = round((length - self.length_offset) / self.length_step)
+        lengths = []
+        for part in range(parts):
+            # Adding the part's number hands the remainder to the last clips.
+            steps = max(1, (total_steps + part) // parts)
+            lengths.append(steps * self.length_step + self.length_offset)
+        return lengths
 
 
 class Sampling(Value):
+    """One set of sampler settings for a diffusion model."""
+
     steps: int
     cfg: float
     sampler: Literal["euler", "uni_pc", "res_multistep"]
     shift: float = 1.0
     high_noise_steps: int = 0
-    """How many of the steps the first of two experts takes."""
+    """How many of the steps the first of two experts takes. 0 for a model that is one network."""
     loras: bool = False
     """Whether these settings need the model's speed LoRAs."""
 
     def overridden(self, steps: int = 0, cfg: float = 0) -> "Sampling":
-        """0 keeps a setting. Two experts keep their shares of the steps, and at least one each."""
-        steps = max(steps or self.steps, 2 if self.high_noise_steps else 1)
-        share = max(1, steps * self.high_noise_steps // self.steps) if self.high_noise_steps else 0
-        return self.but(steps=steps, cfg=cfg or self.cfg, high_noise_steps=share)
+        """Returns these settings with other steps or another cfg. 0 keeps a setting.
+
+        Two experts keep their shares of the steps, and take at least one each.
+        """
+        steps = steps or self.steps
+        if self.high_noise_steps:
+            steps = max(steps, 2)
+            high_noise_steps = max(1, steps * self.high_noise_steps // self.steps)
+        else:
+            steps = max(steps, 1)
+            high_noise_steps = 0
+        return self.but(steps=steps, cfg=cfg or self.cfg, high_noise_steps=high_noise_steps)
 
 
 class Repository(Value):
@@ -81,50 +113,74 @@ class Repository(Value):
 
 
 class File(Value):
-    """A single file, as ComfyUI loads it."""
+    """A single file of weights, in the form that ComfyUI loads."""
 
     role: str
-    """The socket that it ends up in. A LoRA has the role of the model that it patches."""
+    """The input of the recipe's node that it goes to. A LoRA has the role of the model that it patches."""
     folder: str
+    """The folder under ComfyUI's `models` that it belongs in."""
     url: str
     gb: float
 
     @property
     def name(self) -> str:
+        """The file's name, without any folder."""
         return self.url.rpartition("/")[2]
 
     @property
     def hub_path(self) -> tuple[str, str]:
-        """The repository, and the file's path within it."""
-        repository, _, path = self.url.removeprefix("https://huggingface.co/").partition("/resolve/main/")
+        """The Hugging Face repository that holds the file, and the file's path within it."""
+        address = self.url.removeprefix("https://huggingface.co/")
+        repository, _, path = address.partition("/resolve/main/")
         return repository, path
 
 
 class Model(Value):
+    """A model's entry in the catalogue."""
+
     kind: ModelKind
     title: str
     licence: str
     repository: Repository | None = None
+    """Its weights for transformers or diffusers."""
     files: tuple[File, ...] = ()
+    """Its weights for ComfyUI."""
+    node: str = ""
+    """The id of the ComfyUI node that runs it, if it has a recipe in `nodes/recipes/`."""
+    small: bool = False
+    """Whether it is a VLM under 3 billion parameters. This must be known before its weights are downloaded."""
     canvas: Canvas = Canvas(width=1024, height=1024, multiple=16)
     max_references: int = 0
+    """How many reference images an editor takes besides the frame."""
+    takes_control: bool = False
+    """Whether a renderer can follow a 3D staging."""
     clip_type: str = ""
+    """The `type` that ComfyUI's Load CLIP node needs for its text encoder."""
     negative: str = ""
+    """Its default negative prompt."""
     settings: FrozenMap[Sampling] = Field(default_factory=dict)
-    """The first is the default."""
+    """Its sampler settings, by name. The first is the default."""
 
     def sampling(self, name: str | None = None) -> Sampling:
+        """Returns the sampler settings of this name, or the default ones."""
         name = name or next(iter(self.settings))
         if name not in self.settings:
             raise InputError(f"{self.title} has no '{name}' settings. Choose from: {', '.join(self.settings)}.")
         return self.settings[name]
 
+    def files_in(self, folder: str) -> list[File]:
+        """Returns the model's files that belong in one of ComfyUI's model folders."""
+        return [file for file in self.files if file.folder == folder]
+
     @property
     def loras(self) -> list[File]:
-        return [file for file in self.files if file.folder == "loras"]
+        """The model's speed LoRAs."""
+        return self.files_in("loras")
 
 
 class Preset(Value):
+    """A named set of models that together suit one class of hardware."""
+
     meant_for: str = Field(alias="for")
     vlm: str
     reasoner: str
@@ -135,20 +191,23 @@ class Preset(Value):
 
     @property
     def models(self) -> tuple[str, ...]:
+        """The names of the preset's models, once each."""
         return tuple(dict.fromkeys((self.vlm, self.reasoner, self.editor, self.renderer)))
 
 
 class Measure(Value):
-    """A role among the models that score a video."""
+    """The choice of model for one job in scoring a video, such as detecting objects."""
 
     default: str
     official: str
-    """What the published benchmarks use."""
+    """The model that the published benchmarks use."""
     same: str = ""
-    """The catalogue's model of that family, if it has one."""
+    """The catalogue's model of the official one's family, if it has one."""
 
 
 class Benchmark(Value):
+    """Where a benchmark's data is downloaded from."""
+
     title: str
     repository: str
     """A dataset on the Hugging Face hub."""
@@ -157,6 +216,8 @@ class Benchmark(Value):
 
 
 class Catalogue(Value):
+    """The contents of `models.json`."""
+
     format: Literal["worldstate/models@1"]
     presets: FrozenMap[Preset]
     models: FrozenMap[Model]
@@ -164,18 +225,21 @@ class Catalogue(Value):
     measures: FrozenMap[Measure]
 
     def preset(self, name: str) -> Preset:
+        """Returns the preset of this name, or raises an error that lists the choices."""
         if name not in self.presets:
             raise InputError(f"There is no preset '{name}'. Choose from: {', '.join(self.presets)}.")
         return self.presets[name]
 
     def names(self, kind: ModelKind) -> list[str]:
+        """Returns the names of the models of one kind."""
         return [name for name, model in self.models.items() if model.kind == kind]
 
     def reasoners(self) -> list[str]:
-        """A VLM can reason too."""
+        """Returns the names of the models that can be the reasoner, which include the VLMs."""
         return [*self.names("reasoner"), *self.names("vlm")]
 
     def model(self, name: str, kind: ModelKind | None = None) -> Model:
+        """Returns the entry of this name, or raises an error that lists the choices of that kind."""
         names = self.names(kind) if kind else list(self.models)
         if name not in names:
             raise InputError(f"There is no {kind or 'model'} '{name}'. Choose from: {', '.join(names)}.")
@@ -184,4 +248,5 @@ class Catalogue(Value):
 
 @cache
 def catalogue() -> Catalogue:
-    return Catalogue.model_validate_json((Path(__file__).parents[1] / "models.json").read_bytes())
+    """Returns the catalogue. The file is read once."""
+    return Catalogue.model_validate_json(_CATALOGUE_FILE.read_bytes())

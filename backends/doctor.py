@@ -1,25 +1,34 @@
-"""Compares this computer with what a preset needs: libraries, model files, VRAM and disk."""
+"""Compares this computer with what a preset needs: libraries, model files, VRAM and disk space."""
 
 import importlib.metadata
 import importlib.util
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
 from packaging.requirements import Requirement
 
 from ..state.values import Value
-from .catalogue import File, catalogue
-from .downloads import Download, disk_needs
+from .catalogue import File, Model, catalogue
+from .downloads import BYTES_PER_GB, Download, disk_needs
 
 Locator = Callable[[File], Path]
-"""Where a ComfyUI keeps, or would keep, a file. Without one, models are run through diffusers."""
+"""Returns where a ComfyUI keeps, or would keep, a file. Without a locator, models are run through diffusers."""
+
+Status = Literal["ok", "warning", "problem"]
+
+_UNUSED_IN_COMFYUI = ("diffusers", "peft")
+_COMPLETE_SHARE = 0.9
+"""A file under this share of its size in the catalogue was cut short. The catalogue's sizes are approximate."""
+_BYTES_PER_GIB = 2**30
 
 
 class Finding(Value):
+    """The result of one check."""
+
     topic: str
     name: str
-    status: Literal["ok", "warning", "problem"]
+    status: Status
     detail: str
 
     def __str__(self) -> str:
@@ -27,87 +36,134 @@ class Finding(Value):
 
 
 def downloads_for(names: Sequence[str], locator: Locator | None = None) -> list[Download]:
-    """Everything that these presets and models need, once each."""
-    downloads = []
+    """Returns everything that the named presets and models need, once each."""
+    downloads: dict[str, Download] = {}
+    for model in _models_named(names):
+        for download in _model_downloads(model, locator):
+            downloads[download.name] = download
+    return list(downloads.values())
+
+
+def _models_named(names: Sequence[str]) -> list[Model]:
+    model_names: list[str] = []
     for name in names:
-        preset = catalogue().presets.get(name)
-        for model in map(catalogue().model, preset.models if preset else [name]):
-            if locator and model.files:
-                downloads += [Download(file, locator(file)) for file in model.files]
-            elif model.repository:
-                downloads += [Download(model.repository), *map(Download, model.loras)]
-    return list({download.name: download for download in downloads}.values())
+        if name in catalogue().presets:
+            model_names.extend(catalogue().preset(name).models)
+        else:
+            model_names.append(name)
+    return [catalogue().model(name) for name in model_names]
+
+
+def _model_downloads(model: Model, locator: Locator | None) -> list[Download]:
+    if locator and model.files:
+        return [Download(file, target=locator(file)) for file in model.files]
+    if model.repository:
+        loras = [Download(file) for file in model.loras]
+        return [Download(model.repository), *loras]
+    return []
 
 
 def download_gb(name: str, native: bool) -> float:
-    """The whole size of a preset or model, as ComfyUI's single files or as diffusers repositories."""
-    return sum(download.gb for download in downloads_for([name], (lambda file: Path(file.name)) if native else None))
+    """Returns the size of a preset or model: of ComfyUI's single files if `native`, or else of its repositories."""
+
+    def anywhere(file: File) -> Path:
+        return Path(file.name)
+
+    downloads = downloads_for([name], anywhere if native else None)
+    return sum(download.gb for download in downloads)
 
 
 def examine(preset: str, locator: Locator | None = None) -> list[Finding]:
-    catalogue().preset(preset)
-    return [*_libraries(native=locator is not None), *_files(preset, locator), _memory(preset)]
+    """Checks whether this computer can run a preset, and returns the result of every check."""
+    catalogue().preset(preset)  # Raises if there is no such preset.
+    in_comfyui = locator is not None
+    findings = [_check_library(requirement, in_comfyui) for requirement in _requirements()]
+    findings += _check_downloads(downloads_for([preset], locator))
+    findings.append(_check_vram(preset))
+    return findings
 
 
 def _requirements() -> list[Requirement]:
-    listed = Path(__file__).parents[1] / "requirements.txt"
-    lines = listed.read_text("utf-8").splitlines() if listed.is_file() else importlib.metadata.requires("worldstate")
-    return [requirement for requirement in map(Requirement, lines or ()) if requirement.marker is None]
+    """Returns the libraries that are always needed, from a checkout's list or else the installed package's."""
+    requirements_file = Path(__file__).parents[1] / "requirements.txt"
+    if requirements_file.is_file():
+        lines = requirements_file.read_text("utf-8").splitlines()
+    else:
+        lines = importlib.metadata.requires("worldstate") or []
+    requirements = [Requirement(line) for line in lines]
+    return [requirement for requirement in requirements if requirement.marker is None]
 
 
-def _libraries(native: bool) -> Iterator[Finding]:
-    for requirement in _requirements():
-        name = requirement.name
-        try:
-            version = importlib.metadata.version(name)
-        except importlib.metadata.PackageNotFoundError:
-            if name.startswith("opencv") and importlib.util.find_spec("cv2"):
-                yield Finding(topic="library", name=name, status="ok", detail="another build of cv2 is installed")
-            else:
-                yield Finding(
-                    topic="library", name=name, status="problem", detail=f"missing: pip install '{requirement}'"
-                )
-            continue
-        if requirement.specifier.contains(version, prereleases=True):
-            yield Finding(topic="library", name=name, status="ok", detail=version)
-        else:
-            unused = native and name in ("diffusers", "peft")
-            detail = f"{version} is too old: pip install '{requirement}'"
-            yield Finding(topic="library", name=name, status="warning" if unused else "problem", detail=detail)
+def _check_library(requirement: Requirement, in_comfyui: bool) -> Finding:
+    name = requirement.name
+
+    def finding(status: Status, detail: str) -> Finding:
+        return Finding(topic="library", name=name, status=status, detail=detail)
+
+    try:
+        version = importlib.metadata.version(name)
+    except importlib.metadata.PackageNotFoundError:
+        # OpenCV is published under several names, and any of them will do.
+        if name.startswith("opencv") and importlib.util.find_spec("cv2"):
+            return finding("ok", "another build of cv2 is installed")
+        return finding("problem", f"missing: pip install '{requirement}'")
+
+    if requirement.specifier.contains(version, prereleases=True):
+        return finding("ok", version)
+    too_old = f"{version} is too old: pip install '{requirement}'"
+    if in_comfyui and name in _UNUSED_IN_COMFYUI:
+        return finding("warning", too_old)
+    return finding("problem", too_old)
 
 
-def _files(preset: str, locator: Locator | None) -> Iterator[Finding]:
+def _check_downloads(downloads: Sequence[Download]) -> list[Finding]:
+    """Checks each download, and then whether those that are missing would fit on their drives."""
+    findings = []
     missing = []
-    for download in downloads_for([preset], locator):
-        found = download.find()
-        if found is None:
+    for download in downloads:
+        path = download.find()
+        findings.append(_check_download(download, path))
+        if path is None:
             missing.append(download)
-            automatic = download.automatic
-            detail = f"about {download.gb:g} GB, " + ("fetched on first use" if automatic else "not downloaded yet")
-            yield Finding(
-                topic="model", name=download.name, status="warning" if automatic else "problem", detail=detail
-            )
-        elif found.is_file() and found.stat().st_size < download.gb * 0.9e9:
-            detail = f"{found.stat().st_size / 1e9:.2f} GB of about {download.gb:g}: delete it and download it again"
-            yield Finding(topic="model", name=download.name, status="problem", detail=detail)
-        else:
-            yield Finding(topic="model", name=download.name, status="ok", detail="present")
-    for folder, needed, free in disk_needs(missing):
-        detail = f"about {needed:.0f} GB to download, {free:.0f} GB free at {folder}"
-        yield Finding(topic="disk", name="disk", status="ok" if needed <= free else "problem", detail=detail)
+    for need in disk_needs(missing):
+        status: Status = "ok" if need.fits else "problem"
+        detail = f"about {need.needed_gb:.0f} GB to download, {need.free_gb:.0f} GB free at {need.folder}"
+        findings.append(Finding(topic="disk", name="disk", status=status, detail=detail))
+    return findings
 
 
-def _memory(name: str) -> Finding:
+def _check_download(download: Download, path: Path | None) -> Finding:
+    def finding(status: Status, detail: str) -> Finding:
+        return Finding(topic="model", name=download.name, status=status, detail=detail)
+
+    if path is None:
+        if download.automatic:
+            return finding("warning", f"about {download.gb:g} GB, fetched on first use")
+        return finding("problem", f"about {download.gb:g} GB, not downloaded yet")
+    if path.is_file():
+        size_gb = path.stat().st_size / BYTES_PER_GB
+        if size_gb < download.gb * _COMPLETE_SHARE:
+            return finding("problem", f"{size_gb:.2f} GB of about {download.gb:g}: delete it and download it again")
+    return finding("ok", "present")
+
+
+def _check_vram(preset_name: str) -> Finding:
     import torch
 
-    preset = catalogue().preset(name)
+    def finding(status: Status, detail: str) -> Finding:
+        return Finding(topic="vram", name="VRAM", status=status, detail=detail)
+
+    preset = catalogue().preset(preset_name)
     if not preset.vram_gb:
-        return Finding(topic="vram", name="VRAM", status="ok", detail="none is needed")
-    wanted = f"{name} is meant for {preset.vram_gb:g} GB ({'measured' if preset.vram_measured else 'not measured'})"
+        return finding("ok", "none is needed")
+    measured = "measured" if preset.vram_measured else "not measured"
+    requirement = f"{preset_name} is meant for {preset.vram_gb:g} GB ({measured})"
+
+    status: Status
     if not torch.cuda.is_available():
         status = "warning" if torch.accelerator.is_available() else "problem"
-        return Finding(topic="vram", name="VRAM", status=status, detail=f"no CUDA GPU was found, and {wanted}")
-    card = torch.cuda.get_device_properties(0)
-    size = round(card.total_memory / 2**30)
-    status = "ok" if size >= preset.vram_gb else "warning"
-    return Finding(topic="vram", name="VRAM", status=status, detail=f"{card.name} has {size} GB; {wanted}")
+        return finding(status, f"no CUDA GPU was found, and {requirement}")
+    gpu = torch.cuda.get_device_properties(0)
+    vram_gb = round(gpu.total_memory / _BYTES_PER_GIB)
+    status = "ok" if vram_gb >= preset.vram_gb else "warning"
+    return finding(status, f"{gpu.name} has {vram_gb} GB; {requirement}")

@@ -1,11 +1,11 @@
-"""Finds model weights on disk and downloads those in the catalogue."""
+"""Finds model weights on disk, and downloads those that the catalogue lists."""
 
 import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import InputError, ModelError
 from ..media.files import digest, make_folder
@@ -15,54 +15,32 @@ from .protocols import Monitor
 ASK_ABOVE_GB = 2.5
 """Anything larger is downloaded only after the user agrees, except the default preset's models."""
 
-_DATA = (".json", ".jinja", ".txt", ".model")
-
-
-def is_complete(folder: Path) -> bool:
-    """Whether a transformers or diffusers folder has safetensors weights for every part."""
-    try:
-        if (folder / "model_index.json").is_file():
-            index = json.loads((folder / "model_index.json").read_bytes())
-            parts = [folder / name for name, entry in index.items() if isinstance(entry, list) and entry[0]]
-            return all(p.is_dir() and (not (p / "config.json").is_file() or is_complete(p)) for p in parts)
-        shards = {
-            shard
-            for index_file in folder.glob("*.safetensors.index.json")
-            for shard in json.loads(index_file.read_bytes())["weight_map"].values()
-        }
-    except (ValueError, KeyError, AttributeError):
-        return False
-    has_weights = (folder / "config.json").is_file() and any(folder.glob("*.safetensors"))
-    return has_weights and all((folder / shard).is_file() for shard in shards)
-
-
-def hub_folder() -> Path:
-    from huggingface_hub import constants
-
-    return Path(constants.HF_HUB_CACHE)
-
-
-def _cached(repository: str, path: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    found = try_to_load_from_cache(repository, path)
-    return Path(found) if isinstance(found, str) else None
+BYTES_PER_GB = 10**9
+_BYTES_PER_MB = 10**6
+_PIPELINE_INDEX = "model_index.json"
+"""The file that marks a diffusers pipeline, and lists its components. Each component has a subfolder."""
+_MODEL_CONFIG = "config.json"
+_SETTINGS_SUFFIXES = (".json", ".jinja", ".txt", ".model")
 
 
 @dataclass(frozen=True)
 class Download:
-    """A repository or file of the catalogue, and where it belongs."""
+    """A repository or file of the catalogue, and the place on disk where it belongs."""
 
     item: Repository | File
     target: Path | None = None
-    """For a file that ComfyUI loads. Everything else lives in the Hugging Face cache."""
+    """The path of a file that ComfyUI loads. Everything else lives in the Hugging Face cache."""
 
     @property
     def name(self) -> str:
-        return self.item.id if isinstance(self.item, Repository) else self.item.name
+        """The repository's id or the file's name."""
+        if isinstance(self.item, Repository):
+            return self.item.id
+        return self.item.name
 
     @property
     def gb(self) -> float:
+        """The approximate size, in gigabytes."""
         return self.item.gb
 
     @property
@@ -72,20 +50,26 @@ class Download:
 
     @property
     def folder(self) -> Path:
-        return self.target.parent if self.target else hub_folder()
+        """The folder that it is downloaded into."""
+        if self.target:
+            return self.target.parent
+        return _hub_cache_folder()
 
     def find(self) -> Path | None:
+        """Returns its path if it is already on disk, or else None."""
         if isinstance(self.item, Repository):
-            index = _cached(self.item.id, "model_index.json") or _cached(self.item.id, "config.json")
-            return index.parent if index and is_complete(index.parent) else None
+            return _cached_repository(self.item.id)
         if self.target is None:
-            return _cached(*self.item.hub_path)
-        return self.target if self.target.is_file() and self.target.stat().st_size else None
+            return _cached_file(*self.item.hub_path)
+        if self.target.is_file() and self.target.stat().st_size > 0:
+            return self.target
+        return None
 
     def require(self, model: str, monitor: Monitor) -> Path:
-        """Its place on disk. A small one is fetched; a large one is the user's decision."""
-        if found := self.find():
-            return found
+        """Returns its path, after fetching it if it is small. Fetching a large one is the user's decision."""
+        path = self.find()
+        if path:
+            return path
         if not self.automatic:
             raise InputError(
                 f"The model {model} is not on this computer ({self.name}, about {self.gb:g} GB). "
@@ -94,91 +78,200 @@ class Download:
         return self.fetch(monitor)
 
     def fetch(self, monitor: Monitor) -> Path:
-        from huggingface_hub import list_repo_files
-
+        """Downloads it, whatever its size, and returns its path."""
         require_space([self])
         try:
-            if isinstance(self.item, Repository):
-                for path in _wanted(list_repo_files(self.item.id)):
-                    _fetch_file(self.item.id, path, None, monitor)
-            elif self.target is None:
-                _fetch_file(*self.item.hub_path, None, monitor)
-            else:
-                # Staged beside the target, so that an interrupted file is never taken for a model.
-                staging = make_folder(self.target.parent / f".{self.target.stem}.download")
-                _fetch_file(*self.item.hub_path, staging, monitor).replace(self.target)
-                shutil.rmtree(staging)
+            self._transfer(monitor)
         except Exception as error:
-            monitor.check_cancel()
-            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            monitor.check_cancel()  # A cancel is not a failed download.
+            first_line = str(error).strip().partition("\n")[0]
+            cause = first_line or type(error).__name__
             raise InputError(
                 f"The model {self.name} is not on this computer and could not be downloaded ({cause}). "
                 "Check the connection and try again; finished files are kept."
             ) from error
-        if found := self.find():
-            return found
-        raise ModelError(f"{self.name} was downloaded, but its safetensors weights are incomplete.")
+        path = self.find()
+        if path is None:
+            raise ModelError(f"{self.name} was downloaded, but its safetensors weights are incomplete.")
+        return path
+
+    def _transfer(self, monitor: Monitor) -> None:
+        from huggingface_hub import list_repo_files
+
+        if isinstance(self.item, Repository):
+            for path in _files_to_download(list_repo_files(self.item.id)):
+                _download_file(self.item.id, path, monitor)
+            return
+
+        repository, path = self.item.hub_path
+        if self.target is None:
+            _download_file(repository, path, monitor)
+            return
+
+        # Downloaded beside the target, so that an interrupted file is never taken for a model.
+        temporary_folder = make_folder(self.target.parent / f".{self.target.stem}.download")
+        downloaded = _download_file(repository, path, monitor, folder=temporary_folder)
+        downloaded.replace(self.target)
+        shutil.rmtree(temporary_folder)
 
 
 def needs_consent(downloads: Sequence[Download]) -> bool:
-    defaults = [catalogue().model(name).repository for name in catalogue().preset(DEFAULT_PRESET).models]
-    return sum(download.gb for download in downloads if download.item not in defaults) > ASK_ABOVE_GB
-
-
-def _wanted(paths: Sequence[str]) -> list[str]:
-    """Settings first and weights last, so that complete weights mean a complete download. Never code or pickles."""
-    pipeline = "model_index.json" in paths
-    usable = [path for path in paths if ("/" in path) == pipeline or path == "model_index.json"]
-    return [p for p in usable if p.endswith(_DATA)] + [p for p in usable if p.endswith(".safetensors")]
-
-
-def _fetch_file(repository: str, path: str, folder: Path | None, monitor: Monitor) -> Path:
-    from huggingface_hub import hf_hub_download
-    from tqdm.auto import tqdm
-
-    class Bar(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)
-            super().__init__(*args, **{**options, "disable": True})
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            monitor.report(f"Downloading {path} (MB)", int(self.n) // 10**6, int(self.total or 0) // 10**6)
-
-    monitor.report(f"Downloading {repository}")
-    return Path(hf_hub_download(repository, path, local_dir=folder, tqdm_class=Bar))
-
-
-def _existing(folder: Path) -> Path:
-    return next(place for place in (folder.resolve(), *folder.resolve().parents) if place.exists())
-
-
-def disk_needs(downloads: Sequence[Download]) -> list[tuple[Path, float, float]]:
-    """For each drive: a folder on it, the GB to be written there, and the GB free."""
-    drives: dict[int, list[Download]] = {}
-    for download in downloads:
-        drives.setdefault(_existing(download.folder).stat().st_dev, []).append(download)
-    return [
-        (group[0].folder, sum(d.gb for d in group), shutil.disk_usage(_existing(group[0].folder)).free / 1e9)
-        for group in drives.values()
-    ]
-
-
-def require_space(downloads: Sequence[Download]) -> None:
-    for folder, needed, free in disk_needs(downloads):
-        if needed > free:
-            raise InputError(f"{folder}: the download needs about {needed:.0f} GB, and {free:.0f} GB are free.")
+    """Returns whether these downloads are so large that the user must be asked first."""
+    default_models = catalogue().preset(DEFAULT_PRESET).models
+    exempt = [catalogue().model(name).repository for name in default_models]
+    total_gb = sum(download.gb for download in downloads if download.item not in exempt)
+    return total_gb > ASK_ABOVE_GB
 
 
 def locate(name: str, kind: ModelKind, monitor: Monitor) -> Path:
-    """The folder of a model in the catalogue."""
+    """Returns the folder of a catalogue model's repository, after fetching it if it is small."""
     repository = catalogue().model(name, kind).repository
     if repository is None:
         raise InputError(f"{name} has no weights.")
     return Download(repository).require(name, monitor)
 
 
+def _hub_cache_folder() -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE)
+
+
+def _cached_file(repository: str, path: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(repository, path)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def _cached_repository(repository: str) -> Path | None:
+    index = _cached_file(repository, _PIPELINE_INDEX)
+    if index is None:
+        index = _cached_file(repository, _MODEL_CONFIG)
+    if index is None or not is_complete(index.parent):
+        return None
+    return index.parent
+
+
+def _files_to_download(paths: Sequence[str]) -> list[str]:
+    """Picks a repository's settings and safetensors weights, and never its code or pickles.
+
+    The weights come last, so that complete weights mean a complete download.
+    """
+    if _PIPELINE_INDEX in paths:
+        # Weights at a pipeline's top level are a second copy, in another layout.
+        candidates = [path for path in paths if "/" in path or path == _PIPELINE_INDEX]
+    else:
+        candidates = [path for path in paths if "/" not in path]
+    settings = [path for path in candidates if path.endswith(_SETTINGS_SUFFIXES)]
+    weights = [path for path in candidates if path.endswith(".safetensors")]
+    return settings + weights
+
+
+def _download_file(repository: str, path: str, monitor: Monitor, folder: Path | None = None) -> Path:
+    """Downloads one file into `folder`, or else into the Hugging Face cache."""
+    from huggingface_hub import hf_hub_download
+    from tqdm.auto import tqdm
+
+    class MonitorBar(tqdm):
+        """A progress bar that draws nothing, and reports to the monitor."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)  # The hub's own bar takes this, and tqdm does not.
+            options["disable"] = True
+            super().__init__(*args, **options)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            done_mb = int(self.n) // _BYTES_PER_MB
+            total_mb = int(self.total or 0) // _BYTES_PER_MB
+            monitor.report(f"Downloading {path} (MB)", done_mb, total_mb)
+
+    monitor.report(f"Downloading {repository}")
+    return Path(hf_hub_download(repository, path, local_dir=folder, tqdm_class=MonitorBar))
+
+
+class DiskNeed(NamedTuple):
+    """How much is to be downloaded to one drive, and how much room the drive has."""
+
+    folder: Path
+    """One of the folders on the drive that are downloaded into."""
+    needed_gb: float
+    free_gb: float
+
+    @property
+    def fits(self) -> bool:
+        """Whether the drive has room."""
+        return self.needed_gb <= self.free_gb
+
+
+def disk_needs(downloads: Sequence[Download]) -> list[DiskNeed]:
+    """Returns the space that these downloads need on each drive."""
+    by_drive: dict[int, list[Download]] = {}
+    for download in downloads:
+        drive = _nearest_existing(download.folder).stat().st_dev
+        by_drive.setdefault(drive, []).append(download)
+
+    needs = []
+    for drive_downloads in by_drive.values():
+        folder = drive_downloads[0].folder
+        needed_gb = sum(download.gb for download in drive_downloads)
+        free_gb = shutil.disk_usage(_nearest_existing(folder)).free / BYTES_PER_GB
+        needs.append(DiskNeed(folder, needed_gb, free_gb))
+    return needs
+
+
+def require_space(downloads: Sequence[Download]) -> None:
+    """Raises an error if a drive has no room for these downloads."""
+    for need in disk_needs(downloads):
+        if not need.fits:
+            raise InputError(
+                f"{need.folder}: the download needs about {need.needed_gb:.0f} GB, and {need.free_gb:.0f} GB are free."
+            )
+
+
+def _nearest_existing(folder: Path) -> Path:
+    folder = folder.resolve()
+    return next(candidate for candidate in (folder, *folder.parents) if candidate.exists())
+
+
+def is_complete(folder: Path) -> bool:
+    """Returns whether a transformers or diffusers folder has all of its safetensors weights."""
+    try:
+        if (folder / _PIPELINE_INDEX).is_file():
+            return _is_complete_pipeline(folder)
+        return _is_complete_model(folder)
+    except (ValueError, KeyError, AttributeError):  # An index file is damaged.
+        return False
+
+
+def _is_complete_pipeline(folder: Path) -> bool:
+    index = json.loads((folder / _PIPELINE_INDEX).read_bytes())
+    for name, entry in index.items():
+        # A component's entry is [library, class], or [null, null] if the pipeline does without it.
+        if not isinstance(entry, list) or not entry[0]:
+            continue
+        component = folder / name
+        if not component.is_dir():
+            return False
+        needs_weights = (component / _MODEL_CONFIG).is_file()
+        if needs_weights and not is_complete(component):
+            return False
+    return True
+
+
+def _is_complete_model(folder: Path) -> bool:
+    shards: set[str] = set()
+    for index_file in folder.glob("*.safetensors.index.json"):
+        index = json.loads(index_file.read_bytes())
+        shards.update(index["weight_map"].values())
+    has_config = (folder / _MODEL_CONFIG).is_file()
+    has_weights = any(folder.glob("*.safetensors"))
+    return has_config and has_weights and all((folder / shard).is_file() for shard in shards)
+
+
 def require_folder(folder: Path) -> Path:
+    """Returns the folder if it holds a complete model, and raises an error if it does not."""
     if not is_complete(folder):
         raise InputError(
             f"{folder}: this is not a complete model folder. It needs its config and all its .safetensors files."
@@ -187,6 +280,11 @@ def require_folder(folder: Path) -> Path:
 
 
 def fingerprint(*paths: Path) -> str:
-    """Identifies files, or all those in folders, by name, size and time, without reading them."""
-    files = [file for path in paths for file in ([path] if path.is_file() else sorted(path.rglob("*")))]
-    return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()])
+    """Returns a hash of the name, size and time of these files, and of all files in these folders. None is read."""
+    files = []
+    for path in paths:
+        if path.is_file():
+            files.append(path)
+        else:
+            files.extend(file for file in sorted(path.rglob("*")) if file.is_file())
+    return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])

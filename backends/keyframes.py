@@ -1,4 +1,4 @@
-"""How pictures are laid out for a model, natively and through diffusers alike."""
+"""Prepares the input pictures of editors and video models, for ComfyUI's recipes and diffusers' alike."""
 
 from PIL import Image
 
@@ -7,25 +7,38 @@ from ..scene.motion import depth_picture, perform
 from .catalogue import Canvas
 from .protocols import EditRequest, RenderRequest
 
+_NEUTRAL_GREY = (128, 128, 128)
+
 
 def edit_pictures(request: EditRequest, canvas: Canvas) -> list[Picture]:
-    """The frame, then the references. The frame is stretched, never cropped, so that it maps back exactly."""
-    # Snapped twice, because Qwen's pipeline snaps what it is given once more, and the two sizes must agree.
-    frame = stretch(request.frame, canvas.size_for(canvas.size_for(request.frame.size)))
-    return [frame, *(cover(picture, canvas.size_for(picture.size)) for picture in request.references)]
+    """Returns the frame and then the references, each at a size that the editor accepts.
+
+    The frame is stretched, never cropped, so that the edit maps back onto it exactly.
+    """
+    frame_size = canvas.size_for(request.frame.size)
+    # Qwen's pipeline rounds the size that it is given once more, and the two sizes must agree.
+    frame_size = canvas.size_for(frame_size)
+    frame = stretch(request.frame, frame_size)
+    references = [cover(reference, canvas.size_for(reference.size)) for reference in request.references]
+    return [frame, *references]
 
 
 def vace_controls(request: RenderRequest) -> tuple[list[Picture], list[bool]]:
-    """VACE's control video, and for each frame whether the model is to paint it.
+    """Returns VACE's control video, and for each of its frames whether the model is to generate it.
 
-    Between the keyframes it is the scene's depth, or where there is no scene, grey.
+    The keyframes are kept as they are. Between them the video is the scene's depth, or grey if there is no scene.
     """
-    if staging := request.staging:
-        frames = [depth_picture(frame, staging) for frame in perform(staging, request.first.size, request.length)]
+    size = request.first.size
+    staging = request.staging
+    if staging:
+        frames = [depth_picture(frame, staging) for frame in perform(staging, size, request.length)]
     else:
-        frames = [Image.new("RGB", request.first.size, (128, 128, 128))] * request.length
-    paint = [True] * request.length
-    frames[0], paint[0] = request.first, False
+        frames = [Image.new("RGB", size, _NEUTRAL_GREY)] * request.length
+    generate = [True] * request.length
+
+    frames[0] = request.first
+    generate[0] = False
     if request.last is not None:
-        frames[-1], paint[-1] = request.last, False
-    return frames, paint
+        frames[-1] = request.last
+        generate[-1] = False
+    return frames, generate

@@ -1,5 +1,6 @@
-"""Opens back ends outside ComfyUI, and lets them take turns on one GPU."""
+"""Opens models outside ComfyUI and lets them take turns on one GPU. It also pairs each VLM with a reasoner."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,28 +9,53 @@ from ..errors import InputError
 from .catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
 from .draft import DraftEditor, DraftRenderer
 from .protocols import SILENT, VLM, Editor, Monitor, Reasoner, Renderer
-from .reasoners import LateReasoner, own_reasoner
-from .vlm.files import LateVLM, find_reasoner, find_vlm, require_bitsandbytes
+from .reasoners import LazyReasoner, own_reasoner
+from .vlm.files import find_reasoner, find_vlm, require_bitsandbytes
+from .vlm.lazy_vlm import LazyVLM
 
+# The modules that import torch are imported only where they are used, so that a fully cached run starts quickly.
 if TYPE_CHECKING:
     from .diffusers.pipeline import DiffusersRecipe
     from .vlm.weights import Weights
 
 
 def default_reasoner_name() -> str:
-    """The language model that reasons where there is no VLM, or only a small one."""
+    """Returns the name of the language model that reasons where there is no VLM, or only a small one."""
     return catalogue().preset(DEFAULT_PRESET).reasoner
 
 
-def reasoner_for(vlm: VLM | None, named: Reasoner | None = None) -> Reasoner:
-    """The one that was named; else the one that came with the VLM; else the VLM itself, unless it is too small."""
-    if reasoner := named or getattr(vlm, "reasoner", None):
-        return reasoner
-    return _default_reasoner() if vlm is None or vlm.small else own_reasoner(vlm)
+def is_own_reasoner(vlm_is_small: bool) -> bool:
+    """Returns whether a VLM does its own reasoning. If it does not, the default reasoner goes with it.
+
+    This is the one rule for that, on the command line, in ComfyUI and in Python.
+    """
+    return not vlm_is_small
+
+
+def reasoner_for(
+    vlm: VLM | None, named: Reasoner | None = None, open_reasoner: Callable[[str], Reasoner] | None = None
+) -> Reasoner:
+    """Returns the reasoner to use with a VLM: the named one, or else the one that the VLM carries.
+
+    Failing both, it is the VLM itself or the default reasoner. Whoever manages the GPU passes `open_reasoner`, which
+    opens the default reasoner by its name.
+    """
+    if named:
+        return named
+    carried: Reasoner | None = getattr(vlm, "reasoner", None)
+    if carried:
+        return carried
+
+    if vlm is not None and is_own_reasoner(vlm.small):
+        return own_reasoner(vlm)
+    if open_reasoner:
+        return open_reasoner(default_reasoner_name())
+    return _default_reasoner()
 
 
 @cache
 def _default_reasoner() -> Reasoner:
+    """Returns the default reasoner for callers who have no `LocalModels` of their own."""
     return LocalModels().reasoner(default_reasoner_name())
 
 
@@ -40,64 +66,91 @@ def _hide_loading_bars() -> None:
 
 
 class LocalModels:
-    """The VLM and the reasoner wait in RAM while another model runs. One diffusion model is loaded at a time."""
+    """Opens models that share this computer's GPU. Each loads its weights when it is first used.
+
+    The VLM and the reasoner wait in RAM while another model runs. Only one diffusion model is loaded at a time.
+    """
 
     def __init__(self, offload: Offload = "auto", monitor: Monitor = SILENT) -> None:
         self._offload = offload
         self._monitor = monitor
-        self._weights: Weights | None = None
-        self._recipe: DiffusersRecipe | None = None
+        self._reasoners: dict[tuple[str | Path, Quantization], Reasoner] = {}
+        self._active_weights: Weights | None = None
+        self._active_recipe: DiffusersRecipe | None = None
 
     def vlm(self, model: str | Path, quantization: Quantization = "none") -> VLM:
+        """Returns a VLM by its catalogue name or its folder. It carries the reasoner that goes with it."""
+
         def load() -> VLM:
             from .vlm.local_vlm import TransformersVLM
 
             _hide_loading_bars()
-            return TransformersVLM(model, quantization, claim=self._claim_for_vlm, monitor=self._monitor)
+            return TransformersVLM(model, quantization, make_room=self._make_room_for_weights, monitor=self._monitor)
 
         require_bitsandbytes(quantization)
-        vlm = LateVLM(find_vlm(model, quantization, self._monitor), load)
-        if vlm.small:
-            vlm.reasoner = self.reasoner(default_reasoner_name())
+        vlm = LazyVLM(find_vlm(model, quantization, self._monitor), load)
+        vlm.reasoner = reasoner_for(vlm, open_reasoner=self.reasoner)
         return vlm
 
     def reasoner(self, model: str | Path, quantization: Quantization = "none") -> Reasoner:
+        """Returns a reasoner by its catalogue name or its folder. Asking twice gives the same one, so it loads once."""
+
+        def identify() -> str:
+            return find_reasoner(model, quantization, self._monitor).identity
+
         def load() -> Reasoner:
             from .vlm.local_reasoner import TransformersReasoner
 
             _hide_loading_bars()
-            return TransformersReasoner.open(model, quantization, claim=self._claim_for_vlm, monitor=self._monitor)
+            return TransformersReasoner.open(
+                model, quantization, make_room=self._make_room_for_weights, monitor=self._monitor
+            )
 
-        return LateReasoner(Path(model).name, lambda: find_reasoner(model, quantization, self._monitor).identity, load)
+        key = (model, quantization)
+        if key not in self._reasoners:
+            self._reasoners[key] = LazyReasoner(Path(model).name, identify, load)
+        return self._reasoners[key]
 
     def editor(self, name: str, settings: str | None = None, folder: Path | None = None) -> Editor:
-        catalogue().model(name, "editor")
+        """Returns an image editor of the catalogue. `folder` holds weights to use in place of the catalogue's."""
+        catalogue().model(name, "editor")  # Raises if there is no such editor.
         if name == DraftEditor.name:
             return DraftEditor()
-        from .diffusers.recipes import EDITORS
+        from .diffusers.registry import EDITORS
 
-        return EDITORS[name](name, settings, self._offload, folder, claim=self._claim, monitor=self._monitor)
+        if name not in EDITORS:
+            raise _only_in_comfyui(name)
+        recipe = EDITORS[name]
+        return recipe(settings, self._offload, folder, make_room=self._make_room_for_recipe, monitor=self._monitor)
 
     def renderer(self, name: str, settings: str | None = None, folder: Path | None = None) -> Renderer:
-        catalogue().model(name, "renderer")
+        """Returns a video model of the catalogue. `folder` holds weights to use in place of the catalogue's."""
+        catalogue().model(name, "renderer")  # Raises if there is no such renderer.
         if name == DraftRenderer.name:
             return DraftRenderer()
-        from .diffusers.recipes import RENDERERS
+        from .diffusers.registry import RENDERERS
 
         if name not in RENDERERS:
-            raise InputError(f"{name} runs only in ComfyUI. Use its workflow, or 'bench run --server'.")
-        return RENDERERS[name](name, settings, self._offload, folder, claim=self._claim, monitor=self._monitor)
+            raise _only_in_comfyui(name)
+        recipe = RENDERERS[name]
+        return recipe(settings, self._offload, folder, make_room=self._make_room_for_recipe, monitor=self._monitor)
 
-    def _claim_for_vlm(self, weights: "Weights") -> None:
-        if self._weights is not None and self._weights is not weights:
-            self._weights.evict()
-        self._weights = weights
-        if self._recipe is not None and self._recipe.resident:
-            self._recipe.unload()
+    def _make_room_for_weights(self, weights: "Weights") -> None:
+        """Clears the GPU for a VLM or a reasoner. An offloaded diffusion model takes no room there, so it stays."""
+        if self._active_weights is not None and self._active_weights is not weights:
+            self._active_weights.evict()
+        self._active_weights = weights
+        if self._active_recipe is not None and self._active_recipe.resident:
+            self._active_recipe.unload()
 
-    def _claim(self, recipe: "DiffusersRecipe") -> None:
-        if self._weights is not None:
-            self._weights.evict()
-        if self._recipe is not None and self._recipe is not recipe:
-            self._recipe.unload()
-        self._recipe = recipe
+    def _make_room_for_recipe(self, recipe: "DiffusersRecipe") -> None:
+        """Clears the GPU for a diffusion model."""
+        if self._active_weights is not None:
+            self._active_weights.evict()
+        if self._active_recipe is not None and self._active_recipe is not recipe:
+            self._active_recipe.unload()
+        self._active_recipe = recipe
+
+
+def _only_in_comfyui(name: str) -> InputError:
+    return InputError(f"{name} runs only in ComfyUI. Use its workflow, or 'bench run --server'.")

@@ -1,4 +1,4 @@
-"""Makes a reasoner of any VLM, and puts off opening one until it is needed."""
+"""Adapters for reasoners: one makes a reasoner of any VLM, and one puts off loading a reasoner until it is used."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -9,56 +9,76 @@ from ..state.values import Value
 from .prompts import Prompt
 from .protocols import ANSWER_TOKENS, VLM, Monitor, Reasoner
 
+_CHARACTERS_PER_TOKEN = 4
+_JSON_REPLY_TOKENS = 2 * ANSWER_TOKENS
+"""Leaves room for the JSON around an answer, and for its escapes."""
+
 
 def own_reasoner(vlm: VLM) -> Reasoner:
-    """The VLM itself, as a reasoner."""
+    """Returns the VLM itself as a reasoner, through its `as_reasoner` method if it has one."""
     as_reasoner: Callable[[], Reasoner] | None = getattr(vlm, "as_reasoner", None)
-    return as_reasoner() if as_reasoner else _ViewReasoner(vlm)
+    if as_reasoner:
+        return as_reasoner()
+    return _ViewReasoner(vlm)
 
 
 def discard(reasoner: Reasoner, prompt: Prompt, question: str, form: str, attempts: int = 1) -> None:
-    """Tells a reasoner that keeps its answers that these were of no use, so that a later run asks again."""
-    if forget := getattr(reasoner, "forget", None):
-        for attempt in range(attempts):
-            forget(prompt, question, form, attempt)
+    """Tells a reasoner that caches its answers that these were of no use, so that a later run asks again."""
+    forget = getattr(reasoner, "forget", None)
+    if forget is None:
+        return
+    for attempt in range(attempts):
+        forget(prompt, question, form, attempt)
 
 
-class LateReasoner:
-    """Is found, downloaded and opened only when it is first needed."""
+class LazyReasoner:
+    """A reasoner that is found, downloaded and loaded only when it is first needed."""
 
-    def __init__(self, name: str, identify: Callable[[], str], make: Callable[[], Reasoner]) -> None:
-        self.name, self._identify, self._make = name, identify, make
+    def __init__(self, name: str, identify: Callable[[], str], load: Callable[[], Reasoner]) -> None:
+        self.name = name
+        self._identify = identify
+        self._load = load
 
     @cached_property
     def identity(self) -> str:
+        """The reasoner's part of a cache key. It needs the model's files, but does not load them."""
         return self._identify()
 
     @cached_property
-    def opened(self) -> Reasoner:
-        return self._make()
+    def _reasoner(self) -> Reasoner:
+        return self._load()
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
-        return self.opened.write(prompt, question, form, monitor, attempt)
+        """Returns the loaded reasoner's answer."""
+        return self._reasoner.write(prompt, question, form, monitor, attempt)
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
-        return self.opened.choose(prompt, question, options, monitor)
+        """Returns the loaded reasoner's probability for each option."""
+        return self._reasoner.choose(prompt, question, options, monitor)
 
 
+# The VLM is sent this class's JSON schema, which includes its name and would include a docstring.
 class _Answer(Value):
-    answer: str = Field(max_length=4 * ANSWER_TOKENS)
+    answer: str = Field(max_length=_CHARACTERS_PER_TOKEN * ANSWER_TOKENS)
 
 
 class _ViewReasoner:
-    """For a VLM that offers only the `VLM` protocol."""
+    """A reasoner on a VLM that offers only the `VLM` protocol. It asks its questions of a view without pictures."""
 
     def __init__(self, vlm: VLM) -> None:
-        self.name, self.identity, self._vlm = vlm.name, vlm.identity, vlm
+        self.name = vlm.name
+        self.identity = vlm.identity
+        self._vlm = vlm
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
-        # The protocol has no temperature, so only other words can bring another answer.
-        again = f"This is attempt {attempt + 1}. The earlier answers could not be used.\n" if attempt else ""
-        task = [again + prompt.as_text(question), 'Give it in JSON, as "answer".']
-        return self._vlm.view([], monitor).reply(task, _Answer, 2 * ANSWER_TOKENS).answer
+        text = prompt.as_text(question)
+        if attempt:
+            # The protocol has no temperature, so only other words can bring another answer.
+            text = f"This is attempt {attempt + 1}. The earlier answers could not be used.\n{text}"
+        view = self._vlm.view([], monitor)
+        reply = view.reply([text, 'Give it in JSON, as "answer".'], _Answer, _JSON_REPLY_TOKENS)
+        return reply.answer
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
-        return self._vlm.view([], monitor).choose([prompt.as_text(question)], options)
+        view = self._vlm.view([], monitor)
+        return view.choose([prompt.as_text(question)], options)

@@ -1,8 +1,9 @@
-"""The ComfyUI nodes and native back ends. The only code that imports ComfyUI."""
+"""Lists the pack's nodes for ComfyUI. This package is the only code that imports ComfyUI."""
 
 from comfy_api.latest import ComfyExtension, io
 
 from . import bench, exchange, games, models, scoring, setup, stages, states, stories, worlds
+from .recipes.registry import RECIPE_NODES
 
 NODES: list[type[io.ComfyNode]] = [
     stages.Parse,
@@ -31,11 +32,7 @@ NODES: list[type[io.ComfyNode]] = [
     models.ProfileVLM,
     models.EncoderVLM,
     models.DraftModels,
-    models.QwenEditor,
-    models.KleinEditor,
-    models.WanRenderer,
-    models.VaceRenderer,
-    models.MiniMaxRenderer,
+    *RECIPE_NODES.values(),
     states.SaveState,
     states.LoadState,
     states.ViewState,
@@ -55,5 +52,8 @@ NODES: list[type[io.ComfyNode]] = [
 
 
 class WorldStateExtension(ComfyExtension):
+    """The object through which ComfyUI loads the pack."""
+
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
+        """Returns every node of the pack."""
         return NODES

@@ -1,4 +1,4 @@
-"""Models chosen by name, and opened in this process when they are first needed."""
+"""Says which models a run uses (`ModelSelection`), and opens them in this process (`ModelLoader`)."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from typing import Any, Literal
 from ..backends.catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
 from ..backends.doctor import downloads_for
 from ..backends.downloads import Download, fingerprint
-from ..backends.local import LocalModels, default_reasoner_name
-from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, Monitor, Reasoner
+from ..backends.local import LocalModels, default_reasoner_name, is_own_reasoner, reasoner_for
+from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, VLM, Monitor, Reasoner
 from ..backends.reasoners import own_reasoner
 from ..backends.remote.profiles import PREFIX, Profile, load_profile
 from ..backends.remote.server import RemoteVLM
@@ -20,11 +20,16 @@ from .cache import Cache, CachedReasoner, CachedVLM
 from .loop import Backends
 
 Role = Literal["vlm", "reasoner", "editor", "renderer", "judge"]
+"""A job that a model does. The judge is the VLM that grades a benchmark."""
 
 
 @dataclass(frozen=True)
 class ModelSelection:
-    """A preset, and what replaces its parts."""
+    """A preset, the models that replace some of its own, and how to load them all. It loads nothing itself.
+
+    A VLM, reasoner or judge is given as a catalogue name, a folder or `profile:NAME`. An editor or renderer is given
+    as a catalogue name, or as `NAME=FOLDER` to run other weights with that model's recipe.
+    """
 
     preset: str = DEFAULT_PRESET
     vlm: str | None = None
@@ -33,108 +38,164 @@ class ModelSelection:
     quantize: Quantization = "none"
     offload: Offload = "auto"
     full: bool = False
+    """Whether to sample with a model's slower 'full' settings, where it has them."""
     judge: str | None = None
-    """Of a benchmark. By default it is the VLM."""
+    """The VLM that grades a benchmark. By default it is the same as `vlm`."""
     threshold: float = DEFAULT_THRESHOLD
     reasoner: str | None = None
 
     def spelling(self, role: Role) -> str:
+        """Returns the model for a role as a user would type it, whether it was typed or comes by default."""
         if role == "judge":
             return self.judge or self.spelling("vlm")
         if role == "reasoner" and self.vlm and not self.reasoner:
-            return self._reasoner_of(self.vlm)
+            # The preset's reasoner was chosen for the preset's VLM, which has been replaced.
+            if is_own_reasoner(self._vlm_is_small()):
+                return self.vlm
+            return default_reasoner_name()
         preset = catalogue().preset(self.preset)
         return str(getattr(self, role) or getattr(preset, role))
 
-    def _reasoner_of(self, vlm: str) -> str:
-        """A VLM that replaces the preset's is its own reasoner, unless it is too small."""
-        if vlm in catalogue().models:
-            return next((preset.reasoner for preset in catalogue().presets.values() if preset.vlm == vlm), vlm)
+    def _vlm_is_small(self) -> bool:
+        name = self.spelling("vlm")
+        if name in catalogue().models:
+            return catalogue().model(name).small
         profile = self.profile("vlm")
-        small = profile.small if profile else Path(vlm).is_dir() and is_small(Path(vlm))
-        return default_reasoner_name() if small else vlm
+        if profile:
+            return profile.small
+        return Path(name).is_dir() and is_small(Path(name))
 
     def check_reasoner(self) -> None:
-        """Reports a wrong name before any work is done. It loads nothing."""
-        if self.reasoner and self.reasoner not in catalogue().reasoners() and not self.profile("reasoner"):
+        """Raises an error if the named reasoner does not exist, so that a typo is reported before any work is done."""
+        if not self.reasoner or self.reasoner in catalogue().reasoners():
+            return
+        if self.profile("reasoner") is None:
             find_reasoner(self.reasoner, self.quantize, SILENT)
 
     def source(self, role: Role) -> tuple[str, Path | None]:
-        """The model's name, and the folder that stands in for the catalogue's weights."""
-        if role == "vlm" or role == "reasoner" or role == "judge":
+        """Returns the model's name, and the folder that stands in for an editor's or renderer's weights, if any."""
+        if role != "editor" and role != "renderer":
             return self.spelling(role), None
         name, _, folder = self.spelling(role).partition("=")
-        catalogue().model(name, role)
-        return name, Path(folder).expanduser() if folder else None
+        catalogue().model(name, role)  # Raises if there is no such model.
+        if not folder:
+            return name, None
+        return name, Path(folder).expanduser()
 
     def settings(self, role: Role) -> str | None:
-        return "full" if self.full and "full" in catalogue().model(self.source(role)[0]).settings else None
+        """Returns the name of an editor's or renderer's sampler settings, or None for its default ones."""
+        if not self.full:
+            return None
+        name, _ = self.source(role)
+        return "full" if "full" in catalogue().model(name).settings else None
 
     def profile(self, role: Role) -> Profile | None:
+        """Returns the profile of the server that fills a role, or None if the model is local."""
         name = self.spelling(role)
-        return load_profile(name.removeprefix(PREFIX)) if name.startswith(PREFIX) else None
+        if not name.startswith(PREFIX):
+            return None
+        return load_profile(name.removeprefix(PREFIX))
 
     def label(self, role: Role) -> str:
-        """The model and its settings, without this machine's paths."""
+        """Describes the model and its settings for a report, without this computer's paths."""
         name, folder = self.source(role)
-        setting = self.settings(role) if role in ("editor", "renderer") else self.quantize
-        tuned = role in ("vlm", "judge") and self.threshold != DEFAULT_THRESHOLD
-        details = [folder and folder.name, setting != "none" and setting, tuned and f"threshold {self.threshold}"]
-        return ", ".join(
-            [Path(name).name if Path(name).is_dir() else name, *(str(detail) for detail in details if detail)]
-        )
+        if Path(name).is_dir():
+            name = Path(name).name
+        parts = [name]
+        if folder and folder.name:
+            parts.append(folder.name)
+
+        if role in ("editor", "renderer"):
+            settings = self.settings(role)
+            if settings:
+                parts.append(settings)
+        elif self.quantize != "none":
+            parts.append(self.quantize)
+
+        if role in ("vlm", "judge") and self.threshold != DEFAULT_THRESHOLD:
+            parts.append(f"threshold {self.threshold}")
+        return ", ".join(parts)
 
     def identity(self, role: Role) -> str:
-        """Changes with a folder's files or a profile's model. It loads nothing."""
+        """Returns a hash that changes with the model's settings, its folder's files or its profile's model."""
         name, folder = self.source(role)
-        if profile := self.profile(role):
+        profile = self.profile(role)
+        if profile:
             return digest(profile.model, repr(profile.extra), profile.small)
-        return digest(
-            self.label(role), "" if name in catalogue().models and not folder else fingerprint(folder or Path(name))
-        )
+        if folder:
+            files = fingerprint(folder)
+        elif name in catalogue().models:
+            files = ""
+        else:
+            files = fingerprint(Path(name))
+        return digest(self.label(role), files)
 
     def downloads(self, roles: Iterable[Role]) -> list[Download]:
-        sources = [self.source(role) for role in roles]
-        return downloads_for([name for name, folder in sources if not folder and name in catalogue().models])
+        """Returns the catalogue's weights that these roles need, whether or not they are on disk yet."""
+        names = []
+        for role in roles:
+            name, folder = self.source(role)
+            if folder is None and name in catalogue().models:
+                names.append(name)
+        return downloads_for(names)
 
 
 class ModelLoader:
-    """Opens each chosen model once. They take turns on one GPU."""
+    """Opens the models of a selection, each of them once. They take turns on one GPU."""
 
     def __init__(self, choice: ModelSelection, cache: Cache, monitor: Monitor = SILENT) -> None:
-        self.choice, self.cache, self._local = choice, cache, LocalModels(choice.offload, monitor)
-        self._opened: dict[str, Any] = {}
+        self.choice = choice
+        self.cache = cache
+        self._local = LocalModels(choice.offload, monitor)
+        self._open_models: dict[str, Any] = {}
 
     def backends(self, *roles: Role) -> Backends:
-        """A judge takes the VLM's place. Either comes with a reasoner, which is loaded only if it is asked."""
-        models: dict[str, Any] = {
-            "vlm" if role == "judge" else role: self._model(role) for role in roles if role != "reasoner"
-        }
-        if "vlm" in roles or "reasoner" in roles or ("judge" in roles and self.choice.reasoner):
+        """Returns the models for these roles. A judge takes the VLM's place.
+
+        A VLM or a judge comes with a reasoner, which is loaded only if it is asked something.
+        """
+        models: dict[str, Any] = {}
+        for role in roles:
+            if role == "judge":
+                models["vlm"] = self._model(role)
+            elif role != "reasoner":
+                models[role] = self._model(role)
+
+        # Unless a reasoner was named, a judge uses the one that goes with itself, and not the VLM's.
+        judge_takes_reasoner = "judge" in roles and bool(self.choice.reasoner)
+        if "vlm" in roles or "reasoner" in roles or judge_takes_reasoner:
             models["reasoner"] = self.reasoner
         return Backends(self.cache, **models)
 
     @cached_property
     def reasoner(self) -> Reasoner:
-        choice, name = self.choice, self.choice.spelling("reasoner")
-        if name == choice.spelling("vlm"):
+        """The selection's reasoner, with its answers cached."""
+        name = self.choice.spelling("reasoner")
+        if name == self.choice.spelling("vlm"):
             return own_reasoner(self._model("vlm"))
-        if profile := choice.profile("reasoner"):
+        profile = self.choice.profile("reasoner")
+        if profile:
             return CachedReasoner(RemoteVLM(profile).as_reasoner(), self.cache)
-        choice.check_reasoner()
-        return CachedReasoner(self._local.reasoner(name, choice.quantize if choice.reasoner else "none"), self.cache)
+        self.choice.check_reasoner()
+        # Only a reasoner that the user named is quantised.
+        quantization: Quantization = self.choice.quantize if self.choice.reasoner else "none"
+        return CachedReasoner(self._local.reasoner(name, quantization), self.cache)
 
     def _model(self, role: Role) -> Any:
-        spelling = self.choice.spelling(role)
-        if spelling not in self._opened:
-            self._opened[spelling] = self._open(role)
-        return self._opened[spelling]
+        """Returns the model for a role. Two roles that name the same model share it."""
+        key = self.choice.spelling(role)
+        if key not in self._open_models:
+            self._open_models[key] = self._open(role)
+        return self._open_models[key]
 
     def _open(self, role: Role) -> Any:
-        choice, (name, folder) = self.choice, self.choice.source(role)
-        if role in ("editor", "renderer"):
-            return getattr(self._local, role)(name, choice.settings(role), folder)
-        profile = choice.profile(role)
-        return CachedVLM(
-            RemoteVLM(profile) if profile else self._local.vlm(name, choice.quantize), self.cache, choice.threshold
-        )
+        name, folder = self.choice.source(role)
+        if role == "editor":
+            return self._local.editor(name, self.choice.settings(role), folder)
+        if role == "renderer":
+            return self._local.renderer(name, self.choice.settings(role), folder)
+
+        profile = self.choice.profile(role)
+        vlm: VLM = RemoteVLM(profile) if profile else self._local.vlm(name, self.choice.quantize)
+        reasoner = reasoner_for(vlm, open_reasoner=self._local.reasoner)
+        return CachedVLM(vlm, self.cache, self.choice.threshold, reasoner)

@@ -1,4 +1,4 @@
-"""Each recipe through the real diffusers pipeline, watching what reaches the text encoder, VAE and transformer."""
+"""Runs each diffusers recipe on a tiny real pipeline, watching what reaches its text encoder, VAE and transformer."""
 
 from dataclasses import replace
 from types import SimpleNamespace
@@ -13,7 +13,7 @@ from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
 from support.templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
 from support.tiny_diffusers import BUILDERS, save_lora, save_pipeline
 from worldstate.backends.catalogue import catalogue
-from worldstate.backends.diffusers.recipes import EDITORS, RENDERERS
+from worldstate.backends.diffusers.registry import EDITORS, RENDERERS
 from worldstate.backends.keyframes import edit_pictures
 from worldstate.backends.local import LocalModels
 from worldstate.backends.protocols import SILENT, EditRequest, Monitor, RenderRequest
@@ -33,22 +33,26 @@ def folders(tmp_path_factory):
 
 @pytest.fixture
 def recipe(folders, monkeypatch):
+    """Returns a function that opens a recipe on its tiny pipeline, with a small canvas."""
     monkeypatch.setattr(qwen_module, "VAE_IMAGE_SIZE", 80 * 80)
 
     def make(name, settings=None, loras=None, **options):
-        made = {**EDITORS, **RENDERERS}[name](name, settings, folder=folders[name], loras=loras or {}, **options)
-        made.canvas = made.canvas.but(width=96, height=64)
-        return made
+        recipe_class = {**EDITORS, **RENDERERS}[name]
+        backend = recipe_class(settings, folder=folders[name], loras=loras or {}, **options)
+        backend.canvas = backend.canvas.but(width=96, height=64)
+        return backend
 
     return make
 
 
 def watch(recipe):
+    """Hooks into a recipe's pipeline, and returns the lists that fill with what its networks are given."""
     pipeline = recipe.pipeline()
     seen = SimpleNamespace(texts=[], encoded=[], steps=[], inputs=[])
 
     def on_text(module, args, kwargs):
-        seen.texts.append(pipeline.tokenizer.decode((args[0] if args else kwargs["input_ids"])[0]))
+        input_ids = args[0] if args else kwargs["input_ids"]
+        seen.texts.append(pipeline.tokenizer.decode(input_ids[0]))
 
     def on_step(name):
         def hook(module, args, kwargs):
@@ -58,7 +62,8 @@ def watch(recipe):
         return hook
 
     def encode(pixels, real=pipeline.vae.encode):
-        colours = (pixels[0].mean(dim=(-1, -2)).reshape(3, -1).T + 1) * 127.5
+        frame_means = pixels[0].mean(dim=(-1, -2)).reshape(3, -1).T
+        colours = (frame_means + 1) * 127.5
         seen.encoded.append([nearest(colour) for colour in colours.tolist()])
         return real(pixels)
 
@@ -97,9 +102,15 @@ def test_vace_gets_both_keyframes_masked_and_the_templates_steps(recipe):
 
 
 def test_vace_paints_over_the_scenes_depth(recipe):
-    vace, controls = recipe(VACE), []
-    encode = vace.pipeline().vae.encode
-    vace.pipeline().vae.encode = lambda pixels: controls.append(pixels[0, 0]) or encode(pixels)
+    vace = recipe(VACE)
+    vae = vace.pipeline().vae
+    controls = []
+
+    def encode(pixels, real=vae.encode):
+        controls.append(pixels[0, 0])
+        return real(pixels)
+
+    vae.encode = encode
     staging = Staging(
         keys=(Scene(props=(Prop(name="box", at=(-2, 0, 2)),)), Scene(props=(Prop(name="box", at=(2, 0, 2)),)))
     )
@@ -149,9 +160,8 @@ def test_no_pipeline_resizes_a_full_size_frame_again():
 
 
 def test_each_wan_expert_gets_its_own_lora(recipe, tmp_path):
-    layers = [
-        f"diffusion_model.blocks.{n}.{kind}_attn.{p}" for n in (0, 1) for kind in ("self", "cross") for p in "qkvo"
-    ]
+    attentions = [f"diffusion_model.blocks.{block}.{kind}_attn" for block in (0, 1) for kind in ("self", "cross")]
+    layers = [f"{attention}.{projection}" for attention in attentions for projection in "qkvo"]
     values = {"high_noise": 0.25, "low_noise": 0.5}
     loras = {role: save_lora(tmp_path / f"{role}.safetensors", layers, 24, value) for role, value in values.items()}
     wan = recipe(WAN, loras=loras)
@@ -168,10 +178,14 @@ def test_qwens_lora_changes_the_edit(recipe, tmp_path):
     assert recipe(QWEN, loras={"model": lora}).edit(EDIT, SILENT) != recipe(QWEN).edit(EDIT, SILENT)
 
 
-def run(made, seed=7, monitor=SILENT):
-    if made.name in EDITORS:
-        return np.asarray(made.edit(EditRequest(EDIT.frame, EDIT.references, "open", "", seed), monitor))
-    return np.asarray(list(made.render(RenderRequest(CLIP.first, CLIP.last, "open", 5, seed), monitor).frames)[2])
+def run(backend, seed=7, monitor=SILENT):
+    """Runs an editor or a renderer, and returns one of its pictures as an array."""
+    if backend.name in EDITORS:
+        request = EditRequest(EDIT.frame, EDIT.references, "open", "", seed)
+        return np.asarray(backend.edit(request, monitor))
+    request = RenderRequest(CLIP.first, CLIP.last, "open", 5, seed)
+    frames = list(backend.render(request, monitor).frames)
+    return np.asarray(frames[2])
 
 
 @pytest.mark.parametrize("name", BUILDERS)
@@ -183,7 +197,7 @@ def test_the_seed_decides_and_offloading_does_not(recipe, name):
         offloaded = recipe(name, offload=offload)
         assert np.abs(run(offloaded).astype(int) - expected).max() <= 1
         hooked = {"model": lambda model: hasattr(model, "_hf_hook"), "sequential": _is_group_offload_enabled}[offload]
-        assert [hooked(made.pipeline().transformer) for made in (plain, offloaded)] == [False, True]
+        assert [hooked(backend.pipeline().transformer) for backend in (plain, offloaded)] == [False, True]
 
 
 def test_cancel_stops_between_steps(recipe):
@@ -211,7 +225,8 @@ def test_running_out_of_memory_says_what_to_lower(recipe):
 
 def test_only_one_diffusion_model_stays_loaded(folders):
     models = LocalModels()
-    editor, renderer = models.editor(KLEIN, folder=folders[KLEIN]), models.renderer(VACE, folder=folders[VACE])
+    editor = models.editor(KLEIN, folder=folders[KLEIN])
+    renderer = models.renderer(VACE, folder=folders[VACE])
     editor.canvas = editor.canvas.but(width=96, height=64)
     run(editor)
     loaded = editor.pipeline()

@@ -1,6 +1,7 @@
-"""Reasoners: tiny Qwen models through the real library, a server, and the real SmolLM2."""
+"""Tests reasoners on tiny Qwen models, on a mock server and on the real SmolLM2, and tests which one is chosen."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -12,6 +13,8 @@ from worldstate.agent.continuity import Continuity
 from worldstate.agent.questions.things import find_things
 from worldstate.agent.reading.session import ReadingSession
 from worldstate.agent.writing.ending import write_ending
+from worldstate.backends.catalogue import catalogue
+from worldstate.backends.local import LocalModels
 from worldstate.backends.prompts import Prompt
 from worldstate.backends.protocols import SILENT
 from worldstate.backends.remote.chat import ChatReasoner, Completion
@@ -25,6 +28,7 @@ from worldstate.state.state import State
 
 PROMPT = Prompt("Answer the question.", (("Is ice cold?", "It is yes."), ("Is fire cold?", "It is no.")))
 OPTIONS = ["It is yes.", "It is no."]
+UNPATCHED_REASONER = LocalModels.reasoner
 
 
 @pytest.fixture(scope="module", params=["qwen3.5", "qwen3-vl"])
@@ -39,6 +43,7 @@ def qwen(folder, monkeypatch):
 
 
 def logits_in_one_pass(reasoner, question, answer):
+    """Returns the logits that follow the chat and the answer's first tokens, with nothing reused."""
     reader = reasoner.model.reader
     tokens = reader.tokens(reader.chat(PROMPT.messages(question))) + answer
     with reasoner.model.running(SILENT) as model:
@@ -47,13 +52,15 @@ def logits_in_one_pass(reasoner, question, answer):
 
 def test_examples_that_were_read_once_give_the_odds_of_one_pass(qwen):
     yes, no = map(qwen.model.reader.tokens, OPTIONS)
-    parting = next(index for index, pair in enumerate(zip(yes, no, strict=False)) if len(set(pair)) > 1)
-    found = []
+    first_difference = next(index for index, pair in enumerate(zip(yes, no, strict=False)) if len(set(pair)) > 1)
+    answers = []
     for question in ("Is snow cold?", "Is the sun cold, would you say?", "Is snow cold?"):
-        expected = logits_in_one_pass(qwen, question, yes[:parting])[[yes[parting], no[parting]]].softmax(0)
-        found.append(qwen.choose(PROMPT, question, OPTIONS, SILENT))
-        assert found[-1] == pytest.approx(expected.tolist(), abs=1e-4)
-    assert found[0] != pytest.approx(found[1], abs=1e-4)
+        expected = logits_in_one_pass(qwen, question, yes[:first_difference])[
+            [yes[first_difference], no[first_difference]]
+        ].softmax(0)
+        answers.append(qwen.choose(PROMPT, question, OPTIONS, SILENT))
+        assert answers[-1] == pytest.approx(expected.tolist(), abs=1e-4)
+    assert answers[0] != pytest.approx(answers[1], abs=1e-4)
     assert len(qwen.model.weights.prompts_read) == 1
 
 
@@ -83,6 +90,31 @@ def test_each_preset_names_its_reasoner_and_a_large_vlm_is_its_own():
     assert ModelSelection("standard", reasoner="profile:mine").spelling("reasoner") == "profile:mine"
 
 
+def test_a_presets_vlm_named_alone_gets_that_presets_reasoner():
+    for preset in catalogue().presets.values():
+        assert ModelSelection(vlm=preset.vlm).spelling("reasoner") == preset.reasoner
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_small_vlm_and_its_loader_load_one_reasoner_between_them(is_remote, folder, cache, tmp_path, monkeypatch):
+    loaded = []
+
+    def load(model, *_, **__):
+        loaded.append(model)
+        return SimpleNamespace(write=lambda *_: "It is yes.")
+
+    monkeypatch.setattr(LocalModels, "reasoner", UNPATCHED_REASONER)
+    monkeypatch.setattr(TransformersReasoner, "open", load)
+    monkeypatch.setattr("worldstate.backends.local.find_reasoner", lambda *_: SimpleNamespace(identity="files"))
+    monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
+    with chat_server(lambda body: said("yes"), tmp_path / "profiles.toml", small=True):
+        vlm = "profile:mock" if is_remote else str(folder)
+        backends = ModelLoader(ModelSelection(vlm=vlm), cache).backends("vlm")
+        assert backends.reasoner.write(PROMPT, "Is snow cold?", ".*", SILENT) == "It is yes."
+        assert backends.vlm.reasoner.write(PROMPT, "Is hail cold?", ".*", SILENT) == "It is yes."
+    assert loaded == ["smollm2-1.7b"]
+
+
 def test_an_unknown_reasoner_is_refused_before_any_work(cache):
     with pytest.raises(InputError, match="nowhere/model"):
         ModelLoader(ModelSelection(reasoner="nowhere/model"), cache).backends("reasoner")
@@ -98,7 +130,9 @@ def test_a_server_gets_the_examples_as_turns_and_may_word_a_choice_its_own_way(c
         assert reasoner.choose(PROMPT, "Are ice and fire cold?", OPTIONS, SILENT) == [0.5, 0.5]
         with pytest.raises(UnreadableAnswer, match="Perhaps"):
             reasoner.choose(PROMPT, "Is it?", OPTIONS, SILENT)
-    assert [(each["role"], each["content"]) for each in seen[0]["messages"]] == PROMPT.messages("Is snow cold?")
+    assert [(message["role"], message["content"]) for message in seen[0]["messages"]] == PROMPT.messages(
+        "Is snow cold?"
+    )
     assert [body["temperature"] > 0 for body in seen] == [False, False, False, False, True, True]
 
 
@@ -147,7 +181,8 @@ def test_a_players_words_are_one_action_or_none():
 
 
 def test_the_real_model_keeps_a_thing_hidden_until_its_place_is_opened(smollm):
-    continuity, endings = Continuity(State(), smollm), []
+    continuity = Continuity(State(), smollm)
+    endings = []
     for shot in ("Ines drops a gold watch into a shoebox and closes it.", "She moves the box.", "Off comes the lid."):
         before = continuity.state
         after = continuity.accept(continuity.play(shot).state)

@@ -1,119 +1,114 @@
-"""What the diffusers recipes share: loading, offloading, the templates' noise schedule, progress and cancel."""
+"""Loads, offloads and runs a diffusers pipeline, with progress and cancel. Every diffusers recipe builds on this."""
 
 import gc
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
-import numpy as np
 import torch
 
 from ...media.files import digest
-from ..catalogue import Offload, Sampling, catalogue
+from ..catalogue import Offload, catalogue
 from ..downloads import Download, fingerprint, locate, require_folder
 from ..model_errors import model_faults
 from ..protocols import SILENT, Monitor
 from ..vlm.weights import best_device
+from .schedule import template_scheduler
 
-_WORKING_MEMORY = 5e9
-"""Left free for activations when deciding whether a whole model fits on the card."""
-
-
-def noise_levels(sampling: Sampling) -> np.ndarray:
-    """ComfyUI's 'simple' schedule, before shifting: even strides through 1000 levels, the last ending at zero.
-
-    For UniPC it plans one step more than asked, and then drops the last.
-    """
-    planned = sampling.steps + (sampling.sampler == "uni_pc")
-    return 1 - (np.arange(sampling.steps) * 1000 // planned) / 1000
-
-
-def template_scheduler(sampling: Sampling) -> Any:
-    """A scheduler that gives the official template's timesteps, even in pipelines that accept no sigmas."""
-    from diffusers import FlowMatchEulerDiscreteScheduler, UniPCMultistepScheduler
-
-    if sampling.sampler == "uni_pc":
-        scheduler = UniPCMultistepScheduler(
-            prediction_type="flow_prediction", use_flow_sigmas=True, flow_shift=sampling.shift
-        )
-    else:
-        scheduler = FlowMatchEulerDiscreteScheduler(shift=sampling.shift)
-    set_timesteps = scheduler.set_timesteps
-
-    def set_template_timesteps(steps: Any = None, device: Any = None, sigmas: Any = None, mu: Any = None) -> None:
-        set_timesteps(device=device, sigmas=noise_levels(sampling))
-
-    scheduler.set_timesteps = set_template_timesteps
-    return scheduler
+_ACTIVATION_BYTES = 5e9
+"""Left free for activations when deciding whether a whole network fits on the GPU."""
+_OUT_OF_MEMORY_REMEDY = "Lower the size or length, or use '--offload sequential'."
 
 
 class DiffusersRecipe:
-    """One model family. A subclass names its pipeline and says how to call it."""
+    """Runs one model of the catalogue through diffusers. A subclass names the model and its pipeline."""
 
+    model_name: ClassVar[str]
+    """The model's name in the catalogue."""
     pipeline_class: ClassVar[str]
+    """The name of its pipeline class in diffusers."""
 
     def __init__(
         self,
-        name: str,
         settings: str | None = None,
         offload: Offload = "auto",
         folder: Path | None = None,
         loras: dict[str, Path] | None = None,
-        claim: Callable[["DiffusersRecipe"], None] = lambda recipe: None,
+        make_room: Callable[["DiffusersRecipe"], None] | None = None,
         monitor: Monitor = SILENT,
     ) -> None:
-        """`folder` and `loras` (by role) stand in for the catalogue's weights. `claim` makes room before each call."""
-        self.name = name
-        self.model = catalogue().model(name)
+        """Finds the weights, without loading them.
+
+        `folder` and `loras` (by role) stand in for the catalogue's weights. `make_room` is called before each run.
+        """
+        self.name = self.model_name
+        self.model = catalogue().model(self.name)
         self.canvas = self.model.canvas
         self.sampling = self.model.sampling(settings)
         self.offload = offload
         self.device = best_device()
-        self.folder = require_folder(folder) if folder else locate(name, self.model.kind, monitor)
+        if folder:
+            self.folder = require_folder(folder)
+        else:
+            self.folder = locate(self.name, self.model.kind, monitor)
         if loras is None:
-            wanted = self.model.loras if self.sampling.loras else []
-            loras = {file.role: Download(file).require(name, monitor) for file in wanted}
+            loras = self._catalogue_loras(monitor)
         self.loras = loras
-        self._files = fingerprint(self.folder, *loras.values())
-        self._claim = claim
-        self._pipeline: Any = None
         self.resident = False
-        """Whether it is sitting on the GPU, and not offloaded."""
+        """Whether the whole pipeline is on the GPU, and not offloaded."""
+        self._weights_fingerprint = fingerprint(self.folder, *loras.values())
+        self._make_room = make_room
+        self._pipeline: Any = None
+
+    def _catalogue_loras(self, monitor: Monitor) -> dict[str, Path]:
+        if not self.sampling.loras:
+            return {}
+        return {file.role: Download(file).require(self.name, monitor) for file in self.model.loras}
 
     @property
     def identity(self) -> str:
-        return digest(self.name, self._files, self.sampling.model_dump(), self.canvas.model_dump(), self.model.negative)
+        """The recipe's part of a cache key. It changes whenever the output might."""
+        sampling = self.sampling.model_dump()
+        canvas = self.canvas.model_dump()
+        return digest(self.name, self._weights_fingerprint, sampling, canvas, self.model.negative)
 
     def configure(self, pipeline: Any) -> None:
+        """Sets up a pipeline that has just been loaded. By default it gets the template's noise schedule."""
         pipeline.scheduler = template_scheduler(self.sampling)
 
-    def pipeline(self) -> Any:
-        if self._pipeline is None:
-            import diffusers
+    def lora_options(self, role: str) -> dict[str, Any]:
+        """Returns any further arguments that `load_lora_weights` needs for the LoRA of this role."""
+        return {}
 
-            dtype = torch.float32 if self.device.type == "cpu" else torch.bfloat16
-            pipeline = getattr(diffusers, self.pipeline_class).from_pretrained(
-                self.folder,
-                # Wan's VAE is trained and published in float32.
-                dtype={"default": dtype, "vae": torch.float32 if self.model.kind == "renderer" else dtype},
-                use_safetensors=True,
-                local_files_only=True,
-            )
-            for role, path in self.loras.items():
-                second = {"load_into_transformer_2": True} if role == "low_noise" else {}
-                pipeline.load_lora_weights(str(path.parent), weight_name=path.name, adapter_name=role, **second)
+    def pipeline(self) -> Any:
+        """Returns the pipeline, after loading it if it is not loaded."""
+        if self._pipeline is None:
+            pipeline = self._load()
             self.configure(pipeline)
             pipeline.set_progress_bar_config(disable=True)
-            self._place(pipeline)
+            self._place_on_device(pipeline)
             self._pipeline = pipeline
         return self._pipeline
 
-    def _place(self, pipeline: Any) -> None:
+    def _load(self) -> Any:
+        import diffusers
+
+        dtype = torch.float32 if self.device.type == "cpu" else torch.bfloat16
+        # Wan's VAE is trained and published in float32.
+        vae_dtype = torch.float32 if self.model.kind == "renderer" else dtype
+        pipeline_class = getattr(diffusers, self.pipeline_class)
+        pipeline = pipeline_class.from_pretrained(
+            self.folder, dtype={"default": dtype, "vae": vae_dtype}, use_safetensors=True, local_files_only=True
+        )
+        for role, path in self.loras.items():
+            options = self.lora_options(role)
+            pipeline.load_lora_weights(str(path.parent), weight_name=path.name, adapter_name=role, **options)
+        return pipeline
+
+    def _place_on_device(self, pipeline: Any) -> None:
         offload = self.offload
         if offload == "auto" and self.device.type == "cuda":
-            modules = [part for part in pipeline.components.values() if isinstance(part, torch.nn.Module)]
-            largest = max(sum(parameter.nbytes for parameter in module.parameters()) for module in modules)
-            offload = "model" if largest + _WORKING_MEMORY < torch.cuda.mem_get_info()[0] else "sequential"
+            offload = _offload_that_fits(pipeline)
         if offload == "model":
             pipeline.enable_model_cpu_offload(device=self.device)
         elif offload == "sequential":
@@ -124,23 +119,43 @@ class DiffusersRecipe:
             self.resident = self.device.type != "cpu"
 
     def unload(self) -> None:
-        self._pipeline, self.resident = None, False
+        """Frees the pipeline's memory. The next run loads it again."""
+        self._pipeline = None
+        self.resident = False
         gc.collect()
         if self.device.type == "cuda":
             torch.cuda.empty_cache()
 
     def run(self, seed: int, monitor: Monitor, **inputs: Any) -> Any:
+        """Calls the pipeline with these inputs, and returns its output."""
+
         def on_step(pipeline: Any, step: int, timestep: Any, tensors: dict[str, Any]) -> dict[str, Any]:
             monitor.report(f"Sampling with {self.model.title}", step + 1, self.sampling.steps)
             return tensors
 
-        with model_faults(self.model.title, "Lower the size or length, or use '--offload sequential'.", monitor):
-            self._claim(self)
+        with model_faults(self.model.title, _OUT_OF_MEMORY_REMEDY, monitor):
+            if self._make_room:
+                self._make_room(self)
             if self._pipeline is None:
                 monitor.report(f"Loading {self.model.title}")
-            return self.pipeline()(
+            pipeline = self.pipeline()
+            return pipeline(
                 num_inference_steps=self.sampling.steps,
                 generator=torch.Generator().manual_seed(seed),
                 callback_on_step_end=on_step,
                 **inputs,
             )
+
+
+def _offload_that_fits(pipeline: Any) -> Offload:
+    """Offloads whole networks if the largest of them fits on the GPU, and single layers if it does not."""
+    networks = [component for component in pipeline.components.values() if isinstance(component, torch.nn.Module)]
+    largest_bytes = max(_size_in_bytes(network) for network in networks)
+    free_bytes, _ = torch.cuda.mem_get_info()
+    if largest_bytes + _ACTIVATION_BYTES < free_bytes:
+        return "model"
+    return "sequential"
+
+
+def _size_in_bytes(network: torch.nn.Module) -> int:
+    return sum(parameter.nbytes for parameter in network.parameters())

@@ -1,1 +1,1 @@
-"""VLMs and language models that answer in text, such as those on an OpenAI-compatible server."""
+"""VLMs and language models that answer only in text, such as those on an OpenAI-compatible server."""

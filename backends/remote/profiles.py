@@ -1,4 +1,7 @@
-"""Named OpenAI-compatible servers, from the user's own configuration. Workflows and reports hold only the name."""
+"""Reads the user's `profiles.toml`, which gives names to OpenAI-compatible servers.
+
+Workflows and reports hold only a profile's name, and never its address or key.
+"""
 
 import os
 import tomllib
@@ -12,10 +15,13 @@ from ...media.files import read_text
 from ...state.values import Value, explain
 
 PREFIX = "profile:"
+"""Marks a model's name on the command line as the name of a profile."""
 _MAX_BYTES = 1 << 16
 
 
 class Profile(Value):
+    """One section of `profiles.toml`: a server, the model to ask for, and how to call it."""
+
     name: str
     url: str = Field(pattern=r"^https?://[^/\s]+")
     model: str = Field(min_length=1)
@@ -23,17 +29,25 @@ class Profile(Value):
     key_env: str = ""
     """The environment variable that holds the key."""
     small: bool = False
+    """Whether the model needs a task split into small questions."""
     concurrency: int = Field(default=4, ge=1, le=64)
+    """The most requests that may be open at once."""
     timeout: float = Field(default=180, gt=0, le=3600)
+    """The longest wait for one answer, in seconds."""
     retries: int = Field(default=5, ge=0, le=10)
     extra: dict[str, Any] = Field(default_factory=dict)
-    """Added to every request."""
+    """Fields that are added to every request."""
 
     @property
     def secret(self) -> str:
-        if self.key_env and not os.environ.get(self.key_env):
-            raise InputError(f"The profile '{self.name}' takes its key from key_env, and that variable is not set.")
-        key = (os.environ[self.key_env] if self.key_env else self.key.get_secret_value()).strip()
+        """The API key, from the environment variable if the profile names one. It may be empty."""
+        if self.key_env:
+            key = os.environ.get(self.key_env, "")
+            if not key:
+                raise InputError(f"The profile '{self.name}' takes its key from key_env, and that variable is not set.")
+        else:
+            key = self.key.get_secret_value()
+        key = key.strip()
         if not key.isascii() or not key.isprintable():
             raise InputError(
                 f"The key of the profile '{self.name}' has a character that cannot be sent. Copy it again."
@@ -42,22 +56,31 @@ class Profile(Value):
 
 
 def profiles_file() -> Path:
-    return Path(os.environ.get("WORLDSTATE_PROFILES") or Path.home() / ".config" / "worldstate" / "profiles.toml")
+    """Returns the path of the user's profiles. The file may not exist."""
+    override = os.environ.get("WORLDSTATE_PROFILES")
+    if override:
+        return Path(override)
+    return Path.home() / ".config" / "worldstate" / "profiles.toml"
 
 
 def load_profile(name: str) -> Profile:
+    """Returns the profile of this name, or raises an error that says what to put right."""
     path = profiles_file()
     if not path.exists():
         raise InputError(f"There is no profile '{name}'. Create {path} with a [{name}] section that has url and model.")
-    try:
-        sections = tomllib.loads(read_text(path, "profiles", _MAX_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: this is not valid TOML ({error}).") from error
-    if not isinstance(sections.get(name), dict):
-        names = [key for key, section in sections.items() if isinstance(section, dict)]
-        raise InputError(f"{path} has no profile '{name}'. It has: {', '.join(names) or 'none'}.")
+    sections = _read_sections(path)
+    if name not in sections:
+        raise InputError(f"{path} has no profile '{name}'. It has: {', '.join(sections) or 'none'}.")
     try:
         return Profile.model_validate({**sections[name], "name": name})
     except ValidationError as error:
         # Not chained, since pydantic's own message quotes the input, key and all.
         raise InputError(f"{path}, [{name}]: {explain(error)}") from None
+
+
+def _read_sections(path: Path) -> dict[str, dict[str, Any]]:
+    try:
+        document = tomllib.loads(read_text(path, "profiles", _MAX_BYTES))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: this is not valid TOML ({error}).") from error
+    return {name: value for name, value in document.items() if isinstance(value, dict)}

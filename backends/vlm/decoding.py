@@ -1,4 +1,4 @@
-"""Writes a model's answer under a grammar, in as few forward passes as it can."""
+"""Generates a model's answer under a grammar, in as few forward passes as it can."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,63 +13,83 @@ from .text_reader import Cursor, advance
 GUESSED_TOKENS = 7
 """Checking this many more tokens in a pass costs little, since reading the weights takes most of the time."""
 _LONGEST_MATCH = 4
+"""The most tokens at the end of the answer that are looked for in earlier text."""
 
 
 @dataclass
 class Decoder:
-    """One answer in progress. Tokens that the grammar forces, or that copy the question, need no pass of their own."""
+    """Generates one answer.
+
+    Tokens that the grammar forces need no pass of their own. Nor do tokens that copy earlier text: they are guessed
+    ahead and checked together, which is known as prompt lookup decoding.
+    """
 
     model: Any
     cursor: Cursor
     matcher: Any
-    source: Sequence[int] = ()
-    """Tokens that the answer is likely to copy from."""
-    sampler: torch.Generator | None = None
-    """Without one, the likeliest token is taken."""
+    """The llguidance matcher that says which tokens the grammar allows next."""
+    lookup_tokens: Sequence[int] = ()
+    """Text that the answer is likely to copy from."""
+    generator: torch.Generator | None = None
+    """Samples each token. Without one, the likeliest token is taken."""
 
     def write(self, unread: list[int], max_tokens: int) -> list[int]:
-        """Reads the last of the question and answers it. The matcher has stopped unless the answer ran out of room."""
-        written = self._forced()
-        unread = unread + written
-        while not self.matcher.is_stopped() and len(written) < max_tokens:
-            guess = self._guess(written)
-            rows = advance(self.model, self.cursor, unread + guess, keep=len(guess) + 1)
-            right = 0
-            for row in rows:
-                token = self._choose(row)
-                self.matcher.consume_token(token)
-                written.append(token)
-                if self.matcher.is_stopped() or guess[right : right + 1] != [token]:
-                    break
-                right += 1
-            self.cursor.rewind(len(guess) - right)
-            forced = self._forced()
-            written += forced
-            unread = [token, *forced]
+        """Reads the rest of the question, and returns the answer's tokens.
+
+        Afterwards the matcher has stopped, unless the answer ran into `max_tokens`.
+        """
+        answer = self._take_forced_tokens()
+        unread = unread + answer
+        while not self.matcher.is_stopped() and len(answer) < max_tokens:
+            chosen = self._forward_pass(unread, guess=self._guess(answer))
+            forced = self._take_forced_tokens()
+            answer += chosen + forced
+            # The model has already read the other chosen tokens, as the guess.
+            unread = [chosen[-1], *forced]
         if self.matcher.is_error():
             raise ModelError(f"The reply could not be constrained: {self.matcher.get_error()}")
-        return written
+        return answer
 
-    def _forced(self) -> list[int]:
+    def _forward_pass(self, unread: list[int], guess: list[int]) -> list[int]:
+        """Reads the tokens and the guess. Returns as much of the guess as was right, and one token more."""
+        logits_by_position = advance(self.model, self.cursor, unread + guess, keep=len(guess) + 1)
+        chosen = []
+        for position, logits in enumerate(logits_by_position):
+            token = self._choose_token(logits)
+            self.matcher.consume_token(token)
+            chosen.append(token)
+            was_guessed = position < len(guess) and token == guess[position]
+            if self.matcher.is_stopped() or not was_guessed:
+                break
+        accepted_count = len(chosen) - 1
+        self.cursor.rewind(len(guess) - accepted_count)
+        return chosen
+
+    def _take_forced_tokens(self) -> list[int]:
         tokens = list(self.matcher.compute_ff_tokens())
         self.matcher.consume_tokens(tokens)
         return tokens
 
-    def _choose(self, logits: torch.Tensor) -> int:
-        allowed = torch.frombuffer(bytearray(self.matcher.compute_logit_bias()), dtype=torch.uint8)[: len(logits)]
-        logits = logits[: len(allowed)].masked_fill(allowed == 0, -torch.inf)
-        if self.sampler is None:
+    def _choose_token(self, logits: torch.Tensor) -> int:
+        allowed = torch.frombuffer(bytearray(self.matcher.compute_logit_bias()), dtype=torch.uint8)
+        # The model's vocabulary and the tokenizer's may differ in their padding.
+        size = min(len(allowed), len(logits))
+        logits = logits[:size].masked_fill(allowed[:size] == 0, -torch.inf)
+        if self.generator is None:
             return int(logits.argmax())
-        return int(torch.multinomial((logits / TEMPERATURE).softmax(0), 1, generator=self.sampler))
+        probabilities = (logits / TEMPERATURE).softmax(0)
+        return int(torch.multinomial(probabilities, 1, generator=self.generator))
 
-    def _guess(self, written: list[int]) -> list[int]:
-        """What followed the answer's last few tokens where they stood before, as far as the grammar allows."""
+    def _guess(self, answer: list[int]) -> list[int]:
+        """Returns what followed the answer's last few tokens where they last occurred, as far as the grammar allows."""
         if not self.cursor.can_rewind:
             return []
-        text = [*self.source, *written]
-        for length in range(min(_LONGEST_MATCH, len(written)), 0, -1):
-            for start in range(len(text) - length - 1, -1, -1):
-                if text[start : start + length] == written[-length:]:
-                    guess = text[start + length : start + length + GUESSED_TOKENS]
-                    return guess[: self.matcher.validate_tokens(guess)]
+        history = [*self.lookup_tokens, *answer]
+        for length in range(min(_LONGEST_MATCH, len(answer)), 0, -1):
+            ending = answer[-length:]
+            for end in range(len(history) - 1, length - 1, -1):
+                if history[end - length : end] == ending:
+                    guess = history[end : end + GUESSED_TOKENS]
+                    allowed_count = self.matcher.validate_tokens(guess)
+                    return guess[:allowed_count]
         return []

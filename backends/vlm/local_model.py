@@ -1,4 +1,4 @@
-"""What a VLM and a language model have in common when they run through transformers."""
+"""Holds what a VLM and a language model have in common when they run through transformers."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,41 +11,62 @@ from ..catalogue import Quantization
 from ..model_errors import model_faults
 from ..protocols import Monitor
 from .files import ModelFiles
-from .text_reader import TextReader, cancellable
+from .text_reader import TextReader
 from .weights import Weights, best_device
 
-Claim = Callable[[Weights], None]
-"""Makes room on the device before each call."""
+MakeRoom = Callable[[Weights], None]
+"""Frees enough of the device for these weights. It is called before each use of them."""
 
 
 class LocalModel:
-    """Weights that load on first use, and the tokenizer that goes with them."""
+    """A model's weights, which load on first use, and the tokenizer that goes with them."""
 
     ROLE = "The reasoner"
-    REMEDY = "Use 4-bit loading or a smaller reasoner."
+    """What an error message calls the model."""
+    OUT_OF_MEMORY_REMEDY = "Use 4-bit loading or a smaller reasoner."
 
     def __init__(
-        self, found: ModelFiles, quantization: Quantization, device: torch.device | None, claim: Claim | None
+        self, files: ModelFiles, quantization: Quantization, device: torch.device | None, make_room: MakeRoom | None
     ) -> None:
-        self.name, self.identity = found.name, found.identity
-        self.weights = Weights(found.folder, device or best_device(), quantization)
-        self._claim = claim
+        self.name = files.name
+        self.identity = files.identity
+        self.weights = Weights(files.folder, device or best_device(), quantization)
+        self._make_room = make_room
 
     @cached_property
     def reader(self) -> TextReader:
+        """The model's tokenizer and chat template."""
         from transformers import AutoTokenizer
 
         return TextReader(AutoTokenizer.from_pretrained(self.weights.folder, trust_remote_code=False))
 
     @contextmanager
     def running(self, monitor: Monitor) -> Iterator[Any]:
-        """The model on its device. Whatever fails meanwhile is reported as this model's failure."""
+        """Yields the transformers model on its device. Whatever fails in the block is reported as its failure."""
         monitor.check_cancel()
-        with model_faults(f"{self.ROLE} {self.name}", self.REMEDY, monitor), torch.inference_mode():
-            if self._claim:
-                self._claim(self.weights)
+        with model_faults(f"{self.ROLE} {self.name}", self.OUT_OF_MEMORY_REMEDY, monitor), torch.inference_mode():
+            if self._make_room:
+                self._make_room(self.weights)
             if not self.weights.loaded:
                 monitor.report(f"Loading {self.name}")
             model = self.weights.ready()
-            with cancellable(model, monitor):
+            with _cancellable(model, monitor):
                 yield model
+
+
+@contextmanager
+def _cancellable(model: torch.nn.Module, monitor: Monitor) -> Iterator[None]:
+    """Looks for a cancel before every layer, of the vision encoder and the language model alike."""
+
+    def check_cancel(*_: Any) -> None:
+        monitor.check_cancel()
+
+    hooks = []
+    for module in model.modules():
+        if isinstance(module, torch.nn.ModuleList):
+            hooks += [layer.register_forward_pre_hook(check_cancel) for layer in module]
+    try:
+        yield
+    finally:
+        for hook in hooks:
+            hook.remove()

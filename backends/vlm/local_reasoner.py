@@ -1,4 +1,4 @@
-"""A reasoner on a language model, or on a VLM's language half, through transformers."""
+"""A reasoner that runs a language model, or the language half of a VLM, through transformers."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,31 +9,25 @@ import torch
 from ..catalogue import Quantization
 from ..prompts import Prompt
 from ..protocols import ANSWER_TOKENS, SILENT, Monitor
+from .choices import common_prefix
 from .decoding import Decoder
 from .files import find_reasoner
-from .local_model import Claim, LocalModel
+from .local_model import LocalModel, MakeRoom
 from .text_reader import Cursor, advance
 
-MAX_PROMPTS_KEPT = 36
+MAX_CACHED_PROMPTS = 36
 """Room for every prompt file and a few games. Past that, the one that was used longest ago is read again if needed."""
 
-_QUESTION_MARK = "\ue000"
-"""A private character. It stands for the question, to find where the prompt ends in the chat's text."""
-
-
-def _shared_start(spellings: Sequence[list[int]]) -> list[int]:
-    """The tokens that all begin with. Each is left at least one of its own."""
-    shared = []
-    for column in zip(*(spelling[:-1] for spelling in spellings), strict=False):
-        if len(set(column)) > 1:
-            break
-        shared.append(column[0])
-    return shared
+_QUESTION_PLACEHOLDER = "\ue000"
+"""A private-use character. It stands for the question, to find where the prompt ends in the chat's text."""
 
 
 class TransformersReasoner:
+    """A `Reasoner` whose answers are constrained to their form. It reads each prompt's examples only once."""
+
     def __init__(self, model: LocalModel) -> None:
-        self.name, self.identity = model.name, model.identity
+        self.name = model.name
+        self.identity = model.identity
         self.model = model
 
     @classmethod
@@ -42,47 +36,61 @@ class TransformersReasoner:
         model: str | Path,
         quantization: Quantization = "none",
         device: torch.device | None = None,
-        claim: Claim | None = None,
+        make_room: MakeRoom | None = None,
         monitor: Monitor = SILENT,
     ) -> "TransformersReasoner":
-        """`model` is a catalogue name or a folder."""
-        return cls(LocalModel(find_reasoner(model, quantization, monitor), quantization, device, claim))
+        """Returns a reasoner by its catalogue name or its folder. The weights load on first use."""
+        files = find_reasoner(model, quantization, monitor)
+        return cls(LocalModel(files, quantization, device, make_room))
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
+        """Returns an answer that is constrained to the regex `form`. Each attempt after 0 is a seeded sample."""
         from llguidance import LLMatcher
 
         with self.model.running(monitor) as model:
             reader = self.model.reader
-            cursor, tokens = self._after_examples(model, prompt, question, monitor)
+            cursor, question_tokens = self._start_question(model, prompt, question, monitor)
             matcher = LLMatcher(reader.grammar_vocabulary, LLMatcher.grammar_from_regex(form), log_level=0)
-            sampler = torch.Generator().manual_seed(attempt) if attempt else None
-            examples = reader.tokens("\n".join(answer for _, answer in prompt.examples))
-            written = Decoder(model, cursor, matcher, examples + tokens, sampler).write(tokens, ANSWER_TOKENS)
-            return str(reader.tokenizer.decode(written, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+            generator = torch.Generator().manual_seed(attempt) if attempt else None
+            example_answers = "\n".join(answer for _, answer in prompt.examples)
+            lookup_tokens = reader.tokens(example_answers) + question_tokens
+            decoder = Decoder(model, cursor, matcher, lookup_tokens, generator)
+            return reader.decode(decoder.write(question_tokens, ANSWER_TOKENS))
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
-        """One pass reads what the options begin with, and gives the odds of the token at which they part."""
+        """Returns the probability of each option, which is that of the first token in which the options differ."""
         with self.model.running(monitor) as model:
-            cursor, tokens = self._after_examples(model, prompt, question, monitor)
-            spellings = [self.model.reader.tokens(option) for option in options]
-            shared = _shared_start(spellings)
-            logits = advance(model, cursor, tokens + shared)[-1]
-        parting = [spelling[len(shared)] for spelling in spellings]
+            cursor, question_tokens = self._start_question(model, prompt, question, monitor)
+            option_tokens = [self.model.reader.tokens(option) for option in options]
+            # Leaving out the last token keeps one of its own for each option.
+            shared_tokens = common_prefix([tokens[:-1] for tokens in option_tokens])
+            logits = advance(model, cursor, question_tokens + shared_tokens)[-1]
+        next_tokens = [tokens[len(shared_tokens)] for tokens in option_tokens]
         # Options that go on with the same token share its probability.
-        scores = logits[parting] - torch.tensor([parting.count(token) for token in parting]).log()
+        share_counts = torch.tensor([next_tokens.count(token) for token in next_tokens])
+        scores = logits[next_tokens] - share_counts.log()
         return scores.softmax(0).tolist()
 
-    def _after_examples(self, model: Any, prompt: Prompt, question: str, monitor: Monitor) -> tuple[Cursor, list[int]]:
-        """A cursor that has read the prompt, and the tokens that it has still to read."""
-        reader, read = self.model.reader, self.model.weights.prompts_read
-        start = reader.chat(prompt.messages(_QUESTION_MARK)).rpartition(_QUESTION_MARK)[0]
-        cursor = read.pop(start, None)
+    def _start_question(self, model: Any, prompt: Prompt, question: str, monitor: Monitor) -> tuple[Cursor, list[int]]:
+        """Returns a cursor that has read the prompt, and the tokens of the rest of the chat."""
+        reader = self.model.reader
+        chat_with_placeholder = reader.chat(prompt.messages(_QUESTION_PLACEHOLDER))
+        prompt_text = chat_with_placeholder.rpartition(_QUESTION_PLACEHOLDER)[0]
+        cursor = self._cursor_after(model, prompt_text, monitor)
+        question_text = reader.chat(prompt.messages(question)).removeprefix(prompt_text)
+        return cursor.fork(), reader.tokens(question_text)
+
+    def _cursor_after(self, model: Any, prompt_text: str, monitor: Monitor) -> Cursor:
+        cursors = self.model.weights.prompts_read
+        cursor = cursors.pop(prompt_text, None)
         if cursor is None:
             monitor.report(f"{self.name} reads its examples")
             cursor = Cursor()
-            advance(model, cursor, reader.tokens(start))
+            advance(model, cursor, self.model.reader.tokens(prompt_text))
             cursor.share_between_forks()
-        read[start] = cursor
-        if len(read) > MAX_PROMPTS_KEPT:
-            del read[next(iter(read))]
-        return cursor.fork(), reader.tokens(reader.chat(prompt.messages(question)).removeprefix(start))
+        # Inserting it anew keeps the dictionary in order of last use.
+        cursors[prompt_text] = cursor
+        if len(cursors) > MAX_CACHED_PROMPTS:
+            least_recent = next(iter(cursors))
+            del cursors[least_recent]
+        return cursor

@@ -1,4 +1,4 @@
-"""The default VLM: any SmolVLM or Qwen-VL family model, through transformers."""
+"""The default VLM back end, which runs any model of the SmolVLM or Qwen-VL families through transformers."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,114 +13,142 @@ from ...media.images import Picture
 from ...state.values import explain
 from ..catalogue import Quantization
 from ..protocols import SILENT, Choice, Monitor, Part, Reasoner, Reply, View
-from .choices import pose
+from .choices import format_options
 from .decoding import Decoder
 from .files import find_vlm
-from .image_reader import Reader
-from .local_model import Claim, LocalModel
+from .image_reader import ImageReader
+from .local_model import LocalModel, MakeRoom
 from .local_reasoner import TransformersReasoner
 from .text_reader import Cursor, advance
 
-BATCH = 6
-"""Questions in one pass. Each takes a copy of what the model has read."""
+BATCH_SIZE = 6
+"""The most questions in one forward pass. Each takes a copy of the attention cache."""
 
 _JSON_STYLE: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
 class TransformersVLM(LocalModel):
+    """A `VLM` that gives real probabilities, and whose replies are constrained to their schema."""
+
     ROLE = "The VLM"
-    REMEDY = "Use fewer frames, 4-bit loading or a smaller VLM."
+    OUT_OF_MEMORY_REMEDY = "Use fewer frames, 4-bit loading or a smaller VLM."
 
     def __init__(
         self,
         model: str | Path,
         quantization: Quantization = "none",
         device: torch.device | None = None,
-        claim: Claim | None = None,
+        make_room: MakeRoom | None = None,
         monitor: Monitor = SILENT,
     ) -> None:
-        """`model` is a catalogue name or a folder."""
-        found = find_vlm(model, quantization, monitor)
-        super().__init__(found, quantization, device, claim)
-        self.small = found.small
+        """Finds the model by its catalogue name or its folder. The weights load on first use."""
+        files = find_vlm(model, quantization, monitor)
+        super().__init__(files, quantization, device, make_room)
+        self.small = files.small
 
     def view(self, context: Sequence[Part], monitor: Monitor) -> View:
+        """Returns a view that reads the context once, on its first question."""
         return _View(self, tuple(context), monitor)
 
     def as_reasoner(self) -> Reasoner:
+        """Returns a reasoner that shares this model's weights."""
         return TransformersReasoner(self)
 
     @cached_property
-    def reader(self) -> Reader:
-        return Reader(self.weights.folder)
+    def reader(self) -> ImageReader:
+        """The model's processor and chat template."""
+        return ImageReader(self.weights.folder)
 
     def matcher(self, schema: dict[str, Any]) -> Any:
+        """Returns an llguidance matcher that allows only JSON that fits the schema."""
         from llguidance import LLMatcher
 
         grammar = LLMatcher.grammar_from_json_schema(schema, overrides=_JSON_STYLE)
         return LLMatcher(self.reader.grammar_vocabulary, grammar, log_level=0)
 
 
-def _pictures(parts: Sequence[Part]) -> list[Picture]:
+def _pictures_in(parts: Sequence[Part]) -> list[Picture]:
     return [part for part in parts if not isinstance(part, str)]
 
 
 class _View:
+    """Reads the context once, and answers each question from its own copy of the attention cache."""
+
     def __init__(self, vlm: TransformersVLM, context: tuple[Part, ...], monitor: Monitor) -> None:
         self._vlm = vlm
         self._context = context
         self._monitor = monitor
-        self._cursor: Cursor | None = None
-
-    def _shared(self, model: Any, texts: Sequence[str]) -> Cursor:
-        """The context up to its last picture, read once."""
-        if self._cursor is None:
-            reader, cursor, pictures = self._vlm.reader, Cursor(), _pictures(self._context)
-            for index, picture in enumerate(pictures):
-                if pictures[1:]:
-                    self._monitor.report("Reading frames", index, len(pictures))
-                reader.read_picture(model, cursor, texts[index], picture)
-            self._cursor = cursor
-        return self._cursor
-
-    def _ask(self, model: Any, question: Sequence[Part]) -> tuple[Cursor, list[int]]:
-        """A cursor that has read every picture, and the tokens that follow the last."""
-        reader, own = self._vlm.reader, _pictures(question)
-        texts = reader.layout((*self._context, *question))
-        cursor = self._shared(model, texts).fork()
-        for text, picture in zip(texts[-len(own) - 1 :], own, strict=False):
-            reader.read_picture(model, cursor, text, picture)
-        return cursor, reader.tokens(texts[-1])
+        self._context_cursor: Cursor | None = None
 
     def choose(self, question: Sequence[Part], options: Sequence[str]) -> list[float]:
+        ending, labels = format_options(options)
         with self._vlm.running(self._monitor) as model:
-            cursor, tokens = self._ask(model, (*question, pose(options)[0]))
-            return self._odds(advance(model, cursor, tokens)[-1], options)
+            cursor, tokens = self._start_question(model, (*question, ending))
+            logits = advance(model, cursor, tokens)[-1]
+            return self._vlm.reader.label_probabilities(logits, labels)
 
     def choose_many(self, choices: Sequence[Choice]) -> list[list[float]]:
-        """Questions without pictures of their own share a forward pass."""
-        reader, found = self._vlm.reader, dict[int, list[float]]()
-        plain = [index for index, (question, _) in enumerate(choices) if not _pictures(question)]
-        for batch in (plain[start : start + BATCH] for start in range(0, len(plain), BATCH)):
-            with self._vlm.running(self._monitor) as model:
-                texts = [reader.layout((*self._context, *choices[i][0], pose(choices[i][1])[0])) for i in batch]
-                runs = [reader.tokens(each[-1]) for each in texts]
-                rows = reader.read_each(model, self._shared(model, texts[0]), runs)
-                found |= {index: self._odds(row, choices[index][1]) for index, row in zip(batch, rows, strict=True)}
-        return [found.get(index) or self.choose(*choice) for index, choice in enumerate(choices)]
+        """Answers several questions. Those without pictures of their own share forward passes."""
+        text_only = [index for index, (question, _) in enumerate(choices) if not _pictures_in(question)]
+        answers: dict[int, list[float]] = {}
+        for start in range(0, len(text_only), BATCH_SIZE):
+            indices = text_only[start : start + BATCH_SIZE]
+            batch_answers = self._choose_batch([choices[index] for index in indices])
+            answers.update(zip(indices, batch_answers, strict=True))
+        for index, (question, options) in enumerate(choices):
+            if index not in answers:
+                answers[index] = self.choose(question, options)
+        return [answers[index] for index in range(len(choices))]
 
-    def _odds(self, logits: torch.Tensor, options: Sequence[str]) -> list[float]:
-        return self._vlm.reader.odds(logits, pose(options)[1])
+    def _choose_batch(self, choices: Sequence[Choice]) -> list[list[float]]:
+        with self._vlm.running(self._monitor) as model:
+            reader = self._vlm.reader
+            layouts = []
+            label_sets = []
+            for question, options in choices:
+                ending, labels = format_options(options)
+                layouts.append(reader.layout((*self._context, *question, ending)))
+                label_sets.append(labels)
+            # The layouts differ only in their last text, which follows the context's last picture.
+            cursor = self._read_context(model, layouts[0])
+            sequences = [reader.tokens(texts[-1]) for texts in layouts]
+            batch_logits = reader.read_batch(model, cursor, sequences)
+            return [
+                reader.label_probabilities(logits, labels)
+                for logits, labels in zip(batch_logits, label_sets, strict=True)
+            ]
 
     def reply(self, question: Sequence[Part], schema: type[Reply], max_tokens: int) -> Reply:
         with self._vlm.running(self._monitor) as model:
-            reader, matcher = self._vlm.reader, self._vlm.matcher(schema.model_json_schema())
-            cursor, tokens = self._ask(model, question)
-            written = Decoder(model, cursor, matcher).write(tokens, max_tokens)
+            matcher = self._vlm.matcher(schema.model_json_schema())
+            cursor, tokens = self._start_question(model, question)
+            reply_tokens = Decoder(model, cursor, matcher).write(tokens, max_tokens)
             if not matcher.is_stopped():
                 raise ModelError(f"{self._vlm.name} did not finish its reply within {max_tokens} tokens.")
-            text = reader.tokenizer.decode(written, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+            text = self._vlm.reader.decode(reply_tokens)
         try:
             return schema.model_validate_json(text)
         except ValidationError as error:
             raise ModelError(f"{self._vlm.name} gave a reply that cannot be used: {explain(error)}") from error
+
+    def _read_context(self, model: Any, texts: Sequence[str]) -> Cursor:
+        """Returns the cursor after the context's last picture. `texts` has the chat's text before each picture."""
+        if self._context_cursor is None:
+            cursor = Cursor()
+            pictures = _pictures_in(self._context)
+            for index, picture in enumerate(pictures):
+                if len(pictures) > 1:
+                    self._monitor.report("Reading frames", index, len(pictures))
+                self._vlm.reader.read_picture(model, cursor, texts[index], picture)
+            self._context_cursor = cursor
+        return self._context_cursor
+
+    def _start_question(self, model: Any, question: Sequence[Part]) -> tuple[Cursor, list[int]]:
+        """Returns a cursor that has read every picture, the question's included, and the tokens after the last."""
+        reader = self._vlm.reader
+        texts = reader.layout((*self._context, *question))
+        cursor = self._read_context(model, texts).fork()
+        context_picture_count = len(_pictures_in(self._context))
+        for index, picture in enumerate(_pictures_in(question), start=context_picture_count):
+            reader.read_picture(model, cursor, texts[index], picture)
+        return cursor, reader.tokens(texts[-1])

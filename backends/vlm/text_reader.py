@@ -1,9 +1,8 @@
-"""Feeds a transformers model one run of text at a time, so that what it has read can be reused."""
+"""Feeds a transformers model its text piece by piece, so that what it has already read can be reused."""
 
 import copy
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,18 +11,20 @@ import torch
 
 from ...errors import ModelError
 from ..prompts import Message
-from ..protocols import Monitor
+
+_QWEN_POSITION_AXES = 3
 
 
 @dataclass
 class Cursor:
-    """How far the model has read."""
+    """How far a model has read: its attention cache, and the position of the next token."""
 
     cache: Any = None
     position: int = 0
     can_rewind: bool = False
 
     def fork(self) -> "Cursor":
+        """Returns a cursor that can read on without changing this one."""
         # A copy, because recurrent layers (Qwen3.5) cannot be cropped back.
         return Cursor(copy.deepcopy(self.cache), self.position, self.can_rewind)
 
@@ -34,68 +35,92 @@ class Cursor:
 
         self.can_rewind = share_between_copies(self.cache)
 
-    def rewind(self, tokens: int) -> None:
-        if tokens:
-            self.cache.crop(-tokens)
-            self.position -= tokens
+    def rewind(self, token_count: int) -> None:
+        """Forgets the last tokens that were read."""
+        if token_count:
+            self.cache.crop(-token_count)
+            self.position -= token_count
 
 
 class TextReader:
     """A language model's tokenizer and chat template."""
 
-    def __init__(self, tokenizer: Any, template: Any = None) -> None:
-        """`template` is whatever applies the chat template, if that is not the tokenizer."""
+    def __init__(self, tokenizer: Any, templater: Any = None) -> None:
+        """`templater` is whatever applies the chat template, if that is not the tokenizer."""
         self.tokenizer = tokenizer
-        self._template = template or tokenizer
-        if not self._template.chat_template:
+        self._templater = templater or tokenizer
+        if not self._templater.chat_template:
             raise ModelError("This model has no chat template. Choose its instruction-tuned version.")
-        # A model that thinks first would put no answer in the next token's logits.
-        self._switches = {"enable_thinking": False} if "enable_thinking" in str(self._template.chat_template) else {}
-        self._control_tokens = re.compile("|".join(map(re.escape, tokenizer.get_added_vocab())))
+
+        self._template_options = {"add_generation_prompt": True, "tokenize": False}
+        if "enable_thinking" in str(self._templater.chat_template):
+            # A model that thinks first would put no answer in the next token's logits.
+            self._template_options["enable_thinking"] = False
+
+        control_tokens = [re.escape(token) for token in tokenizer.get_added_vocab()]
+        self._control_token_pattern = re.compile("|".join(control_tokens))
 
     @cached_property
     def grammar_vocabulary(self) -> Any:
+        """The tokenizer, in the form that llguidance needs."""
         import llguidance.hf
 
         return llguidance.hf.from_tokenizer(self.tokenizer)
 
     def chat(self, messages: Sequence[Message]) -> str:
-        """The conversation in the model's own format, up to where its answer begins."""
-        return self._formatted([{"role": role, "content": self._content(text)} for role, text in messages])
+        """Returns the conversation in the model's own format, up to where its answer begins."""
+        return self._apply_template([{"role": role, "content": self._message_content(text)} for role, text in messages])
 
-    def _content(self, text: str) -> Any:
-        return self._plain(text)
+    def _message_content(self, text: str) -> Any:
+        return self._escape_control_tokens(text)
 
-    def _formatted(self, messages: list[dict[str, Any]]) -> str:
-        options = {"add_generation_prompt": True, "tokenize": False, **self._switches}
-        return str(self._template.apply_chat_template(messages, **options))
+    def _apply_template(self, messages: list[dict[str, Any]]) -> str:
+        return str(self._templater.apply_chat_template(messages, **self._template_options))
 
-    def _plain(self, text: str) -> str:
-        """Breaks up anything in a user's text that would be read as a control token."""
-        return self._control_tokens.sub(lambda match: f"{match[0][0]} {match[0][1:]}", text)
+    def _escape_control_tokens(self, text: str) -> str:
+        """Puts a space into anything in a user's text that would be read as a control token."""
+
+        def break_up(match: re.Match[str]) -> str:
+            token = match[0]
+            return f"{token[0]} {token[1:]}"
+
+        return self._control_token_pattern.sub(break_up, text)
 
     def tokens(self, text: str) -> list[int]:
+        """Returns the text's tokens, with no special ones added."""
         return self.tokenizer.encode(text, add_special_tokens=False)
 
-    def odds(self, logits: torch.Tensor, labels: Sequence[str]) -> list[float]:
-        """Each label's share of the next token's probability."""
-        scores = [logits[self._spellings(label)].logsumexp(0) for label in labels]
+    def decode(self, tokens: list[int]) -> str:
+        """Returns the text of generated tokens, without the special ones."""
+        return str(self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+
+    def label_probabilities(self, logits: torch.Tensor, labels: Sequence[str]) -> list[float]:
+        """Returns each label's share of the probability that the next token is one of the labels."""
+        scores = [logits[self._label_tokens(label)].logsumexp(0) for label in labels]
         return torch.stack(scores).softmax(0).tolist()
 
-    def _spellings(self, label: str) -> list[int]:
-        encoded = [self.tokens(space + word) for word in (label, label.capitalize()) for space in ("", " ")]
-        tokens = sorted({tokens[0] for tokens in encoded if len(tokens) == 1})
-        if not tokens:
+    def _label_tokens(self, label: str) -> list[int]:
+        """Returns the single tokens that spell a label, with or without a capital or a space before it."""
+        capitalized = label.capitalize()
+        label_tokens = set()
+        for variant in (label, f" {label}", capitalized, f" {capitalized}"):
+            tokens = self.tokens(variant)
+            if len(tokens) == 1:
+                label_tokens.add(tokens[0])
+        if not label_tokens:
             raise ModelError(f"This model has no single token for '{label}', so it cannot choose among options.")
-        return tokens
+        return sorted(label_tokens)
 
 
 def advance(
     model: Any, cursor: Cursor, tokens: list[int], keep: int = 1, grid: torch.Tensor | None = None, **inputs: Any
 ) -> torch.Tensor:
-    """Reads the tokens, and returns the logits that follow each of the last `keep`."""
+    """Reads the tokens in one forward pass, and returns the logits that follow each of the last `keep` of them.
+
+    Where the tokens include a picture, `grid` is its size in patches and `inputs` has its features.
+    """
     ids = torch.tensor([tokens])
-    positions = positions_of(model, ids, grid) + cursor.position
+    positions = position_ids(model, ids, grid) + cursor.position
     output = model(
         input_ids=ids.to(model.device),
         position_ids=positions.to(model.device),
@@ -104,33 +129,27 @@ def advance(
         logits_to_keep=keep,
         **inputs,
     )
-    cursor.cache, cursor.position = output.cache, int(positions.max()) + 1
-    return checked(output.logits[0])
+    cursor.cache = output.cache
+    cursor.position = int(positions.max()) + 1
+    return checked_logits(output.logits[0])
 
 
-def checked(logits: torch.Tensor) -> torch.Tensor:
+def checked_logits(logits: torch.Tensor) -> torch.Tensor:
+    """Returns the logits as float32 on the CPU, or raises an error if any is NaN."""
     if logits.isnan().any():
         raise ModelError("The model gave NaN logits. Load it without quantisation, or on another device.")
     return logits.float().cpu()
 
 
-def positions_of(model: Any, ids: torch.Tensor, grid: torch.Tensor | None) -> torch.Tensor:
-    """From 0. Qwen's are on three axes, and a picture advances them by its side, not by its number of tokens."""
+def position_ids(model: Any, ids: torch.Tensor, grid: torch.Tensor | None) -> torch.Tensor:
+    """Returns the tokens' positions, counted from 0.
+
+    Qwen's positions are on three axes, and a picture advances them by its side, not by its number of tokens.
+    """
+    in_order = torch.arange(ids.shape[1])
     if not hasattr(model.model, "get_rope_index"):
-        return torch.arange(ids.shape[1])[None]
+        return in_order.unsqueeze(0)
     if grid is None:
-        return torch.arange(ids.shape[1]).expand(3, 1, -1)
-    kinds = (ids == model.config.image_token_id).int()
-    return model.model.get_rope_index(ids, mm_token_type_ids=kinds, image_grid_thw=grid)[0]
-
-
-@contextmanager
-def cancellable(model: torch.nn.Module, monitor: Monitor) -> Iterator[None]:
-    """Looks for a cancel before every layer, of the vision tower and the language model alike."""
-    layers = [layer for stack in model.modules() if isinstance(stack, torch.nn.ModuleList) for layer in stack]
-    hooks = [layer.register_forward_pre_hook(lambda *_: monitor.check_cancel()) for layer in layers]
-    try:
-        yield
-    finally:
-        for hook in hooks:
-            hook.remove()
+        return in_order.expand(_QWEN_POSITION_AXES, 1, -1)
+    is_image_token = ids == model.config.image_token_id
+    return model.model.get_rope_index(ids, mm_token_type_ids=is_image_token.int(), image_grid_thw=grid)[0]

@@ -1,4 +1,4 @@
-"""A transformers model's weights, which load on first use and can be moved off the GPU."""
+"""Loads a transformers model's weights on first use, and moves them off the GPU when another model needs it."""
 
 from pathlib import Path
 from typing import Any
@@ -9,25 +9,32 @@ from ..catalogue import Quantization
 from .files import count_parameters, has_vision, require_bitsandbytes
 
 _BYTES_PER_PARAMETER = {"none": 2.0, "8-bit": 1.2, "4-bit": 0.8}
-_REFINED_LOGITS = 32
-_CPU_KERNEL_BLOCK = 32
+_UNQUANTIZED_MODULES = ("lm_head", "model.visual", "model.vision_model", "model.connector")
+_REFINED_LOGIT_COUNT = 32
+_CPU_KERNEL_BLOCK_SIZE = 32
 
 
 def best_device() -> torch.device:
+    """Returns this computer's GPU or other accelerator, or else the CPU."""
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 def best_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 only where the hardware has it; emulated, it is several times slower than float32."""
+    """Returns bfloat16 only where the hardware has it. Emulated, it is several times slower than float32."""
     if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if has_bfloat16 else torch.float16
     if device.type == "cpu":
-        native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
-        return torch.bfloat16 if native else torch.float32
+        # Not every version of torch has this private function.
+        check = getattr(torch.cpu, "_is_avx512_bf16_supported", None)
+        has_bfloat16 = check is not None and check()
+        return torch.bfloat16 if has_bfloat16 else torch.float32
     return torch.bfloat16
 
 
 class Weights:
+    """One model's weights, which may be on disk, in RAM or on the device."""
+
     def __init__(self, folder: Path, device: torch.device, quantization: Quantization = "none") -> None:
         require_bitsandbytes(quantization)
         self.folder = folder
@@ -38,16 +45,17 @@ class Weights:
         self._model: Any = None
 
     @property
-    def bytes(self) -> int:
-        """About what it takes on the device."""
+    def estimated_bytes(self) -> int:
+        """About how much memory the weights take on the device."""
         return int(count_parameters(self.folder) * _BYTES_PER_PARAMETER[self.quantization])
 
     @property
     def loaded(self) -> bool:
+        """Whether the weights are in memory, be it the device's or RAM."""
         return self._model is not None
 
     def ready(self) -> Any:
-        """The model, whole and on its device."""
+        """Returns the transformers model, after loading it or moving it back to its device."""
         if self._model is None:
             self._model = self._load()
         elif self.quantization == "none" and self._model.device.type != self.device.type:
@@ -59,7 +67,7 @@ class Weights:
         return self._model
 
     def evict(self) -> None:
-        """Free the device. Quantised layers do not move reliably, so they are dropped and read again."""
+        """Frees the device. Quantised layers do not move reliably, so they are dropped and read again."""
         if self.device.type != "cpu":
             self.prompts_read.clear()
         if self.quantization != "none":
@@ -70,30 +78,37 @@ class Weights:
             torch.cuda.empty_cache()
 
     def _load(self) -> Any:
-        from transformers import AutoModelForCausalLM, AutoModelForImageTextToText, BitsAndBytesConfig
+        from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
 
         dtype = best_dtype(self.device)
         options = {}
         if self.quantization != "none":
-            options["quantization_config"] = BitsAndBytesConfig(
-                load_in_8bit=self.quantization == "8-bit",
-                load_in_4bit=self.quantization == "4-bit",
-                bnb_4bit_quant_type="nf4",
-                bnb_4bit_compute_dtype=dtype,
-                llm_int8_skip_modules=["lm_head", "model.visual", "model.vision_model", "model.connector"],
-            )
-        loader = AutoModelForImageTextToText if has_vision(self.folder) else AutoModelForCausalLM
-        model = loader.from_pretrained(
+            options["quantization_config"] = _quantization_config(self.quantization, dtype)
+        model_class = AutoModelForImageTextToText if has_vision(self.folder) else AutoModelForCausalLM
+        model = model_class.from_pretrained(
             self.folder,
             dtype=dtype,
             device_map={"": self.device},
             use_safetensors=True,
             trust_remote_code=False,
             **options,
-        ).eval()
+        )
+        model.eval()
         model.get_output_embeddings().register_forward_hook(_refine_logits)
         _avoid_unfit_cpu_kernels(model)
         return model
+
+
+def _quantization_config(quantization: Quantization, dtype: torch.dtype) -> Any:
+    from transformers import BitsAndBytesConfig
+
+    return BitsAndBytesConfig(
+        load_in_8bit=quantization == "8-bit",
+        load_in_4bit=quantization == "4-bit",
+        bnb_4bit_quant_type="nf4",
+        bnb_4bit_compute_dtype=dtype,
+        llm_int8_skip_modules=list(_UNQUANTIZED_MODULES),
+    )
 
 
 def _refine_logits(head: torch.nn.Module, inputs: tuple[torch.Tensor, ...], logits: torch.Tensor) -> torch.Tensor:
@@ -103,15 +118,20 @@ def _refine_logits(head: torch.nn.Module, inputs: tuple[torch.Tensor, ...], logi
     """
     if logits.dtype == torch.float32 or getattr(head, "bias", None) is not None:
         return logits
-    highest = logits.topk(_REFINED_LOGITS).indices
-    rows = head.get_parameter("weight")[highest].float()
-    exact = (rows @ inputs[0].float().unsqueeze(-1)).squeeze(-1)
-    return logits.float().scatter(-1, highest, exact)
+    top_tokens = logits.topk(_REFINED_LOGIT_COUNT).indices
+    top_weights = head.get_parameter("weight")[top_tokens].float()
+    hidden_states = inputs[0].float().unsqueeze(-1)
+    exact_logits = (top_weights @ hidden_states).squeeze(-1)
+    return logits.float().scatter(-1, top_tokens, exact_logits)
 
 
 def _avoid_unfit_cpu_kernels(model: torch.nn.Module) -> None:
-    """On a CPU with bfloat16, bitsandbytes picks a 4-bit kernel that fails unless a layer's sides are whole blocks."""
+    """Turns off bitsandbytes' 4-bit kernel for bfloat16 CPUs in the layers where it would fail.
+
+    It needs both sides of a layer to be whole blocks.
+    """
     layers: list[Any] = [layer for layer in model.modules() if hasattr(layer, "support_avx512bf16_for_cpu")]
     for layer in layers:
-        if layer.out_features % _CPU_KERNEL_BLOCK or layer.in_features % _CPU_KERNEL_BLOCK:
+        sides = (layer.in_features, layer.out_features)
+        if any(side % _CPU_KERNEL_BLOCK_SIZE != 0 for side in sides):
             layer.support_avx512bf16_for_cpu = False

@@ -1,51 +1,68 @@
-"""A VLM from one of core's text encoders that can generate, such as Qwen3.5 or Qwen3-VL."""
+"""Makes a VLM of one of ComfyUI's text encoders that can generate text, such as Qwen3.5 or Qwen3-VL."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
+import torch
 from PIL import ImageOps
 
 from ...backends.model_errors import model_faults
 from ...backends.prompts import Prompt
-from ...backends.protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part, Reasoner, View
-from ...backends.remote.chat import ChatReasoner, ChatView, Completion
-from ...media.images import shrink
+from ...backends.protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part
+from ...backends.remote.chat import ChatModel, Completion
+from ...media.images import Picture, shrink
 from .pictures import to_images
 
 
 @dataclass
-class ClipVLM:
+class ClipVLM(ChatModel):
+    """A VLM on a ComfyUI `CLIP` object. It gives no probabilities, and cannot be constrained to a schema."""
+
     clip: Any
     identity: str
     small: bool
     name: str = "ComfyUI text encoder"
 
-    def view(self, context: Sequence[Part], monitor: Monitor) -> View:
-        return ChatView(self.name, partial(self._complete, monitor), context)
-
-    def as_reasoner(self) -> Reasoner:
-        return ChatReasoner(self.name, self.identity, self._converse)
-
-    def _converse(
-        self, prompt: Prompt, question: str, max_tokens: int, attempt: int, scored: bool, monitor: Monitor
+    def complete(
+        self, parts: Sequence[Part], max_tokens: int, schema: dict[str, Any] | None, monitor: Monitor
     ) -> Completion:
-        return self._complete(monitor, [prompt.as_text(question)], max_tokens, None, attempt)
+        """Returns the likeliest reply to a message of text and pictures."""
+        return self._generate(parts, max_tokens, monitor, attempt=0)
 
-    def _complete(
-        self, monitor: Monitor, parts: Sequence[Part], max_tokens: int, schema: Any, attempt: int = 0
+    def converse(
+        self, prompt: Prompt, question: str, max_tokens: int, attempt: int, want_logprobs: bool, monitor: Monitor
     ) -> Completion:
-        """Core takes pictures as one batch before the text, so they are padded to one size and cited by number."""
-        pictures, words = [], []
-        for part in parts:
-            if not isinstance(part, str):
-                pictures.append(shrink(part, LONGEST_SIDE))
-            words.append(part.replace("<|", "< |") if isinstance(part, str) else f" (picture {len(pictures)}) ")
-        batch = to_images([ImageOps.pad(picture, pictures[0].size) for picture in pictures]) if pictures else None
+        """Returns the reply to a reasoner's prompt and question, which are sent as one message."""
+        return self._generate([prompt.as_text(question)], max_tokens, monitor, attempt)
+
+    def _generate(self, parts: Sequence[Part], max_tokens: int, monitor: Monitor, attempt: int) -> Completion:
+        text, pictures = _separate_pictures(parts)
+        images = _as_one_batch(pictures) if pictures else None
+        sampling: dict[str, Any] = {"do_sample": False}
+        if attempt > 0:
+            sampling = {"do_sample": True, "temperature": TEMPERATURE, "seed": attempt}
+
         monitor.check_cancel()
         with model_faults("The text encoder", "Use fewer frames or a smaller one.", monitor):
-            tokens = self.clip.tokenize("".join(words), image=batch, min_length=1, thinking=False)
-            sampling = {"temperature": TEMPERATURE, "seed": attempt} if attempt else {}
-            written = self.clip.generate(tokens, do_sample=attempt > 0, max_length=max_tokens, **sampling)
-            return Completion(self.clip.decode(written))
+            tokens = self.clip.tokenize(text, image=images, min_length=1, thinking=False)
+            reply_tokens = self.clip.generate(tokens, max_length=max_tokens, **sampling)
+            return Completion(self.clip.decode(reply_tokens))
+
+
+def _separate_pictures(parts: Sequence[Part]) -> tuple[str, list[Picture]]:
+    """Returns the text and the pictures. ComfyUI puts all pictures before the text, so it cites them by number."""
+    text = ""
+    pictures = []
+    for part in parts:
+        if isinstance(part, str):
+            text += part.replace("<|", "< |")  # A user's text must not be read as a control token.
+        else:
+            pictures.append(shrink(part, LONGEST_SIDE))
+            text += f" (picture {len(pictures)}) "
+    return text, pictures
+
+
+def _as_one_batch(pictures: Sequence[Picture]) -> torch.Tensor:
+    size = pictures[0].size
+    return to_images([ImageOps.pad(picture, size) for picture in pictures])

@@ -1,0 +1,38 @@
+"""The ComfyUI recipe and node for the image editor FLUX.2 klein."""
+
+from typing import Any
+
+from ...backends.protocols import EditRequest
+from ..shared.host import call
+from .base import EditorRecipe
+from .node import RecipeNode
+
+
+class KleinEditor(EditorRecipe):
+    """Edits a frame with FLUX.2 klein 4B."""
+
+    def encode(self, request: EditRequest) -> Any:
+        """Returns the positive conditioning, the negative one, and the frame's width and height."""
+        images = self.input_images(request)
+        positive = self.encode_text(request.instruction)
+        (negative,) = call("ConditioningZeroOut", conditioning=positive)
+        latents = self.encode_images(images)
+        positive = self.attach_references(positive, latents)
+        negative = self.attach_references(negative, latents)
+        _, height, width, _ = images[0].shape
+        return positive, negative, width, height
+
+    def sample(self, encoded: Any, seed: int) -> Any:
+        """Returns the edited frame's latent."""
+        positive, negative, width, height = encoded
+        (guider,) = call("CFGGuider", model=self.models[0], positive=positive, negative=negative, cfg=self.sampling.cfg)
+        (sigmas,) = call("Flux2Scheduler", steps=self.sampling.steps, width=width, height=height)
+        (latent,) = call("EmptyFlux2LatentImage", width=width, height=height, batch_size=1)
+        return self.run_custom_sampler(guider, sigmas, latent, seed)
+
+
+class KleinEditorNode(RecipeNode):
+    """The node "FLUX.2 klein 4B Editor"."""
+
+    model_name = "flux2-klein-4b"
+    recipe = KleinEditor
