@@ -1,4 +1,4 @@
-"""A VLM behind a profile: against a real server, and a mock for its faults."""
+"""Tests a VLM behind a profile against a real server, and against a mock server for its faults."""
 
 import subprocess
 import sys
@@ -30,10 +30,12 @@ def profiles(tmp_path, monkeypatch):
 
 
 def view(monitor=SILENT):
+    """Returns a view of one red picture, on the mock server's model."""
     return RemoteVLM(load_profile("mock")).view([flat(RED)], monitor)
 
 
 def in_turn(*replies):
+    """Returns an answering function for the mock server that gives these replies in order."""
     waiting = list(replies)
     return lambda body: waiting.pop(0)
 
@@ -62,9 +64,9 @@ def test_what_a_server_refuses_is_not_asked_of_it_again(profiles):
         return said('```json\n{"count": 2}\n```' if "refused" in text_of(body) else "no")
 
     with chat_server(plain, profiles) as seen:
-        asking = view()
-        assert [p_yes(asking, "Is it?") for _ in range(2)] == [0, 0] and len(seen) == 3
-        assert asking.reply(["How many?"], Count, 20).count == 2
+        same_view = view()
+        assert [p_yes(same_view, "Is it?") for _ in range(2)] == [0, 0] and len(seen) == 3
+        assert same_view.reply(["How many?"], Count, 20).count == 2
     assert [body["response_format"]["type"] for body in seen[3:]] == ["json_schema", "json_object", "json_object"]
 
 
@@ -91,19 +93,20 @@ def test_a_slow_server_times_out_and_can_be_cancelled(profiles):
 
 
 def test_no_more_requests_are_open_than_the_profile_allows(profiles):
-    open_now, most = [], []
+    open_now = []
+    open_counts = []
 
     def answer(body):
         open_now.append(body)
         time.sleep(0.1)
-        most.append(len(open_now))
+        open_counts.append(len(open_now))
         open_now.pop()
         return said("yes")
 
     with chat_server(answer, profiles, concurrency=2), ThreadPoolExecutor(8) as pool:
-        asking = view()
-        assert sum(pool.map(lambda _: p_yes(asking, "Is it?"), range(8))) == 8
-    assert max(most) == 2
+        same_view = view()
+        assert sum(pool.map(lambda _: p_yes(same_view, "Is it?"), range(8))) == 8
+    assert max(open_counts) == 2
 
 
 def test_a_wrong_key_or_address_is_told_apart_from_one_bad_answer(profiles):
@@ -133,9 +136,21 @@ def test_a_bad_profile_is_explained_without_its_key(profiles, text, message):
     assert "sesame" not in str(caught.value)
 
 
+def wait_until_up(server, session, port):
+    """Waits up to two minutes for a server process to answer."""
+    for _ in range(600):
+        assert server.poll() is None
+        try:
+            session.get(f"http://127.0.0.1:{port}/health", timeout=5)
+            return
+        except requests.RequestException:
+            time.sleep(0.2)
+
+
 @pytest.mark.slow
 def test_smolvlm_judges_real_footage_through_transformers_serve(cli, cup, smolvlm, profiles, tmp_path):
-    port, folder = free_port(), smolvlm.weights.folder
+    port = free_port()
+    folder = smolvlm.weights.folder
     # One tile for each picture, as when it runs in this process.
     model = tmp_path / "model"
     model.mkdir()
@@ -158,16 +173,8 @@ def test_smolvlm_judges_real_footage_through_transformers_serve(cli, cup, smolvl
     with subprocess.Popen([*command, "--dtype", "float32"], cwd=tmp_path) as server, requests.Session() as session:
         session.trust_env = False
         try:
-            for _ in range(600):
-                assert server.poll() is None
-                try:
-                    session.get(f"http://127.0.0.1:{port}/health", timeout=5)
-                    break
-                except requests.RequestException:
-                    time.sleep(0.2)
-            questions = [
-                word for thing in ("hand", "dog") for word in ("--ask", f"Is a {thing} visible in this image?")
-            ]
+            wait_until_up(server, session, port)
+            questions = ["--ask", "Is a hand visible in this image?", "--ask", "Is a dog visible in this image?"]
             result = cli("judge", cup, *questions, "--frames", 1, "--vlm", "profile:real", "--json")
         finally:
             server.kill()

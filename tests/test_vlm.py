@@ -1,4 +1,4 @@
-"""The transformers back end, on the real SmolVLM2 and on tiny Qwen models."""
+"""Tests the transformers VLM back end, on the real SmolVLM2 and on tiny Qwen models."""
 
 from typing import Literal
 
@@ -37,17 +37,21 @@ def qwen(folder, monkeypatch):
 
 
 def in_one_pass(vlm, parts):
-    """P(yes) the way the library's documentation would get it: the whole chat through processor and model."""
-    processor, model = vlm.reader.processor, vlm.weights.ready()
+    """Returns P(yes) as the library's documentation would get it, with the whole chat in one forward pass."""
+    processor = vlm.reader.processor
+    model = vlm.weights.ready()
     text = str(processor.image_token).join(vlm.reader.layout([*parts, " Answer yes or no."]))
     pictures = [part for part in parts if not isinstance(part, str)]
     inputs = processor(text=text, images=pictures, add_special_tokens=False, return_tensors="pt").to(model.device)
     with torch.inference_mode():
-        odds = model(**inputs).logits[0, -1].float().softmax(0)
-    spelt = [
-        [vlm.reader.tokens(w) for w in (word, word.title(), f" {word}", f" {word.title()}")] for word in ("yes", "no")
-    ]
-    yes, no = (sum(odds[tokens[0]] for tokens in spellings if len(tokens) == 1) for spellings in spelt)
+        probabilities = model(**inputs).logits[0, -1].float().softmax(0)
+
+    def probability_of(word):
+        variants = [vlm.reader.tokens(variant) for variant in (word, word.title(), f" {word}", f" {word.title()}")]
+        return sum(probabilities[tokens[0]] for tokens in variants if len(tokens) == 1)
+
+    yes = probability_of("yes")
+    no = probability_of("no")
     return float(yes / (yes + no))
 
 

@@ -1,4 +1,4 @@
-"""The native recipes on core's own architectures, with small random weights."""
+"""Runs each ComfyUI recipe on a real server, on ComfyUI's own architectures with small random weights."""
 
 import json
 import os
@@ -6,10 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.native import coders, klein, model, vace, wan
+from support.native import clip_and_vae, diffusion_model, klein, vace, wan
 from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
 from support.scripted import shut_box
 from support.templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
+from worldstate.backends.catalogue import catalogue
 from worldstate.media.images import read_image
 from worldstate.media.sound import RATE, read_sound
 from worldstate.media.video import measure, read_frames
@@ -22,7 +23,9 @@ def weights(inside_server):
 
 @pytest.fixture
 def run(server, graph):
-    def go():
+    """Returns a function that runs the graph. It returns the result, and the test pack's log entries by kind."""
+
+    def run_graph():
         probe = server.output / "probe.jsonl"
         probe.unlink(missing_ok=True)
         result = server.run(graph.api())
@@ -31,20 +34,25 @@ def run(server, graph):
         seen = {kind: [entry for entry in entries if entry["kind"] == kind] for kind in kinds}
         return result, SimpleNamespace(**seen)
 
-    return go
+    return run_graph
 
 
-def render(graph, renderer, end=BLUE, **options):
+def add_render(graph, renderer, end=BLUE, **options):
+    """Adds a Render node that runs from red to `end`, and returns the nodes that save its video and last frame."""
+
     def image(colour):
         return graph.add("EmptyImage", width=150, height=100, color=int.from_bytes(bytes(colour), "big"))[0]
 
-    frames = {"first_frame": image(RED), **({"end_frame": image(end)} if end else {})}
+    frames = {"first_frame": image(RED)}
+    if end:
+        frames["end_frame"] = image(end)
     settings = {"prompt": "a drawer opens", "width": 100, "height": 60, "length": 10, **options}
     clip = graph.add("WorldStateRender", renderer=renderer[0], **frames, **settings)
     return graph.add("SaveVideo", video=clip[0]), graph.add("SaveImage", images=clip[1])
 
 
-def transition(server, graph, cache, boundary_size=(120, 100)):
+def add_transition(server, graph, cache, boundary_size=(120, 100)):
+    """Adds the nodes that open a box with three things in it, and returns the links to the transition and the VLM."""
     things = {"apple": flat(GREEN, (64, 64)), "coin": flat(YELLOW, (64, 64)), "pen": flat(BLUE, (64, 64))}
     shut_box(cache, flat(RED, boundary_size), things).save(server.input / "box.json", cache)
     state = graph.add("WorldStateLoadState", folder="input", name="box.json")
@@ -53,40 +61,47 @@ def transition(server, graph, cache, boundary_size=(120, 100)):
     return graph.add("WorldStateUpdate", state=state[0], prompt="The box opens.", **models)[0], vlm[0]
 
 
-def names(entry):
+def colour_names(entry):
+    """Returns the colour of each frame that a VAE was given."""
     return [nearest(colour) for colour in entry["frames"]]
+
+
+def test_each_model_with_comfyui_files_has_the_node_that_its_entry_names(schemas):
+    for model in catalogue().models.values():
+        if model.files:
+            assert schemas[model.node]["output_name"] == [model.kind]
 
 
 @pytest.mark.parametrize(("settings", "steps", "shift"), [("4-step", 4, 5), ("full", 20, 8)])
 def test_wan(server, graph, run, settings, steps, shift):
-    video, last = render(graph, wan(graph, settings))
+    video, last = add_render(graph, wan(graph, settings))
     result, seen = run()
     frames = list(read_frames(server.saved(result, video)))
     assert [frame.size for frame in frames] == [read_image(server.saved(result, last)).size] * 9 == [(96, 64)] * 9
     assert seen.text[0]["text"] == "a drawer opens"
-    assert [names(entry) for entry in seen.encode] == [["red", *["grey"] * 7, "blue"]]
+    assert [colour_names(entry) for entry in seen.encode] == [["red", *["grey"] * 7, "blue"]]
     calls = list(dict.fromkeys((step["label"], step["timestep"]) for step in seen.step))
     assert [label for label, _ in calls] == ["wan_high"] * (steps // 2) + ["wan_low"] * (steps // 2)
     assert [time for _, time in calls] == pytest.approx(simple_timesteps(steps, shift), abs=0.01)
 
 
 def test_vace(server, graph, run):
-    video, _ = render(graph, vace(graph))
+    video, _ = add_render(graph, vace(graph))
     result, seen = run()
     assert len(list(read_frames(server.saved(result, video)))) == 9
-    assert [names(entry) for entry in seen.encode] == [["red", *["grey"] * 7, "blue"], ["grey"] * 9]
+    assert [colour_names(entry) for entry in seen.encode] == [["red", *["grey"] * 7, "blue"], ["grey"] * 9]
     times = list(dict.fromkeys(step["timestep"] for step in seen.step))
     assert times == pytest.approx(UNI_PC_TIMESTEPS, abs=0.01)
 
 
 @pytest.mark.parametrize("renderer", [wan, vace])
 def test_first_frame_alone(graph, run, renderer):
-    render(graph, renderer(graph), end=None)
-    assert names(run()[1].encode[0]) == ["red", *["grey"] * 8]
+    add_render(graph, renderer(graph), end=None)
+    assert colour_names(run()[1].encode[0]) == ["red", *["grey"] * 8]
 
 
 def test_a_kept_clip_is_reused_until_a_model_file_changes(server, graph, run):
-    render(graph, wan(graph), seed=99)
+    add_render(graph, wan(graph), seed=99)
     assert run()[1].step
     server.free()
     result, seen = run()
@@ -99,27 +114,30 @@ def test_a_kept_clip_is_reused_until_a_model_file_changes(server, graph, run):
 
 def test_qwen(server, graph, run, cache):
     editor = graph.add(
-        "WorldStateQwenEditor", model=model(graph, "qwen"), megapixels=0.01, **coders(graph, "wan", 3584)
+        "WorldStateQwenEditor",
+        model=diffusion_model(graph, "qwen"),
+        megapixels=0.01,
+        **clip_and_vae(graph, "wan", 3584),
     )
-    still = graph.add("WorldStateEdit", editor=editor[0], transition=transition(server, graph, cache)[0])
+    still = graph.add("WorldStateEdit", editor=editor[0], transition=add_transition(server, graph, cache)[0])
     saved = graph.add("SaveImage", images=still[0])
     result, seen = run()
     assert read_image(server.saved(result, saved)).size == (120, 100)
     (text,) = seen.text
     assert [nearest(colour) for colour in text["images"]] == ["red", "green", "yellow"]
     assert "Picture 3 shows the coin" in text["text"] and "Picture 4" not in text["text"]
-    assert [names(entry) for entry in seen.encode] == [["red"], ["green"], ["yellow"]]
+    assert [colour_names(entry) for entry in seen.encode] == [["red"], ["green"], ["yellow"]]
     assert seen.step[0]["shape"] == seen.step[0]["references"][0]
     assert [step["timestep"] for step in seen.step] == pytest.approx(simple_timesteps(4, 3.1), abs=0.01)
 
 
 def test_klein(server, graph, run, cache):
-    still = graph.add("WorldStateEdit", editor=klein(graph)[0], transition=transition(server, graph, cache)[0])
+    still = graph.add("WorldStateEdit", editor=klein(graph)[0], transition=add_transition(server, graph, cache)[0])
     saved = graph.add("SaveImage", images=still[0])
     schedule = graph.add("PreviewAny", source=graph.add("Flux2Scheduler", steps=4, width=96, height=64)[0])
     result, seen = run()
     assert read_image(server.saved(result, saved)).size == (120, 100)
-    assert [names(entry) for entry in seen.encode] == [["red"], ["green"], ["yellow"], ["blue"]]
+    assert [colour_names(entry) for entry in seen.encode] == [["red"], ["green"], ["yellow"], ["blue"]]
     assert seen.step[0]["shape"] == seen.step[0]["references"][0]
     assert len(seen.step) == 4
     sigmas = json.loads(result.text(schedule).removeprefix("tensor(").removesuffix(")"))
@@ -127,7 +145,7 @@ def test_klein(server, graph, run, cache):
 
 
 def test_continue_retries_with_a_revised_prompt_and_keeps_every_attempt(server, graph, run, cache):
-    reveal, vlm = transition(server, graph, cache, (121, 100))
+    reveal, vlm = add_transition(server, graph, cache, (121, 100))
     shot = graph.add(
         "WorldStateContinue",
         transition=reveal,
@@ -162,9 +180,8 @@ def test_a_turn_is_filmed_with_its_scene_as_control_or_as_layout(server, graph, 
     editor.inputs["megapixels"] = 0.02 if renderer is vace else 0.01
     models = {"editor": editor[0], "renderer": renderer(graph)[0]}
     size = {"width": 96, "height": 64, "length": 5, "edit_attempts": 1}
-    video = graph.add(
-        "SaveVideo", video=graph.add("WorldStatePlayEpisode", game=game[0], actions="tap", **models, **size)[0]
-    )
+    episode = graph.add("WorldStatePlayEpisode", game=game[0], actions="tap", **models, **size)
+    video = graph.add("SaveVideo", video=episode[0])
     result, seen = run()
     assert len(list(read_frames(server.saved(result, video)))) == 5
     # The first frame is painted over the scene. Then VACE gets two videos, or else the editor a frame and a layout.
@@ -174,11 +191,12 @@ def test_a_turn_is_filmed_with_its_scene_as_control_or_as_layout(server, graph, 
 
 
 def test_minimax_takes_both_keyframes_and_gives_sound(server, graph, run):
-    coder, clip = graph.add("TestH3Coder")[0], graph.add("TestClip", width=64)[0]
+    vae = graph.add("TestH3Coder")[0]
+    clip = graph.add("TestClip", width=64)[0]
     renderer = graph.add(
-        "WorldStateMiniMaxRenderer", model=model(graph, "minimax"), clip=clip, vae=coder, audio_vae=coder
+        "WorldStateMiniMaxRenderer", model=diffusion_model(graph, "minimax"), clip=clip, vae=vae, audio_vae=vae
     )
-    video, _ = render(graph, renderer, length=20)
+    video, _ = add_render(graph, renderer, length=20)
     result, seen = run()
     assert [[nearest(colour) for colour in entry["images"]] for entry in seen.text] == [["red", "blue"]]
     assert [entry["size"] for entry in seen.encode] == [[96, 64]] * 2 and len(seen.step) == 20

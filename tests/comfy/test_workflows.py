@@ -1,4 +1,4 @@
-"""The shipped workflows, against a real server."""
+"""Checks the shipped workflows against their source, and runs them on a real server."""
 
 import json
 
@@ -17,19 +17,27 @@ from worldstate.workflows.source.thumbnails import thumbnail
 FOLDER = PACK / "workflows"
 
 
-def test_the_files_match_their_source(schemas, request):
-    expected = {}
-    graphs = build(schemas)
-    pages = {PACK / "web" / "docs" / f"{kind}.md": text for kind, text in help_pages(schemas, graphs).items()}
+def write_generated_files(graphs, workflow_files, pages):
+    """Writes what `make workflows` makes. A thumbnail is drawn only if it is missing."""
+    for path, content in workflow_files.items():
+        path.write_text(json.dumps(content, indent=1) + "\n")
+    for path, text in pages.items():
+        write_text(path, text)
     for name, graph in graphs.items():
-        expected |= {FOLDER / f"{name}.json": graph.editor(), FOLDER / "api" / f"{name}.json": graph.api()}
+        path = FOLDER / f"{name}.jpg"
+        if not path.exists():
+            thumbnail(name, graph).save(path, quality=85)
+
+
+def test_the_files_match_their_source(schemas, request):
+    graphs = build(schemas)
+    pages = {PACK / "web" / "docs" / f"{node_id}.md": text for node_id, text in help_pages(schemas, graphs).items()}
+    expected = {}
+    for name, graph in graphs.items():
+        expected[FOLDER / f"{name}.json"] = graph.editor()
+        expected[FOLDER / "api" / f"{name}.json"] = graph.api()
     if request.config.getoption("--update-workflows"):
-        for path, content in expected.items():
-            path.write_text(json.dumps(content, indent=1) + "\n")
-        for path, text in pages.items():
-            write_text(path, text)
-        for name in (name for name in graphs if not (FOLDER / f"{name}.jpg").exists()):
-            thumbnail(name).save(FOLDER / f"{name}.jpg", quality=85)
+        write_generated_files(graphs, expected, pages)
     assert {path: path.read_text("utf-8") for path in (PACK / "web" / "docs").iterdir()} == pages, "run: make workflows"
     assert {path.stem for path in FOLDER.glob("*.jpg")} == set(graphs)
     assert {path: json.loads(path.read_text()) for path in FOLDER.rglob("*.json")} == expected, "run: make workflows"

@@ -14,42 +14,67 @@ from PIL import Image
 from support.pictures import mean_colour, nearest
 
 
-def said(text, **odds):
-    tokens = [{"token": token, "logprob": math.log(p)} for token, p in odds.items()]
-    scores = {"content": [{"token": text, "top_logprobs": tokens}]} if odds else None
-    return 200, {"choices": [{"message": {"content": text}, "logprobs": scores}]}
+def said(text, **probabilities):
+    """Returns the status and body of a chat completion. The keywords are the likeliest first tokens."""
+    logprobs = None
+    if probabilities:
+        candidates = [{"token": token, "logprob": math.log(chance)} for token, chance in probabilities.items()]
+        logprobs = {"content": [{"token": text, "top_logprobs": candidates}]}
+    return 200, {"choices": [{"message": {"content": text}, "logprobs": logprobs}]}
 
 
 def text_of(body):
+    """Returns all the text in a request's first message."""
     return "".join(part.get("text", "") for part in body["messages"][0]["content"])
 
 
 def pictures_of(body):
-    urls = [part["image_url"]["url"] for part in body["messages"][0]["content"] if "image_url" in part]
-    return [Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))) for url in urls]
+    """Returns the pictures in a request's first message."""
+    pictures = []
+    for part in body["messages"][0]["content"]:
+        if "image_url" in part:
+            encoded = part["image_url"]["url"].partition(",")[2]
+            pictures.append(Image.open(io.BytesIO(base64.b64decode(encoded))))
+    return pictures
 
 
 def by_colour(body):
-    """Reads the last picture's colour. It says yes to whatever names no colour."""
-    colour, text = nearest(mean_colour(pictures_of(body)[-1])), text_of(body)
-    if options := dict(re.findall(r"\n([A-Z])\. (.*)", text)):
-        word = colour if colour in options.values() else "unclear"
-        if "yes" in options.values():
-            word = "yes" if colour in text else "no"
-        return said(next((letter for letter, option in options.items() if option == word), "A"))
-    named = re.findall("red|blue", text)
-    return said("Yes." if not named or colour in named else "No.")
+    """Answers a request by the colour of its last picture. It says yes to a question that names no colour."""
+    last_picture = pictures_of(body)[-1]
+    colour = nearest(mean_colour(last_picture))
+    text = text_of(body)
+    options = dict(re.findall(r"\n([A-Z])\. (.*)", text))
+    if options:
+        return said(_letter_for(colour, text, options))
+    named_colours = re.findall("red|blue", text)
+    if named_colours and colour not in named_colours:
+        return said("No.")
+    return said("Yes.")
+
+
+def _letter_for(colour, question, options):
+    if "yes" in options.values():
+        answer = "yes" if colour in question else "no"
+    elif colour in options.values():
+        answer = colour
+    else:
+        answer = "unclear"
+    return next((letter for letter, option in options.items() if option == answer), "A")
 
 
 @contextmanager
 def chat_server(answer, profiles, **settings):
-    """Writes the profile 'mock'. Yields the requests, each with its Authorization header."""
-    seen = []
+    """Runs a server that replies with `answer(body)`, and writes its profile, 'mock', to the file `profiles`.
+
+    `answer` returns a status, a body and any headers. This yields the list of the requests that have arrived, each
+    with its path and its Authorization header.
+    """
+    received = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            seen.append({**body, "path": self.path, "authorization": self.headers["Authorization"]})
+            received.append({**body, "path": self.path, "authorization": self.headers["Authorization"]})
             status, reply, *headers = answer(body)
             data = json.dumps(reply).encode()
             with suppress(OSError):
@@ -64,9 +89,10 @@ def chat_server(answer, profiles, **settings):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         fields = {"url": f"http://127.0.0.1:{server.server_port}/v1", "model": "mock-model", **settings}
-        profiles.write_text("[mock]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in fields.items()))
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        lines = [f"{key} = {json.dumps(value)}\n" for key, value in fields.items()]
+        profiles.write_text("[mock]\n" + "".join(lines))
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         try:
-            yield seen
+            yield received
         finally:
             server.shutdown()

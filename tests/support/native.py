@@ -1,28 +1,45 @@
-"""The native recipes' nodes, on the test pack's small random weights."""
+"""Adds the ComfyUI recipes' nodes to a graph, wired to the test pack's small random weights."""
+
+_WAN_TEXT_WIDTH = 4096
+_KLEIN_TEXT_WIDTH = 64
 
 
-def model(graph, name, lora=False):
-    loaded = graph.add("UNETLoader", unet_name=f"{name}.safetensors")
+def diffusion_model(graph, name, lora=False):
+    """Loads a diffusion model whose every step is logged under its name, and returns the link to it."""
+    loader = graph.add("UNETLoader", unet_name=f"{name}.safetensors")
     if lora:
-        loaded = graph.add("LoraLoaderModelOnly", model=loaded[0], lora_name="wan.safetensors")
-    return graph.add("TestWatchModel", model=loaded[0], label=name)[0]
+        loader = graph.add("LoraLoaderModelOnly", model=loader[0], lora_name="wan.safetensors")
+    return graph.add("TestWatchModel", model=loader[0], label=name)[0]
 
 
-def coders(graph, vae, width):
-    loaded = graph.add("VAELoader", vae_name=f"{vae}.safetensors")
-    return {"clip": graph.add("TestClip", width=width)[0], "vae": graph.add("TestWatchVAE", vae=loaded[0])[0]}
+def clip_and_vae(graph, vae, text_width):
+    """Returns a recipe node's `clip` and `vae` inputs. Both log what they encode."""
+    vae_loader = graph.add("VAELoader", vae_name=f"{vae}.safetensors")
+    clip = graph.add("TestClip", width=text_width)
+    watched_vae = graph.add("TestWatchVAE", vae=vae_loader[0])
+    return {"clip": clip[0], "vae": watched_vae[0]}
 
 
 def wan(graph, settings="4-step"):
-    experts = {f"{name}_noise": model(graph, f"wan_{name}", settings == "4-step") for name in ("high", "low")}
-    return graph.add("WorldStateWanRenderer", settings=settings, **experts, **coders(graph, "wan", 4096))
+    """Adds the Wan2.2 renderer, and returns its node."""
+    lora = settings == "4-step"
+    return graph.add(
+        "WorldStateWanRenderer",
+        settings=settings,
+        high_noise=diffusion_model(graph, "wan_high", lora),
+        low_noise=diffusion_model(graph, "wan_low", lora),
+        **clip_and_vae(graph, "wan", _WAN_TEXT_WIDTH),
+    )
 
 
 def vace(graph):
-    return graph.add("WorldStateVaceRenderer", model=model(graph, "vace"), **coders(graph, "wan", 4096))
+    """Adds the VACE renderer, and returns its node."""
+    model = diffusion_model(graph, "vace")
+    return graph.add("WorldStateVaceRenderer", model=model, **clip_and_vae(graph, "wan", _WAN_TEXT_WIDTH))
 
 
 def klein(graph):
-    return graph.add(
-        "WorldStateKleinEditor", model=model(graph, "klein"), megapixels=0.01, **coders(graph, "flux2", 64)
-    )
+    """Adds the FLUX.2 klein editor, and returns its node."""
+    model = diffusion_model(graph, "klein")
+    encoders = clip_and_vae(graph, "flux2", _KLEIN_TEXT_WIDTH)
+    return graph.add("WorldStateKleinEditor", model=model, megapixels=0.01, **encoders)

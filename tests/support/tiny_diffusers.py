@@ -1,50 +1,59 @@
-"""diffusers pipelines of the real architectures, with few and random weights, saved as the hub's are."""
+"""Builds diffusers pipelines that have the real architectures, but only a few random weights."""
 
-import diffusers as df
+import diffusers
 import torch
-import transformers as tf
+import transformers
 from safetensors.torch import save_file
 
-from support.tiny_vlms import TEMPLATE, text_config, token_ids, tokenizer
+from support.tiny_vlms import CHAT_TEMPLATE, make_tokenizer, text_config, token_ids
 
 _WAN_VAE = {"base_dim": 4, "z_dim": 16, "dim_mult": [1, 1, 1, 1], "num_res_blocks": 1}
-_WAN = {"num_attention_heads": 2, "attention_head_dim": 12, "text_dim": 32, "ffn_dim": 32, "num_layers": 2}
+_WAN_TRANSFORMER = {"num_attention_heads": 2, "attention_head_dim": 12, "text_dim": 32, "ffn_dim": 32, "num_layers": 2}
 
 
 def _wan_parts():
-    words = tokenizer()
-    text = tf.UMT5Config(vocab_size=len(words), d_model=32, d_kv=8, d_ff=32, num_layers=1, num_heads=2)
+    tokenizer = make_tokenizer()
+    text = transformers.UMT5Config(vocab_size=len(tokenizer), d_model=32, d_kv=8, d_ff=32, num_layers=1, num_heads=2)
     return {
-        "tokenizer": words,
-        "text_encoder": tf.UMT5EncoderModel(text),
-        "vae": df.AutoencoderKLWan(**_WAN_VAE),
-        "scheduler": df.UniPCMultistepScheduler(prediction_type="flow_prediction", use_flow_sigmas=True, flow_shift=3),
+        "tokenizer": tokenizer,
+        "text_encoder": transformers.UMT5EncoderModel(text),
+        "vae": diffusers.AutoencoderKLWan(**_WAN_VAE),
+        "scheduler": diffusers.UniPCMultistepScheduler(
+            prediction_type="flow_prediction", use_flow_sigmas=True, flow_shift=3
+        ),
     }
 
 
 def _wan():
-    experts = {name: df.WanTransformer3DModel(in_channels=36, **_WAN) for name in ("transformer", "transformer_2")}
-    return df.WanImageToVideoPipeline(**_wan_parts(), **experts, boundary_ratio=0.9)
+    experts = {
+        name: diffusers.WanTransformer3DModel(in_channels=36, **_WAN_TRANSFORMER)
+        for name in ("transformer", "transformer_2")
+    }
+    return diffusers.WanImageToVideoPipeline(**_wan_parts(), **experts, boundary_ratio=0.9)
 
 
 def _vace():
-    return df.WanVACEPipeline(**_wan_parts(), transformer=df.WanVACETransformer3DModel(vace_layers=[0], **_WAN))
+    return diffusers.WanVACEPipeline(
+        **_wan_parts(), transformer=diffusers.WanVACETransformer3DModel(vace_layers=[0], **_WAN_TRANSFORMER)
+    )
 
 
 def _qwen():
-    words = tokenizer()
+    tokenizer = make_tokenizer()
     rope = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [6, 5, 5]}
     vision = {"depth": 1, "hidden_size": 32, "intermediate_size": 32, "num_heads": 2, "out_hidden_size": 64}
-    config = tf.Qwen2_5_VLConfig(
-        text_config=text_config(words, rope_parameters=rope), vision_config=vision, **token_ids(words)
+    config = transformers.Qwen2_5_VLConfig(
+        text_config=text_config(tokenizer, rope_parameters=rope), vision_config=vision, **token_ids(tokenizer)
     )
-    return df.QwenImageEditPlusPipeline(
-        scheduler=df.FlowMatchEulerDiscreteScheduler(use_dynamic_shifting=True, shift_terminal=0.02),
-        vae=df.AutoencoderKLQwenImage(**_WAN_VAE),
-        text_encoder=tf.Qwen2_5_VLForConditionalGeneration(config),
-        tokenizer=words,
-        processor=tf.Qwen2VLProcessor(tf.Qwen2VLImageProcessor(), words, tf.Qwen2VLVideoProcessor(), TEMPLATE),
-        transformer=df.QwenImageTransformer2DModel(
+    return diffusers.QwenImageEditPlusPipeline(
+        scheduler=diffusers.FlowMatchEulerDiscreteScheduler(use_dynamic_shifting=True, shift_terminal=0.02),
+        vae=diffusers.AutoencoderKLQwenImage(**_WAN_VAE),
+        text_encoder=transformers.Qwen2_5_VLForConditionalGeneration(config),
+        tokenizer=tokenizer,
+        processor=transformers.Qwen2VLProcessor(
+            transformers.Qwen2VLImageProcessor(), tokenizer, transformers.Qwen2VLVideoProcessor(), CHAT_TEMPLATE
+        ),
+        transformer=diffusers.QwenImageTransformer2DModel(
             num_layers=1,
             attention_head_dim=16,
             num_attention_heads=1,
@@ -56,14 +65,16 @@ def _qwen():
 
 
 def _klein():
-    words = tokenizer()
-    return df.Flux2KleinPipeline(
-        scheduler=df.FlowMatchEulerDiscreteScheduler(use_dynamic_shifting=True),
-        vae=df.AutoencoderKLFlux2(block_out_channels=(4, 4, 4, 4), layers_per_block=1, norm_num_groups=1),
+    tokenizer = make_tokenizer()
+    return diffusers.Flux2KleinPipeline(
+        scheduler=diffusers.FlowMatchEulerDiscreteScheduler(use_dynamic_shifting=True),
+        vae=diffusers.AutoencoderKLFlux2(block_out_channels=(4, 4, 4, 4), layers_per_block=1, norm_num_groups=1),
         # The pipeline reads layers 9, 18 and 27.
-        text_encoder=tf.Qwen3ForCausalLM(tf.Qwen3Config(**text_config(words, num_hidden_layers=28, head_dim=8))),
-        tokenizer=words,
-        transformer=df.Flux2Transformer2DModel(
+        text_encoder=transformers.Qwen3ForCausalLM(
+            transformers.Qwen3Config(**text_config(tokenizer, num_hidden_layers=28, head_dim=8))
+        ),
+        tokenizer=tokenizer,
+        transformer=diffusers.Flux2Transformer2DModel(
             num_layers=1,
             num_single_layers=1,
             attention_head_dim=16,
@@ -80,13 +91,15 @@ BUILDERS = {"wan2.2-flf-14b": _wan, "wan2.1-vace-1.3b": _vace, "qwen-image-edit-
 
 
 def save_pipeline(folder, name):
+    """Saves a tiny pipeline for this catalogue model, laid out as on the hub, and returns the folder."""
     torch.manual_seed(0)
-    BUILDERS[name]().save_pretrained(folder)
+    pipeline = BUILDERS[name]()
+    pipeline.save_pretrained(folder)
     return folder
 
 
 def save_lora(path, layers, width, value):
-    """In the key style of the published speed LoRAs, which is not diffusers' own."""
+    """Saves a LoRA in the key style of the published speed LoRAs, which is not diffusers' own."""
     tensors = {}
     for layer in layers:
         tensors[f"{layer}.lora_down.weight"] = torch.full((2, width), value)

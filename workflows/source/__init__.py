@@ -1,1 +1,4 @@
-"""The one source of every workflow. `make workflows` writes the editor and API forms from it."""
+"""The source of every workflow that ships. `make workflows` writes the workflow files and help pages from it.
+
+`templates.py` lists the workflows, and is the place to start.
+"""

@@ -1,4 +1,4 @@
-"""Each node's help page, from its schema, the manual's notes on it and the workflows that use it."""
+"""Writes each node's help page, from its schema, the manual's notes on it, and the workflows that use it."""
 
 import re
 from pathlib import Path
@@ -7,31 +7,74 @@ from ...batch.workers.api_graph import Json, options_of
 from .graph import Graph
 
 _MANUAL = Path(__file__).parents[2] / "docs" / "nodes.md"
-
-
-def _table(header: str, rows: list[tuple[str, str]]) -> str:
-    lines = [f"| `{name}` | {text.replace('|', '/')} |" for name, text in rows]
-    return "\n".join([f"| {header} | |", "|---|---|", *lines]) if rows else ""
-
-
-def _notes(title: str) -> str:
-    rows = [line.strip("| ").split(" | ") for line in _MANUAL.read_text("utf-8").splitlines() if line.startswith("| ")]
-    found = [row[1] for row in rows if len(row) == 2 and title in row[0].split(", ")]
-    return " ".join(re.sub(r"\[([^]]+)\]\([^)]+\)", r"\1", text).rstrip(".") + "." for text in found)
+_MARKDOWN_LINK = re.compile(r"\[([^]]+)\]\([^)]+\)")
+_MAX_TEMPLATES_LISTED = 3
 
 
 def help_pages(schemas: Json, graphs: dict[str, Graph]) -> dict[str, str]:
+    """Returns the Markdown page of each of the pack's nodes, by node id. `schemas` is a server's /object_info."""
     pages = {}
-    for kind, schema in ((kind, schema) for kind, schema in schemas.items() if kind.startswith("WorldState")):
-        inputs = [
-            (name, options_of(spec)["tooltip"] + " Optional." * (need == "optional"))
-            for need in ("required", "optional")
-            for name, spec in schema["input"].get(need, {}).items()
-        ]
-        described = zip(schema["output_name"], schema["output"], schema["output_tooltips"], strict=True)
-        outputs = [(name, tip or f"`{socket}`") for name, socket, tip in described]
-        used = [f"`{name}`" for name, graph in graphs.items() if any(node.kind == kind for node in graph.nodes)][:3]
-        parts = [f"# {schema['display_name']}", schema["description"], _notes(schema["display_name"])]
-        parts += [_table("Input", inputs), _table("Output", outputs), f"Templates: {', '.join(used)}." if used else ""]
-        pages[kind] = "\n\n".join(filter(None, parts)) + "\n"
+    for node_id, schema in schemas.items():
+        if node_id.startswith("WorldState"):
+            pages[node_id] = _page(node_id, schema, graphs)
     return pages
+
+
+def _page(node_id: str, schema: Json, graphs: dict[str, Graph]) -> str:
+    title = schema["display_name"]
+    sections = [
+        f"# {title}",
+        schema["description"],
+        _manual_notes(title),
+        _table("Input", _input_rows(schema)),
+        _table("Output", _output_rows(schema)),
+        _template_list(node_id, graphs),
+    ]
+    return "\n\n".join(section for section in sections if section) + "\n"
+
+
+def _manual_notes(title: str) -> str:
+    """Returns the notes from each two-column table row of the manual whose first cell lists this node's title."""
+    notes = []
+    for line in _MANUAL.read_text("utf-8").splitlines():
+        if not line.startswith("| "):
+            continue
+        cells = line.strip("| ").split(" | ")
+        if len(cells) == 2 and title in cells[0].split(", "):
+            # The manual's relative links would lead nowhere from ComfyUI's help panel.
+            note = _MARKDOWN_LINK.sub(r"\1", cells[1])
+            notes.append(note.rstrip(".") + ".")
+    return " ".join(notes)
+
+
+def _input_rows(schema: Json) -> list[tuple[str, str]]:
+    rows = []
+    for name, spec in schema["input"].get("required", {}).items():
+        rows.append((name, options_of(spec)["tooltip"]))
+    for name, spec in schema["input"].get("optional", {}).items():
+        rows.append((name, options_of(spec)["tooltip"] + " Optional."))
+    return rows
+
+
+def _output_rows(schema: Json) -> list[tuple[str, str]]:
+    outputs = zip(schema["output_name"], schema["output"], schema["output_tooltips"], strict=True)
+    return [(name, tooltip or f"`{socket_type}`") for name, socket_type, tooltip in outputs]
+
+
+def _table(header: str, rows: list[tuple[str, str]]) -> str:
+    if not rows:
+        return ""
+    lines = [f"| {header} | |", "|---|---|"]
+    for name, description in rows:
+        lines.append(f"| `{name}` | {description.replace('|', '/')} |")
+    return "\n".join(lines)
+
+
+def _template_list(node_id: str, graphs: dict[str, Graph]) -> str:
+    names = []
+    for name, graph in graphs.items():
+        if any(node.kind == node_id for node in graph.nodes):
+            names.append(f"`{name}`")
+    if not names:
+        return ""
+    return f"Templates: {', '.join(names[:_MAX_TEMPLATES_LISTED])}."

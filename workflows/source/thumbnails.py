@@ -1,4 +1,4 @@
-"""Each template's picture: two frames of the sample that it runs on, and its name."""
+"""Draws each template's thumbnail: two frames of the sample that the workflow runs on, above its name."""
 
 from PIL import Image, ImageDraw
 
@@ -10,31 +10,69 @@ from ...media.lettering import font_for
 from ...media.marks import AMBER, INK
 from ...probes.kinds import make_probe
 from ...scene.motion import still
+from .graph import Graph
 
-_SIDE, _FRAME = 400, (400, 160)
-
-
-def _frames(name: str) -> list[Picture]:
-    if name.startswith("harness_twins"):
-        world = load_world("conjuror")
-        scenes = [world.staged(Play.new(world, start={"charm": charm}).settle("tap").after) for charm in ("sun", "sea")]
-    elif name.startswith("harness"):
-        play = Play.new(load_world(WORLD))
-        scenes = [play.world.staged(play.ledger)]
-        for action in WALKTHROUGH[: 1 if "turn" in name else None]:
-            play = play.after(play.settle(action))
-        scenes.append(play.world.staged(play.ledger))
-    elif name.startswith("story"):
-        probe = make_probe("held", 0)
-        scenes = [*probe.ends(probe.placed(probe.fact))]
-    else:
-        return [cover(frame, _FRAME) for frame in list(sample.sample_clip())[::48]]
-    return [still(scene, _FRAME) for scene in scenes]
+_SIDE = 400
+_FRAME_HEIGHT = 160
+_FRAME_SIZE = (_SIDE, _FRAME_HEIGHT)
+_FRAME_GAP = 2
+_CAPTION_CENTRE = (_SIDE / 2, _SIDE - 39)
+_CAPTION_FONT_SIZE = 26
+_SAMPLE_FRAME_STRIDE = 48
 
 
-def thumbnail(name: str) -> Picture:
+def thumbnail(name: str, graph: Graph) -> Picture:
+    """Returns the thumbnail of the workflow that has this name and graph."""
     image = Image.new("RGB", (_SIDE, _SIDE), INK)
-    for number, frame in enumerate(_frames(name)):
-        image.paste(frame, (0, number * (_FRAME[1] + 2)))
-    ImageDraw.Draw(image).text((_SIDE / 2, _SIDE - 39), name.replace("_", " "), AMBER, font_for(name, 26), anchor="mm")
+    for row, frame in enumerate(_frames_for(graph)):
+        image.paste(frame, (0, row * (_FRAME_HEIGHT + _FRAME_GAP)))
+    caption = name.replace("_", " ")
+    font = font_for(name, _CAPTION_FONT_SIZE)
+    ImageDraw.Draw(image).text(_CAPTION_CENTRE, caption, fill=AMBER, font=font, anchor="mm")
     return image
+
+
+def _frames_for(graph: Graph) -> list[Picture]:
+    node_ids = {node.kind for node in graph.nodes}
+    if "WorldStateFindTwins" in node_ids:
+        return _twin_frames()
+    if "WorldStateRecordTurn" in node_ids:
+        return _game_frames(turn_count=1)
+    if "WorldStatePlayEpisode" in node_ids:
+        return _game_frames(turn_count=len(WALKTHROUGH))
+    if "WorldStateStory" in node_ids:
+        return _story_frames()
+    return _sample_clip_frames()
+
+
+def _twin_frames() -> list[Picture]:
+    """Returns the outcome of the same action in each of two games that differ in one hidden value."""
+    world = load_world("conjuror")
+    frames = []
+    for charm in ("sun", "sea"):
+        play = Play.new(world, start={"charm": charm})
+        scene = world.staged(play.settle("tap").after)
+        frames.append(still(scene, _FRAME_SIZE))
+    return frames
+
+
+def _game_frames(turn_count: int) -> list[Picture]:
+    """Returns the example world at its start, and after some turns of its walkthrough."""
+    play = Play.new(load_world(WORLD))
+    first_scene = play.world.staged(play.ledger)
+    for action in WALKTHROUGH[:turn_count]:
+        play = play.after(play.settle(action))
+    last_scene = play.world.staged(play.ledger)
+    return [still(first_scene, _FRAME_SIZE), still(last_scene, _FRAME_SIZE)]
+
+
+def _story_frames() -> list[Picture]:
+    """Returns the two ends of a generated shot of someone who holds a thing."""
+    probe = make_probe("held", 0)
+    scenes = probe.ends(probe.placed(probe.fact))
+    return [still(scene, _FRAME_SIZE) for scene in scenes]
+
+
+def _sample_clip_frames() -> list[Picture]:
+    frames = list(sample.sample_clip())
+    return [cover(frame, _FRAME_SIZE) for frame in frames[::_SAMPLE_FRAME_STRIDE]]

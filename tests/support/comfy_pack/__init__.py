@@ -1,4 +1,4 @@
-"""Nodes for the server tests alone: small random models, and probes that log what reaches them."""
+"""A node pack for the server tests alone. It has stand-ins for large models, and nodes that log what reaches one."""
 
 import json
 import sys
@@ -12,22 +12,30 @@ from .weights import write_weights
 
 
 def log(**entry):
+    """Appends an entry to the file from which a test learns what the models were given."""
     with (Path(folder_paths.get_output_directory()) / "probe.jsonl").open("a") as file:
         file.write(json.dumps(entry) + "\n")
 
 
-def colours(images):
+def mean_colours(images):
+    """Returns each image's mean red, green and blue, from 0 to 255."""
     return (images[..., :3].mean(dim=(1, 2)) * 255).tolist()
 
 
-class Clip:
-    """Core fixes the text encoders' sizes at several GB, so this has to be a stand-in."""
+def log_encoding(pixels):
+    """Logs the colours and the size of the frames that a VAE is given."""
+    height, width = pixels.shape[1:3]
+    log(kind="encode", frames=mean_colours(pixels), size=[width, height])
+
+
+class FakeClip:
+    """Stands in for a text encoder, since ComfyUI fixes the real ones' sizes at several GB."""
 
     def __init__(self, width):
         self.width = width
 
     def tokenize(self, text, images=(), **_):
-        log(kind="text", text=text, images=[colours(image)[0] for image in images])
+        log(kind="text", text=text, images=[mean_colours(image)[0] for image in images])
         return text
 
     def encode_from_tokens_scheduled(self, text):
@@ -35,14 +43,14 @@ class Clip:
         return [[torch.randn(1, 8, self.width, generator=noise), {"pooled_output": None}]]
 
 
-class Talker:
+class FakeGeneratingClip:
     """Stands in for a generating text encoder, for the same reason, and replies as it is told."""
 
     def __init__(self, replies):
         self.replies = replies
 
     def tokenize(self, text, image=None, **_):
-        log(kind="text", text=text, images=[] if image is None else colours(image))
+        log(kind="text", text=text, images=[] if image is None else mean_colours(image))
 
     def generate(self, tokens, do_sample, max_length, **sampling):
         log(kind="generate", do_sample=do_sample, **sampling)
@@ -52,7 +60,7 @@ class Talker:
         return ids
 
 
-class Opener:
+class OpeningReasoner:
     """A reasoner to which every shot opens the hiding place, for the tests of what comes after it."""
 
     name = identity = "opener"
@@ -64,23 +72,31 @@ class Opener:
         return [float(option.endswith((" opened.", " still.", " unchanged."))) for option in options]
 
 
-class H3Coder:
-    """Stands in for MiniMax's two VAEs, which core also fixes in size, with their shapes."""
+class FakeMiniMaxVAE:
+    """Stands in for MiniMax's two VAEs, which core also fixes in size. Its tensors have their shapes."""
 
     audio_sample_rate = 32000
 
     def encode(self, pixels):
-        log(kind="encode", frames=colours(pixels), size=list(pixels.shape[2:0:-1]))
+        log_encoding(pixels)
         return torch.zeros(1, 24, 1, pixels.shape[1] // 16, pixels.shape[2] // 16)
 
     def decode(self, latent):
-        if latent.shape[1] == 32:
-            return torch.sin(torch.arange(latent.shape[-1] * 800) / 9)[None, :, None].repeat(1, 1, 2)
-        size = (latent.shape[2] - 2) // 5 * 17 + 5, latent.shape[3] * 16, latent.shape[4] * 16
-        return torch.nn.functional.interpolate(latent[:, :3].float(), size).sigmoid().movedim(1, -1)
+        is_audio = latent.shape[1] == 32
+        if is_audio:
+            sample_count = latent.shape[-1] * 800
+            tone = torch.sin(torch.arange(sample_count) / 9)
+            return tone[None, :, None].repeat(1, 1, 2)
+        _, _, latent_length, latent_height, latent_width = latent.shape
+        frame_count = (latent_length - 2) // 5 * 17 + 5
+        size = (frame_count, latent_height * 16, latent_width * 16)
+        video = torch.nn.functional.interpolate(latent[:, :3].float(), size)
+        return video.sigmoid().movedim(1, -1)
 
 
 class WatchedVAE:
+    """A real VAE that logs what it encodes."""
+
     def __init__(self, vae):
         self.vae = vae
 
@@ -88,14 +104,22 @@ class WatchedVAE:
         return getattr(self.vae, name)
 
     def encode(self, pixels):
-        log(kind="encode", frames=colours(pixels), size=list(pixels.shape[2:0:-1]))
+        log_encoding(pixels)
         return self.vae.encode(pixels)
 
 
 def node(returns, output=False, **inputs):
+    """Registers the decorated function as a node, with the function's name as its id."""
+
     def register(function):
-        members = {"INPUT_TYPES": classmethod(lambda cls: {"required": inputs}), "run": staticmethod(function)}
-        members |= {"RETURN_TYPES": returns, "FUNCTION": "run", "OUTPUT_NODE": output, "CATEGORY": "tests"}
+        members = {
+            "INPUT_TYPES": classmethod(lambda cls: {"required": inputs}),
+            "RETURN_TYPES": returns,
+            "FUNCTION": "run",
+            "OUTPUT_NODE": output,
+            "CATEGORY": "tests",
+            "run": staticmethod(function),
+        }
         NODE_CLASS_MAPPINGS[function.__name__] = type(function.__name__, (), members)
 
     return register
@@ -106,22 +130,22 @@ NODE_CLASS_MAPPINGS = {}
 
 @node(("CLIP",), width=("INT", {"max": 9999}))
 def TestClip(width):
-    return (Clip(width),)
+    return (FakeClip(width),)
 
 
 @node(("CLIP",), replies=("STRING", {}))
 def TestTalker(replies):
-    return (Talker(json.loads(replies)),)
+    return (FakeGeneratingClip(json.loads(replies)),)
 
 
 @node(("WORLDSTATE_REASONER",))
 def TestOpener():
-    return (Opener(),)
+    return (OpeningReasoner(),)
 
 
 @node(("VAE",))
 def TestH3Coder():
-    return (H3Coder(),)
+    return (FakeMiniMaxVAE(),)
 
 
 @node(("VAE",), vae=("VAE",))
@@ -131,6 +155,8 @@ def TestWatchVAE(vae):
 
 @node(("MODEL",), model=("MODEL",), label=("STRING", {}))
 def TestWatchModel(model, label):
+    """Returns the diffusion model with a wrapper that logs each sampling step."""
+
     def watch(apply_model, call):
         references = [list(latent.shape[-2:]) for latent in call["c"].get("ref_latents", ())]
         shape = list(call["input"].shape[-2:])
@@ -144,6 +170,7 @@ def TestWatchModel(model, label):
 
 @node((), output=True, action=("STRING", {}), nonce=("STRING", {}))
 def TestServer(action, nonce):
+    """Performs an action inside the server, and reports what ComfyUI knows of the loaded VLMs."""
     if action == "weights":
         write_weights(Path(folder_paths.models_dir))
     if action == "keep reasoners":

@@ -1,0 +1,94 @@
+"""Adds the nodes that open a workflow: a note on the models that it needs, and the nodes that load them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...backends.catalogue import Preset, catalogue
+from ...backends.doctor import download_gb
+from ...batch.workers.api_graph import Link, add_recipe
+from .graph import Graph
+
+_SHORT_NOTE_HEIGHT = 280
+_LONG_NOTE_HEIGHT = 620
+
+
+@dataclass(frozen=True)
+class ModelSet:
+    """The models that a workflow loads. They are a preset's, perhaps with another renderer."""
+
+    name: str
+    """The last word of the workflow's name."""
+    preset_name: str
+    other_renderer: str | None = None
+    """The catalogue name of a renderer to use in place of the preset's."""
+
+    @classmethod
+    def of_preset(cls, name: str) -> "ModelSet":
+        """Returns the models of a preset, under the preset's name."""
+        return cls(name, preset_name=name)
+
+    @property
+    def preset(self) -> Preset:
+        """The preset's entry in the catalogue."""
+        return catalogue().preset(self.preset_name)
+
+    @property
+    def renderer(self) -> str:
+        """The renderer's catalogue name."""
+        return self.other_renderer or self.preset.renderer
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether the editor and the renderer are the draft ones, which have no weights to load."""
+        return not catalogue().model(self.renderer).files
+
+
+class ModelLinks(NamedTuple):
+    """The outputs of a workflow's model nodes."""
+
+    vlm: Link
+    editor: Link
+    renderer: Link
+    """Empty in a workflow that renders no video."""
+
+
+def add_models(graph: Graph, models: ModelSet, introduction: str, render: bool = True) -> ModelLinks:
+    """Adds a note that begins with `introduction`, and the nodes for the VLM, the editor and any renderer."""
+    graph.group("Start here")
+    note_height = _SHORT_NOTE_HEIGHT if models.is_draft else _LONG_NOTE_HEIGHT
+    graph.note(f"{introduction}\n\n{_requirements(models, render)}", note_height)
+    vlm = graph.add("WorldStateLoadVLM", model=models.preset.vlm)[0]
+    if models.is_draft:
+        draft = graph.add("WorldStateDraftModels")
+        return ModelLinks(vlm, editor=draft[0], renderer=draft[1])
+    editor = add_recipe(graph, models.preset.editor)
+    renderer = add_recipe(graph, models.renderer) if render else []
+    return ModelLinks(vlm, editor, renderer)
+
+
+def _requirements(models: ModelSet, render: bool) -> str:
+    """Returns the note's paragraph on the hardware and the downloads that the workflow needs."""
+    preset = models.preset
+    names = [preset.vlm, preset.editor]
+    if preset.reasoner != preset.vlm:
+        names.append(preset.reasoner)
+    if render:
+        names.append(models.renderer)
+    total_gb = sum(download_gb(name, native=True) for name in names)
+
+    if models.is_draft:
+        return (
+            f"It runs on a CPU, and fetches a VLM and a reasoner ({total_gb:.0f} GB) by itself. "
+            "The film is a draft: an animatic."
+        )
+    if models.other_renderer:
+        hardware = f"**Licence: {catalogue().model(models.renderer).licence}.** It needs a large card"
+    else:
+        hardware = f"Meant for {preset.meant_for}"
+    file_links = []
+    for name in names:
+        file_links += [f"- {file.folder}: [{file.name}]({file.url})" for file in catalogue().model(name).files]
+    return (
+        f"{hardware} (not measured), with about {total_gb:.0f} GB of models. "
+        "Get them, the VLM included, with the **setup** workflow, or:\n\n" + "\n".join(file_links)
+    )

@@ -1,0 +1,38 @@
+"""Builds the workflows that turn a script into a film, or into a storyboard alone."""
+
+from ...batch.workers.api_graph import Json, Node
+from .graph import TEXT_HEIGHT, Graph
+from .model_sets import ModelSet, add_models
+
+_INSTRUCTIONS = (
+    "Write one shot to a line, with `CUT:` before a cut. "
+    "Under `directions`, redo a shot (`3: seed = 7`), correct a fact (`2: key inside drawer`) or pin keyframes "
+    "(`1-4: approve`). Only what depends on a change is made again."
+)
+
+
+def story(graph: Graph, models: ModelSet) -> None:
+    """Builds the workflow that films a script."""
+    links = add_models(graph, models, f"## Story, {models.name}\n\n{_INSTRUCTIONS}")
+    story_node = _add_story(graph, models, links._asdict())
+    graph.save_video(story_node[0], f"story_{models.name}")
+
+
+def storyboard(graph: Graph, models: ModelSet) -> None:
+    """Builds the workflow that makes only a script's keyframes, and so loads no video model."""
+    introduction = (
+        f"## Storyboard, {models.name}\n\n{_INSTRUCTIONS} "
+        "When it is right, wire in a renderer, or open a story workflow with the same text and folder."
+    )
+    links = add_models(graph, models, introduction, render=False)
+    _add_story(graph, models, {"vlm": links.vlm, "editor": links.editor})
+
+
+def _add_story(graph: Graph, models: ModelSet, model_inputs: Json) -> Node:
+    """Adds the Story node and a preview of its storyboard, and returns the Story node."""
+    graph.group("The story")
+    folder = f"worldstate/story_{models.name}"
+    story_node = graph.add("WorldStateStory", room=2 * TEXT_HEIGHT, folder=folder, **model_inputs)
+    graph.group("Results")
+    graph.preview_image(story_node[1], title="Storyboard")
+    return story_node
