@@ -96,9 +96,11 @@ def episode(graph: Graph, models: ModelSet) -> None:
     graph.save_video(film, f"episode_{models.name}")
 
 
-def _add_continue(graph: Graph, models: ModelSet, links: ModelLinks, **inputs: Any) -> Node:
+def _add_continue(graph: Graph, models: ModelSet, links: ModelLinks, transition: Link, **inputs: Any) -> Node:
     """Adds the Continue node that films a turn, and returns it."""
     if not catalogue().model(models.renderer).takes_control:
         # A renderer that cannot follow the scene needs a future frame from the editor.
         inputs["editor"] = links.editor
-    return graph.add("WorldStateContinue", room=VIEW_HEIGHT, vlm=links.vlm, renderer=links.renderer, **inputs)
+    return graph.add(
+        "WorldStateContinue", room=VIEW_HEIGHT, transition=transition, vlm=links.vlm, renderer=links.renderer, **inputs
+    )
