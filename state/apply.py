@@ -1,10 +1,9 @@
-"""Applies changes to a state, and enforces what needs no model.
+"""Applies changes to a state, and enforces the rules that need no model.
 
-What a closed thing encloses is hidden, contents move with their host, counts add up, and
-nothing ends up within itself.
+Contents move with their host, counts add up, and nothing ends up within itself. After each change, whatever a closed
+thing encloses is hidden.
 """
 
-import re
 from collections.abc import Iterable
 
 from pydantic import ValidationError
@@ -28,75 +27,35 @@ from .changes import (
     TakePart,
     Turn,
 )
+from .concealment import propagate_hiding
 from .state import ENCLOSING, PLACEMENTS, Entity, Relation, Source, State
 from .values import explain
 
-_PLACE_IN_WORDS = re.compile(
-    r"(?P<relation>in|inside|under|behind)(?: of)? (?:the |an? )?(?P<host>.+?)\.?", re.IGNORECASE
-)
-
 
 def apply_changes(state: State, changes: Iterable[Change], source: Source) -> State:
-    """The state after the changes, in order. An impossible change raises InputError."""
+    """Returns the state after the changes, applied in order. An impossible change raises InputError.
+
+    Every fact that they set is credited to `source`.
+    """
     for change in changes:
         try:
-            state = propagate_hiding(_Edit(state, source).apply(change))
+            state = _StateEditor(state, source).apply(change)
+            state = propagate_hiding(state)
         except ValidationError as error:
-            raise InputError(
-                f"Cannot {change.op} '{getattr(change, 'entity', 'the camera')}': {explain(error)}"
-            ) from error
+            subject = getattr(change, "entity", "the camera")
+            raise InputError(f"Cannot {change.op} '{subject}': {explain(error)}") from error
     return state
 
 
-def concealer(state: State, key: str) -> Entity | None:
-    """The host that makes it impossible to see this entity, if there is one."""
-    placement = state.placement(key)
-    if placement is None:
-        return None
-    host = state.entity(placement.object)
-    shut = placement.predicate in ENCLOSING and host.closure == "closed" and not host.transparent
-    taken_along = placement.predicate != "behind" and not host.visible
-    return host if shut or taken_along or placement.predicate == "on_back_of" else None
-
-
-def propagate_hiding(state: State) -> State:
-    """Pass concealment down from every host to what it holds."""
-    state = _with_worded_places(state)
-    placed = {relation.subject for relation in state.relations if relation.predicate in PLACEMENTS}
-    hosts = [entity.id for entity in state.entities if entity.id not in placed]
-    while hosts:
-        key = hosts.pop()
-        for relation in state.contents(key):
-            entity = state.entity(relation.subject)
-            if entity.visible and concealer(state, entity.id):
-                state = state.with_entity(entity.with_facts("inferred", visibility="hidden"))
-            hosts.append(entity.id)
-    return state
-
-
-def _with_worded_places(state: State) -> State:
-    """A location such as 'inside the box' becomes the relation that it spells, if one entity is that box."""
-    for entity in state.entities:
-        worded = _PLACE_IN_WORDS.fullmatch(entity.location)
-        if worded is None or entity.visibility == "gone" or state.placement(entity.id):
-            continue
-        hosts = [host for host in state.named(worded["host"]) if entity.id not in (host.id, *state.hosts(host.id))]
-        if len(hosts) == 1:
-            predicate = "inside" if worded["relation"].lower() == "in" else worded["relation"].lower()
-            source = entity.sources.get("location", "inferred")
-            relation = Relation(subject=entity.id, predicate=predicate, object=hosts[0].id, source=source)
-            state = state.with_entity(entity.but(location="")).but(relations=(*state.relations, relation))
-    return state
-
-
-class _Edit:
-    """One change in progress."""
+class _StateEditor:
+    """Applies one change in several steps, each of which replaces `state`."""
 
     def __init__(self, state: State, source: Source) -> None:
         self.state = state
         self.source = source
 
     def apply(self, change: Change) -> State:
+        """Returns the state after the change."""
         match change:
             case Add():
                 self._add(change)
@@ -105,11 +64,11 @@ class _Edit:
             case Move():
                 self._move(self._existing(change.entity).id, change)
             case TakePart():
-                self._take(change)
+                self._take_part(change)
             case Open():
                 self._open(self._existing(change.entity))
             case Close():
-                self._tell(change.entity, closure="closed")
+                self._set_facts(change.entity, closure="closed")
             case Show():
                 self._show(change.entity)
             case Hide():
@@ -122,8 +81,7 @@ class _Edit:
                 entity = self._existing(change.entity)
                 self._subtract(entity, change.count or entity.count)
             case Break():
-                condition = "" if change.count else "in pieces"
-                self._tell(change.entity, name=change.name, condition=condition, count=change.count or 1)
+                self._break(change)
             case Turn():
                 self._turn(self._existing(change.entity))
             case Pan():
@@ -132,38 +90,105 @@ class _Edit:
                 self._relate(change)
         return self.state
 
-    def _existing(self, key: str) -> Entity:
-        entity = self.state.entity(key)
-        if entity.visibility == "gone":
-            raise InputError(f"'{entity.id}' no longer exists, so nothing can happen to it.")
-        return entity
-
-    def _create(self, entity: Entity) -> None:
-        if self.state.get(entity.id):
-            raise InputError(f"The id '{entity.id}' is already in use. Refer to that entity, or choose a new id.")
-        self.state = self.state.with_entity(entity)
-
-    def _tell(self, key: str, **facts: object) -> None:
-        self.state = self.state.with_entity(self._existing(key).with_facts(self.source, **facts))
+    # The changes.
 
     def _add(self, change: Add) -> None:
         facts = change.model_dump(exclude={"op", "entity", "name", "visible", "relation", "host"}, exclude_none=True)
+        facts["visibility"] = "visible" if change.visible else "hidden"
         self._create(Entity(id=change.entity, name=change.name))
-        self._tell(change.entity, **facts, visibility="visible" if change.visible else "hidden")
+        self._set_facts(change.entity, **facts)
         self._place(change.entity, change.relation, change.host)
 
+    def _alter(self, change: Alter) -> None:
+        if change.location is not None:
+            self._set_location(change.entity, change.location)
+        facts = change.model_dump(exclude={"op", "entity", "location"}, exclude_none=True)
+        self._set_facts(change.entity, **facts)
+
+    def _move(self, entity_id: str, change: Move | TakePart) -> None:
+        self._place(entity_id, change.relation, change.host, in_view=change.visible)
+        self._set_location(entity_id, change.location or "")
+        if change.visible:
+            self._show(entity_id)
+        else:
+            self._set_facts(entity_id, visibility="hidden")
+        self._rejoin(self.state.entity(entity_id))
+
+    def _take_part(self, change: TakePart) -> None:
+        whole = self._existing(change.entity)
+        self._create(whole.but(id=change.part, part_of=_whole_id(whole)))
+        if change.count is not None:
+            self._subtract(whole, change.count)
+            self._set_facts(change.part, count=change.count)
+        elif whole.count > 1:
+            raise InputError(f"Say how many of the {whole.count} '{whole.id}' are taken.")
+        self._move(change.part, change)
+
     def _open(self, host: Entity) -> None:
-        """A cushion that is lifted off a stain is not 'open', so a mere cover gets no closure."""
         enclosed = [relation for relation in self.state.contents(host.id) if relation.predicate in ENCLOSING]
-        if host.closure or not enclosed or any(relation.predicate == "inside" for relation in enclosed):
-            self._tell(host.id, closure="open")
+        # A cushion that is lifted off a stain is not 'open', so a mere cover gets no closure.
+        is_mere_cover = bool(enclosed) and all(relation.predicate != "inside" for relation in enclosed)
+        if host.closure or not is_mere_cover:
+            self._set_facts(host.id, closure="open")
         for relation in enclosed:
             self._show(relation.subject)
 
-    def _hide(self, key: str) -> None:
-        self._tell(key, visibility="hidden")
-        relations = (each.but(in_view=False) if each.subject == key else each for each in self.state.relations)
-        self.state = self.state.but(relations=tuple(relations))
+    def _show(self, entity_id: str) -> None:
+        """Shows an entity and what it carries in the open. What it encloses stays hidden."""
+        self._set_facts(entity_id, visibility="visible")
+        host = self._existing(entity_id)
+        for relation in self.state.contents(host.id):
+            if relation.predicate not in ENCLOSING or host.transparent or relation.in_view:
+                self._show(relation.subject)
+
+    def _hide(self, entity_id: str) -> None:
+        self._set_facts(entity_id, visibility="hidden")
+        relations = []
+        for relation in self.state.relations:
+            if relation.subject == entity_id:
+                relation = relation.but(in_view=False)
+            relations.append(relation)
+        self._set_relations(relations)
+
+    def _swap(self, first: Entity, second: Entity) -> None:
+        first_placement = self.state.placement(first.id)
+        second_placement = self.state.placement(second.id)
+        self._unplace(first.id)
+        self._unplace(second.id)
+        self._take_place_of(first.id, second, second_placement)
+        self._take_place_of(second.id, first, first_placement)
+
+    def _take_place_of(self, entity_id: str, other: Entity, other_placement: Relation | None) -> None:
+        if other_placement:
+            self._place(entity_id, other_placement.predicate, other_placement.object)
+        self._set_location(entity_id, other.location)
+        self._set_facts(entity_id, visibility=other.visibility)
+        if other.visible:
+            self._show(entity_id)
+
+    def _mix(self, change: Mix) -> None:
+        parts = [self._existing(part_id) for part_id in dict.fromkeys(change.parts)]
+        first = parts[0]
+        placement = self.state.placement(first.id)
+        self._create(Entity(id=change.entity, name=change.name, type="substance"))
+        for part in parts:
+            self._destroy(self.state.entity(part.id))
+        if placement:
+            self._place(change.entity, placement.predicate, placement.object)
+        self._set_facts(change.entity, location=first.location, visibility=first.visibility)
+
+        appearance_source = self.source
+        if self.source == "observed" and not first.visible:
+            # Nobody has seen a mixture that formed out of view, whoever reports it.
+            appearance_source = "inferred"
+        mixture = self.state.entity(change.entity).with_facts(appearance_source, appearance=change.appearance)
+        self.state = self.state.with_entity(mixture)
+
+    def _break(self, change: Break) -> None:
+        if change.count:
+            self._set_facts(change.entity, name=change.name, condition="", count=change.count)
+        else:
+            self._set_facts(change.entity, name=change.name, condition="in pieces", count=1)
 
     def _turn(self, host: Entity) -> None:
         for relation in self.state.contents(host.id):
@@ -174,127 +199,123 @@ class _Edit:
                 self._show(relation.subject)
 
     def _pan(self, change: Pan) -> None:
-        kept = {self._existing(key).id for key in change.keeps}
-        kept |= {host for key in kept for host in self.state.hosts(key)}
+        """Hides everything but the kept entities, their hosts and their contents."""
+        kept_ids = set()
+        for key in change.keeps:
+            entity_id = self._existing(key).id
+            kept_ids.add(entity_id)
+            kept_ids.update(self.state.hosts(entity_id))
         for entity in self.state.entities:
-            carried = any(host in change.keeps for host in self.state.hosts(entity.id))
-            if entity.visible and entity.id not in kept and not carried:
-                self._tell(entity.id, visibility="hidden")
+            has_kept_host = any(host_id in change.keeps for host_id in self.state.hosts(entity.id))
+            if entity.visible and entity.id not in kept_ids and not has_kept_host:
+                self._set_facts(entity.id, visibility="hidden")
 
-    def _relocate(self, key: str, location: str) -> None:
-        """Contents that were only said to be where their host is go along with it."""
-        old = self._existing(key).location
-        self._tell(key, location=location)
-        for relation in self.state.contents(key):
-            if old and relation.predicate != "behind" and self.state.entity(relation.subject).location == old:
-                self._relocate(relation.subject, location)
+    def _relate(self, change: Relate) -> None:
+        subject_id = self._existing(change.entity).id
+        object_id = self._existing(change.other).id
+        if change.holds and change.predicate in PLACEMENTS:
+            self._place(subject_id, change.predicate, object_id)
+            return
+        relation = Relation(subject=subject_id, predicate=change.predicate, object=object_id, source=self.source)
+        relations = [old for old in self.state.relations if old.but(source=self.source) != relation]
+        if change.holds:
+            relations.append(relation)
+        self._set_relations(relations)
 
-    def _show(self, key: str) -> None:
-        """What it carries in the open appears with it; what it encloses does not."""
-        self._tell(key, visibility="visible")
-        host = self._existing(key)
-        for relation in self.state.contents(host.id):
-            if relation.predicate not in ENCLOSING or host.transparent or relation.in_view:
-                self._show(relation.subject)
+    # The steps that they share.
 
-    def _place(self, key: str, predicate: str | None, host: str | None, in_view: bool = False) -> None:
-        if bool(predicate) != bool(host):
-            raise InputError(f"Placing '{key}' needs both a relation and a host, or neither.")
-        relations = [r for r in self.state.relations if r is not self.state.placement(key)]
-        if predicate and host:
-            host = self._existing(host).id
-            relation = Relation(subject=key, predicate=predicate, object=host, source=self.source)
-            relations.append(relation.but(in_view=in_view and predicate in ENCLOSING))
+    def _existing(self, key: str) -> Entity:
+        """Returns the entity with this id or name. One that is gone raises InputError."""
+        entity = self.state.entity(key)
+        if entity.visibility == "gone":
+            raise InputError(f"'{entity.id}' no longer exists, so nothing can happen to it.")
+        return entity
+
+    def _create(self, entity: Entity) -> None:
+        if self.state.get(entity.id):
+            raise InputError(f"The id '{entity.id}' is already in use. Refer to that entity, or choose a new id.")
+        self.state = self.state.with_entity(entity)
+
+    def _set_facts(self, entity_id: str, **facts: object) -> None:
+        entity = self._existing(entity_id).with_facts(self.source, **facts)
+        self.state = self.state.with_entity(entity)
+
+    def _set_relations(self, relations: Iterable[Relation]) -> None:
         self.state = self.state.but(relations=tuple(relations))
 
-    def _alter(self, change: Alter) -> None:
-        if change.location is not None:
-            self._relocate(change.entity, change.location)
-        self._tell(change.entity, **change.model_dump(exclude={"op", "entity", "location"}, exclude_none=True))
+    def _set_location(self, entity_id: str, location: str) -> None:
+        """Sets an entity's location. Contents that had the same location as their host go along with it."""
+        old_location = self._existing(entity_id).location
+        self._set_facts(entity_id, location=location)
+        if not old_location:
+            return
+        for relation in self.state.contents(entity_id):
+            if relation.predicate != "behind" and self.state.entity(relation.subject).location == old_location:
+                self._set_location(relation.subject, location)
 
-    def _move(self, key: str, change: Move | TakePart) -> None:
-        self._place(key, change.relation, change.host, change.visible)
-        self._relocate(key, change.location or "")
-        if change.visible:
-            self._show(key)
-        else:
-            self._tell(key, visibility="hidden")
-        self._rejoin(self.state.entity(key))
+    def _place(self, entity_id: str, predicate: str | None, host_id: str | None, in_view: bool = False) -> None:
+        """Replaces an entity's placement. With neither a predicate nor a host, it stands free."""
+        if bool(predicate) != bool(host_id):
+            raise InputError(f"Placing '{entity_id}' needs both a relation and a host, or neither.")
+        old_placement = self.state.placement(entity_id)
+        relations = [relation for relation in self.state.relations if relation is not old_placement]
+        if predicate and host_id:
+            placement = Relation(
+                subject=entity_id,
+                predicate=predicate,
+                object=self._existing(host_id).id,
+                source=self.source,
+                in_view=in_view and predicate in ENCLOSING,
+            )
+            relations.append(placement)
+        self._set_relations(relations)
 
-    def _take(self, change: TakePart) -> None:
-        whole = self._existing(change.entity)
-        self._create(whole.but(id=change.part, part_of=whole.part_of or whole.id))
-        if change.count is not None:
-            self._subtract(whole, change.count)
-            self._tell(change.part, count=change.count)
-        elif whole.count > 1:
-            raise InputError(f"Say how many of the {whole.count} '{whole.id}' are taken.")
-        self._move(change.part, change)
+    def _unplace(self, entity_id: str) -> None:
+        self._place(entity_id, predicate=None, host_id=None)
 
     def _rejoin(self, moved: Entity) -> None:
-        """Parts of one whole that meet in one place, and still look alike, become one group again."""
-        here = self.state.placement(moved.id)
-        for relation in self.state.contents(here.object) if here else ():
+        """Merges a part that has moved into another part of the same whole, if one is there and looks the same."""
+        placement = self.state.placement(moved.id)
+        if placement is None:
+            return
+        for relation in self.state.contents(placement.object):
             other = self.state.entity(relation.subject)
-            same_whole = (other.part_of or other.id) == (moved.part_of or moved.id)
-            alike = (other.name, other.appearance, other.condition) == (moved.name, moved.appearance, moved.condition)
-            if here and other.id != moved.id and relation.predicate == here.predicate and same_whole and alike:
+            if other.id != moved.id and relation.predicate == placement.predicate and _are_like_parts(moved, other):
                 if other.type != "substance":
-                    self._tell(other.id, count=other.count + moved.count)
-                self._end(moved)
+                    self._set_facts(other.id, count=other.count + moved.count)
+                self._destroy(moved)
                 return
 
     def _subtract(self, entity: Entity, count: int) -> None:
         if count > entity.count:
             raise InputError(f"There are only {entity.count} of '{entity.id}', so {count} cannot be taken.")
         if count == entity.count:
-            self._end(entity)
+            self._destroy(entity)
         else:
-            self._tell(entity.id, count=entity.count - count)
+            self._set_facts(entity.id, count=entity.count - count)
 
-    def _end(self, entity: Entity) -> None:
-        """Its contents are left where it was."""
-        outer = self.state.placement(entity.id)
-        for relation in self.state.contents(entity.id):
-            self._place(relation.subject, outer.predicate if outer else None, outer.object if outer else None)
+    def _destroy(self, entity: Entity) -> None:
+        """Marks an entity as gone. Its contents are left where it was."""
+        placement = self.state.placement(entity.id)
+        for content in self.state.contents(entity.id):
+            if placement:
+                self._place(content.subject, placement.predicate, placement.object)
+            else:
+                self._unplace(content.subject)
             if entity.visible:
-                self._show(relation.subject)
-        self._tell(entity.id, count=0, visibility="gone")
-        kept = tuple(r for r in self.state.relations if entity.id not in (r.subject, r.object))
-        self.state = self.state.but(relations=kept)
+                self._show(content.subject)
+        self._set_facts(entity.id, count=0, visibility="gone")
+        self._set_relations(old for old in self.state.relations if entity.id not in (old.subject, old.object))
 
-    def _swap(self, first: Entity, second: Entity) -> None:
-        places = [self.state.placement(entity.id) for entity in (first, second)]
-        for entity in (first, second):
-            self._place(entity.id, None, None)
-        for entity, other, place in ((first, second, places[1]), (second, first, places[0])):
-            if place:
-                self._place(entity.id, place.predicate, place.object)
-            self._relocate(entity.id, other.location)
-            self._tell(entity.id, visibility=other.visibility)
-            if other.visible:
-                self._show(entity.id)
 
-    def _mix(self, change: Mix) -> None:
-        parts = [self._existing(key) for key in dict.fromkeys(change.parts)]
-        first, place = parts[0], self.state.placement(parts[0].id)
-        self._create(Entity(id=change.entity, name=change.name, type="substance"))
-        for part in parts:
-            self._end(self.state.entity(part.id))
-        if place:
-            self._place(change.entity, place.predicate, place.object)
-        self._tell(change.entity, location=first.location, visibility=first.visibility)
-        # Nobody has seen a mixture that formed out of view, whoever reports it.
-        source = "inferred" if self.source == "observed" and not first.visible else self.source
-        self.state = self.state.with_entity(
-            self.state.entity(change.entity).with_facts(source, appearance=change.appearance)
-        )
+def _whole_id(entity: Entity) -> str:
+    return entity.part_of or entity.id
 
-    def _relate(self, change: Relate) -> None:
-        subject, other = self._existing(change.entity).id, self._existing(change.other).id
-        if change.holds and change.predicate in PLACEMENTS:
-            self._place(subject, change.predicate, other)
-            return
-        relation = Relation(subject=subject, predicate=change.predicate, object=other, source=self.source)
-        kept = tuple(r for r in self.state.relations if r.but(source=self.source) != relation)
-        self.state = self.state.but(relations=(*kept, relation) if change.holds else kept)
+
+def _are_like_parts(first: Entity, second: Entity) -> bool:
+    return (
+        _whole_id(first) == _whole_id(second)
+        and first.name == second.name
+        and first.appearance == second.appearance
+        and first.condition == second.condition
+    )

@@ -1,6 +1,7 @@
-"""The vocabulary of changes. A VLM or a user names changes; what goes unmentioned stays true.
+"""Defines the changes that can be made to a state. Whatever no change mentions stays as it was.
 
-The docstrings are shown to the VLM as the definitions of the changes.
+A VLM, the reasoner's answers and a user's corrections all name changes, and `apply.py` carries them out. The docstrings
+of these classes are shown to the VLM as their definitions, so editing one changes the VLM's prompt and its cache keys.
 """
 
 from typing import Annotated, Any, Literal
@@ -17,6 +18,7 @@ EntityKind = Literal["person", "animal", "object", "container", "substance", "fi
 
 
 def _require_op(schema: dict[str, Any]) -> None:
+    """Lists `op` as required in the JSON schema, though it has a default, so that a VLM always writes it."""
     schema["required"] = ["op", *schema.get("required", ())]
 
 

@@ -1,4 +1,4 @@
-"""Questions about a clip, and the verdict on them."""
+"""Defines the questions that a judge is asked about a clip, its answers, and the verdict that they add up to."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -10,31 +10,38 @@ from .values import Document, FrameHash, FrozenMap, Value
 MAX_QUESTIONS = 100
 YES_NO = ("yes", "no")
 WHICH = "Which is true of the image?"
-"""The question whose options are whole statements."""
+"""The text of a question whose options are whole statements."""
 
 Group = Literal["exposure", "state", "violation"]
+"""What a question checks: that the action took place, that something is shown, or that a mistake is not."""
 Scope = Literal["clip", "end", "start"]
 FrameCheckKind = Literal["seen", "unseen", "count", "more", "open", "closed", "left", "right", "change"]
 Status = Literal["pass", "fail", "unscored"]
 
 
 class FrameCheck(Value):
-    """One small thing that is true of a frame if a question's answer is yes."""
+    """One small fact that is true of a frame if a question's answer is yes. A small VLM can check it."""
 
     ask: FrameCheckKind
-    """`change` is whether anything in the clip moves at all."""
+    """What to check of the thing. `change` is whether anything in the clip moves at all."""
     one: str = ""
+    """The thing's name in the singular."""
     many: str = ""
-    """The thing's name, in the singular and the plural."""
+    """The thing's name in the plural."""
     count: int = Field(default=1, ge=1)
 
     @property
     def presence(self) -> str:
-        subject = f"Are {self.many}" if self.count > 1 else f"Is {'an' if self.one[:1] in 'aeiou' else 'a'} {self.one}"
-        return f"{subject} visible in this image?"
+        """Returns the yes-or-no question of whether the thing is in the image."""
+        if self.count > 1:
+            return f"Are {self.many} visible in this image?"
+        article = "an" if self.one[:1] in "aeiou" else "a"
+        return f"Is {article} {self.one} visible in this image?"
 
 
 class Question(Value):
+    """A multiple-choice question about a clip, with the answer that a right clip gets."""
+
     text: str = Field(min_length=1, max_length=2000)
     group: Group = "state"
     scope: Scope = "clip"
@@ -42,10 +49,11 @@ class Question(Value):
     options: tuple[str, ...] = Field(default=YES_NO, min_length=2, max_length=10)
     expected: str = "yes"
     references: tuple[FrameHash, ...] = ()
+    """Earlier frames that the judge is shown for comparison."""
     entity: str | None = None
-    """The entity that a pass confirms."""
+    """The id of the entity that a pass confirms."""
     glances: tuple[FrameCheck, ...] = ()
-    """The question in pieces, for a small VLM."""
+    """The question broken into frame checks, for a small VLM."""
     remedy: str = ""
     """What to add to the prompt of the next attempt, if the answer is wrong."""
 
@@ -59,33 +67,45 @@ class Question(Value):
 
     @property
     def title(self) -> str:
-        """For a reader who is not shown the options."""
-        return f"Is this true of the image: {self.expected.rstrip('.')}?" if self.text == WHICH else self.text
+        """Returns the question as it is put to a reader who is not shown the options."""
+        if self.text == WHICH:
+            return f"Is this true of the image: {self.expected.rstrip('.')}?"
+        return self.text
 
     def held_frames(self) -> Iterator[str]:
+        """Yields the hash of each reference."""
         yield from self.references
 
 
 class Checklist(Document):
+    """The questions that one clip or still must pass."""
+
     format: Literal["worldstate/checklist@1"] = "worldstate/checklist@1"
     questions: tuple[Question, ...] = Field(default=(), max_length=MAX_QUESTIONS)
 
 
 class Answer(Value):
+    """A judge's answer to one question."""
+
     question: Question
     status: Status
     answer: str | None = None
     probabilities: FrozenMap[float] | None = None
+    """The probability of each option, if the judge gives them."""
     reason: str = ""
     """Why it is unscored."""
 
     @property
     def probability(self) -> float | None:
-        """Of the expected answer."""
-        return self.probabilities[self.question.expected] if self.probabilities else None
+        """Returns the probability of the expected answer, or None if the judge gave none."""
+        if not self.probabilities:
+            return None
+        return self.probabilities[self.question.expected]
 
 
 class Verdict(Document):
+    """A judge's answers to a checklist, and whether the clip passed as a whole."""
+
     format: Literal["worldstate/verdict@1"] = "worldstate/verdict@1"
     status: Status
     answers: tuple[Answer, ...] = ()
@@ -94,34 +114,49 @@ class Verdict(Document):
 
     @classmethod
     def of(cls, answers: tuple[Answer, ...], judge: str = "", draft: bool = False) -> "Verdict":
-        """One failure fails it, and it passes only if every question does."""
+        """Returns the verdict on these answers. One failure fails it, and it passes only if every answer does."""
         statuses = {answer.status for answer in answers}
-        status: Status = "fail" if "fail" in statuses else "pass" if statuses == {"pass"} else "unscored"
+        status: Status
+        if "fail" in statuses:
+            status = "fail"
+        elif statuses == {"pass"}:
+            status = "pass"
+        else:
+            status = "unscored"
         return cls(status=status, answers=answers, judge=judge, draft=draft)
 
     @classmethod
     def unscored(cls, checklist: Checklist, reason: str, draft: bool = False) -> "Verdict":
-        answers = tuple(Answer(question=q, status="unscored", reason=reason) for q in checklist.questions)
+        """Returns a verdict in which every question is unscored for this reason."""
+        answers = tuple(Answer(question=question, status="unscored", reason=reason) for question in checklist.questions)
         return cls.of(answers, draft=draft)
 
     @property
     def failures(self) -> list[str]:
+        """Returns the titles of the questions that failed."""
         return [answer.question.title for answer in self.answers if answer.status == "fail"]
 
     @property
     def merit(self) -> tuple[int, float]:
-        """Orders attempts at one checklist: by questions passed, then by confidence."""
-        passed = sum(answer.status == "pass" for answer in self.answers)
-        return passed, sum(answer.probability for answer in self.answers if answer.probability is not None)
+        """Returns a sort key for attempts at one checklist: the questions passed, and then the judge's confidence."""
+        passed = [answer for answer in self.answers if answer.status == "pass"]
+        confidence = sum(answer.probability for answer in self.answers if answer.probability is not None)
+        return len(passed), confidence
 
     def describe(self) -> str:
-        lines = [f"Verdict: {self.status}" + (" (draft)" if self.draft else "")]
-        for answer in self.answers:
-            detail = answer.reason or f"answered {answer.answer}"
-            if answer.probability is not None:
-                detail += f"; p({answer.question.expected}) = {answer.probability:.2f}"
-            lines.append(f"[{answer.status}] {answer.question.group}: {answer.question.title} ({detail})")
-        return "\n".join(lines)
+        """Returns the verdict as text, with one line for each answer."""
+        heading = f"Verdict: {self.status}"
+        if self.draft:
+            heading += " (draft)"
+        return "\n".join([heading, *(_answer_line(answer) for answer in self.answers)])
+
+
+def _answer_line(answer: Answer) -> str:
+    question = answer.question
+    detail = answer.reason or f"answered {answer.answer}"
+    if answer.probability is not None:
+        detail += f"; p({question.expected}) = {answer.probability:.2f}"
+    return f"[{answer.status}] {question.group}: {question.title} ({detail})"
 
 
 # The names that these were released under.

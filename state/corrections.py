@@ -1,115 +1,169 @@
-"""Corrections that a user types, one to a line."""
+"""Reads the corrections that a user types, one to a line, and applies them to a state.
+
+A line has one of these forms: `apple.count = 3`, `apple inside box`, `not apple inside box`, `add key: small, brass`
+or `remove key`. Blank lines and lines that begin with `#` are skipped.
+"""
 
 import re
 
 from pydantic import ValidationError
 
 from ..errors import InputError
-from .apply import apply_changes, concealer, propagate_hiding
+from .apply import apply_changes
 from .changes import Add, Change, Close, Consume, Hide, Move, Open, Relate, Show
-from .state import ENCLOSING, PLACEMENTS, State, new_id
+from .concealment import concealing_host, propagate_hiding
+from .state import ENCLOSING, PLACEMENTS, Entity, State, unused_id
 from .values import explain
 
 MAX_LINES = 500
 MAX_LINE_LENGTH = 1000
 
 _FIELDS = ("name", "type", "appearance", "condition", "location", "count", "visibility", "closure", "transparent")
-_SWITCHES: dict[tuple[str, str], type[Show | Hide | Open | Close]] = {
-    ("visibility", "visible"): Show,
-    ("visibility", "hidden"): Hide,
-    ("closure", "open"): Open,
-    ("closure", "closed"): Close,
+_CHANGES_BY_FIELD: dict[str, dict[str, type[Show | Hide | Open | Close]]] = {
+    "visibility": {"visible": Show, "hidden": Hide},
+    "closure": {"open": Open, "closed": Close},
 }
-_FORMS = "Write 'apple.count = 3', 'apple inside box', 'not apple inside box', 'add key: small, brass' or 'remove key'."
+"""The fields that affect other entities too, with the change that sets each of their values."""
+_USAGE = "Write 'apple.count = 3', 'apple inside box', 'not apple inside box', 'add key: small, brass' or 'remove key'."
+_QUOTE_PAIRS = ('""', "''", "\u201c\u201d")
+_BYTE_ORDER_MARK = "\ufeff"
+
+_ASSIGNMENT = re.compile(r"(?P<entity>[^.=:]+)\.(?P<field>\w+) ?= ?(?P<value>.*)")
+"""Matches a line that sets a field, such as 'apple.count = 3'."""
+_ADDITION = re.compile(r"add (?P<name>[^:]+?) ?(?:: ?(?P<appearance>.*))?", re.IGNORECASE)
+"""Matches a line that adds an entity, such as 'add key' or 'add key: small, brass'."""
+_REMOVAL = re.compile(r"remove (?P<entity>.+)", re.IGNORECASE)
+"""Matches a line that deletes an entity, such as 'remove key'."""
+_ON_BACK_OF = re.compile(r"\bon (the )?back of\b", re.IGNORECASE)
+"""Matches the predicate `on_back_of` as people write it, such as 'on the back of'."""
+_HELD_OR_WORN_BY = re.compile(r"\b(held|worn) by\b", re.IGNORECASE)
+"""Matches 'held by' and 'worn by'."""
 
 
 def correct(state: State, text: str, origin: str = "Corrections", conceal: bool = False) -> State:
-    """The state with every line applied and credited to the user. One bad line refuses them all.
+    """Returns the state with every line of the text applied and credited to the user.
 
-    With `conceal`, a thing that is put inside, under or behind another goes out of sight.
+    One bad line raises InputError, whose message begins with `origin`. With `conceal`, a thing that is put inside,
+    under or behind another goes out of sight.
     """
-    lines = text.lstrip("\ufeff").splitlines()
+    lines = text.lstrip(_BYTE_ORDER_MARK).splitlines()
     if len(lines) > MAX_LINES or any(len(line) > MAX_LINE_LENGTH for line in lines):
         raise InputError(f"{origin}: the limit is {MAX_LINES} lines of {MAX_LINE_LENGTH} characters.")
     for number, line in enumerate(lines, 1):
         line = " ".join(line.split())
         if not line or line.startswith("#"):
             continue
+        position = f"{origin}, line {number} ('{line}')"
         try:
-            corrected = _correct_line(state, line, conceal)
-            state = corrected.without_doubts_about(_differing(state, corrected))
-        except (InputError, ValidationError) as error:
-            cause = explain(error) if isinstance(error, ValidationError) else error
-            raise InputError(f"{origin}, line {number} ('{line}'): {cause}") from error
+            corrected = _apply_line(state, line, conceal)
+            state = corrected.without_doubts_about(_changed_ids(state, corrected))
+        except InputError as error:
+            raise InputError(f"{position}: {error}") from error
+        except ValidationError as error:
+            raise InputError(f"{position}: {explain(error)}") from error
     return state
 
 
-def _differing(before: State, after: State) -> set[str]:
-    """The ids of the entities that a correction touched."""
-    keys = {entity.id for state in (before, after) for entity in state.entities}
-    return {key for key in keys if (before.get(key), before.placement(key)) != (after.get(key), after.placement(key))}
+def _changed_ids(before: State, after: State) -> set[str]:
+    """Returns the ids of the entities whose facts or placement differ between the two states."""
+    changed = set()
+    for entity in (*before.entities, *after.entities):
+        has_new_facts = before.get(entity.id) != after.get(entity.id)
+        if has_new_facts or before.placement(entity.id) != after.placement(entity.id):
+            changed.add(entity.id)
+    return changed
 
 
-def _correct_line(state: State, line: str, conceal: bool) -> State:
-    change: Change
-    if match := re.fullmatch(r"([^.=:]+)\.(\w+) ?= ?(.*)", line):
-        return _set(state, match[1].strip(), match[2].lower(), _unquoted(match[3]))
-    if match := re.fullmatch(r"add ([^:]+?) ?(?:: ?(.*))?", line, re.IGNORECASE):
-        key = new_id(match[1], [entity.id for entity in state.entities])
-        change = Add(entity=key, name=match[1], type="object", appearance=match[2] or "")
-    elif match := re.fullmatch(r"remove (.+)", line, re.IGNORECASE):
-        # A thing that was never there should not be remembered as one that is gone.
-        key = state.entity(match[1]).id
-        if state.entity(key).visibility != "gone":
-            state = apply_changes(state, [Consume(entity=key)], "user")
-        return state.but(entities=tuple(entity for entity in state.entities if entity.id != key))
-    else:
-        change = _relation(state, line, conceal)
+def _apply_line(state: State, line: str, conceal: bool) -> State:
+    assignment = _ASSIGNMENT.fullmatch(line)
+    if assignment:
+        entity = state.entity(assignment["entity"].strip())
+        return _set_field(state, entity, assignment["field"].lower(), _strip_quotes(assignment["value"]))
+    addition = _ADDITION.fullmatch(line)
+    if addition:
+        return _add_entity(state, addition["name"], addition["appearance"] or "")
+    removal = _REMOVAL.fullmatch(line)
+    if removal:
+        return _remove_entity(state, state.entity(removal["entity"]))
+    return apply_changes(state, [_read_relation(state, line, conceal)], "user")
+
+
+def _strip_quotes(value: str) -> str:
+    if len(value) > 1 and value[0] + value[-1] in _QUOTE_PAIRS:
+        return value[1:-1]
+    return value
+
+
+def _add_entity(state: State, name: str, appearance: str) -> State:
+    change = Add(entity=unused_id(state, name), name=name, type="object", appearance=appearance)
     return apply_changes(state, [change], "user")
 
 
-def _unquoted(value: str) -> str:
-    quoted = len(value) > 1 and value[0] + value[-1] in ('""', "''", "\u201c\u201d")
-    return value[1:-1] if quoted else value
+def _remove_entity(state: State, entity: Entity) -> State:
+    if entity.visibility != "gone":
+        state = apply_changes(state, [Consume(entity=entity.id)], "user")
+    # A thing that was never there should not be remembered as one that is gone.
+    return state.but(entities=tuple(other for other in state.entities if other.id != entity.id))
 
 
-def _set(state: State, key: str, field: str, value: str) -> State:
-    entity = state.entity(key)
+def _set_field(state: State, entity: Entity, field: str, value: str) -> State:
     if field not in _FIELDS:
         raise InputError(f"'{field}' is not a fact of an entity. Use one of: {', '.join(_FIELDS)}.")
-    if field in ("visibility", "closure"):
-        switch = _SWITCHES.get((field, value.lower()))
-        if switch is None:
-            raise InputError(f"{field} is {' or '.join(word for name, word in _SWITCHES if name == field)}.")
-        if switch is Show and (host := concealer(state, entity.id)):
-            raise InputError(f"'{host.id}' conceals '{entity.id}'. Open or show it first, or move '{entity.id}' out.")
-        return apply_changes(state, [switch(entity=entity.id)], "user")
+    if field in _CHANGES_BY_FIELD:
+        return _set_field_by_change(state, entity, field, value)
     corrected = entity.with_facts("user", **{field: value})
     if corrected.count == 0:
         raise InputError(f"A count starts at 1. To delete the entity, write 'remove {entity.id}'.")
     # The words were wrong, not the pictures, so the references stay as they were.
-    return propagate_hiding(state.with_entity(corrected.but(references=entity.references)))
+    corrected = corrected.but(references=entity.references)
+    return propagate_hiding(state.with_entity(corrected))
 
 
-def _relation(state: State, line: str, conceal: bool) -> Change:
-    line = re.sub(r"\bon (the )?back of\b", "on_back_of", line, flags=re.IGNORECASE)
-    words = re.sub(r"\b(held|worn) by\b", r"\1_by", line, flags=re.IGNORECASE).split()
-    holds = words[0].lower() != "not"
-    words = words if holds else words[1:]
-    middle = next((i for i, word in enumerate(words[1:-1], 1) if word.lower() in (*PLACEMENTS, "in")), None)
-    if (middle is None and len(words) != 3) or "=" in line:
-        raise InputError(f"This is not a correction. {_FORMS}")
-    middle = middle or 1
-    subject, other = state.entity(" ".join(words[:middle])), state.entity(" ".join(words[middle + 1 :]))
-    predicate = words[middle].lower()
-    predicate = "inside" if predicate == "in" else predicate
-    if holds and predicate in PLACEMENTS:
-        place = {"relation": predicate, "host": other.id}
-        return Move.model_validate(
-            {"entity": subject.id, "visible": (subject.visible and not conceal) or predicate not in ENCLOSING, **place}
-        )
-    if not holds and (subject.id, predicate, other.id) not in [
-        (r.subject, r.predicate, r.object) for r in state.relations
-    ]:
-        raise InputError("The state has no such relation to end.")
-    return Relate(entity=subject.id, predicate=predicate, other=other.id, holds=holds)
+def _set_field_by_change(state: State, entity: Entity, field: str, value: str) -> State:
+    changes_by_value = _CHANGES_BY_FIELD[field]
+    change_type = changes_by_value.get(value.lower())
+    if change_type is None:
+        raise InputError(f"{field} is {' or '.join(changes_by_value)}.")
+    host = concealing_host(state, entity.id)
+    if change_type is Show and host:
+        raise InputError(f"'{host.id}' conceals '{entity.id}'. Open or show it first, or move '{entity.id}' out.")
+    return apply_changes(state, [change_type(entity=entity.id)], "user")
+
+
+def _read_relation(state: State, line: str, conceal: bool) -> Change:
+    """Returns the change for a line such as 'apple inside box' or 'not Zoe owns box'."""
+    line = _ON_BACK_OF.sub("on_back_of", line)
+    line = _HELD_OR_WORN_BY.sub(r"\1_by", line)
+    words = line.split()
+    is_denied = words[0].lower() == "not"
+    if is_denied:
+        words = words[1:]
+    index = _predicate_index(words)
+    if index is None or "=" in line:
+        raise InputError(f"This is not a correction. {_USAGE}")
+
+    subject = state.entity(" ".join(words[:index]))
+    other = state.entity(" ".join(words[index + 1 :]))
+    predicate = words[index].lower()
+    if predicate == "in":
+        predicate = "inside"
+
+    if is_denied:
+        existing = [(relation.subject, relation.predicate, relation.object) for relation in state.relations]
+        if (subject.id, predicate, other.id) not in existing:
+            raise InputError("The state has no such relation to end.")
+        return Relate(entity=subject.id, predicate=predicate, other=other.id, holds=False)
+    if predicate in PLACEMENTS:
+        visible = predicate not in ENCLOSING or (subject.visible and not conceal)
+        return Move.model_validate({"entity": subject.id, "relation": predicate, "host": other.id, "visible": visible})
+    return Relate(entity=subject.id, predicate=predicate, other=other.id, holds=True)
+
+
+def _predicate_index(words: list[str]) -> int | None:
+    """Returns the position of the first placement between two names, or else of the middle one of three words."""
+    for index in range(1, len(words) - 1):
+        if words[index].lower() in (*PLACEMENTS, "in"):
+            return index
+    if len(words) == 3:
+        return 1
+    return None

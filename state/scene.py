@@ -1,4 +1,7 @@
-"""A 3D scene at one moment, and a shot's staging. Metres and degrees; y is up and the floor is at y = 0."""
+"""Defines a 3D scene at one moment, and the sequence of scenes that stages a shot.
+
+Lengths are in metres and angles in degrees. The y axis points up, and the floor is at y = 0.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -18,20 +21,22 @@ Shape = Literal["box", "sphere", "cylinder", "figure"]
 
 
 class Prop(Value):
+    """One object in a scene: a simple solid, or a figure that stands for a person."""
+
     name: str
     shape: Shape = "box"
     at: Vector = (0, 0, 0)
     """The middle of its base."""
     size: Vector = (1, 1, 1)
     turn: Vector = (0, 0, 0)
-    """About x, y and z; applied as z, x, then y."""
+    """Its rotation about the x, y and z axes. They are applied in the order z, x, y."""
     pivot: Vector = (0, 0, 0)
-    """What it turns about, measured from `at`."""
+    """The point that it turns about, measured from `at`."""
     colour: Colour = (180, 180, 180)
     head: Colour = (238, 200, 170)
-    """A figure's."""
+    """The colour of the head, if it is a figure."""
     glow: bool = False
-    """Unshaded, as a light is."""
+    """Whether it is drawn unshaded, as a light is."""
     arms: Number = 0
     """How far a figure's arms are raised. Unturned, it faces +z."""
     visible: bool = True
@@ -44,19 +49,24 @@ class Prop(Value):
 
 
 class Camera(Value):
+    """The position that a scene is seen from, and the point that is in the middle of the picture."""
+
     at: Vector = (0, 2, 7)
     looks_at: Vector = (0, 1, 0)
     fov: float = Field(default=40, ge=5, le=140)
-    """Vertical."""
+    """The vertical field of view."""
 
     @model_validator(mode="after")
     def _can_see(self) -> "Camera":
-        if self.at == self.looks_at or self.at[1] <= 0:
+        _, height, _ = self.at
+        if self.at == self.looks_at or height <= 0:
             raise ValueError("the camera must be above the floor, and look at some point other than its own")
         return self
 
 
 class Scene(Value):
+    """The props, the camera and the colours of the sky and the floor, at one moment."""
+
     props: tuple[Prop, ...] = Field(default=(), max_length=MAX_OBJECTS)
     camera: Camera = Camera()
     sky: Colour = (176, 204, 228)
@@ -67,10 +77,14 @@ class Staging(Value):
     """The scenes that a shot passes through, in order. All have the same props."""
 
     keys: tuple[Scene, ...] = Field(min_length=1, max_length=64)
+    """The keyframes."""
 
     def mask_values(self, names: Sequence[str]) -> list[int]:
-        """What these props are numbered in a rendered mask. No names means all."""
-        numbers = {prop.name: number for number, prop in enumerate(self.keys[0].props, 1)}
-        for name in set(names) - numbers.keys():
-            raise InputError(f"The scene has no object '{name}' here. Use any of: {', '.join(numbers)}.")
-        return [numbers[name] for name in names or numbers]
+        """Returns the values that the props with these names have in a rendered mask. No names means all props."""
+        values_by_name = {prop.name: value for value, prop in enumerate(self.keys[0].props, 1)}
+        if not names:
+            return list(values_by_name.values())
+        unknown = [name for name in names if name not in values_by_name]
+        if unknown:
+            raise InputError(f"The scene has no object '{unknown[0]}' here. Use any of: {', '.join(values_by_name)}.")
+        return [values_by_name[name] for name in names]

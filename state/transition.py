@@ -1,22 +1,30 @@
-"""What happens next, whoever decided it, in the form that painting and checking need."""
+"""Defines a transition: what happens in the next shot, in the form that the editor, renderer and judge need.
+
+The reasoner, a world's rules and a story all produce transitions, and the generation loop takes any of them.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from pydantic import Field
 
-from .checklist import Checklist, FrameCheck, Question, Scope
+from .checklist import YES_NO, Checklist, FrameCheck, Group, Question, Scope
 from .scene import Scene, Staging
 from .state import LedgerValue, Observation, State
 from .values import Document, FrameHash, FrozenMap, Value
 
 LAYOUT = "(layout)"
+"""What a reference image has in place of an entity's id, if it is a render of the 3D scene."""
 MAX_EXPECTATIONS = 12
 """The most things painted and checked in one shot."""
 
+_FIRST_REFERENCE_NUMBER = 2
+"""An editor knows the frame that it edits as Picture 1, and the references by the numbers after that."""
+_EXPOSURE_REMEDY = "The action happens in full, in plain view of the camera."
+
 
 class Expectation(Value):
-    """Something that could be seen: as a phrase for people, and as a yes-or-no question for a judge."""
+    """Something that a clip must show or must not show, as a phrase for people and as a question for a judge."""
 
     phrase: str
     question: str
@@ -26,12 +34,15 @@ class Expectation(Value):
     rivals: tuple[str, ...] = ()
     """What would be seen instead. With any, the judge is asked which of them is so, and not yes or no."""
     narration: bool = False
-    """Told in words alone, so a 3D preview has no way to show it."""
+    """Whether it exists only in words, so that a 3D preview has no way to show it."""
     entity: str | None = None
+    """The id of the entity that it is about."""
     references: tuple[FrameHash, ...] = ()
     glances: tuple[FrameCheck, ...] = ()
+    """The question broken into frame checks, for a small VLM."""
 
     def held_frames(self) -> Iterator[str]:
+        """Yields the hash of each reference."""
         yield from self.references
 
 
@@ -45,26 +56,34 @@ class ReferenceImage(Value):
 
     @property
     def advice(self) -> str:
+        """Returns what the editor is told of this image, as the end of a sentence that begins 'Picture 2 shows'."""
         if self.entity == LAYOUT:
             return "a plain 3D layout of the result: take positions and camera from it, but not its look."
-        use = "before it changed: keep its identity, but follow the description." if self.stale else "to copy exactly."
-        return f"{self.label} {use}"
+        if self.stale:
+            return f"{self.label} before it changed: keep its identity, but follow the description."
+        return f"{self.label} to copy exactly."
 
     def held_frames(self) -> Iterator[str]:
+        """Yields the hash of the frame."""
         yield self.frame
 
 
 def brief(
-    instruction: str, cues: Iterable[ReferenceImage], max_references: int, edited: str | None = None
+    instruction: str, references: Iterable[ReferenceImage], max_references: int, edited: str | None = None
 ) -> tuple[str, list[str]]:
-    """The instruction and reference frames for an editor that takes so many.
+    """Returns an editor's instruction with a sentence added for each reference, and the hashes of their frames.
 
-    Picture 1 is the frame being edited. Entities that share a frame share its slot.
+    `edited` is the hash of the frame being edited, which is not sent twice. Entities that share a frame share its slot.
     """
-    cues = [cue for cue in cues if cue.frame != edited]
-    frames = list(dict.fromkeys(cue.frame for cue in cues))[:max_references]
-    legend = [f"Picture {frames.index(cue.frame) + 2} shows {cue.advice}" for cue in cues if cue.frame in frames]
-    return " ".join([instruction, *legend]), frames
+    references = [reference for reference in references if reference.frame != edited]
+    distinct_frames = list(dict.fromkeys(reference.frame for reference in references))
+    frames = distinct_frames[:max_references]
+    sentences = [instruction]
+    for reference in references:
+        if reference.frame in frames:
+            number = _FIRST_REFERENCE_NUMBER + frames.index(reference.frame)
+            sentences.append(f"Picture {number} shows {reference.advice}")
+    return " ".join(sentences), frames
 
 
 class Opening(Value):
@@ -72,8 +91,9 @@ class Opening(Value):
 
     description: str
     image: str | None = None
-    """A file."""
+    """The path of an image file."""
     image_is_current: bool = True
+    """Whether the image still shows the state. If not, an editor brings it up to date."""
     scene: Scene | None = None
     references: tuple[ReferenceImage, ...] = ()
 
@@ -84,31 +104,42 @@ class Watch(Value):
     path: str
     question: str
     observed: bool
+    """Whether what a clip shows may change the variable. If not, only rules do."""
     options: FrozenMap[LedgerValue] = Field(default_factory=dict)
     limits: tuple[int, int] = (0, 0)
+    """The lowest and the highest value of a number."""
 
     def rule_on(self, value: LedgerValue) -> Observation:
+        """Returns the observation of this value, with the reason if it may not be written to the ledger."""
+        if not self.observed:
+            return Observation(path=self.path, value=value, rejected="only rules change it")
+        if not self._allows(value):
+            return Observation(path=self.path, value=value, rejected="outside its type")
+        return Observation(path=self.path, value=value, rejected="")
+
+    def _allows(self, value: LedgerValue) -> bool:
+        # Types are compared exactly, since True == 1 in Python.
         if self.options:
-            fits = any(type(value) is type(option) and value == option for option in self.options.values())
-        else:
-            fits = type(value) is int and self.limits[0] <= value <= self.limits[1]
-        rejected = "only rules change it" if not self.observed else "" if fits else "outside its type"
-        return Observation(path=self.path, value=value, rejected=rejected)
+            return any(type(value) is type(option) and value == option for option in self.options.values())
+        lowest, highest = self.limits
+        return type(value) is int and lowest <= value <= highest
 
 
 class Transition(Document):
+    """One shot's change of state, with the prompts that produce it and the checks that confirm it."""
+
     format: Literal["worldstate/transition@1"] = "worldstate/transition@1"
     before: State
     after: State
     action: str
     exposure: str = ""
-    """Asks whether the action took place at all."""
+    """The question of whether the action took place at all."""
     exposed_by: tuple[FrameCheck, ...] = ()
     """For a small VLM: the action took place if the clip moves and its last frame shows any of these."""
     must_see: tuple[Expectation, ...] = ()
     never_see: tuple[Expectation, ...] = ()
     references: tuple[ReferenceImage, ...] = ()
-    """Most needed first."""
+    """The reference images for the editor, most needed first."""
     ends_on: str = ""
     """The end picture in words. It names only what is visible, with what was hidden or changed first."""
     edit_instruction: str
@@ -122,35 +153,67 @@ class Transition(Document):
     watch: tuple[Watch, ...] = ()
 
     def checklist(self, still: bool = False, draft: bool = False) -> Checklist:
-        """The questions for a clip, or those that one end frame or a draft of the scene can answer."""
-        preview = draft and self.staging is not None
+        """Returns the questions for the clip.
+
+        With `still`, it has only those that one end frame can answer, and with `draft` those that a 3D preview can.
+        """
+        must_see = self.must_see
+        never_see = self.never_see
+        if draft and self.staging is not None:
+            must_see = tuple(expectation for expectation in must_see if not expectation.narration)
+            never_see = tuple(expectation for expectation in never_see if not expectation.narration)
+
         questions = []
         if self.exposure and not still:
-            remedy = "The action happens in full, in plain view of the camera."
-            questions.append(Question(text=self.exposure, group="exposure", glances=self.exposed_by, remedy=remedy))
-        for sights, group, expected in ((self.must_see, "state", "yes"), (self.never_see, "violation", "no")):
-            for sight in (sight for sight in sights if not (preview and sight.narration)):
-                fields = sight.model_dump(include={"remedy", "scope", "entity", "references", "glances"})
-                # Sorted, so that an option's position says nothing of whether it is the right one.
-                either = {"options": sorted({sight.phrase, *sight.rivals}), "expected": sight.phrase}
-                fields |= either if sight.rivals else {"expected": expected}
-                questions.append(Question(text=sight.question, group=group, **fields))
-        return Checklist(questions=tuple(q.but(scope="end") if still else q for q in questions))
+            exposure = Question(text=self.exposure, group="exposure", glances=self.exposed_by, remedy=_EXPOSURE_REMEDY)
+            questions.append(exposure)
+        questions += [_as_question(expectation, group="state", expected="yes") for expectation in must_see]
+        questions += [_as_question(expectation, group="violation", expected="no") for expectation in never_see]
+        if still:
+            questions = [question.but(scope="end") for question in questions]
+        return Checklist(questions=tuple(questions))
 
     def edit_brief(self, max_references: int, layout: str | None = None) -> tuple[str, list[str]]:
-        """`layout` is a frame of the scene at the end, which takes the first slot."""
-        cues = [ReferenceImage(entity=LAYOUT, label="", frame=layout)] if layout else []
-        return brief(self.edit_instruction, [*cues, *self.references], max_references, self.before.last_frame)
+        """Returns the editor's whole instruction, and the hashes of the reference frames that go with it.
+
+        `layout` is a render of the 3D scene at the end of the shot, which takes the first slot.
+        """
+        references = list(self.references)
+        if layout:
+            references.insert(0, ReferenceImage(entity=LAYOUT, label="", frame=layout))
+        return brief(self.edit_instruction, references, max_references, edited=self.before.last_frame)
 
     def describe(self) -> str:
+        """Returns the action, what must and must not be seen, and any new notes, as text."""
         lines = [f"Action: {self.action}"]
-        lines += [f"Ends on: {self.ends_on}"] if self.ends_on else []
-        lines += [f"Must be seen: {sight.phrase}" for sight in self.must_see]
-        lines += [f"Must not be seen: {sight.phrase}" for sight in self.never_see]
+        if self.ends_on:
+            lines.append(f"Ends on: {self.ends_on}")
+        lines += [f"Must be seen: {expectation.phrase}" for expectation in self.must_see]
+        lines += [f"Must not be seen: {expectation.phrase}" for expectation in self.never_see]
         if not self.must_see and not self.never_see:
             lines.append("No visible change of state is expected.")
         lines += [f"Note: {note}" for note in self.after.notes if note not in self.before.notes]
         return "\n".join(lines)
+
+
+def _as_question(expectation: Expectation, group: Group, expected: str) -> Question:
+    """Returns a yes-or-no question that expects this answer, or else a choice among the phrase and its rivals."""
+    options: tuple[str, ...] = YES_NO
+    if expectation.rivals:
+        # Sorted, so that an option's position says nothing of whether it is the right one.
+        options = tuple(sorted({expectation.phrase, *expectation.rivals}))
+        expected = expectation.phrase
+    return Question(
+        text=expectation.question,
+        group=group,
+        scope=expectation.scope,
+        options=options,
+        expected=expected,
+        references=expectation.references,
+        entity=expectation.entity,
+        glances=expectation.glances,
+        remedy=expectation.remedy,
+    )
 
 
 # The names that these were released under.

@@ -1,4 +1,4 @@
-"""What every value has in common: it is immutable, and its JSON names its format."""
+"""Defines the base classes of all values: immutable pydantic models, some of which are saved as JSON files."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +13,7 @@ from ..media.store import HASH_PATTERN, Store
 MAX_DOCUMENT_BYTES = 64 << 20
 
 FrameHash = Annotated[str, StringConstraints(pattern=HASH_PATTERN)]
+"""The hash under which a `Store` keeps a frame. Values hold hashes, and never pixels."""
 
 _V = TypeVar("_V", bound="Value")
 _D = TypeVar("_D", bound="Document")
@@ -20,6 +21,8 @@ _T = TypeVar("_T")
 
 
 class _FrozenDict(dict[str, Any]):
+    """A dict that cannot be changed, but can be copied and pickled."""
+
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise TypeError("values are immutable; make a changed copy with .but()")
 
@@ -30,44 +33,54 @@ class _FrozenDict(dict[str, Any]):
 
 
 FrozenMap = Annotated[dict[str, _T], AfterValidator(_FrozenDict)]
+"""The type of a field that holds a read-only dict with string keys."""
 
 
 class Value(BaseModel):
+    """An immutable model that is validated whenever it is made, and refuses unknown fields."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True)
 
     def but(self: _V, **changes: Any) -> _V:
-        """A validated copy with some fields changed."""
-        return type(self)(**{**dict(self), **changes})
+        """Returns a validated copy with these fields changed."""
+        fields = dict(self)
+        fields.update(changes)
+        return type(self)(**fields)
 
     def held_frames(self) -> Iterator[str]:
-        """The hash of every frame that this value, or one inside it, holds."""
+        """Yields the hash of every frame that this value, or a value inside it, holds."""
         for _, field in self:
-            for item in field if isinstance(field, tuple) else (field,):
+            items = field if isinstance(field, tuple) else (field,)
+            for item in items:
                 if isinstance(item, Value):
                     yield from item.held_frames()
 
 
 class Foreign(BaseModel):
-    """Part of a file in someone else's format. Keys that are not needed are passed over, and null means absent."""
+    """A part of a file in someone else's format. Unknown keys are ignored, and a null counts as a missing key."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, data: Any) -> Any:
-        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None}
 
 
 class Document(Value):
     """A value that is saved as a JSON file, with its frames in a `frames` folder beside it."""
 
     format: str
+    """The kind of document and its version, such as `worldstate/state@1`."""
 
     def clips(self) -> Iterator[str]:
-        """The hash of every clip that is kept with it, in a `clips` folder."""
+        """Yields the hash of every clip that is saved with the document, in a `clips` folder."""
         return iter(())
 
     def save(self, path: Path, store: Store) -> None:
+        """Writes the document to `path`, and copies its frames and clips from the store to folders beside it."""
         text = self.model_dump_json(indent=2) + "\n"
         if len(text.encode()) > MAX_DOCUMENT_BYTES:
             raise InputError(
@@ -78,20 +91,27 @@ class Document(Value):
 
     @classmethod
     def read(cls: type[_D], path: Path) -> _D:
-        """The value alone, without looking for its frames."""
-        return cls.of_json(read_json(path, cls._kind(), MAX_DOCUMENT_BYTES), path)
+        """Returns the document in a file, without looking for its frames and clips."""
+        data = read_json(path, cls._kind(), MAX_DOCUMENT_BYTES)
+        return cls.of_json(data, path)
 
     @classmethod
     def _kind(cls) -> str:
-        return str(cls.model_fields["format"].default.partition("@")[0].partition("/")[2])
+        """Returns the middle of the format: 'state' for `worldstate/state@1`."""
+        unversioned, _, _ = str(cls.model_fields["format"].default).partition("@")
+        _, _, kind = unversioned.partition("/")
+        return kind
 
     @classmethod
     def of_json(cls: type[_D], data: Any, path: Path) -> _D:
-        expected, kind = cls.model_fields["format"].default, cls._kind()
-        found = data.get("format") if isinstance(data, dict) else None
-        if found != expected:
-            if isinstance(found, str) and found.startswith(f"worldstate/{kind}@"):
-                raise InputError(f"{path}: this release reads {expected}, not {found}. Update WorldState.")
+        """Returns the document in parsed JSON. Any problem raises InputError, whose message names `path`."""
+        kind = cls._kind()
+        expected = cls.model_fields["format"].default
+        actual = data.get("format") if isinstance(data, dict) else None
+        if actual != expected:
+            is_other_version = isinstance(actual, str) and actual.startswith(f"worldstate/{kind}@")
+            if is_other_version:
+                raise InputError(f"{path}: this release reads {expected}, not {actual}. Update WorldState.")
             raise InputError(f'{path}: this is not a {kind} file, which would say "format": "{expected}".')
         try:
             return cls.model_validate(data)
@@ -100,15 +120,19 @@ class Document(Value):
 
     @classmethod
     def load(cls: type[_D], path: Path, store: Store) -> _D:
-        """The value, with its frames and clips copied into `store`."""
+        """Returns the document in a file, and copies its frames and clips into the store."""
         value = cls.read(path)
         store.take_from(Store(path.parent), value.held_frames(), value.clips())
         return value
 
 
 def explain(error: ValidationError) -> str:
-    """The first problem, with its place."""
+    """Returns a validation error's first problem as one line, such as 'entities.0.colour: unknown key.'."""
     problem = error.errors()[0]
-    place = ".".join(str(part) for part in problem["loc"])
-    message = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
-    return f"{place}: {message}." if place else f"{message}."
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        message = "unknown key"
+    location = ".".join(str(part) for part in problem["loc"])
+    if location:
+        return f"{location}: {message}."
+    return f"{message}."

@@ -1,106 +1,146 @@
-"""A state in words, for prompts and for people."""
+"""Puts entities and states into words, for prompts and for people."""
 
 import re
 from collections.abc import Sequence
 
 from .inflection import head_noun, singular_name
-from .state import PLACEMENTS, Entity, State, name_words
+from .state import PLACEMENTS, Entity, State, existing_entities, name_words
 
-_OWNED = re.compile(r"\w+['\u2019]s ")
+POSSESSIVE = re.compile(r"\w+['\u2019]s ")
+"""Matches an owner's name before a thing, such as "Mara's " in "Mara's pocket"."""
+
+_CLOSING_MARKS = ".!?\u3002"
 
 
 def singular_words(text: str) -> list[str]:
-    """The words of a text, each in the singular, so that 'apples' is found by 'apple'."""
+    """Returns the words of a text, each in the singular, so that 'apples' is found by 'apple'."""
     return [singular_name(word) for word in name_words(text)]
 
 
 def called(entity: Entity) -> str:
-    """'the apple', or 'the 4 candies', or 'Mara', or "Mara's pocket"."""
-    is_proper = entity.type == "person" or _OWNED.match(entity.name)
-    if is_proper and entity.name[0].isupper() and entity.count == 1:
+    """Returns what a sentence calls the entity: 'the apple', 'the 4 candies', 'Mara' or "Mara's pocket"."""
+    if entity.count > 1:
+        return f"the {entity.count} {entity.name}"
+    may_be_proper_name = entity.type == "person" or POSSESSIVE.match(entity.name)
+    if may_be_proper_name and entity.name[0].isupper() and entity.count == 1:
         return entity.name
-    return f"the {entity.count} {entity.name}" if entity.count > 1 else f"the {entity.name}"
+    return f"the {entity.name}"
 
 
 def looks(entity: Entity) -> str:
-    return ", ".join(part for part in (entity.appearance, entity.condition, entity.closure) if part)
+    """Returns the entity's appearance, condition and closure as one phrase, such as 'red, dented, open'."""
+    parts = (entity.appearance, entity.condition, entity.closure)
+    return ", ".join(part for part in parts if part)
 
 
 def preposition(predicate: str) -> str:
-    return "on the back of" if predicate == "on_back_of" else predicate.replace("_", " ")
+    """Returns a relation's predicate in words: 'held by' for `held_by`."""
+    if predicate == "on_back_of":
+        return "on the back of"
+    return predicate.replace("_", " ")
 
 
 def whereabouts(state: State, entity: Entity) -> str:
-    """'under the cup on the left', 'on the sofa, on the right', or the entity's own location."""
+    """Returns where the entity is, such as 'under the cup on the left' or 'on the sofa, on the right'.
+
+    For an entity with no host, that is its own location, which may be empty.
+    """
     placement = state.placement(entity.id)
     if placement is None:
         return entity.location
     host = state.entity(placement.object)
     if placement.predicate == "worn_by" and entity.name.startswith(f"{host.name}'s "):
         return entity.location  # Its name says who wears it.
-    is_stacked = placement.predicate == "on" and head_noun(entity.name) == head_noun(host.name)
-    relation = "on top of" if is_stacked else preposition(placement.predicate)
+
+    relation = preposition(placement.predicate)
+    if placement.predicate == "on" and head_noun(entity.name) == head_noun(host.name):
+        relation = "on top of"
     place = f"{relation} {called(host)} {host.location}".strip()
-    return place if entity.location in ("", host.location) else f"{place}, {entity.location}"
+    if entity.location and entity.location != host.location:
+        return f"{place}, {entity.location}"
+    return place
 
 
 def described(entity: Entity) -> str:
-    """'the open tin, rusty'. What its name already says is not said again."""
-    named = set(name_words(entity.name))
-    parts = [entity.appearance, entity.condition]
-    if called(entity) == entity.name:
-        parts.append(entity.closure or "")
-    elif entity.closure and entity.closure not in named:
+    """Returns the entity's name and look, such as 'the open tin, rusty'. What the name says is not repeated."""
+    words_of_name = set(name_words(entity.name))
+    details = [entity.appearance, entity.condition]
+    has_proper_name = called(entity) == entity.name
+    if entity.closure and has_proper_name:
+        details.append(entity.closure)
+    elif entity.closure and entity.closure not in words_of_name:
         entity = entity.but(name=f"{entity.closure} {entity.name}")
-    return ", ".join([called(entity), *(part for part in parts if not set(name_words(part)) <= named)])
+    new_details = [detail for detail in details if not words_of_name.issuperset(name_words(detail))]
+    return ", ".join([called(entity), *new_details])
 
 
 def portrait(state: State, entity: Entity) -> str:
-    """One phrase with all that a painter needs: what, how it looks, and where."""
-    what, where = described(entity), whereabouts(state, entity)
-    separator = ", " if "," in what else " "
-    return f"{what}{separator}{where}" if where else what
+    """Returns one phrase with all that an image model needs: what the entity is, how it looks, and where it is."""
+    description = described(entity)
+    place = whereabouts(state, entity)
+    if not place:
+        return description
+    if "," in description:
+        return f"{description}, {place}"
+    return f"{description} {place}"
 
 
 def joined(phrases: Sequence[str]) -> str:
-    """'a, b and c'."""
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+    """Returns the phrases as a list in prose: 'a, b and c'."""
+    if not phrases:
+        return ""
+    leading = ", ".join(phrases[:-1])
+    return " and ".join(part for part in (leading, phrases[-1]) if part)
 
 
 def capitalised(phrase: str) -> str:
+    """Returns the phrase with a capital first letter. Unlike `str.capitalize`, it leaves the other letters alone."""
     return phrase[:1].upper() + phrase[1:]
 
 
 def sentence(phrase: str) -> str:
-    phrase = phrase.strip()
-    return capitalised(phrase) + ("" if not phrase or phrase[-1] in ".!?\u3002" else ".")
+    """Returns the phrase with a capital first letter and a closing mark. An empty phrase stays empty."""
+    text = capitalised(phrase.strip())
+    if text and text[-1] not in _CLOSING_MARKS:
+        text += "."
+    return text
 
 
 def listing(state: State) -> list[str]:
-    """One line for each entity that exists, and for each open-ended relation."""
-    lines = []
-    for entity in state.entities:
-        if entity.visibility == "gone":
-            continue
-        placement = state.placement(entity.id)
-        facts = [
-            f"{entity.name} ({entity.type})",
-            f"count {entity.count}" if entity.count > 1 else "",
-            looks(entity),
-            "transparent" if entity.transparent else "",
-            f"{placement.predicate} {placement.object}" if placement else "",
-            entity.location,
-            entity.visibility,
-        ]
-        lines.append(f"{entity.id}: " + "; ".join(fact for fact in facts if fact))
-    return lines + [f"{r.subject} {r.predicate} {r.object}" for r in state.relations if r.predicate not in PLACEMENTS]
+    """Returns one line for each entity that exists, and one for each relation that is not a placement."""
+    lines = [_entity_line(state, entity) for entity in existing_entities(state)]
+    for relation in state.relations:
+        if relation.predicate not in PLACEMENTS:
+            lines.append(f"{relation.subject} {relation.predicate} {relation.object}")
+    return lines
+
+
+def _entity_line(state: State, entity: Entity) -> str:
+    facts = [f"{entity.name} ({entity.type})"]
+    if entity.count > 1:
+        facts.append(f"count {entity.count}")
+    if looks(entity):
+        facts.append(looks(entity))
+    if entity.transparent:
+        facts.append("transparent")
+    placement = state.placement(entity.id)
+    if placement:
+        facts.append(f"{placement.predicate} {placement.object}")
+    if entity.location:
+        facts.append(entity.location)
+    facts.append(entity.visibility)
+    return f"{entity.id}: {'; '.join(facts)}"
 
 
 def describe(state: State) -> str:
-    """The whole state, for a person to read."""
-    gone = [entity.id for entity in state.entities if entity.visibility == "gone"]
-    ledger = [f"{path} = {value}" for path, value in state.ledger.items()]
-    lines = [f"Turn {state.turn}", *(listing(state) + ledger or ["No entities."])]
-    if gone:
-        lines.append(f"Gone: {', '.join(gone)}")
-    return "\n".join(lines + [f"Note: {note}" for note in state.notes])
+    """Returns the whole state as text, for a person to read."""
+    facts = listing(state)
+    facts += [f"{path} = {value}" for path, value in state.ledger.items()]
+    if not facts:
+        facts = ["No entities."]
+    lines = [f"Turn {state.turn}", *facts]
+    gone_ids = [entity.id for entity in state.entities if entity.visibility == "gone"]
+    if gone_ids:
+        lines.append(f"Gone: {', '.join(gone_ids)}")
+    lines += [f"Note: {note}" for note in state.notes]
+    return "\n".join(lines)

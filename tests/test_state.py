@@ -1,3 +1,5 @@
+"""The state graph: applying changes, saving and loading, and a user's corrections."""
+
 import copy
 import json
 import pickle
@@ -15,8 +17,9 @@ from worldstate.errors import InputError
 from worldstate.media.store import Store
 from worldstate.pipeline.record import Record
 from worldstate.state import values
-from worldstate.state.apply import apply_changes, concealer
+from worldstate.state.apply import apply_changes
 from worldstate.state.changes import Add, Alter, Close, Consume, Hide, Move, Open, Relate, Show, Swap, TakePart
+from worldstate.state.concealment import concealing_host
 from worldstate.state.corrections import correct
 from worldstate.state.state import MAX_REFERENCES, PLACEMENTS, State
 from worldstate.state.words import whereabouts
@@ -25,6 +28,7 @@ RELEASED = Path(__file__).parent / "fixtures" / "released_shot"
 
 
 def world(*changes):
+    """Returns a state with a bag, a box, a tin and nine coins, after these changes."""
     things = [Add(entity=key, name=key, type="object", appearance="", location=key) for key in ("bag", "box", "tin")]
     return apply_changes(
         State(),
@@ -123,7 +127,7 @@ def test_no_sequence_of_changes_breaks_the_invariants(changes):
         with suppress(InputError):
             state = apply_changes(state, [change], "inferred")
         assert sum(entity.count for entity in state.entities if entity.name == "coins") == 9
-        assert not any(entity.visible and concealer(state, entity.id) for entity in state.entities)
+        assert not any(entity.visible and concealing_host(state, entity.id) for entity in state.entities)
     assert State.model_validate_json(state.model_dump_json()) == state
 
 
@@ -204,7 +208,9 @@ def test_files_of_format_1_open_whole(kind, name):
     def within(old, new):
         if isinstance(old, dict):
             return all(within(value, new[key]) for key, value in old.items())
-        return len(old) == len(new) and all(map(within, old, new)) if isinstance(old, list) else old == new
+        if isinstance(old, list):
+            return len(old) == len(new) and all(map(within, old, new))
+        return old == new
 
     assert within(json.loads((RELEASED / name).read_text()), kind.read(RELEASED / name).model_dump(mode="json"))
 
