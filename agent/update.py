@@ -1,4 +1,4 @@
-"""State Update: from a state and the next prompt to a Transition."""
+"""The Update stage: predicts the next state from a prompt, and returns it as a transition."""
 
 from ..backends.local import reasoner_for
 from ..backends.protocols import SILENT, VLM, Monitor, Reasoner
@@ -14,6 +14,7 @@ from .writing.transition import ground
 
 
 def check_action(action: str) -> str:
+    """Returns the next shot's prompt on one line. One that is empty or too long raises InputError."""
     if not action.strip():
         raise InputError("The next prompt is empty. Say what happens next.")
     return check_prompt(action)
@@ -27,13 +28,18 @@ def update(
     monitor: Monitor = SILENT,
     reasoner: Reasoner | None = None,
 ) -> Transition:
-    """Only the reasoner is asked. Where none is given, it is the one that goes with the VLM."""
-    action, reasoner = check_action(action), reasoner_for(vlm, reasoner)
-    state.boundary(store)
+    """Returns the transition that the prompt `action` makes from this state.
+
+    Only the reasoner is asked. If none is given, the one that goes with the VLM is used.
+    """
+    action = check_action(action)
+    reasoner = reasoner_for(vlm, reasoner)
+    state.boundary(store)  # A state with no last frame is refused before any model runs.
     monitor.report("Predicting the next state")
     outcome = read_shot(reasoner, state, action, monitor)
-    after, difference = outcome.state, Difference.between(state, outcome.state)
+    after = outcome.state
+    difference = Difference.between(state, after)
     if not difference.shown and not difference.leaving:
         after = after.doubting(f"Turn {state.turn + 1}: the reasoner found no change of state in the prompt.")
     ends_on = write_ending(reasoner, state, after, action, monitor)
-    return ground(state, after, action, outcome.camera_moves, outcome.relights, ends_on)
+    return ground(state, after, action, camera_moves=outcome.camera_moves, relights=outcome.relights, ends_on=ends_on)

@@ -1,3 +1,5 @@
+"""The Parse and Update stages, with a scripted VLM that is large or small."""
+
 import pytest
 from PIL import ImageFilter
 
@@ -6,7 +8,7 @@ from support.reasoner import names
 from support.scripted import ScriptedVLM, shut_box
 from worldstate.agent.parse import Shot, match_prompts, parse
 from worldstate.agent.update import update
-from worldstate.agent.vision.crops import WINDOWS, crop, search
+from worldstate.agent.vision.crops import WINDOWS, crop, find_box
 from worldstate.backends.draft import storyboard
 from worldstate.backends.protocols import SILENT
 from worldstate.errors import InputError
@@ -20,6 +22,7 @@ CUP = {"op": "add", "entity": "cup", "name": "cup", "type": "container", "appear
 
 
 def reading(*events, **sightings):
+    """Returns a large VLM's reply. An event is a frame's number and a change, and a sighting lists frames."""
     return {
         "events": [{"frame": frame, "seen": True, "change": change} for frame, change in events],
         "sightings": [{"entity": entity, "frames": frames} for entity, frames in sightings.items()],
@@ -27,6 +30,7 @@ def reading(*events, **sightings):
 
 
 def whole_frames(pictures, question):
+    """Returns a VLM's belief that is high only for an uncropped frame."""
     return 0.9 if pictures[0].size == room().size else 0.1
 
 
@@ -81,20 +85,19 @@ def test_without_boxes_the_crop_is_the_window_that_shows_the_thing_best():
     frame.paste(RED, (frame.width - 30, 0, frame.width, 30))
 
     def share_of_red(pictures, question):
-        return (
-            sum(count for count, colour in pictures[0].getcolors(1 << 24) if colour == RED)
-            * 20
-            / pictures[0].width ** 2
-        )
+        picture = pictures[0]
+        red_pixels = sum(count for count, colour in picture.getcolors(1 << 24) if colour == RED)
+        return red_pixels * 20 / picture.width**2
 
-    assert search(ScriptedVLM(belief=share_of_red), frame, "Is it there?", SILENT) == WINDOWS[2]
+    assert find_box(ScriptedVLM(belief=share_of_red), frame, "Is it there?", SILENT) == WINDOWS[2]
     only_in_whole = ScriptedVLM(belief=lambda pictures, question: 0.9 if pictures[0].size == frame.size else 0.2)
-    assert crop(frame, search(only_in_whole, frame, "Is it there?", SILENT)) == frame
+    assert crop(frame, find_box(only_in_whole, frame, "Is it there?", SILENT)) == frame
 
 
 def test_frames_are_chosen_closer_together_where_things_change():
     frames = [room(min(max(index, 20), 26), (96, 64)).copy() for index in range(48)]
-    chosen = [next(i for i, each in enumerate(frames) if each is frame) for frame in choose_moments(frames, 8)]
+    indices = {id(frame): index for index, frame in enumerate(frames)}
+    chosen = [indices[id(frame)] for frame in choose_moments(frames, 8)]
     assert (chosen[0], chosen[-1], len(set(chosen))) == (0, 47, 8)
     assert sum(20 <= index <= 26 for index in chosen) >= 4
 
@@ -111,7 +114,7 @@ def test_bad_requests(cache):
 
 
 def small_vlm(visible, script, *replies):
-    """Sees each named thing in the listed whole frames, and agrees that the key is in the drawer."""
+    """Returns a VLM that sees each named thing in the listed whole frames, and agrees that the key is in the drawer."""
 
     def belief(pictures, question):
         if "visible" in question:

@@ -15,6 +15,7 @@ FRAMES = [room(seed, (96, 64)) for seed in range(6)]
 
 
 def add(entity, type="object", appearance="", **more):
+    """Returns the JSON of a change that adds an entity, which is named after its id."""
     return {
         "op": "add",
         "entity": entity,
@@ -26,16 +27,21 @@ def add(entity, type="object", appearance="", **more):
 
 
 def do(op, entity, **more):
+    """Returns the JSON of any change to one entity."""
     return {"op": op, "entity": entity, **more}
 
 
 def into(entity, relation, host, visible=False, op="move", **more):
+    """Returns the JSON of a change that moves an entity, or with `op="take"` a part of it, to a host."""
     return do(op, entity, relation=relation, host=host, visible=visible, **more)
 
 
 @pytest.fixture
 def play(cache):
-    """`events` are (frame, change); `seen` lists the frames that show each entity."""
+    """Returns a function that parses a clip and applies the next shot's changes.
+
+    Its `events` are pairs of a frame's number and a change, and `seen` lists the frames that show each entity.
+    """
 
     def run(events, seen, action, *changes):
         reading = {
@@ -52,15 +58,16 @@ def play(cache):
     return run
 
 
-def cues(transition):
-    """The frame number and staleness of each reference that reaches the editor."""
+def sent_references(transition):
+    """Returns the frame number and staleness of each reference that reaches the editor, by entity."""
     numbers = {image_hash(frame): number for number, frame in enumerate(FRAMES, 1)}
-    sent = transition.edit_brief(9)[1]
-    return {cue.entity: (numbers[cue.frame], cue.stale) for cue in transition.references if cue.frame in sent}
+    _, sent_frames = transition.edit_brief(max_references=9)
+    sent = [image for image in transition.references if image.frame in sent_frames]
+    return {image.entity: (numbers[image.frame], image.stale) for image in sent}
 
 
-def phrases(sights):
-    return [sight.phrase for sight in sights]
+def phrases(expectations):
+    return [expectation.phrase for expectation in expectations]
 
 
 def test_figure_4_the_apple_is_still_in_the_box(play):
@@ -72,7 +79,7 @@ def test_figure_4_the_apple_is_still_in_the_box(play):
         do("open", "box"),
     )
     assert (before.entity("apple").visible, after.entity("apple").visible) == (False, True)
-    assert cues(transition) == {"apple": (2, False)}
+    assert sent_references(transition) == {"apple": (2, False)}
     assert "the apple, green, inside the box" in transition.edit_instruction
     assert not any("banana" in phrase for phrase in phrases(transition.must_see))
     assert after.entity("banana") == before.entity("banana")
@@ -90,7 +97,7 @@ def test_figure_6_the_bread_comes_out_toasted(play):
     )
     assert transition.ends_on.startswith("We see the bread, golden brown slice, toasted, held by the man.")
     assert after.entity("bread").sources["condition"] == "inferred"
-    assert cues(transition) == {"bread": (1, True)}
+    assert sent_references(transition) == {"bread": (1, True)}
     assert "before it changed" in transition.edit_brief(2)[0]
     assert not any(question.references for question in transition.checklist().questions)
 
@@ -109,7 +116,7 @@ def test_figure_7_she_comes_out_in_the_dress(play):
     assert not before.entity("woman").visible and not before.entity("dress").visible
     assert after.entity("woman").visible and after.entity("dress").visible
     assert "the dress, yellow, floral, worn by the woman" in transition.ends_on
-    assert cues(transition) == {"woman": (1, True), "dress": (2, False)}
+    assert sent_references(transition) == {"woman": (1, True), "dress": (2, False)}
 
 
 def test_figure_8_he_still_has_the_bottle_and_not_the_towel(play):
@@ -125,7 +132,7 @@ def test_figure_8_he_still_has_the_bottle_and_not_the_towel(play):
     assert [entity.id for entity in before.entities if not entity.visible] == ["man", "bottle"]
     assert "the bottle, blue, held by the man" in transition.ends_on
     assert after.placement("towel").object == "bench"
-    assert cues(transition) == {"man": (3, False), "bottle": (3, False)}
+    assert sent_references(transition) == {"man": (3, False), "bottle": (3, False)}
     assert len(transition.edit_brief(2)[1]) == 1
 
 
@@ -143,7 +150,7 @@ def test_figure_9_the_tea_pot_pours_red(play):
     assert before.entity("punch").sources["appearance"] == "inferred"
     assert transition.ends_on.startswith("We see the punch, red liquid, inside the glass.")
     assert after.placement("punch").object == "teapot" and not after.entity("punch").visible
-    assert cues(transition) == {}
+    assert sent_references(transition) == {}
 
 
 def test_figure_10_blue_and_yellow_come_out_green(play):
@@ -160,7 +167,7 @@ def test_figure_10_blue_and_yellow_come_out_green(play):
     assert [relation.subject for relation in before.contents("cup")] == ["mixed"]
     assert transition.ends_on.startswith("We see the paint, green, on the paper.")
     assert after.entity("blue_paint").visible and after.entity("yellow_paint").visible
-    assert cues(transition) == {}
+    assert sent_references(transition) == {}
 
 
 def test_figure_11_the_woman_is_behind_the_door_though_the_prompt_omits_her(play):
@@ -177,7 +184,7 @@ def test_figure_11_the_woman_is_behind_the_door_though_the_prompt_omits_her(play
     )
     assert "the woman, denim jacket, behind the door" in transition.video_prompt
     assert "the bag held by the woman" in transition.video_prompt
-    assert cues(transition) == {"woman": (3, False), "bag": (2, False)}
+    assert sent_references(transition) == {"woman": (3, False), "bag": (2, False)}
 
 
 def test_figure_12_nine_less_five_leaves_four(play):
@@ -192,7 +199,7 @@ def test_figure_12_nine_less_five_leaves_four(play):
     assert [(e.count, e.visible) for e in before.entities[1:]] == [(4, False), (5, True)]
     assert after.entity("candies").visible
     assert "Are there exactly 4 candies inside the box?" in [q.text for q in transition.checklist().questions]
-    assert cues(transition) == {"candies": (1, True)}
+    assert sent_references(transition) == {"candies": (1, True)}
 
 
 @pytest.mark.parametrize(
@@ -221,4 +228,4 @@ def test_figure_13_the_marble_goes_with_its_cup(play, shuffle):
     assert [phrase for phrase in phrases(transition.never_see) if "marble" in phrase or "nothing" in phrase] == [
         "more than one marble"
     ]
-    assert cues(transition) == {"marble": (2, False)}
+    assert sent_references(transition) == {"marble": (2, False)}

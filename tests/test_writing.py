@@ -3,9 +3,12 @@
 import pytest
 
 from support.pictures import room, with_spot
+from support.reading import HIDES, REVEALS, read
 from support.reasoner import ScriptedReasoner, Slip
 from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM, reveal
-from worldstate.agent.writing.ending import MAX_WORDS, write_ending
+from worldstate.agent.writing.differences import Difference
+from worldstate.agent.writing.ending import write_ending
+from worldstate.agent.writing.faithfulness import MAX_WORDS, is_faithful
 from worldstate.agent.writing.transition import ground
 from worldstate.pipeline.loop import Backends, step
 from worldstate.pipeline.record import Record, Settings
@@ -30,6 +33,7 @@ PLAIN = "We see the 4 coins inside the tin on the left. We see the open tin on t
 
 
 def ending(text, action="The tin is opened."):
+    """Returns the ending that is used when the reasoner writes this text, and the question that it was asked."""
     reasoner = ScriptedReasoner({"": {"ending": Slip(text)}})
     return write_ending(reasoner, BEFORE, AFTER, action), reasoner.questions("ending")[0]
 
@@ -128,3 +132,17 @@ def test_where_nothing_is_known_the_editor_is_told_only_the_action():
 def test_camera_directions_are_left_out_of_the_end_picture():
     prose = "Four coins gleam inside the open tin on the left."
     assert ending(f"{prose} Fixed camera, medium shot.")[0] == prose
+
+
+@pytest.mark.parametrize(
+    ("ending", "accepted"),
+    [
+        ("Inside the open drawer lies the apple.", True),
+        ("The apple isn't inside the open drawer.", False),
+        ("The apple sits on the open drawer in the sun.", False),
+        ("Two apples lie inside the open drawer.", False),
+        ("The open drawer is inside the apple.", False),
+    ],
+)
+def test_an_ending_with_the_right_words_in_a_false_sentence_is_refused(ending, accepted):
+    assert is_faithful(ending, Difference.between(read(HIDES)[0], read(HIDES, REVEALS)[0])) == accepted

@@ -1,75 +1,96 @@
-"""The questions for a shot that has one thing on the left and another on the right, and may switch them."""
+"""Asks about a shot that has one thing on the left and another on the right, and may switch them."""
 
 import re
+from collections.abc import Mapping
 
 from ...state.changes import Alter
 from ...state.state import Entity, name_words
 from ...state.words import joined
-from ..reading.answer_forms import quoting
-from ..reading.clauses import sentences_of
-from ..reading.labels import ROW, Labels, side_of
-from ..reading.session import Readers, ReadingSession
+from ..reading.answer_forms import quoted_name_form
+from ..reading.clauses import split_sentences
+from ..reading.phrases import SIDES, side_of
+from ..reading.session import Readers, ReadingSession, ignore
 from .things import add_thing
 
-_PART_BREAK = re.compile(r"[,;] | and ")
 _OTHER_SIDE = {"left": "right", "right": "left"}
+_MIN_WORDS_BEFORE_SIDE = 2
+"""With fewer, as in 'the left cup', the side is part of a name."""
+
+_PART_BREAK = re.compile(r"[,;] | and ")
+"""Matches the 'and' in 'A pear lies on the left and a fig on the right', or a comma or semicolon in its place."""
+_NOTHING_IS_THERE = "Nothing is .*"
+"""Matches 'Nothing is on the left'."""
+_THING_IS_THERE = "(.+?) (?:is|are) .+"
+"""Matches 'The pear is on the left', and captures the thing."""
 
 
 def find_pair(session: ReadingSession, shot: str) -> dict[str, str]:
-    """The ids of what is on the left and on the right as the shot begins. It is empty unless the shot tells both."""
-    parts = _parts_by_side(shot)
-    pair = {side: _thing_on(session, shot, part, side) for side, part in parts.items()}
-    things = [thing for thing in pair.values() if thing]
-    if len({thing.name for thing in things}) < len(_OTHER_SIDE):
+    """Asks what is on the left and on the right as the shot begins, and returns their ids by side.
+
+    The result is empty unless the shot gives both, and they have different names.
+    """
+    things = {}
+    for side, part in _parts_by_side(shot).items():
+        thing = _ask_thing_on_side(session, shot, part, side)
+        if thing:
+            things[side] = thing
+    names = {thing.name for thing in things.values()}
+    if len(names) < len(_OTHER_SIDE):
         return {}
-    return {side: thing.id for side, thing in pair.items() if thing}
+    return {side: thing.id for side, thing in things.items()}
 
 
-def settle_pair(session: ReadingSession, shot: str, pair: dict[str, str]) -> None:
-    """Asks whether the two have been switched, and gives each its side. One that was put inside something has none."""
+def assign_sides(session: ReadingSession, shot: str, pair: Mapping[str, str]) -> None:
+    """Asks whether the pair from `find_pair` has been switched, and gives each of the two its side.
+
+    If they were not switched, one that is held or inside something gets no side.
+    """
     state = session.state
-    things = {side: state.entity(key) for side, key in pair.items()}
+    things = {side: state.entity(entity_id) for side, entity_id in pair.items()}
     if not things or any(thing.visibility == "gone" for thing in things.values()):
         return
-    names = joined([Labels(state).spoken(thing) for thing in things.values()])
-    odds = session.weigh("switching", f"{shot}\nWhat of {names}?", "They have", ("been switched", "kept their sides"))
-    are_switched = odds["been switched"] > odds["kept their sides"]
+    labels = session.labels
+    names = joined([labels.phrase(thing) for thing in things.values()])
+    question = f"{shot}\nWhat of {names}?"
+    probabilities = session.weigh("switching", question, "They have", ("been switched", "kept their sides"))
+    are_switched = probabilities["been switched"] > probabilities["kept their sides"]
     for side, thing in things.items():
         placement = state.placement(thing.id)
+        is_put_away = placement is not None and placement.predicate in ("inside", "held_by")
         if are_switched:
-            session.apply(Alter(entity=thing.id, location=ROW[_OTHER_SIDE[side]]))
-        elif side_of(thing) is None and (placement is None or placement.predicate not in ("inside", "held_by")):
-            session.apply(Alter(entity=thing.id, location=ROW[side]))
+            session.apply(Alter(entity=thing.id, location=SIDES[_OTHER_SIDE[side]]))
+        elif side_of(thing) is None and not is_put_away:
+            session.apply(Alter(entity=thing.id, location=SIDES[side]))
 
 
 def _parts_by_side(shot: str) -> dict[str, str]:
-    """The parts of the first sentence that names each side in a part of its own. A row of three is no pair."""
+    """Returns the two parts of the first sentence that names each side in a part of its own."""
     if "middle" in name_words(shot):
-        return {}
-    for sentence in sentences_of(shot):
+        return {}  # A row of three is no pair.
+    for text in split_sentences(shot):
         parts: dict[str, str] = {}
-        for part in _PART_BREAK.split(sentence.rstrip(".")):
-            sides = _OTHER_SIDE.keys() & name_words(part)
+        for part in _PART_BREAK.split(text.rstrip(".")):
+            sides = [side for side in _OTHER_SIDE if side in name_words(part)]
             if len(sides) == 1:
-                parts.setdefault(sides.pop(), part)
+                parts.setdefault(sides[0], part)
         if len(parts) == len(_OTHER_SIDE):
             return parts
     return {}
 
 
-def _thing_on(session: ReadingSession, shot: str, part: str, side: str) -> Entity | None:
-    """A thing counts only if the part names it before the side. In 'the left cup', the side is part of a name."""
-    found: list[Entity] = []
-    lead = re.split(rf"\b{side}\b", part, flags=re.IGNORECASE)[0]
-    if len(name_words(lead)) < 2:
+def _ask_thing_on_side(session: ReadingSession, shot: str, part: str, side: str) -> Entity | None:
+    """Returns the thing that this part of a sentence names before the side, or None if there is none."""
+    text_before_side = re.split(rf"\b{side}\b", part, flags=re.IGNORECASE)[0]
+    if len(name_words(text_before_side)) < _MIN_WORDS_BEFORE_SIDE:
         return None
+    things: list[Entity] = []
 
-    def read(phrase: str) -> None:
-        labels = Labels(session.state)
-        known = [entity for entity in labels.find_all(phrase) if entity.count == 1]
-        found.append(known[0] if known else add_thing(session, phrase, "object", shot))
+    def read_thing(phrase: str) -> None:
+        known = [entity for entity in session.labels.find_all(phrase) if entity.count == 1]
+        thing = known[0] if known else add_thing(session, phrase, shot)
+        things.append(thing)
 
-    form = rf"(Nothing|(The )?{quoting(lead)}) is on the {side}\."
-    readers: Readers = {"Nothing is .*": lambda: None, "(.+?) (?:is|are) .+": read}
+    form = rf"(Nothing|(The )?{quoted_name_form(text_before_side)}) is on the {side}\."
+    readers: Readers = {_NOTHING_IS_THERE: ignore, _THING_IS_THERE: read_thing}
     session.ask("sides", f"{part}\nWhat is on the {side}?", form, readers)
-    return found[0] if found else None
+    return things[0] if things else None

@@ -1,125 +1,102 @@
-"""The questions about where things go in a shot: out of a hiding place, or off with a person."""
+"""Asks whether hidden things are taken out of their hiding places, and how many of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from ...backends.prompts import literal, one_of
-from ...state.changes import Consume, Move, TakePart
-from ...state.inflection import head_noun
-from ...state.state import CONCEALING, Entity, Placement, State, name_words, new_id
-from ...state.words import capitalised, preposition
-from ..reading.answer_forms import COUNT, naming, sentences, several
-from ..reading.clauses import passage_about
-from ..reading.labels import Labels, count_in, side_of
-from ..reading.session import Readers, ReadingSession
+from ...state.changes import Consume
+from ...state.state import CONCEALING, State, visible_entities
+from ...state.words import preposition
+from ..reading.answer_forms import entity_list_form, sentences_form
+from ..reading.labels import Labels
+from ..reading.moves import move_entity, outermost
+from ..reading.phrases import count_in, has_all_words, is_mentioned
+from ..reading.session import Readers, ReadingSession, ignore
 
-MAX_LISTED = 8
-MIN_LEAVING = 0.6
-"""The least probability of having left, where that overrules the reasoner's first answer."""
-MAX_LEAVING_DOUBT = 0.06
-"""Below this probability of having left, one that was said to leave has stayed."""
-
-
-def _some_of(state: State, labels: Labels, keys: Sequence[str]) -> str:
-    """The form of a list of these entities, in which a group may have a number before it."""
-    groups = [key for key in keys if state.entity(key).count > 1]
-    counts = f"|([Tt]he )?(?i:{COUNT}) {one_of(labels.of(groups))}" if groups else ""
-    return several(f"({naming(labels.of(keys))}{counts})", min(MAX_LISTED, len(keys)))
+_TAKEN_OUT = "(.+) (?:is|are) taken out.*"
+"""Matches 'Five sweets are taken out', and captures the things."""
+_GONE = "(.+) (?:is|are) gone"
+"""Matches 'The apple is gone', and captures the things."""
+_STAYS = ".+ stays? there"
+"""Matches 'The apple stays there'."""
 
 
-def moved(
-    state: State, entity: Entity, count: int | None, relation: Placement | None, host: str | None, visible: bool
-) -> Move | TakePart:
-    """A move of all of it, or of `count` if that is only part."""
-    if count and count < entity.count:
-        part = new_id(entity.id, [each.id for each in state.entities])
-        return TakePart(entity=entity.id, part=part, count=count, relation=relation, host=host, visible=visible)
-    # A cup that is lifted off a ball keeps its side, since that is how the ball's place is told.
-    keeps_side = side_of(entity) and (relation != "held_by" or state.contents(entity.id))
-    location = entity.location if keeps_side else None
-    return Move(entity=entity.id, relation=relation, host=host, location=location, visible=visible)
+def take_out_named(
+    session: ReadingSession, shot: str, named_ids: Collection[str], opened_ids: Collection[str]
+) -> list[str]:
+    """Asks whether the hidden things that the shot names are taken out. Returns the ids of what has come out."""
+    state = session.state
+    candidate_ids = []
+    for host in visible_entities(state):
+        contents = state.concealed_by(host.id)
+        # A reasoner may list all that it knows a place to hold. Then, and in an opened place, only the text counts.
+        lists_everything = len(contents) > 1 and all(entity.id in named_ids for entity in contents)
+        host_is_named = host.id in named_ids or is_mentioned(host, shot)
+        trusts_list = host_is_named and not lists_everything and host.id not in opened_ids
+        for entity in contents:
+            if is_mentioned(entity, shot) or (trusts_list and entity.id in named_ids):
+                candidate_ids.append(entity.id)
+    return _ask_if_taken_out(session, shot, candidate_ids)
 
 
-def outermost(state: State, listed: Sequence[tuple[Entity, int | None]]) -> list[tuple[Entity, int | None]]:
-    """Of things that move together, those that are not on or in another of them. The rest go along as they are."""
-    keys = {entity.id for entity, _ in listed}
-    return [(entity, count) for entity, count in listed if keys.isdisjoint(state.hosts(entity.id))]
+def take_out_placed(
+    session: ReadingSession, shot: str, named_ids: Collection[str], brought_out_ids: Sequence[str]
+) -> list[str]:
+    """Asks the same of hidden things that were said to end up on something, if the shot names their hiding place.
 
-
-def take_out(session: ReadingSession, shot: str, keys: Sequence[str]) -> list[str]:
-    """Asks whether these leave their hiding places. Returns the ids of what has come out."""
-    state, labels = session.state, Labels(session.state)
-    places: dict[str, list[str]] = {}
-    for relation in state.relations:
-        if relation.subject in keys and relation.predicate in CONCEALING:
-            count = state.entity(relation.subject).count
-            place = f"{preposition(relation.predicate).capitalize()} the {labels[relation.object]}"
-            places.setdefault(place, []).append(f"{count} {labels[relation.subject]}".removeprefix("1 "))
-    taken: list[str] = []
-
-    def read_taken(listed: str) -> None:
-        for entity, count in outermost(session.state, labels.find_each(listed)):
-            count = count or count_in(shot, entity.name)
-            change = moved(session.state, entity, count, None, None, visible=True)
-            session.apply(change)
-            taken.append(change.part if isinstance(change, TakePart) else entity.id)
-
-    def read_gone(listed: str) -> None:
-        session.apply(*(Consume(entity=entity.id, count=count) for entity, count in labels.find_each(listed)))
-
-    known = [f"{place}: {', '.join(names)}" for place, names in places.items()]
-    form = sentences([f"{_some_of(state, labels, keys)} ((is|are) (taken out|gone)|stays? there)"], 2)
-    readers: Readers = {
-        "(.+) (?:is|are) taken out.*": read_taken,
-        "(.+) (?:is|are) gone": read_gone,
-        ".+ stays? there": lambda: None,
-    }
-    session.ask("taking", "\n".join([*known, f"Shot: {shot}", "What happens to it?"]), form, readers)
-    return taken
-
-
-def _movement(session: ReadingSession, shot: str, entity: Entity) -> str:
-    name = Labels(session.state).spoken(entity)
-    return session.retell("moves", f"{shot}\nWhere does {name} go?", capitalised(name))
-
-
-def _whereabouts(session: ReadingSession, movement: str) -> dict[str, float]:
-    return session.weigh("leaving", movement, "The person has", ("left", "stayed", "arrived"))
-
-
-def leaves_scene(session: ReadingSession, shot: str, person: Entity, destinations: Sequence[str] = ()) -> bool:
-    """Asks where a person goes, and then whether that is out of sight. The reasoner says 'only' of one who stays.
-
-    `destinations` are the places that things went to. If there are any, the shot's own words are asked about too.
+    One that the text mentions has been asked about already. Returns the ids of what has come out.
     """
-    movement = _movement(session, shot, person)
-    if movement and "only" not in name_words(movement) and _whereabouts(session, movement)["left"] > 0.5:
-        return True
-    if not destinations:
-        return False
-    passage = passage_about(shot, [head_noun(name) for name in (person.name, *destinations)])
-    odds = _whereabouts(session, passage)
-    is_elsewhere = bool(session.place) and all(head_noun(name) != head_noun(session.place) for name in destinations)
-    if is_elsewhere:
-        # To arrive anywhere but where the shot is set is to leave it.
-        return odds["left"] + odds["arrived"] > 0.5
-    return odds["left"] > MIN_LEAVING
+    state = session.state
+    within_reach: set[str] = set()
+    for host_id in named_ids:
+        within_reach.update(entity.id for entity in state.concealed_by(host_id))
+    candidates = [state.entity(entity_id) for entity_id in brought_out_ids if entity_id in within_reach]
+    candidate_ids = [entity.id for entity in candidates if not is_mentioned(entity, shot)]
+    return _ask_if_taken_out(session, shot, candidate_ids)
 
 
-def surely_stays(session: ReadingSession, shot: str, entity: Entity) -> bool:
-    """The same two questions, to overrule an answer that took it out of the picture."""
-    movement = _movement(session, shot, entity)
-    return bool(movement) and _whereabouts(session, movement)["left"] < MAX_LEAVING_DOUBT
+def singled_out_ids(state: State, shot: str) -> list[str]:
+    """Returns the ids of a hidden group's members that the shot calls by their own names, as when one is picked out."""
+    ids = []
+    for host in visible_entities(state):
+        for entity in state.concealed_by(host.id):
+            if entity.part_of and has_all_words(shot, entity.name):
+                ids.append(entity.id)
+    return ids
 
 
-def carry_off(session: ReadingSession, shot: str, person: Entity, things: Sequence[str]) -> None:
-    """Asks what this person takes along as they go out of sight."""
-    state, labels = session.state, Labels(session.state)
-    name = labels.spoken(person)
+def _ask_if_taken_out(session: ReadingSession, shot: str, hidden_ids: Sequence[str]) -> list[str]:
+    if not hidden_ids:
+        return []
+    labels = session.labels
+    taken_ids: list[str] = []
 
-    def read(listed: str) -> None:
-        for entity, count in labels.find_each(listed):
-            session.apply(moved(session.state, entity, count, "held_by", person.id, visible=False))
+    def read_taken(names: str) -> None:
+        for entity, count in outermost(session.state, labels.find_each(names)):
+            if count is None:
+                count = count_in(shot, entity.name)
+            taken_ids.append(move_entity(session, entity, count=count, visible=True))
 
-    form = rf"{literal(capitalised(name))} takes (nothing|{_some_of(state, labels, things)})\."
-    question = f"Names: {', '.join(labels.of(things))}\nShot: {shot}\nWhat does {name} take along?"
-    session.ask("carrying", question, form, {".+ takes? nothing.*": lambda: None, ".+? takes? (.+)": read})
+    def read_gone(names: str) -> None:
+        session.apply(*[Consume(entity=entity.id, count=count) for entity, count in labels.find_each(names)])
+
+    question = "\n".join([*_inventory(session.state, hidden_ids), f"Shot: {shot}", "What happens to it?"])
+    subject_form = entity_list_form(session.state, hidden_ids)
+    form = sentences_form(f"{subject_form} ((is|are) (taken out|gone)|stays? there)", max_sentences=2)
+    readers: Readers = {_TAKEN_OUT: read_taken, _GONE: read_gone, _STAYS: ignore}
+    session.ask("taking", question, form, readers)
+    return taken_ids
+
+
+def _inventory(state: State, hidden_ids: Collection[str]) -> list[str]:
+    """Returns one line for each hiding place of these entities, such as 'Inside the tin: 9 sweets, key'."""
+    labels = Labels(state)
+    names_by_place: dict[str, list[str]] = {}
+    for relation in state.relations:
+        if relation.subject not in hidden_ids or relation.predicate not in CONCEALING:
+            continue
+        place = f"{preposition(relation.predicate).capitalize()} the {labels[relation.object]}"
+        name = labels[relation.subject]
+        count = state.entity(relation.subject).count
+        if count != 1:
+            name = f"{count} {name}"
+        names_by_place.setdefault(place, []).append(name)
+    return [f"{place}: {', '.join(names)}" for place, names in names_by_place.items()]

@@ -1,140 +1,219 @@
-"""The first question about a shot: who and what does it name?"""
+"""Asks the first question about a shot, who and what it names, and adds the new entities to the state."""
 
 import re
 from collections.abc import Sequence
-from functools import partial
 from itertools import pairwise
 
 from ...state.changes import Add, EntityKind
 from ...state.inflection import is_plural, singular_name
-from ...state.state import Entity, name_words, new_id
-from ..reading.answer_forms import COUNT, quoting
-from ..reading.labels import ROW, Labels, count_in, counted, is_introduced, plain_name
+from ...state.state import Entity, name_words, new_id, unused_id
+from ..reading.answer_forms import COUNT, quoted_name_form
+from ..reading.labels import Labels
+from ..reading.phrases import SIDES, count_in, count_of, is_introduced, lasting_name, name_of, split_count, split_list
 from ..reading.session import Readers, ReadingSession
 
 MAX_PEOPLE = 5
 MAX_THINGS = 10
 
+_NOT_THINGS = ("", "nobody", "none", "nothing", "camera")
+
 _COMMA = re.compile(r",(?![0-9]{3}\b)")
+"""Matches the comma in 'cup, box', but not the one in '1,200 coins'."""
 _ANOTHER = "another|an? (?:different|second)"
-_LIST = re.compile(r"(?P<lead>[^.:;!?]+): (?P<items>[^.:;!?]+, [^.:;!?]+)")
+"""Matches the words that bring in a second thing of a kind, as in 'a different drawer'."""
+_A_OR_ANOTHER = f"an?|{_ANOTHER}"
+"""Matches those words, or a plain 'a' or 'an'."""
+_SPELT_OUT_GROUP = re.compile(r"(?P<lead>[^.:;!?]+): (?P<items>[^.:;!?]+, [^.:;!?]+)")
+"""Matches a list after a colon, such as 'He has three tools: a saw, a file and an awl'."""
 
 
-def find_things(session: ReadingSession, shot: str, known: Sequence[str]) -> list[str]:
-    """Adds those that are new, and returns the ids of all that the shot names."""
-    labels = Labels(session.state)
-    named: list[str] = []
+def find_things(session: ReadingSession, shot: str, known_ids: Sequence[str]) -> list[str]:
+    """Asks who and what is in the shot, and adds those that are new. Returns the ids of all that it names.
 
-    def read(kind: EntityKind, listed: str) -> None:
-        for phrase in _COMMA.split(listed)[:MAX_THINGS]:
-            if _names_something(phrase, shot):
-                found = _same_things(labels, phrase, shot, _ANOTHER) or [add_thing(session, phrase, kind, shot)]
-                named.extend(entity.id for entity in found)
-                for entity in found:
-                    if kind == "person" and entity.type == "object" and "type" not in entity.sources:
-                        session.state = session.state.with_entity(entity.with_facts("inferred", type=kind))
+    It also sets the session's setting and latecomers. The reasoner is reminded of the entities in `known_ids`.
+    """
+    labels = session.labels
+    reader = _ThingsReader(session, shot)
+    question = f"{labels.reminder(known_ids)}Shot: {shot}\nWho and what is in this shot?"
+    readers: Readers = {
+        "People:(.*)": reader.read_people,
+        "Things:(.*)": reader.read_things,
+        "Place:(.*)": reader.read_setting,
+        "Found:(.*)": reader.read_latecomers,
+    }
+    session.ask("things", question, _answer_form(shot, labels.of(known_ids)), readers)
 
-    def read_place(place: str) -> None:
-        """The place is no thing, or it would hide whoever walks into it."""
-        if name_words(place) == ["unknown"]:
-            return
-        session.place = counted(place)[1]
-        for entity in session.state.entities:
-            if entity.id not in labels and name_words(entity.name) == name_words(session.place):
-                session.state = session.state.without(entity.id)
+    member_ids = _add_spelt_out_groups(session, shot)
+    named_ids = []
+    for entity_id in dict.fromkeys([*reader.named_ids, *member_ids]):
+        if session.state.get(entity_id):
+            named_ids += _split_into_row(session, entity_id, shot)
+    return named_ids
 
-    def read_found(listed: str) -> None:
-        found = [entity for phrase in listed.split(",") for entity in Labels(session.state).find_all(phrase)]
-        session.found = [entity.id for entity in found if entity.id not in labels and entity.type != "person"]
 
-    name = f"({COUNT} )?{quoting(shot, *labels.of(known))}"
-    form = (
+def add_thing(session: ReadingSession, phrase: str, shot: str, kind: EntityKind = "object") -> Entity:
+    """Adds the thing that a phrase such as 'three red cups' names, and returns it.
+
+    If the phrase is another name of an entity that has been added since the question was asked, it returns that one.
+    """
+    same = _find_same(session.labels, phrase, shot, new_article=_A_OR_ANOTHER)
+    if same:
+        return same[0]
+
+    count, name = split_count(phrase)
+    if count and is_introduced(shot, f"{count} {name}"):
+        # The number is part of the name, as in 'a 20 dollar bill'.
+        name = f"{count} {name}"
+        count = None
+    name = lasting_name(name)
+    if count is None and is_plural(name):
+        count = count_in(shot, name)
+
+    entity_id = unused_id(session.state, name)
+    location = ""
+    first_word, _, rest = name.partition(" ")
+    if first_word in SIDES and rest:
+        name = rest
+        location = SIDES[first_word]
+    session.apply(Add(entity=entity_id, name=name, type=kind, appearance="", location=location, count=count or 1))
+    return session.state.entity(entity_id)
+
+
+def _answer_form(shot: str, known_labels: Sequence[str]) -> str:
+    name = f"({COUNT} )?{quoted_name_form(shot, *known_labels)}"
+    return (
         rf"People: (nobody|{name}(, {name}){{0,{MAX_PEOPLE - 1}}})\n"
         rf"Things: (nothing|{name}(, {name}){{0,{MAX_THINGS - 1}}})\n"
         rf"Place: (unknown|{name})\n"
         rf"Found: (nothing|{name}(, {name}){{0,{MAX_THINGS - 1}}})"
     )
-    readers: Readers = {
-        "People:(.*)": partial(read, "person"),
-        "Things:(.*)": partial(read, "object"),
-        "Place:(.*)": read_place,
-        "Found:(.*)": read_found,
-    }
-    session.ask("things", f"{labels.reminder(known)}Shot: {shot}\nWho and what is in this shot?", form, readers)
-    named += _listed_members(session, shot)
-    return [key for each in dict.fromkeys(named) if session.state.get(each) for key in _as_row(session, each, shot)]
+
+
+class _ThingsReader:
+    """Reads the four lines of the answer."""
+
+    def __init__(self, session: ReadingSession, shot: str) -> None:
+        self.named_ids: list[str] = []
+        self._session = session
+        self._shot = shot
+        self._earlier_labels = session.labels
+
+    def read_people(self, names: str) -> None:
+        self._read_names(names, "person")
+
+    def read_things(self, names: str) -> None:
+        self._read_names(names, "object")
+
+    def read_setting(self, phrase: str) -> None:
+        if name_words(phrase) == ["unknown"]:
+            return
+        session = self._session
+        session.setting = name_of(phrase)
+        # The setting is not kept as a thing, or it would hide whoever walks into it.
+        for entity in session.state.entities:
+            if self._is_new(entity) and name_words(entity.name) == name_words(session.setting):
+                session.forget(entity.id)
+
+    def read_latecomers(self, names: str) -> None:
+        labels = self._session.labels
+        entities = []
+        for phrase in names.split(","):
+            entities += labels.find_all(phrase)
+        things = [entity for entity in entities if entity.type != "person"]
+        self._session.latecomer_ids = [thing.id for thing in things if self._is_new(thing)]
+
+    def _is_new(self, entity: Entity) -> bool:
+        return entity.id not in self._earlier_labels
+
+    def _read_names(self, names: str, kind: EntityKind) -> None:
+        for phrase in _COMMA.split(names)[:MAX_THINGS]:
+            if not _names_something(phrase, self._shot):
+                continue
+            entities = _find_same(self._earlier_labels, phrase, self._shot, new_article=_ANOTHER)
+            if not entities:
+                entities = [add_thing(self._session, phrase, self._shot, kind)]
+            for entity in entities:
+                self.named_ids.append(entity.id)
+                has_default_type = entity.type == "object" and "type" not in entity.sources
+                if kind == "person" and has_default_type:
+                    self._session.set_entity(entity.with_facts("inferred", type=kind))
 
 
 def _names_something(phrase: str, shot: str) -> bool:
-    """A small model also lists the camera, and takes its verb in 'the camera pans' for a plural."""
-    words = name_words(counted(phrase)[1])
-    if words in ([], ["nobody"], ["none"], ["nothing"], ["camera"]):
+    """Returns False for 'nothing', the camera, and the verb of 'the camera pans', which a small model also lists."""
+    words = name_words(name_of(phrase))
+    if " ".join(words) in _NOT_THINGS:
         return False
-    follows = [before for before, word in pairwise(["", *name_words(shot)]) if words in ([word], ["camera", word])]
-    return not (is_plural(words[-1]) and set(follows) == {"camera"})
+    preceding_words = set()
+    for previous, word in pairwise(["", *name_words(shot)]):
+        if words in ([word], ["camera", word]):
+            preceding_words.add(previous)
+    is_camera_verb = is_plural(words[-1]) and preceding_words == {"camera"}
+    return not is_camera_verb
 
 
-def _same_things(labels: Labels, phrase: str, shot: str, article: str) -> list[Entity]:
-    """Those that the phrase names. None has a longer or shorter name, if the shot brings it in with this article."""
-    name = counted(phrase)[1]
-    if is_introduced(shot, name, article) and not labels.has_label(plain_name(name)):
+def _find_same(labels: Labels, phrase: str, shot: str, new_article: str) -> list[Entity]:
+    """Returns the entities that the phrase names.
+
+    If the shot brings the thing in with `new_article`, it is no longer or shorter name of a known one.
+    """
+    name = name_of(phrase)
+    if is_introduced(shot, name, new_article) and not labels.has_label(lasting_name(name)):
         return []
     return labels.find_all(phrase)
 
 
-def _listed_members(session: ReadingSession, shot: str) -> list[str]:
-    """A group that the shot spells out, as in 'three tools: a saw, a file and an awl', becomes its members."""
-    keys = []
-    for found in _LIST.finditer(shot):
-        items = re.split(r",? and |, ", found["items"])
-        words = name_words(found["lead"])
-        counts = [index for index, word in enumerate(words) if counted(f"{word} things")[0] == len(items)]
-        after_count = words[counts[-1] + 1 :] if counts else []
-        plural = next((index for index, word in enumerate(after_count) if is_plural(word)), None)
-        if plural is None or len(items) > MAX_THINGS or not all(map(name_words, items)):
+def _add_spelt_out_groups(session: ReadingSession, shot: str) -> list[str]:
+    """Replaces a group such as 'three tools: a saw, a file and an awl' with its members. Returns their ids."""
+    member_ids = []
+    for match in _SPELT_OUT_GROUP.finditer(shot):
+        items = split_list(match["items"])
+        group_name = _group_name(match["lead"], size=len(items))
+        if not group_name or len(items) > MAX_THINGS or not all(name_words(item) for item in items):
             continue
-        name = " ".join(after_count[: plural + 1])
-        for group in Labels(session.state).find_all(name):
+        for group in session.labels.find_all(group_name):
             if is_plural(group.name) and not session.state.placement(group.id):
-                session.state = session.state.without(group.id)
+                session.forget(group.id)
         for item in items:
-            member = add_thing(session, item, "object", shot)
-            session.state = session.state.with_entity(member.but(part_of=new_id(name, [])))
-            keys.append(member.id)
-    return keys
+            member = add_thing(session, item, shot)
+            session.set_entity(member.but(part_of=new_id(group_name, taken=[])))
+            member_ids.append(member.id)
+    return member_ids
 
 
-def _as_row(session: ReadingSession, key: str, shot: str) -> list[str]:
-    """A group that the shot tells apart by position, as in 'the left cup', becomes one entity for each position."""
-    group, said = session.state.entity(key), name_words(shot)
-    one = singular_name(group.name)
-    told_apart = any(word in ROW and after == name_words(one)[-1] for word, after in pairwise(said))
-    if one == group.name or not told_apart or group.count > len(ROW) or session.state.contents(key):
-        return [key]
-    sides = list(ROW) if group.count == len(ROW) or "middle" in said else ["left", "right"]
-    keys = []
+def _group_name(lead: str, size: int) -> str:
+    """Returns the plural name after the number `size`, or '': 'garden tools' for 'He has three garden tools'."""
+    words = name_words(lead)
+    number_positions = [index for index, word in enumerate(words) if count_of(f"{word} things") == size]
+    if not number_positions:
+        return ""
+    start = number_positions[-1] + 1
+    for end in range(start, len(words)):
+        if is_plural(words[end]):
+            return " ".join(words[start : end + 1])
+    return ""
+
+
+def _split_into_row(session: ReadingSession, entity_id: str, shot: str) -> list[str]:
+    """Replaces a group that the shot tells apart by side, as in 'the left cup', with one entity for each side.
+
+    Returns their ids, or else the id that it was given.
+    """
+    group = session.state.entity(entity_id)
+    shot_words = name_words(shot)
+    member_name = singular_name(group.name)
+    words_after_sides = [following for word, following in pairwise(shot_words) if word in SIDES]
+    is_told_apart = any(word == name_words(member_name)[-1] for word in words_after_sides)
+    if not is_plural(group.name) or not is_told_apart or group.count > len(SIDES) or session.state.contents(entity_id):
+        return [entity_id]
+
+    sides = ["left", "right"]
+    if group.count == len(SIDES) or "middle" in shot_words:
+        sides = list(SIDES)
+    member_ids = []
     for side in sides:
-        keys.append(new_id(f"{side} {one}", [entity.id for entity in session.state.entities]))
-        member = group.but(id=keys[-1], name=one, count=1, location=ROW[side])
-        session.state = session.state.with_entity(member)
-    session.state = session.state.without(key)
-    return keys
-
-
-def add_thing(session: ReadingSession, phrase: str, kind: EntityKind, shot: str) -> Entity:
-    """Adds it, unless it is the short name of one that was added since the question was asked."""
-    count, name = counted(phrase)
-    if count and is_introduced(shot, f"{count} {name}"):
-        count, name = None, f"{count} {name}"  # As in 'a 20 dollar bill'.
-    name = plain_name(name)
-    if is_plural(name):
-        count = count or count_in(shot, name)
-    if earlier := _same_things(Labels(session.state), phrase, shot, f"an?|{_ANOTHER}"):
-        return earlier[0]
-    key = new_id(name, [entity.id for entity in session.state.entities])
-    side, _, rest = name.partition(" ")
-    location = ""
-    if side in ROW and rest:
-        name, location = rest, ROW[side]
-    session.apply(Add(entity=key, name=name, type=kind, appearance="", location=location, count=count or 1))
-    return session.state.entity(key)
+        member_id = unused_id(session.state, f"{side} {member_name}")
+        session.set_entity(group.but(id=member_id, name=member_name, count=1, location=SIDES[side]))
+        member_ids.append(member_id)
+    session.forget(entity_id)
+    return member_ids

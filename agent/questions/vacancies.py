@@ -1,37 +1,45 @@
-"""The question for a shot that looks again at the place from which a thing was carried off."""
+"""Asks where a thing was carried off from, so that a shot that looks at that place again shows it empty."""
 
 from ...state.changes import Alter, Show
-from ...state.inflection import head_noun
 from ...state.state import Entity, State
-from ...state.words import singular_words
 from ..reading.answer_forms import CLAUSE
-from ..reading.labels import Labels, counted, is_mentioned
-from ..reading.session import ReadingSession
+from ..reading.phrases import has_noun_of, is_mentioned, name_of
+from ..reading.queries import people_in_view
+from ..reading.session import Readers, ReadingSession, ignore
 from .things import add_thing
 
 EMPTY = "empty"
 """The condition of a place whose thing has gone."""
-MAX_ASKED = 2
+MAX_CARRIED_OFF = 2
+"""The most things whose origin one shot asks about."""
+
+_WAS_ON = "It was on (.+)"
+"""Matches 'It was on the stool', and captures the surface."""
+_WAS_ELSEWHERE = "It was .+"
+"""Matches any other origin, such as 'It was in her hand'."""
 
 
-def show_vacated_places(session: ReadingSession, shot: str) -> list[str]:
+def show_vacated_places(session: ReadingSession, shot: str, camera_moves: bool) -> list[str]:
     """Marks a surface as empty, if the shot names it and not what was carried off from it.
 
-    Returns the ids of those things and of whoever has them. They are not where the shot looks.
+    Nothing is asked unless the camera moves or nobody is in view. Returns the ids of the things that were carried off
+    and of whoever has them, since they are not where the shot looks.
     """
     state = session.state
+    if not camera_moves and people_in_view(state):
+        return []
     carried_off = [entity for entity in state.entities if _is_carried_off(state, entity)]
-    still_away: list[str] = []
-    for thing in carried_off[-MAX_ASKED:]:
-        keys = [thing.id, *state.hosts(thing.id)]
-        is_named = any(is_mentioned(state.entity(key), shot) for key in keys)
+    still_away_ids = []
+    for thing in carried_off[-MAX_CARRIED_OFF:]:
+        thing_and_hosts = [thing.id, *state.hosts(thing.id)]
+        is_named = any(is_mentioned(state.entity(entity_id), shot) for entity_id in thing_and_hosts)
         if not is_named and _show_origin(session, shot, thing):
-            still_away += keys
-    return still_away
+            still_away_ids += thing_and_hosts
+    return still_away_ids
 
 
-def refill(state: State) -> State:
-    """A place stops being empty when something is put on it or in it."""
+def clear_refilled_places(state: State) -> State:
+    """Returns the state with no place marked as empty that has something on it or in it."""
     for entity in state.entities:
         if entity.condition == EMPTY and state.contents(entity.id):
             state = state.with_entity(entity.with_facts("inferred", condition=""))
@@ -44,18 +52,21 @@ def _is_carried_off(state: State, entity: Entity) -> bool:
     return is_held and not entity.visible and bool(entity.unseen_shots)
 
 
-def _show_origin(session: ReadingSession, shot: str, entity: Entity) -> bool:
-    shown: list[str] = []
+def _show_origin(session: ReadingSession, shot: str, thing: Entity) -> bool:
+    """Asks where a thing was at first, and shows that surface empty if the shot names it. Returns whether it did."""
+    is_shown = False
 
-    def read(place: str) -> None:
-        if head_noun(counted(place)[1]) not in singular_words(shot):
+    def read_surface(phrase: str) -> None:
+        nonlocal is_shown
+        if not has_noun_of(shot, name_of(phrase)):
             return
-        known = Labels(session.state).find_all(place)
-        surface = known[0] if known else add_thing(session, place, "object", shot)
+        known = session.labels.find_all(phrase)
+        surface = known[0] if known else add_thing(session, phrase, shot)
         if surface.type != "person" and not session.state.contents(surface.id):
             session.apply(Show(entity=surface.id), Alter(entity=surface.id, condition=EMPTY))
-            shown.append(surface.id)
+            is_shown = True
 
-    question = f"{entity.unseen_shots[0]}\nWhere was {Labels(session.state).spoken(entity)} at first?"
-    session.ask("origin", question, rf"It was {CLAUSE}\.", {"It was on (.+)": read, "It was .+": lambda: None})
-    return bool(shown)
+    question = f"{thing.unseen_shots[0]}\nWhere was {session.labels.phrase(thing)} at first?"
+    readers: Readers = {_WAS_ON: read_surface, _WAS_ELSEWHERE: ignore}
+    session.ask("origin", question, rf"It was {CLAUSE}\.", readers)
+    return is_shown

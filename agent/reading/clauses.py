@@ -10,23 +10,28 @@ from collections.abc import Collection
 from ...state.words import singular_words
 
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+")
+"""Matches the space between two sentences, as in 'He waves. She nods.'"""
 _CLAUSE_BREAK = re.compile(r"[,;] ")
+"""Matches the comma or semicolon between two clauses, as in 'He waves, and she nods.'"""
 
 
-def sentences_of(text: str) -> list[str]:
-    """The sentences of a text, each with its closing mark."""
+def split_sentences(text: str) -> list[str]:
+    """Returns the sentences of a text, each with its closing mark."""
     return _SENTENCE_BREAK.split(text.strip())
 
 
-def clauses_of(sentence: str) -> list[str]:
-    """The parts of a sentence between its commas and semicolons."""
-    return _CLAUSE_BREAK.split(sentence)
+def split_clauses(text: str) -> list[str]:
+    """Returns the parts of a sentence between its commas and semicolons."""
+    return _CLAUSE_BREAK.split(text)
 
 
 def passage_about(text: str, nouns: Collection[str]) -> str:
-    """The text from the first sentence that has one of these singular nouns to the last that has one."""
-    sentences = sentences_of(text)
-    matching = [index for index, each in enumerate(sentences) if not set(nouns).isdisjoint(singular_words(each))]
+    """Returns the text from the first sentence that has one of these singular nouns to the last that has one.
+
+    If no sentence has one, that is the whole text.
+    """
+    sentences = split_sentences(text)
+    matching = [index for index, part in enumerate(sentences) if not set(nouns).isdisjoint(singular_words(part))]
     if not matching:
         return text
     return " ".join(sentences[matching[0] : matching[-1] + 1])

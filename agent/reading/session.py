@@ -1,8 +1,11 @@
-"""Puts a question to the reasoner and reads its answer a sentence at a time, so that one slip costs one sentence."""
+"""Puts questions to the reasoner, and applies its answers to a state.
+
+There are two kinds of question. `ask` gets a written answer, which is read a sentence at a time so that one mistake
+costs only one sentence. `weigh` gets a probability for each of a few fixed answers.
+"""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -13,111 +16,192 @@ from ...backends.reasoners import discard
 from ...errors import InputError, UnreadableAnswer
 from ...state.apply import apply_changes
 from ...state.changes import Change
-from ...state.state import State, name_words
+from ...state.state import Entity, State
 from ...state.values import explain
 from ...state.words import sentence
 from .answer_forms import CLAUSE
+from .labels import Labels
+from .phrases import has_all_words
 
 ATTEMPTS = 3
 MAX_NOTED = 4
 """The most lines of one answer that are quoted in notes."""
-PROMPTS = Path(__file__).parents[1] / "prompts"
+MAX_ASKED = 4
+"""For one shot, the most people, hiding places or returning things that each get a question of their own."""
+EVEN_CHANCE = 0.5
+PROMPTS_FOLDER = Path(__file__).parents[1] / "prompts"
 
 Readers = Mapping[str, Callable[..., None]]
-"""For each kind of sentence, its pattern and the function that takes the pattern's groups."""
+"""For each kind of sentence, its regular expression and the function that is called with that expression's groups.
 
-_QUOTED_CHARACTERS = 80
+The first expression that matches a whole sentence, ignoring case, is used.
+"""
+Probabilities = Mapping[str, float]
+"""The probability of each fixed answer to a question."""
+
+_MAX_QUOTE_LENGTH = 80
+_ANY_SENTENCE = "(.+)"
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)\. (?=[A-Z])")
-"""The stop after an initial or a title ends no sentence."""
+"""Matches the full stop between two sentences on a line, but not one after an initial or a title, as in 'Mr. Lee'."""
 
 
-def prompt_named(name: str) -> Prompt:
-    return load_prompt(PROMPTS / f"{name}.txt")
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}..."
-
-
-@dataclass
 class ReadingSession:
-    """A state while the reasoner's answers are being applied to it."""
+    """A state while the reasoner's answers about one shot are being applied to it.
 
-    reasoner: Reasoner
-    state: State
-    monitor: Monitor = SILENT
-    place: str = ""
-    """Where the shot is set, once the reasoner has said."""
-    found: list[str] = field(default_factory=list)
-    """The ids of new things that cannot be seen when the shot begins."""
+    Each `prompt_name` is the name of a file in the prompts folder, without its ending.
+    """
+
+    def __init__(self, reasoner: Reasoner, state: State, monitor: Monitor = SILENT) -> None:
+        self.reasoner = reasoner
+        self.monitor = monitor
+        self.before = state
+        """The state before the shot."""
+        self.state = state
+        """The state with the answers so far."""
+        self.setting = ""
+        """Where the shot is set, such as 'kitchen', once the reasoner has said."""
+        self.latecomer_ids: list[str] = []
+        """The new things that cannot be seen when the shot begins."""
+
+    @property
+    def labels(self) -> Labels:
+        """Returns the entities' labels as they are now. Moving or adding an entity may change them."""
+        return Labels(self.state)
 
     def apply(self, *changes: Change) -> None:
-        """All or none of them. An impossible one raises InputError."""
+        """Applies all of the changes, or none of them if one is impossible, which raises InputError."""
         self.state = apply_changes(self.state, changes, "inferred")
 
-    def ask(self, prompt: str, question: str, form: str, readers: Readers) -> None:
-        """Gives each line of the answer to the reader whose pattern it fits. A reader refuses one with InputError.
+    def set_entity(self, entity: Entity) -> None:
+        """Adds or replaces an entity as it is given, for what no change can express."""
+        self.state = self.state.with_entity(entity)
 
-        A refused line becomes a note. If every line is refused, the reasoner is asked again, with sampling.
+    def forget(self, entity_id: str) -> None:
+        """Removes an entity, as if it had never been known."""
+        self.state = self.state.without(entity_id)
+
+    def note(self, text: str, *entity_ids: str) -> None:
+        """Adds a note about this shot for the user. Correcting one of these entities removes it."""
+        self.state = self.state.doubting(f"Turn {self.state.turn + 1}: {text}", *entity_ids)
+
+    def ask(self, prompt_name: str, question: str, form: str, readers: Readers) -> None:
+        """Asks for a written answer, and gives each of its sentences to the reader whose expression it matches.
+
+        A reader refuses a sentence by raising InputError, and a refused sentence becomes a note. If every sentence is
+        refused, the reasoner is asked again, with sampling.
         """
+        prompt = prompt_named(prompt_name)
         for attempt in range(ATTEMPTS):
-            answer = self.reasoner.write(prompt_named(prompt), question, form, self.monitor, attempt)
-            lines = [each for line in answer.splitlines() for each in _sentences(line, readers)]
-            slips = {line: problem for line in lines if (problem := _read(line, readers))}
-            if not lines:
-                slips = {"": "The answer was empty."}
-            elif len(slips) < len(set(lines)):
+            answer = self.reasoner.write(prompt, question, form, self.monitor, attempt)
+            lines = _split_answer(answer, readers)
+            problems = _read_lines(lines, readers)
+            was_any_used = any(line not in problems for line in lines)
+            if was_any_used:
                 break
         else:
-            discard(self.reasoner, prompt_named(prompt), question, form, ATTEMPTS)
-        for line, problem in list(slips.items())[:MAX_NOTED]:
-            note = f'Turn {self.state.turn + 1}: the reasoner\'s "{shortened(line)}" was left out. {problem}'
-            self.state = self.state.doubting(note, *(self._named_in(line) or self._named_in(question)))
+            discard(self.reasoner, prompt, question, form, ATTEMPTS)
+        for line, problem in list(problems.items())[:MAX_NOTED]:
+            subject_ids = self._ids_named_in(line)
+            if not subject_ids:
+                subject_ids = self._ids_named_in(question)
+            self.note(f'the reasoner\'s "{shortened(line)}" was left out. {problem}', *subject_ids)
 
-    def weigh(self, prompt: str, question: str, lead: str, endings: Sequence[str]) -> dict[str, float]:
-        """The probability of each way to end the sentence that `lead` begins. All are 0 if the answer is none of them.
+    def ask_for_text(self, prompt_name: str, question: str, form: str, pattern: str) -> str:
+        """Returns what the one group of `pattern` captures in the first sentence of the answer that matches, or ''."""
+        texts: list[str] = []
+        self.ask(prompt_name, question, form, {pattern: texts.append})
+        return texts[0] if texts else ""
 
-        A small model spreads its belief over words that mean the same, so callers add those up.
+    def retell(self, prompt_name: str, question: str, subject: str) -> str:
+        """Returns one sentence that begins with `subject`, or '' if the reasoner gives none.
+
+        A small model judges a short sentence of its own better than a whole shot.
+        """
+        form = rf"{literal(subject)} {CLAUSE}\."
+        return sentence(self.ask_for_text(prompt_name, question, form, _ANY_SENTENCE))
+
+    def weigh(self, prompt_name: str, question: str, lead: str, endings: Sequence[str]) -> Probabilities:
+        """Returns the probability of each way to end the sentence that `lead` begins.
+
+        If the answer is none of them, all are 0 and a note says so. A small model spreads its belief over words that
+        mean the same, so callers add those up.
         """
         options = [f"{lead} {ending}." for ending in endings]
         try:
-            odds = self.reasoner.choose(prompt_named(prompt), question, options, self.monitor)
+            probabilities = self.reasoner.choose(prompt_named(prompt_name), question, options, self.monitor)
         except UnreadableAnswer as error:
-            self.state = self.state.doubting(f"Turn {self.state.turn + 1}: {error}", *self._named_in(lead))
-            odds = [0.0] * len(endings)
-        return dict(zip(endings, odds, strict=True))
+            self.note(str(error), *self._ids_named_in(lead))
+            return dict.fromkeys(endings, 0.0)
+        return dict(zip(endings, probabilities, strict=True))
 
-    def retell(self, prompt: str, question: str, subject: str) -> str:
-        """One sentence about `subject`. A small model judges a short sentence of its own better than a whole shot."""
-        answers: list[str] = []
-        self.ask(prompt, question, rf"{literal(subject)} {CLAUSE}\.", {"(.+)": answers.append})
-        return sentence(answers[0]) if answers else ""
-
-    def _named_in(self, line: str) -> list[str]:
-        said = set(name_words(line))
-        return [entity.id for entity in self.state.entities if said.issuperset(name_words(entity.name))]
+    def _ids_named_in(self, text: str) -> list[str]:
+        return [entity.id for entity in self.state.entities if has_all_words(text, entity.name)]
 
 
-def _sentences(line: str, readers: Readers) -> list[str]:
-    """The line, or its sentences if any of them has a reader of its own."""
-    line = line.strip(". \t")
-    parts = _SENTENCE_END.split(line)
-    if any(re.fullmatch(pattern, part, re.IGNORECASE) for pattern in readers for part in parts):
-        return [part for part in parts if part]
-    return [line] if line else []
+def prompt_named(name: str) -> Prompt:
+    """Returns the instructions and examples in the prompt file with this name."""
+    return load_prompt(PROMPTS_FOLDER / f"{name}.txt")
 
 
-def _read(line: str, readers: Readers) -> str:
-    """Returns what is wrong with the line, or nothing if it was used."""
+def shortened(text: str) -> str:
+    """Returns the text, cut to a length that can be quoted in a note."""
+    if len(text) <= _MAX_QUOTE_LENGTH:
+        return text
+    return f"{text[:_MAX_QUOTE_LENGTH]}..."
+
+
+def ignore() -> None:
+    """Does nothing. It is the reader for a sentence that is understood and changes nothing."""
+
+
+def likeliest(probabilities: Probabilities, answers: Iterable[str]) -> str:
+    """Returns the most probable of these answers, or the first of them if there is a tie."""
+    return max(answers, key=lambda answer: probabilities[answer])
+
+
+def probability_of_any(probabilities: Probabilities, answers: Iterable[str]) -> float:
+    """Returns the summed probability of these answers."""
+    return sum(probabilities[answer] for answer in answers)
+
+
+def _split_answer(answer: str, readers: Readers) -> list[str]:
+    """Returns the lines of an answer. A line is cut into its sentences if any of those has a reader of its own."""
+    lines = []
+    for line in answer.splitlines():
+        line = line.strip(". \t")
+        sentences = _SENTENCE_END.split(line)
+        if any(_has_reader(part, readers) for part in sentences):
+            lines += sentences
+        else:
+            lines.append(line)
+    return [line for line in lines if line]
+
+
+def _has_reader(line: str, readers: Readers) -> bool:
+    return any(re.fullmatch(pattern, line, re.IGNORECASE) for pattern in readers)
+
+
+def _read_lines(lines: Sequence[str], readers: Readers) -> dict[str, str]:
+    """Gives each line to its reader. Returns the lines that were refused, each with the reason."""
+    if not lines:
+        return {"": "The answer was empty."}
+    problems = {}
+    for line in lines:
+        try:
+            _read_line(line, readers)
+        except InputError as error:
+            problems[line] = str(error)
+        except ValidationError as error:
+            problems[line] = explain(error)
+    return problems
+
+
+def _read_line(line: str, readers: Readers) -> None:
     if line.lower() == "nothing":
-        return ""
+        return
     for pattern, reader in readers.items():
-        if match := re.fullmatch(pattern, line, re.IGNORECASE):
-            try:
-                reader(*match.groups())
-            except InputError as error:
-                return str(error)
-            except ValidationError as error:
-                return explain(error)
-            return ""
-    return "It is not in the form that was asked for."
+        match = re.fullmatch(pattern, line, re.IGNORECASE)
+        if match:
+            reader(*match.groups())
+            return
+    raise InputError("It is not in the form that was asked for.")

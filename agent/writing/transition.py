@@ -1,69 +1,93 @@
-"""Turns the difference between two states into what to paint and what to check. No model is involved."""
+"""Turns the difference between two states into a transition: what to paint and what to check. No model is involved."""
 
 import re
 
 from ...state.state import State
 from ...state.transition import ReferenceImage, Transition
 from ...state.words import called, joined, sentence
-from .checklist import exposed_by, exposure_question, must_see, never_see
+from .checklist import exposure_checks, exposure_question, must_see, never_see
 from .differences import Difference
-from .ending import names_hidden, plain_ending
+from .ending import plain_ending
+from .faithfulness import names_hidden_entity
 
-_KEEP = {
-    (False, False): "Keep the camera, the light and all else as they are.",
-    (False, True): "Keep the camera and every identity. The light changes as the action says.",
-    (True, False): "The view may move. Keep the light, the style and every identity.",
-    (True, True): "The view and the light may change. Keep the style and every identity.",
-}
-"""By whether the camera moves, and whether the light changes."""
 _CLAUSE_END = re.compile(r"[,.;](?: and| then)?(?: |$)| (?:and|then|as|while) ")
+"""Matches a mark or a conjunction that ends a clause, such as ' and ' in 'She shuts the box and dims the lamp'."""
 
 
 def ground(
     before: State, after: State, action: str, camera_moves: bool = False, relights: bool = False, ends_on: str = ""
 ) -> Transition:
-    """`ends_on` is the reasoner's description of the end picture. Without one, plain sentences are used."""
+    """Returns the transition between two states, with the prompts for the editor and renderer and the judge's checks.
+
+    `ends_on` is the reasoner's description of the end picture. Without one, plain sentences are used.
+    """
     difference = Difference.between(before, after)
-    has_ending = bool(difference.shown or ends_on)
-    ends_on = ends_on or plain_ending(difference)
-    ending = ends_on if has_ending else ""
+    ending = ends_on or plain_ending(difference)
+    # If nothing appears or changes, a plain ending only lists the background, which the editor need not be told.
+    editor_ending = ending if difference.shown or ends_on else ""
+    video_prompt = sentence(action)
+    if difference.shown and ending:
+        video_prompt += f" The shot ends like this: {ending}"
     return Transition(
         before=before,
         after=after,
         action=action,
         exposure=exposure_question(difference, action),
-        exposed_by=exposed_by(difference),
+        exposed_by=exposure_checks(difference),
         must_see=must_see(difference),
         never_see=never_see(difference),
-        references=tuple(
-            ReferenceImage(entity=entity.id, label=called(entity), frame=reference.frame, stale=reference.stale)
-            for entity in difference.shown
-            for reference in entity.references[:1]
-        ),
-        ends_on=ends_on,
-        edit_instruction=_edit_instruction(difference, action, ending, camera_moves, relights),
-        video_prompt=video_prompt(action, ending if difference.shown else ""),
+        references=_reference_images(difference),
+        ends_on=ending,
+        edit_instruction=_edit_instruction(difference, action, editor_ending, camera_moves, relights),
+        video_prompt=video_prompt,
         camera_moves=camera_moves,
         relights=relights,
     )
 
 
-def video_prompt(action: str, ending: str) -> str:
-    return f"{sentence(action)} The shot ends like this: {ending}" if ending else sentence(action)
+def _reference_images(difference: Difference) -> tuple[ReferenceImage, ...]:
+    """Returns the best reference of each entity that must be painted and has one."""
+    images = []
+    for entity in difference.shown:
+        if entity.references:
+            best = entity.references[0]
+            images.append(ReferenceImage(entity=entity.id, label=called(entity), frame=best.frame, stale=best.stale))
+    return tuple(images)
 
 
 def _edit_instruction(difference: Difference, action: str, ending: str, camera_moves: bool, relights: bool) -> str:
-    """An editor paints whatever it reads of, so an action that names a hidden thing is left out.
-
-    If the light changes, its other clauses are kept, since only they say how.
-    """
-    if names_hidden(difference.after, action):
-        clauses = [each for each in _CLAUSE_END.split(action) if not names_hidden(difference.after, each)]
-        action = ", ".join(filter(None, clauses)) if relights else ""
+    action = _action_for_editor(difference.after, action, relights)
     if action:
-        parts = [f"Edit Picture 1 to show the moment right after this: {sentence(action)}", ending]
+        sentences = [f"Edit Picture 1 to show the moment right after this: {sentence(action)}"]
     else:
-        parts = ["Edit Picture 1 to show a later moment.", ending]
+        sentences = ["Edit Picture 1 to show a later moment."]
+    if ending:
+        sentences.append(ending)
     if difference.leaving:
-        parts.append(sentence(f"take {joined([called(entity) for entity in difference.leaving])} out of the picture"))
-    return " ".join(filter(None, [*parts, _KEEP[camera_moves, relights]]))
+        names = joined([called(entity) for entity in difference.leaving])
+        sentences.append(sentence(f"take {names} out of the picture"))
+    sentences.append(_what_to_keep(camera_moves, relights))
+    return " ".join(sentences)
+
+
+def _action_for_editor(state: State, action: str, relights: bool) -> str:
+    """Returns the action, or '' if it names a hidden thing, since an editor paints whatever it reads of.
+
+    If the light changes, the action's other clauses are kept, since only they say how.
+    """
+    if not names_hidden_entity(state, action):
+        return action
+    if not relights:
+        return ""
+    clauses = [clause for clause in _CLAUSE_END.split(action) if clause]
+    return ", ".join(clause for clause in clauses if not names_hidden_entity(state, clause))
+
+
+def _what_to_keep(camera_moves: bool, relights: bool) -> str:
+    if camera_moves and relights:
+        return "The view and the light may change. Keep the style and every identity."
+    if camera_moves:
+        return "The view may move. Keep the light, the style and every identity."
+    if relights:
+        return "Keep the camera and every identity. The light changes as the action says."
+    return "Keep the camera, the light and all else as they are."

@@ -1,0 +1,1 @@
+"""The main question about a shot, "What ends up where?", and the readers of its answer. Start at `question.py`."""

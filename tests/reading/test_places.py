@@ -1,0 +1,192 @@
+"""How scripted answers become a state: where things end up, and what their hiding places conceal."""
+
+import pytest
+
+from support.reading import HIDES, REVEALS, read
+from support.reasoner import ScriptedReasoner, names
+from worldstate.agent.continuity import Continuity
+from worldstate.state.corrections import correct
+from worldstate.state.state import State
+from worldstate.state.words import listing, portrait
+
+
+def test_a_thing_is_hidden_until_its_place_is_opened():
+    hidden, _ = read(HIDES, ("She moves the drawer.", names("Ana", "drawer", reveal="moved")))
+    assert "apple: apple (object); inside drawer; hidden" in listing(hidden)
+    shown, reasoner = read(HIDES, REVEALS)
+    assert "apple: apple (object); inside drawer; visible" in listing(shown)
+    assert reasoner.questions("reveal") == [
+        "The apple is inside the drawer.\nShot: She pulls it open.\nWhat happens to the drawer in the end?"
+    ]
+    assert not shown.notes
+
+
+@pytest.mark.parametrize(
+    ("moves", "side"),
+    [
+        ("The left cup swaps with the middle cup.", "in the middle"),
+        ("The left cup swaps with the middle cup.\nThe middle cup swaps with the right cup.", "on the right"),
+        ("The middle cup swaps with the right cup.", "on the left"),
+        ("The right cup ends up on the left.", "in the middle"),
+    ],
+)
+def test_a_ball_goes_with_its_cup(moves, side):
+    hide = names(things="three cups, ball", places="The ball ends up under the left cup.")
+    state, _ = read(
+        ("Of three cups, the left cup covers a ball.", hide), ("The cups move.", names(things="cups", places=moves))
+    )
+    assert state.entity(state.placement("ball").object).location == side
+    assert not state.entity("ball").visible
+
+
+def test_a_cover_hides_what_is_in_the_thing_below_it():
+    answers = names(
+        things="egg, bowl, plate", places="The egg ends up in the bowl, in view.\nThe plate ends up over the bowl."
+    )
+    state, _ = read(("An egg goes in a bowl, and a plate on top.", answers))
+    assert "egg: egg (object); under plate; hidden" in listing(state)
+
+
+def test_a_mark_on_the_far_side_is_seen_when_its_host_is_turned():
+    stamp = (
+        "He stamps a star on the back of a card.",
+        names(things="star, card", places="The star ends up on the back of the card."),
+    )
+    assert not read(stamp)[0].entity("star").visible
+    state, _ = read(stamp, ("He flips the card.", names(things="card", reveal="turned over")))
+    assert "star: star (object); on card; visible" in listing(state)
+
+
+def test_a_thing_that_a_first_shot_shows_and_then_hides_is_hidden():
+    answers = names("man", "cup, marble", found="marble", places="The marble ends up under the cup.")
+    continuity = Continuity(State(), ScriptedReasoner({"": answers}))
+    shot = "A man lifts a cup to show a marble, and lowers it."
+    assert not continuity.cut_to(shot).entity("marble").visible
+    assert "marble: marble (object); under cup; hidden" in listing(continuity.play(shot).state)
+
+
+def test_each_thing_goes_under_the_cover_on_its_own_side():
+    places = (
+        "The pear ends up on the right.\nThe fig ends up on the left.\nThe pear and the fig end up under the bowls."
+    )
+    answers = names(things="pear, fig, left bowl, right bowl", places=places)
+    state, _ = read(
+        ("A pear and a fig are switched, and a left bowl and a right bowl cover them, as bowls do.", answers)
+    )
+    assert [state.placement(key).object for key in ("pear", "fig")] == ["right_bowl", "left_bowl"]
+
+
+def test_a_part_of_someone_is_hidden_without_them():
+    answers = names("Mara", "mitten", places="Mara's ring ends up under the mitten.")
+    state, _ = read(("Mara pulls on a mitten.", answers))
+    assert {entity.name: entity.visible for entity in state.entities} == {
+        "Mara": True,
+        "mitten": True,
+        "Mara's ring": False,
+    }
+
+
+def test_what_goes_into_a_pocket_is_hidden_and_goes_with_its_owner():
+    answers = names("Mara", "key", places="The key ends up inside Mara's pocket.")
+    state, _ = read(("Mara slips a key into her pocket.", answers))
+    assert not state.entity("key").visible and "mara" in state.hosts("key")
+
+
+def test_things_that_move_together_keep_their_order():
+    places = "The red plate ends up on the blue plate.\nThe red plate and the blue plate end up inside the crate."
+    taken = "The blue plate is taken out."
+    state, _ = read(
+        (
+            "A red plate tops a blue plate, and both go in a crate.",
+            names(things="red plate, blue plate, crate", places=places),
+        ),
+        ("The plates come out.", names(things="plates", taking=taken)),
+    )
+    assert portrait(state, state.entity("red_plate")) == "the red plate on top of the blue plate"
+    assert state.entity("red_plate").visible
+
+
+def test_what_lay_in_plain_view_in_a_thing_comes_back_with_it():
+    places = "The jelly ends up inside the dish, in view.\nThe dish ends up inside the fridge."
+    state, _ = read(
+        ("A dish of jelly goes in the fridge.", names(things="jelly, dish, fridge", places=places)),
+        ("Out comes the dish.", names(things="dish", taking="The dish is taken out.")),
+    )
+    assert state.entity("jelly").visible
+
+
+def test_a_cup_that_is_lifted_by_hand_still_tells_the_side():
+    hide = names("man", "two cups, ball", places="The ball ends up under the left cup.")
+    lift = names("man", "cups", reveal="lifted", places="The left cup and the right cup end up with the man.")
+    state, _ = read(("A man has two cups. The left cup covers a ball.", hide), ("He lifts the cups.", lift))
+    assert portrait(state, state.entity("ball")) == "the ball under the cup on the left"
+
+
+@pytest.mark.parametrize("place", ["beneath the rug", "wrapped in the rug", "tucked under the rug"])
+def test_other_words_for_a_hiding_place_hide_too(place):
+    state, _ = read(("A key and a rug.", names(things="key, rug", places=f"The key ends up {place}.")))
+    assert state.hosts("key") == ["rug"] and not state.entity("key").visible
+
+
+@pytest.mark.parametrize("host", ["car", "container"])
+def test_a_hiding_place_that_is_no_known_thing_is_a_note(host):
+    answers = names("Tom", "ring, car", "car", places=f"The ring ends up inside the {host}.")
+    state, _ = read(("Tom puts a ring in the car.", answers))
+    assert f'put the ring "inside the {host}"' in state.notes[0]
+    assert not correct(state, "add trunk\nring in trunk").notes
+
+
+def test_what_a_container_holds_corrects_an_answer_about_the_last_step():
+    answers = names(
+        things="peas, pods, colander, bucket",
+        places="The peas and the pods end up inside the bucket.",
+        filling="The colander holds the peas.",
+    )
+    state, reasoner = read(("A cook shells peas into a colander, and drops the pods in a bucket.", answers))
+    assert (state.hosts("peas"), state.hosts("pods")) == (["colander"], ["bucket"])
+    assert [question.splitlines()[-1] for question in reasoner.questions("filling")] == ["What is in the colander?"]
+
+
+@pytest.mark.parametrize("vessel", ["ink bottle", "bottle of ink"])
+def test_what_is_poured_goes_in_and_its_bottle_stays_out(vessel):
+    answers = names(
+        things=f"{vessel}, jar", places=f"The {vessel} ends up inside the jar.", filling="The jar holds the ink."
+    )
+    state, _ = read((f"She lifts the {vessel} and tips ink into a jar.", answers))
+    assert {entity.name: entity.visible for entity in state.entities} == {vessel: True, "jar": True, "ink": False}
+
+
+def test_into_it_means_the_first_thing_of_the_sentence_before():
+    answers = names(things="desk, tin, pins", filling="The tin holds the pins.")
+    state, _ = read(("A tin stands on a desk. She drops pins into it.", answers))
+    assert state.hosts("pins") == ["tin"]
+
+
+@pytest.mark.parametrize("held", ["nothing", "a dragon", "Ana"])
+def test_a_container_is_given_nothing_that_the_shot_did_not_put_there(held):
+    state, _ = read(("Ana peers into a tin.", names("Ana", "tin", filling=f"The tin holds {held}.")))
+    assert listing(state) == ["ana: Ana (person); visible", "tin: tin (object); visible"]
+
+
+def test_what_is_taken_out_is_not_put_back_by_the_question_about_contents():
+    takes = names(things="sweets, tin", taking="Five sweets are taken out.", filling="The tin holds the sweets.")
+    state, _ = read(
+        ("Nine sweets go in a tin.", names(things="sweets, tin", places="The sweets end up inside the tin.")),
+        ("He reaches into the tin for five sweets.", takes),
+    )
+    assert [(e.count, e.visible) for e in state.entities if e.name == "sweets"] == [(4, False), (5, True)]
+
+
+@pytest.mark.parametrize(("answer", "side"), [("been switched", "right"), ("kept their sides", "left")])
+def test_code_switches_a_pair(answer, side):
+    def sides(question):
+        return "The pear is on the left." if "pear" in question else "The fig is on the right."
+
+    shot = "A pear lies on the left and a fig on the right. A hand fiddles with them."
+    state, _ = read((shot, names(things="pear, fig", sides=sides, switching=answer)))
+    assert state.entity("pear").location == f"on the {side}" != state.entity("fig").location
+
+
+def test_a_side_that_the_shot_never_speaks_of_is_not_believed():
+    state, _ = read(("He tilts a vase.", names(things="vase", places="The vase ends up in the middle.")))
+    assert state.entity("vase").location == ""
