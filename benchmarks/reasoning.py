@@ -1,4 +1,4 @@
-"""How often a script's last picture is asked to show what was hidden, and what the reasoning costs.
+"""Measures how often a script's last picture is asked to show what was hidden, and what the reasoning costs.
 
     python benchmarks/reasoning.py CASES.jsonl [--part held-out] [--reasoner NAME] [--baseline] [--cost]
 
@@ -13,7 +13,8 @@ import re
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,6 +33,12 @@ from worldstate.story.planning import Story
 from worldstate.story.script import read_script
 
 Case = dict[str, Any]
+
+HELD_OUT_STEP = 3
+"""One case in this many is held out."""
+REFERENCE_TOKENS = 100
+"""A shot's cost is given as a multiple of the time that it takes to generate this many tokens."""
+BASELINE_FORM = r"[^\n]{1,360}"
 
 BASELINE = Prompt(
     "Read the shots of a film, and describe in one sentence what the last picture shows.",
@@ -56,54 +63,69 @@ BASELINE = Prompt(
 )
 
 
-def part_of(cases: Sequence[Case], part: str) -> list[Case]:
-    """Every third case of each category is held out, in the order of the hashes of their ids."""
-    held_out = set()
+def select_cases(cases: Sequence[Case], part: str) -> list[Case]:
+    """Returns all the cases, the held-out ones or the tuning ones.
+
+    Every third case of each category is held out, in the order of the hashes of their ids.
+    """
+    if part == "all":
+        return list(cases)
+    held_out_ids = set()
     for category in {case["category"] for case in cases}:
         ids = [case["id"] for case in cases if case["category"] == category]
-        held_out |= set(sorted(ids, key=lambda name: hashlib.sha256(name.encode()).hexdigest())[2::3])
-    return [case for case in cases if part == "all" or (case["id"] in held_out) == (part == "held-out")]
+        ids.sort(key=lambda case_id: hashlib.sha256(case_id.encode()).hexdigest())
+        held_out_ids.update(ids[HELD_OUT_STEP - 1 :: HELD_OUT_STEP])
+    if part == "held-out":
+        return [case for case in cases if case["id"] in held_out_ids]
+    return [case for case in cases if case["id"] not in held_out_ids]
 
 
 def matches(case: Case, text: str) -> bool:
+    """Returns whether the text matches every one of the case's regular expressions."""
     return all(re.search(pattern, text, re.IGNORECASE) for pattern in case["says"])
 
 
 def endings(case: Case, reasoner: Reasoner) -> list[str]:
-    """Each shot's `ends_on`."""
+    """Runs the case as a storyboard, and returns the description of each shot's end picture."""
     script = read_script("\n".join(case["shots"]))
     story = Story(script, read_directions("", len(script.shots)), Settings(width=128))
     with tempfile.TemporaryDirectory() as scratch:
         backends = Backends(Cache(Path(scratch, "cache")), editor=DraftEditor(), reasoner=reasoner)
-        return [shot.ends_on for shot in make_story(story, backends, Path(scratch, "story"), SILENT).board.shots]
+        board = make_story(story, backends, Path(scratch, "story"), SILENT).board
+        return [shot.ends_on for shot in board.shots]
 
 
 def baseline_endings(case: Case, reasoner: Reasoner) -> list[str]:
-    """One question with no state, for the last shot and for the one before."""
+    """Returns the end pictures of the last two shots, each from one question with no state."""
     lines = [f"{number}. {shot}" for number, shot in enumerate(case["shots"], 1)]
-    return [reasoner.write(BASELINE, "\n".join(shots), r"[^\n]{1,360}", SILENT) for shots in (lines[:-1], lines)]
+    return [reasoner.write(BASELINE, "\n".join(shots), BASELINE_FORM, SILENT) for shots in (lines[:-1], lines)]
 
 
-class Timed:
-    """Adds up a reasoner's time. The first use of each prompt is counted apart, since it reads the examples."""
+class TimedReasoner:
+    """Wraps a reasoner and adds up its time. Reading a prompt's examples, which happens once, is counted apart."""
 
     def __init__(self, reasoner: Reasoner) -> None:
-        self.name, self.identity, self._reasoner = reasoner.name, reasoner.identity, reasoner
-        self.seconds = self.examples_seconds = 0.0
-        self._read: set[Prompt] = set()
+        self.name = reasoner.name
+        self.identity = reasoner.identity
+        self.seconds = 0.0
+        self.examples_seconds = 0.0
+        self._reasoner = reasoner
+        self._used_prompts: set[Prompt] = set()
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
+        """Returns the wrapped reasoner's written answer."""
         with self._timing(prompt):
             return self._reasoner.write(prompt, question, form, monitor, attempt)
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
+        """Returns the wrapped reasoner's probability for each option."""
         with self._timing(prompt):
             return self._reasoner.choose(prompt, question, options, monitor)
 
     @contextmanager
     def _timing(self, prompt: Prompt) -> Iterator[None]:
-        if prompt not in self._read:
-            self._read.add(prompt)
+        if prompt not in self._used_prompts:
+            self._used_prompts.add(prompt)
             began = time.perf_counter()
             self._reasoner.choose(prompt, "?", ("yes", "no"), SILENT)
             self.examples_seconds += time.perf_counter() - began
@@ -113,7 +135,7 @@ class Timed:
 
 
 def seconds_to_generate(reasoner: Any, tokens: int) -> float:
-    """With the library's own `generate`, after a prompt of one sentence."""
+    """Returns how long the library's own `generate` takes for so many tokens, after a prompt of one sentence."""
     import torch
 
     with reasoner.model.running(SILENT) as model:
@@ -123,17 +145,74 @@ def seconds_to_generate(reasoner: Any, tokens: int) -> float:
         return time.perf_counter() - began
 
 
-def report(cases: Sequence[Case], results: Sequence[list[str]]) -> None:
-    hits = [(case, texts) for case, texts in zip(cases, results, strict=True) if matches(case, texts[-1])]
-    for category in ["all", *sorted({case["category"] for case in cases})]:
-        total = sum(category in ("all", case["category"]) for case in cases)
-        right = sum(category in ("all", case["category"]) for case, _ in hits)
-        print(f"{category}: {right} of {total} ({right / total:.0%})")
-    early = sum(len(texts) > 1 and matches(case, texts[-2]) for case, texts in hits)
-    print(f"hits that also match one shot earlier: {early} of {len(hits)}")
+def run_case(case: Case, reasoner: Reasoner, baseline: bool) -> list[str]:
+    """Prints one line of JSON with the case's result, and returns its end pictures."""
+    texts = baseline_endings(case, reasoner) if baseline else endings(case, reasoner)
+    print(json.dumps({"id": case["id"], "hit": matches(case, texts[-1]), "ends_on": texts}), flush=True)
+    return texts
 
 
-def main() -> None:
+def print_accuracy(cases: Sequence[Case], results: Sequence[list[str]]) -> None:
+    """Prints how many cases end on the right picture, in all and by category."""
+    hits = []
+    early_hits = []
+    for case, texts in zip(cases, results, strict=True):
+        if matches(case, texts[-1]):
+            hits.append(case)
+            if len(texts) > 1 and matches(case, texts[-2]):
+                early_hits.append(case)
+    print_share("all", len(hits), len(cases))
+    totals = Counter(case["category"] for case in cases)
+    hit_counts = Counter(case["category"] for case in hits)
+    for category in sorted(totals):
+        print_share(category, hit_counts[category], totals[category])
+    print(f"hits that also match one shot earlier: {len(early_hits)} of {len(hits)}")
+
+
+def print_share(label: str, right: int, total: int) -> None:
+    """Prints one row of the accuracy table."""
+    print(f"{label}: {right} of {total} ({right / total:.0%})")
+
+
+def run_cases(cases: Sequence[Case], run: Callable[[Case], list[str]], at_once: int) -> None:
+    """Runs the cases, so many at a time, and prints the accuracy."""
+    with ThreadPoolExecutor(at_once) as pool:
+        print_accuracy(cases, list(pool.map(run, cases)))
+
+
+def measure_accuracy(cases: Sequence[Case], selection: ModelSelection, options: argparse.Namespace) -> None:
+    """Runs the cases with any reasoner, whose answers are cached."""
+    with tempfile.TemporaryDirectory() as scratch:
+        cache = Cache(options.cache or Path(scratch))
+        reasoner = ModelLoader(selection, cache).reasoner
+        run_cases(cases, lambda case: run_case(case, reasoner, options.baseline), options.at_once)
+
+
+def measure_cost(cases: Sequence[Case], selection: ModelSelection, options: argparse.Namespace) -> None:
+    """Runs the cases with a local reasoner and no cache, and also prints how long a shot takes."""
+    from worldstate.backends.vlm.local_reasoner import TransformersReasoner
+
+    local = TransformersReasoner.open(selection.spelling("reasoner"))
+    timed = TimedReasoner(local)
+    seconds_per_shot = []
+
+    def run(case: Case) -> list[str]:
+        seconds_before = timed.seconds
+        texts = run_case(case, timed, options.baseline)
+        seconds_per_shot.append((timed.seconds - seconds_before) / len(case["shots"]))
+        return texts
+
+    run_cases(cases, run, options.at_once)
+    reference = seconds_to_generate(local, REFERENCE_TOKENS)
+    mean_cost = statistics.mean(seconds_per_shot) / reference
+    highest_cost = max(seconds_per_shot) / reference
+    examples = f"Reading the examples took {timed.examples_seconds:.0f} s, once."
+    print(f"{REFERENCE_TOKENS} tokens take {reference:.1f} s. {examples}")
+    print(f"A shot takes {mean_cost:.2f} times that; at most {highest_cost:.2f}.")
+
+
+def parse_options() -> argparse.Namespace:
+    """Returns the command line's options."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", type=Path)
     parser.add_argument("--part", choices=["all", "tuning", "held-out"], default="all")
@@ -142,35 +221,20 @@ def main() -> None:
     parser.add_argument("--cost", action="store_true", help="Time a local reasoner against generating 100 tokens.")
     parser.add_argument("--at-once", type=int, default=1, help="Cases in progress together, for a server.")
     parser.add_argument("--cache", type=Path, help="Keeps the answers, so that a run can be taken up again.")
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main() -> None:
+    """Runs the benchmark that the command line asks for."""
+    options = parse_options()
     lines = options.cases.read_text("utf-8-sig").splitlines()
-    cases = part_of([json.loads(line) for line in lines if line.strip()], options.part)
-    choice = ModelSelection(reasoner=options.reasoner)
-    with tempfile.TemporaryDirectory() as scratch:
-        local: Any = None
-        if options.cost:
-            from worldstate.backends.vlm.local_reasoner import TransformersReasoner
-
-            local = TransformersReasoner.open(choice.spelling("reasoner"))
-        timed = Timed(local) if local else None
-        reasoner = timed or ModelLoader(choice, Cache(options.cache or Path(scratch))).reasoner
-        per_shot = []
-
-        def run(case: Case) -> list[str]:
-            spent = timed.seconds if timed else 0
-            texts = (baseline_endings if options.baseline else endings)(case, reasoner)
-            per_shot.append(((timed.seconds if timed else 0) - spent) / len(case["shots"]))
-            print(json.dumps({"id": case["id"], "hit": matches(case, texts[-1]), "ends_on": texts}), flush=True)
-            return texts
-
-        with ThreadPoolExecutor(options.at_once) as pool:
-            report(cases, list(pool.map(run, cases)))
-    if timed:
-        budget = seconds_to_generate(local, 100)
-        print(f"100 tokens take {budget:.1f} s. Reading the examples took {timed.examples_seconds:.0f} s, once.")
-        print(
-            f"A shot takes {statistics.mean(per_shot) / budget:.2f} times that; at most {max(per_shot) / budget:.2f}."
-        )
+    all_cases = [json.loads(line) for line in lines if line.strip()]
+    cases = select_cases(all_cases, options.part)
+    selection = ModelSelection(reasoner=options.reasoner)
+    if options.cost:
+        measure_cost(cases, selection, options)
+    else:
+        measure_accuracy(cases, selection, options)
 
 
 if __name__ == "__main__":
