@@ -1,8 +1,8 @@
-"""Failures whose message is written for the user and needs no traceback."""
+"""The errors that WorldState raises on purpose. Their messages are written for the user, and need no traceback."""
 
 
 class WorldStateError(Exception):
-    """Base of every error that this package raises on purpose."""
+    """The base class of every error that this package raises on purpose."""
 
 
 class InputError(WorldStateError):
@@ -18,7 +18,7 @@ class CheckFailed(WorldStateError):
 
 
 class Unavailable(ModelError):
-    """A server cannot be reached or used, so no other request would fare better."""
+    """A model's server cannot be reached or used, so no other request would fare better."""
 
 
 class UnreadableAnswer(ModelError):

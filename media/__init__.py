@@ -1,1 +1,1 @@
-"""Video, images and text in and out, and the store that holds frames by hash."""
+"""Reads, writes and compares video, images, sound and text, and stores frames and clips by their hash."""

@@ -1,4 +1,7 @@
-"""Atomic writes, and text as people save it."""
+"""Reads and writes files safely: atomic writes, text and JSON as people save them, hashes, and confined paths.
+
+Where a function takes a `kind`, such as "video" or "checklist", that is what its error messages call the file.
+"""
 
 import codecs
 import hashlib
@@ -13,7 +16,11 @@ from typing import Any
 
 from ..errors import InputError
 
-_MARKS = (
+HASH_LENGTH = 32
+"""How many hexadecimal digits of a SHA-256 are kept, in cache keys and in the names of frames and clips."""
+
+# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -22,16 +29,19 @@ _MARKS = (
 
 
 def digest(*parts: object) -> str:
-    """A key for JSON-able content."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+    """Returns a hash of any values that JSON can hold. The order of a dictionary's keys does not matter."""
+    text = json.dumps(parts, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:HASH_LENGTH]
 
 
 def file_digest(path: Path) -> str:
+    """Returns a hash of a file's content."""
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:HASH_LENGTH]
 
 
 def make_folder(folder: Path) -> Path:
+    """Makes a folder and its parents, unless they exist, and returns it."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -41,10 +51,11 @@ def make_folder(folder: Path) -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only if the block finishes."""
+    """Yields a scratch path to write to, which replaces `path` only if the block finishes."""
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Give the name of a file to write.")
-    scratch = make_folder(path.parent) / f".{uuid.uuid4().hex}{path.suffix}"
+    make_folder(path.parent)
+    scratch = path.parent / f".{uuid.uuid4().hex}{path.suffix}"
     try:
         yield scratch
         scratch.replace(path)
@@ -54,17 +65,24 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Writes UTF-8 text atomically, with the same line ends on every system."""
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
+def write_json(path: Path, data: object) -> None:
+    """Writes indented JSON atomically."""
+    write_text(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
+
+
 def copy_file(source: Path, target: Path) -> None:
+    """Copies a file atomically."""
     with replacing(target) as scratch:
         shutil.copyfile(source, scratch)
 
 
 def require_file(path: Path, kind: str) -> int:
-    """The size of a file that must exist and hold something."""
+    """Returns a file's size in bytes. Raises an InputError if the file is missing, empty or a folder."""
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Give the {kind} file itself.")
     if not path.is_file():
@@ -76,7 +94,7 @@ def require_file(path: Path, kind: str) -> int:
 
 
 def read_text(path: Path, kind: str, max_bytes: int) -> str:
-    """UTF-8, 16 or 32 text, without its byte-order mark and with plain line ends."""
+    """Returns the text of a UTF-8, UTF-16 or UTF-32 file, without its byte-order mark and with plain line ends."""
     size = require_file(path, kind)
     if size > max_bytes:
         raise InputError(f"{path}: {size:,} bytes is over the limit of {max_bytes:,} for a {kind} file.")
@@ -84,22 +102,31 @@ def read_text(path: Path, kind: str, max_bytes: int) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
     try:
-        text = data.decode(encoding)
+        text = data.decode(_detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _detect_encoding(data: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    return "utf-8-sig"
+
+
 def read_json(path: Path, kind: str, max_bytes: int) -> Any:
-    return parse_json(read_text(path, kind, max_bytes), path, kind)
+    """Returns the content of a JSON file."""
+    text = read_text(path, kind, max_bytes)
+    return parse_json(text, path, kind)
 
 
 def parse_json(text: str, path: Path | str, kind: str) -> Any:
+    """Parses JSON text, and refuses a key that is repeated. `path` only names the text in error messages."""
     try:
-        return json.loads(text, object_pairs_hook=_unique_keys)
+        return json.loads(text, object_pairs_hook=_object_with_unique_keys)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}).") from error
     except ValueError as error:
@@ -108,28 +135,27 @@ def parse_json(text: str, path: Path | str, kind: str) -> Any:
         raise InputError(f"{path}: nested far too deeply to be a {kind} file.") from error
 
 
-def write_json(path: Path, data: object) -> None:
-    write_text(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
     for key, value in pairs:
-        if key in found:
+        if key in members:
             raise ValueError(f"the key '{key}' is given twice in one object; keep one")
-        found[key] = value
-    return found
+        members[key] = value
+    return members
 
 
 def inside(folder: Path, name: str, follow_links: bool = True) -> Path:
-    """`name` under `folder`. Names come from shared files, so one that climbs out is refused.
+    """Returns the path of `name` under `folder`. Names come from shared files, so one that leads outside is refused.
 
-    Datasets are commonly links into a download cache; for them, only the name itself is looked at.
+    Datasets are commonly links into a download cache. For them, `follow_links=False` checks only the name itself.
     """
-    relative = name.replace("\\", "/")
-    if ":" not in relative and "\0" not in relative:
-        root = folder.resolve()
-        path = (root / relative).resolve() if follow_links else Path(os.path.normpath(root / relative))
-        if path.is_relative_to(root):
-            return path
-    raise InputError(f"'{name}' leads outside the {folder.resolve().name} folder. Give a name within it.")
+    root = folder.resolve()
+    refusal = f"'{name}' leads outside the {root.name} folder. Give a name within it."
+    if ":" in name or "\0" in name:  # On Windows, a colon names a drive.
+        raise InputError(refusal)
+
+    joined = root / name.replace("\\", "/")
+    path = joined.resolve() if follow_links else Path(os.path.normpath(joined))
+    if not path.is_relative_to(root):
+        raise InputError(refusal)
+    return path

@@ -1,4 +1,4 @@
-"""Still images: reading, hashing, fitting and measuring."""
+"""Reads, writes, hashes, resizes and measures still images."""
 
 import hashlib
 from pathlib import Path
@@ -7,54 +7,74 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 from ..errors import InputError
-from .files import replacing, require_file
+from .files import HASH_LENGTH, replacing, require_file
 
 Picture = Image.Image
 Size = tuple[int, int]
+"""A width and a height, in pixels."""
+
+_PNG_COMPRESSION = 3
+_SHARPNESS_SIDE = 640
 
 
 def read_image(path: Path) -> Picture:
-    """An upright 8-bit RGB image. Transparency is laid over white."""
+    """Reads a file as an upright 8-bit RGB image. Transparent parts are laid over white."""
     require_file(path, "image")
     try:
-        with Image.open(path) as opened:
-            image = ImageOps.exif_transpose(opened)
-            if image.mode.startswith("I"):
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            if image.has_transparency_data:
-                image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-            return image.convert("RGB")
+        with Image.open(path) as stored:
+            return _to_rgb(ImageOps.exif_transpose(stored))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: cannot be read as an image ({error}). Save it as PNG or JPEG.") from error
 
 
+def _to_rgb(image: Picture) -> Picture:
+    is_16_bit_grey = image.mode.startswith("I")
+    if is_16_bit_grey:
+        high_bytes = np.asarray(image) >> 8
+        image = Image.fromarray(high_bytes.astype(np.uint8))
+    if image.has_transparency_data:
+        background = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(background, image.convert("RGBA"))
+    return image.convert("RGB")
+
+
 def write_png(path: Path, image: Picture) -> None:
+    """Writes an image atomically, as a PNG."""
     with replacing(path) as scratch:
-        image.save(scratch, format="PNG", compress_level=3)
+        image.save(scratch, format="PNG", compress_level=_PNG_COMPRESSION)
 
 
 def image_hash(image: Picture) -> str:
-    """Depends on the pixels alone, not on how they were encoded."""
-    return hashlib.sha256(repr(image.size).encode() + image.convert("RGB").tobytes()).hexdigest()[:32]
+    """Returns a hash of an image's size and pixels. How the image was encoded does not matter."""
+    content = repr(image.size).encode() + image.convert("RGB").tobytes()
+    return hashlib.sha256(content).hexdigest()[:HASH_LENGTH]
 
 
 def cover(image: Picture, size: Size) -> Picture:
-    """Scale to fill `size`, and crop what overhangs evenly."""
-    return image if image.size == size else ImageOps.fit(image, size, Image.Resampling.LANCZOS)
+    """Scales an image to fill `size`, and crops what overhangs evenly from both sides."""
+    if image.size == size:
+        return image
+    return ImageOps.fit(image, size, Image.Resampling.LANCZOS)
 
 
 def stretch(image: Picture, size: Size) -> Picture:
-    return image if image.size == size else image.resize(size, Image.Resampling.LANCZOS)
+    """Resizes an image to exactly `size`, even if that changes its proportions."""
+    if image.size == size:
+        return image
+    return image.resize(size, Image.Resampling.LANCZOS)
 
 
 def shrink(image: Picture, longest: int) -> Picture:
-    """Scale down, never up, so that the longer side is at most `longest`."""
+    """Scales an image down, never up, so that its longer side is at most `longest`."""
     scale = min(1.0, longest / max(image.size))
-    return stretch(image, (max(1, round(image.width * scale)), max(1, round(image.height * scale))))
+    width = max(1, round(image.width * scale))
+    height = max(1, round(image.height * scale))
+    return stretch(image, (width, height))
 
 
 def sharpness(image: Picture) -> float:
-    """Energy of the finest detail. Comparable among frames of one clip."""
-    grey = shrink(image, 640).convert("L")
-    detail = np.asarray(grey, np.float32) - np.asarray(grey.filter(ImageFilter.BoxBlur(1)), np.float32)
+    """Returns the variance of an image's finest detail. Values can be compared among the frames of one clip."""
+    grey = shrink(image, _SHARPNESS_SIDE).convert("L")
+    blurred = grey.filter(ImageFilter.BoxBlur(1))
+    detail = np.asarray(grey, np.float32) - np.asarray(blurred, np.float32)
     return float(detail.var())

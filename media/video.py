@@ -1,244 +1,310 @@
-"""Video in and out through PyAV, one frame in memory at a time."""
+"""Reads, samples and writes video files. Frames are streamed, so a whole clip is never held in memory."""
 
 import bisect
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import av
 import numpy as np
 from av.container import InputContainer, OutputContainer
 from av.video.reformatter import ColorRange, Colorspace
-from PIL import Image
 
 from ..errors import InputError
-from .container import opened, undecodable
+from .container import EXACT_CONVERSION, decode_error, decode_frames, open_video, upright_picture
 from .files import replacing
-from .images import Picture, Size, stretch
-from .sound import RATE, Sound, as_frame
+from .images import Picture, Size
+from .sound import Sound, SoundWriter
 
-WHOLE = (0.0, 0.0)
-"""A window of (start, duration) in seconds; a duration of 0 runs to the end."""
+Window = tuple[float, float]
+"""A part of a clip, as its start and its duration in seconds. A duration of 0 runs to the end."""
 
+WHOLE: Window = (0.0, 0.0)
+"""The window that is all of a clip."""
+
+_ASSUMED_FPS = 25
+"""For a file that states no frame rate."""
+_ASSUMED_OWN_FPS = 16
+"""The same, for a clip that is taken to come from this package."""
+_TIME_TOLERANCE = 1e-6
+_HELD_PER_SAMPLE = 8
+"""How many frames of a stream may be held for each one that is wanted."""
+
+_DRAFT_COMMENT = "WorldState draft"
+_PIXEL_FORMAT = "yuv420p"
 _BT709 = 1
-_EXACT: Any = 0x2 | 0x2000 | 0x4000 | 0x40000
-"""swscale's bilinear, full chroma in and out, and accurate rounding. Without them each pass darkens by a level."""
-_DRAFT = "WorldState draft"
-
-
-def _decoded(container: InputContainer) -> Iterator[av.VideoFrame]:
-    """Frames from the current position on. A damaged packet costs its own frame, not the clip."""
-    for packet in container.demux(container.streams.video[0]):
-        try:
-            frames = packet.decode()
-        except av.InvalidDataError:
-            continue
-        yield from (frame for frame in frames if isinstance(frame, av.VideoFrame))
-
-
-def _upright(frame: av.VideoFrame, container: InputContainer) -> Picture:
-    image = Image.fromarray(frame.to_ndarray(format="rgb24", interpolation=_EXACT))
-    pixel_shape = container.streams.video[0].sample_aspect_ratio
-    if pixel_shape and pixel_shape != 1:
-        image = stretch(image, (round(image.width * pixel_shape), image.height))
-    return image.rotate(frame.rotation, expand=True) if frame.rotation else image
-
-
-def read_frames(path: Path) -> Generator[Picture, None, None]:
-    """Every frame, upright."""
-    with opened(path) as container:
-        for frame in _decoded(container):
-            yield _upright(frame, container)
-
-
-def at_rate(path: Path, fps: float) -> Iterator[Picture]:
-    """The clip at another frame rate and its own speed, ending on its true last frame."""
-    with opened(path) as container:
-        rate = float(container.streams.video[0].average_rate or 25)
-        shown, origin, held = 0, None, None
-        for index, frame in enumerate(_decoded(container)):
-            time = index / rate if frame.pts is None else frame.time
-            origin = time if origin is None else origin
-            while held is not None and shown / fps < time - origin - 1e-6:
-                shown += 1
-                yield _upright(held, container)
-            held = frame
-        if held is not None:
-            yield _upright(held, container)
+_CONSTANT_RATE_FACTOR = "16"
+_MAX_RATE_DENOMINATOR = 1001
+"""As in NTSC's 30000/1001."""
 
 
 class Header(NamedTuple):
+    """What a video file says of itself."""
+
     size: Size
     fps: float
     length: int
+    """The number of frames."""
     draft: bool
 
 
 def measure(path: Path) -> Header:
-    """To be trusted only for clips that this package wrote."""
-    with opened(path) as container:
+    """Returns a video file's header. It is to be trusted only for clips that this package wrote."""
+    with open_video(path) as container:
         stream = container.streams.video[0]
-        draft = container.metadata.get("comment") == _DRAFT
-        return Header((stream.width, stream.height), float(stream.average_rate or 16), stream.frames, draft)
+        return Header(
+            size=(stream.width, stream.height),
+            fps=float(stream.average_rate or _ASSUMED_OWN_FPS),
+            length=stream.frames,
+            draft=container.metadata.get("comment") == _DRAFT_COMMENT,
+        )
 
 
 def duration(path: Path) -> float:
-    """Seconds from the first frame to the last, by the packets."""
-    with opened(path) as container:
+    """Returns the seconds from a video's first frame to its last, by its packets and not by its header."""
+    with open_video(path) as container:
         stream = container.streams.video[0]
-        stamps = [packet.pts for packet in container.demux(stream) if packet.size]
-        known = [stamp for stamp in stamps if stamp is not None]
+        timestamps = [packet.pts for packet in container.demux(stream) if packet.size]
+        known = [timestamp for timestamp in timestamps if timestamp is not None]
         if known and stream.time_base:
             return float((max(known) - min(known)) * stream.time_base)
-        return max(0, len(stamps) - 1) / float(stream.average_rate or 25)
+        intervals = max(0, len(timestamps) - 1)
+        return intervals / _frame_rate(container)
+
+
+def read_frames(path: Path) -> Generator[Picture, None, None]:
+    """Yields every frame of a video file, upright."""
+    with open_video(path) as container:
+        for frame in decode_frames(container):
+            yield upright_picture(frame, container)
+
+
+def at_rate(path: Path, fps: float) -> Iterator[Picture]:
+    """Yields a video's frames at another frame rate, ending on its true last frame.
+
+    Frames are repeated or dropped, so the clip keeps its speed.
+    """
+    with open_video(path) as container:
+        timed_frames = _timed_frames(container)
+        first = next(timed_frames, None)
+        if first is None:
+            return
+        start_time, current = first
+        yielded = 0
+        for time, following in timed_frames:
+            while yielded / fps < time - start_time - _TIME_TOLERANCE:
+                yielded += 1
+                yield upright_picture(current, container)
+            current = following
+        yield upright_picture(current, container)
+
+
+def _frame_rate(container: InputContainer) -> float:
+    return float(container.streams.video[0].average_rate or _ASSUMED_FPS)
+
+
+def _timed_frames(container: InputContainer) -> Iterator[tuple[float, av.VideoFrame]]:
+    """Yields each frame with its time in seconds. A frame without a timestamp is timed by the frame rate."""
+    rate = _frame_rate(container)
+    for index, frame in enumerate(decode_frames(container)):
+        time = index / rate if frame.pts is None else frame.time
+        yield time, frame
 
 
 def spread(positions: Sequence[float], count: int) -> list[int]:
-    """Indices of up to `count` sorted positions at even steps. The last one is always among them."""
+    """Returns the indices of up to `count` of the sorted positions, at even steps. The last is always among them."""
     if len(positions) <= count:
         return list(range(len(positions)))
+    # The targets run backwards, so that a count of 1 gives the last position.
     targets = np.linspace(positions[-1], positions[0], count)
-    return sorted({max(0, bisect.bisect_right(positions, target) - 1) for target in targets})
+    return sorted({_index_at_or_before(positions, target) for target in targets})
+
+
+def _index_at_or_before(positions: Sequence[float], target: float) -> int:
+    return max(0, bisect.bisect_right(positions, target) - 1)
 
 
 def thin(frames: Iterable[Picture], count: int) -> list[Picture]:
-    """As `spread`, for a stream of unknown length, holding only a few times `count` frames at once."""
-    kept: dict[int, Picture] = {}
+    """Returns up to `count` evenly spaced frames of a stream of unknown length, ending with its last.
+
+    It holds one frame in every `stride`, and doubles the stride whenever it holds too many.
+    """
+    held: dict[int, Picture] = {}
     stride = 1
     for index, frame in enumerate(frames):
-        if (index - 1) % stride:
-            del kept[index - 1]
-        if len(kept) > 8 * count:
+        previous = index - 1
+        if previous % stride != 0:  # That frame was held only in case it was the last.
+            del held[previous]
+        if len(held) > _HELD_PER_SAMPLE * count:
             stride *= 2
-            kept = {at: picture for at, picture in kept.items() if at % stride == 0}
-        kept[index] = frame
-    positions = list(kept)
-    return [kept[positions[index]] for index in spread(positions, count)]
+            held = {position: picture for position, picture in held.items() if position % stride == 0}
+        held[index] = frame
+    positions = list(held)
+    return [held[positions[index]] for index in spread(positions, count)]
 
 
-def sample_frames(path: Path, count: int, window: tuple[float, float] = WHOLE) -> list[Picture]:
-    """Up to `count` upright frames at even times, in order, ending with the true last frame.
+def sample_frames(path: Path, count: int, window: Window = WHOLE) -> list[Picture]:
+    """Returns up to `count` upright frames at even times, in order, ending with the true last frame.
 
     Times come from the packets, since headers misstate both length and frame rate.
     """
-    frames = _sample_by_seeking(path, count, window) or _sample_by_decoding(path, count, window)
+    frames = _sample_by_seeking(path, count, window)
     if not frames:
-        raise undecodable(path, "no frame could be read")
+        frames = _sample_by_decoding(path, count, window)
+    if not frames:
+        raise decode_error(path, "no frame could be read")
     return frames
 
 
-def _within(seconds: float, window: tuple[float, float]) -> bool:
-    start, duration = window
-    return seconds >= start - 1e-6 and (not duration or seconds < start + duration - 1e-6)
+def _is_within(seconds: float, window: Window) -> bool:
+    start, length = window
+    if seconds < start - _TIME_TOLERANCE:
+        return False
+    return not length or seconds < start + length - _TIME_TOLERANCE
 
 
-def _sample_by_seeking(path: Path, count: int, window: tuple[float, float]) -> list[Picture] | None:
-    """None when the file's timestamps cannot be trusted to find every frame."""
-    with opened(path) as container:
-        stream = container.streams.video[0]
-        stamps, keyframes = [], []
-        for packet in container.demux():
-            if packet.is_corrupt and "mp4" in container.format.name:
-                # This format indexes every packet, so a short one means that the file stops before its clip does.
-                raise InputError(f"{path}: the file is cut short, so its last frame is lost. Copy or export it again.")
-            if not packet.size or packet.stream.index != stream.index:
-                continue
-            if packet.pts is None:
-                return None
-            if packet.is_keyframe:
-                keyframes.append(packet.pts)
-            if not packet.is_discard:
-                stamps.append(packet.pts)
-        if not stamps or not keyframes or not stream.time_base:
+class _PacketIndex(NamedTuple):
+    """The sorted timestamps of a video's frames, and of those among them that can be sought to."""
+
+    frames: list[int]
+    keyframes: list[int]
+
+
+def _index_packets(container: InputContainer, path: Path) -> _PacketIndex | None:
+    """Lists the timestamps without decoding anything. Returns None if any are missing."""
+    stream = container.streams.video[0]
+    frames = []
+    keyframes = []
+    for packet in container.demux():
+        if packet.is_corrupt and "mp4" in container.format.name:
+            # This format indexes every packet, so a short one means that the file stops before its clip does.
+            raise InputError(f"{path}: the file is cut short, so its last frame is lost. Copy or export it again.")
+        if not packet.size or packet.stream.index != stream.index:
+            continue
+        if packet.pts is None:
             return None
-        origin = min(stamps)
-        stamps = sorted(stamp for stamp in stamps if _within(float((stamp - origin) * stream.time_base), window))
-        keyframes.sort()
-        images: list[Picture] = []
+        if packet.is_keyframe:
+            keyframes.append(packet.pts)
+        if not packet.is_discard:
+            frames.append(packet.pts)
+    if not frames or not keyframes:
+        return None
+    return _PacketIndex(sorted(frames), sorted(keyframes))
+
+
+def _sample_by_seeking(path: Path, count: int, window: Window) -> list[Picture] | None:
+    """Decodes only from the keyframe before each sample. Returns None if the timestamps cannot be trusted."""
+    with open_video(path) as container:
+        stream = container.streams.video[0]
+        index = _index_packets(container, path)
+        if index is None or not stream.time_base:
+            return None
+        start = index.frames[0]
+        timestamps = [pts for pts in index.frames if _is_within(float((pts - start) * stream.time_base), window)]
+        targets = [timestamps[position] for position in spread(timestamps, count)]
+
+        pictures: list[Picture] = []
         frames: Iterator[av.VideoFrame] = iter(())
-        reached = None
-        for target in (stamps[index] for index in spread(stamps, count)):
-            keyframe = keyframes[max(0, bisect.bisect_right(keyframes, target) - 1)]
-            if reached is None or keyframe > reached:
+        previous_target = None
+        for target in targets:
+            keyframe = index.keyframes[_index_at_or_before(index.keyframes, target)]
+            if previous_target is None or keyframe > previous_target:
                 try:
                     container.seek(keyframe, stream=stream)
                 except av.FFmpegError:
                     return None
-                frames = _decoded(container)
-            frame = next((frame for frame in frames if frame.pts is None or frame.pts >= target), None)
-            if frame is None or frame.pts != target:
+                frames = decode_frames(container)
+            frame = _advance_to(frames, target)
+            if frame is None:
                 return None
-            images.append(_upright(frame, container))
-            reached = target
-        # Some containers stamp frames in decoding order, so the latest stamp need not be the last frame.
-        return None if not window[1] and next(frames, None) is not None else images
+            pictures.append(upright_picture(frame, container))
+            previous_target = target
+
+        # Some containers stamp frames in decoding order, so the latest timestamp need not be the last frame's.
+        _, length = window
+        if not length and next(frames, None) is not None:
+            return None
+        return pictures
 
 
-def _sample_by_decoding(path: Path, count: int, window: tuple[float, float]) -> list[Picture]:
-    with opened(path) as container:
-        rate = float(container.streams.video[0].average_rate or 25)
-        times = sorted(index / rate if f.pts is None else f.time for index, f in enumerate(_decoded(container)))
-    kept = [index for index, time in enumerate(times) if _within(time - times[0], window)]
-    wanted = {kept[index] for index in spread([times[index] for index in kept], count)}
-    with opened(path) as container:
-        return [_upright(frame, container) for index, frame in enumerate(_decoded(container)) if index in wanted]
+def _advance_to(frames: Iterator[av.VideoFrame], timestamp: int) -> av.VideoFrame | None:
+    """Decodes up to the frame with this timestamp, and returns it. Returns None if it is not where it should be."""
+    for frame in frames:
+        if frame.pts == timestamp:
+            return frame
+        if frame.pts is None or frame.pts > timestamp:
+            return None
+    return None
 
 
-class _Track:
-    """Writes sound beside the frames as they come, so that neither piles up."""
-
-    def __init__(self, container: OutputContainer, sound: Sound) -> None:
-        self._container, self._stream = container, container.add_stream("aac", RATE, layout="stereo")
-        self._blocks, self._waiting, self._written = iter(sound), np.zeros((2, 0), np.float32), 0
-
-    def write_until(self, seconds: float) -> None:
-        while (wanted := round(seconds * RATE) - self._written) > 0:
-            if not self._waiting.size:
-                self._waiting = next(self._blocks, np.zeros((2, wanted), np.float32))
-                continue
-            frame, self._waiting = as_frame(self._waiting[:, :wanted]), self._waiting[:, wanted:]
-            frame.pts, self._written = self._written, self._written + frame.samples
-            self._container.mux(self._stream.encode(frame))
-
-    def finish(self) -> None:
-        self._container.mux(self._stream.encode())
+def _sample_by_decoding(path: Path, count: int, window: Window) -> list[Picture]:
+    """Decodes the whole file twice: once to learn the frames' times, and once to keep the samples."""
+    with open_video(path) as container:
+        times = sorted(time for time, _ in _timed_frames(container))
+    indices = [index for index, time in enumerate(times) if _is_within(time - times[0], window)]
+    times_in_window = [times[index] for index in indices]
+    wanted = {indices[position] for position in spread(times_in_window, count)}
+    with open_video(path) as container:
+        frames = decode_frames(container)
+        return [upright_picture(frame, container) for index, frame in enumerate(frames) if index in wanted]
 
 
 def write_video(
     path: Path, frames: Iterable[Picture], fps: float, draft: bool = False, sound: Sound | None = None
 ) -> int:
-    """Stream frames of one size into an H.264 MP4, and return how many there were. The sound ends when they do."""
-    written = 0
+    """Streams frames of one size into an H.264 MP4, and returns how many there were. The sound ends when they do."""
     with replacing(path) as scratch:
         with av.open(str(scratch.resolve()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
-            container.metadata.update({"comment": _DRAFT} if draft else {})
-            stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"crf": "16"})
-            track = None if sound is None else _Track(container, sound)
-            for image in frames:
-                if not written:
-                    # Players expect 4:2:0, which has no odd sizes.
-                    stream.width, stream.height = (side + side % 2 for side in image.size)
-                    stream.pix_fmt = "yuv420p"
-                    codec = stream.codec_context
-                    codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
-                    codec.color_range = ColorRange.MPEG
-                frame = av.VideoFrame.from_image(image).reformat(
-                    stream.width,
-                    stream.height,
-                    "yuv420p",
-                    dst_colorspace=Colorspace.ITU709,
-                    dst_color_range=ColorRange.MPEG,
-                    interpolation=_EXACT,
-                )
-                container.mux(stream.encode(frame))
-                written += 1
-                if track:
-                    track.write_until(written / fps)
-            if written:
-                container.mux(stream.encode())
-                if track:
-                    track.finish()
-        if not written:
+            if draft:
+                container.metadata["comment"] = _DRAFT_COMMENT
+            frame_count = _encode(container, frames, fps, sound)
+        if frame_count == 0:
             raise InputError(f"{path.name}: there are no frames to write.")
-    return written
+    return frame_count
+
+
+def _encode(container: OutputContainer, frames: Iterable[Picture], fps: float, sound: Sound | None) -> int:
+    """Adds the video and sound streams to an open file, and returns the number of frames."""
+    rate = Fraction(fps).limit_denominator(_MAX_RATE_DENOMINATOR)
+    stream = container.add_stream("libx264", rate, {"crf": _CONSTANT_RATE_FACTOR})
+    sound_writer = None if sound is None else SoundWriter(container, sound)
+
+    frame_count = 0
+    for picture in frames:
+        if frame_count == 0:
+            _set_format(stream, picture.size)
+        container.mux(stream.encode(_to_yuv(picture, stream)))
+        frame_count += 1
+        if sound_writer:
+            sound_writer.write_until(frame_count / fps)
+
+    if frame_count > 0:
+        container.mux(stream.encode())  # Flushes the encoder.
+        if sound_writer:
+            sound_writer.finish()
+    return frame_count
+
+
+def _set_format(stream: av.VideoStream, size: Size) -> None:
+    # Players expect 4:2:0, which has no odd sizes.
+    width, height = size
+    stream.width = width + width % 2
+    stream.height = height + height % 2
+    stream.pix_fmt = _PIXEL_FORMAT
+    codec = stream.codec_context
+    codec.colorspace = _BT709
+    codec.color_primaries = _BT709
+    codec.color_trc = _BT709
+    codec.color_range = ColorRange.MPEG
+
+
+def _to_yuv(picture: Picture, stream: av.VideoStream) -> av.VideoFrame:
+    return av.VideoFrame.from_image(picture).reformat(
+        stream.width,
+        stream.height,
+        _PIXEL_FORMAT,
+        dst_colorspace=Colorspace.ITU709,
+        dst_color_range=ColorRange.MPEG,
+        interpolation=EXACT_CONVERSION,
+    )
