@@ -1,4 +1,8 @@
-"""Nodes that let any other model's nodes stand in for a stage, and a clip to try things on."""
+"""The nodes of the "exchange" menu. They let any other model's nodes stand in for the editor or the renderer.
+
+Unpack turns a transition into plain images and strings, and Repack turns the other model's frames into a video.
+Sample Clip gives a video to try things on.
+"""
 
 from typing import Any
 
@@ -11,40 +15,55 @@ from ..state.transition import Transition
 from .shared import folders, sockets
 from .shared.pictures import last_picture, to_images, to_pictures, to_sound, to_video
 
-_SLOTS = 3
+_REFERENCE_OUTPUTS = 3
 
 
 class Unpack(io.ComfyNode):
+    """Gives a transition's first frame, prompts and reference pictures on ordinary sockets."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        limit = "How many references your editor takes. The instruction mentions only those."
+        reference_outputs = [
+            io.Image.Output(f"reference_{number}", tooltip="Empty when not needed, so wire it to an optional input.")
+            for number in range(1, _REFERENCE_OUTPUTS + 1)
+        ]
         return sockets.schema(
             "Unpack",
             "Unpack Transition",
             "exchange",
             "A transition as plain strings and images.",
-            inputs=[sockets.transition(), io.Int.Input("max_references", default=2, min=0, max=_SLOTS, tooltip=limit)],
+            inputs=[
+                sockets.transition(),
+                io.Int.Input(
+                    "max_references",
+                    default=2,
+                    min=0,
+                    max=_REFERENCE_OUTPUTS,
+                    tooltip="How many references your editor takes. The instruction mentions only those.",
+                ),
+            ],
             outputs=[
                 io.Image.Output("first_frame", tooltip="The true last frame so far; Picture 1 in the instruction."),
                 io.String.Output("video_prompt"),
                 io.String.Output("edit_instruction"),
-                *(
-                    io.Image.Output(f"reference_{n}", tooltip="Empty when not needed, so wire it to an optional input.")
-                    for n in range(1, _SLOTS + 1)
-                ),
+                *reference_outputs,
             ],
         )
 
     @classmethod
     def execute(cls, transition: Transition, max_references: int) -> io.NodeOutput:
         cache = folders.cache()
-        instruction, keys = transition.edit_brief(max_references, layout_frame(cache, transition))
-        references = [to_images([cache.get(key)]) for key in keys] + [None] * (_SLOTS - len(keys))
-        first = to_images([transition.before.boundary(cache)])
-        return io.NodeOutput(first, transition.video_prompt, instruction, *references)
+        layout = layout_frame(cache, transition)
+        instruction, reference_hashes = transition.edit_brief(max_references, layout)
+        references = [to_images([cache.get(frame_hash)]) for frame_hash in reference_hashes]
+        empty_outputs = [None] * (_REFERENCE_OUTPUTS - len(references))
+        first_frame = to_images([transition.before.boundary(cache)])
+        return io.NodeOutput(first_frame, transition.video_prompt, instruction, *references, *empty_outputs)
 
 
 class Repack(io.ComfyNode):
+    """Stores another model's frames as a clip, and gives its last frame as it was before encoding."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -62,14 +81,16 @@ class Repack(io.ComfyNode):
 
     @classmethod
     def execute(cls, images: Tensor, fps: float, audio: Any = None) -> io.NodeOutput:
-        last, (clip, _) = (
-            last_picture(images),
-            folders.cache().put_clip(to_pictures(images), fps, sound=to_sound(audio)),
-        )
-        return io.NodeOutput(to_video(folders.cache().clip_path(clip)), to_images([last]))
+        last_frame = last_picture(images)
+        cache = folders.cache()
+        clip_hash, _ = cache.put_clip(to_pictures(images), fps, sound=to_sound(audio))
+        video = to_video(cache.clip_path(clip_hash))
+        return io.NodeOutput(video, to_images([last_frame]))
 
 
 class SampleClip(io.ComfyNode):
+    """Gives the drawn sample clip, so that a template runs before the user has a video of their own."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -82,5 +103,6 @@ class SampleClip(io.ComfyNode):
 
     @classmethod
     def execute(cls) -> io.NodeOutput:
-        clip, _ = folders.cache().put_clip(sample.sample_clip(), sample.FPS)
-        return io.NodeOutput(to_video(folders.cache().clip_path(clip)))
+        cache = folders.cache()
+        clip_hash, _ = cache.put_clip(sample.sample_clip(), sample.FPS)
+        return io.NodeOutput(to_video(cache.clip_path(clip_hash)))

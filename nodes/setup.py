@@ -1,27 +1,34 @@
-"""`worldstate doctor` and `worldstate models`, for people who have only ComfyUI."""
+"""The nodes of the "setup" menu, which check this computer and download models.
+
+They do what `worldstate doctor` and `worldstate models download` do, for people who have only ComfyUI.
+"""
 
 import secrets
 
 from comfy_api.latest import io, ui
 
 from ..backends.catalogue import catalogue
-from ..backends.doctor import downloads_for, examine
+from ..backends.doctor import Finding, downloads_for, examine
 from ..backends.downloads import needs_consent, require_space
 from ..media.files import digest
 from .shared import folders, host, sockets
 
 _SECRET = secrets.token_hex()
 """New at every start, so that no shared workflow can arrive with a large download already agreed to."""
+_CONFIRMATION_CODE_LENGTH = 6
 
 
 class _Uncached(io.ComfyNode):
+    """A node that runs every time, because it reports on the computer, which changes while its inputs do not."""
+
     @classmethod
     def fingerprint_inputs(cls, **inputs: object) -> float:
-        """These describe the computer, which changes while their inputs do not. NaN never equals itself."""
-        return float("nan")
+        return folders.ALWAYS_RERUN
 
 
 class Doctor(_Uncached):
+    """Reports whether this computer can run a preset, with the problems first."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -36,18 +43,17 @@ class Doctor(_Uncached):
 
     @classmethod
     def execute(cls, preset: str) -> io.NodeOutput:
-        findings = sorted(examine(preset, folders.model_path), key=lambda f: (f.status == "ok", f.topic == "library"))
-        text = "\n".join(map(str, findings))
-        return io.NodeOutput(text, ui=ui.PreviewText(text))
+        findings = sorted(examine(preset, folders.model_path), key=_display_order)
+        return _text_output([str(finding) for finding in findings])
 
 
 class DownloadModels(_Uncached):
+    """Downloads the missing files of a preset or model. A large download needs a typed confirmation code."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        names = [
-            *catalogue().presets,
-            *(name for name, model in catalogue().models.items() if model.repository or model.files),
-        ]
+        downloadable_models = [name for name, model in catalogue().models.items() if model.repository or model.files]
+        names = [*catalogue().presets, *downloadable_models]
         return sockets.schema(
             "DownloadModels",
             "Download Models",
@@ -63,14 +69,31 @@ class DownloadModels(_Uncached):
 
     @classmethod
     def execute(cls, name: str, confirm: str) -> io.NodeOutput:
-        missing = [download for download in downloads_for([name], folders.model_path) if download.find() is None]
-        total, code = sum(download.gb for download in missing), digest(_SECRET, name)[:6]
-        lines = [f"{download.name}: about {download.gb:g} GB" for download in missing]
-        if needs_consent(missing) and confirm.strip().lower() != code:
-            lines.insert(0, f"To download about {total:.0f} GB, type {code} into 'confirm' and run again.")
-        else:
-            require_space(missing)
-            for download in missing:
-                download.fetch(host.monitor())
-            lines.insert(0, "Downloaded. Press R to refresh the model lists." if missing else "Nothing is missing.")
-        return io.NodeOutput("\n".join(lines), ui=ui.PreviewText("\n".join(lines)))
+        downloads = downloads_for([name], folders.model_path)
+        missing = [download for download in downloads if download.find() is None]
+        if not missing:
+            return _text_output(["Nothing is missing."])
+
+        listing = [f"{download.name}: about {download.gb:g} GB" for download in missing]
+        code = digest(_SECRET, name)[:_CONFIRMATION_CODE_LENGTH]
+        is_confirmed = confirm.strip().lower() == code
+        if needs_consent(missing) and not is_confirmed:
+            total_gb = sum(download.gb for download in missing)
+            request = f"To download about {total_gb:.0f} GB, type {code} into 'confirm' and run again."
+            return _text_output([request, *listing])
+
+        require_space(missing)
+        for download in missing:
+            download.fetch(host.monitor())
+        return _text_output(["Downloaded. Press R to refresh the model lists.", *listing])
+
+
+def _display_order(finding: Finding) -> tuple[bool, bool]:
+    """Sorts what needs attention before what is fine, and within each, the long list of libraries last."""
+    return finding.status == "ok", finding.topic == "library"
+
+
+def _text_output(lines: list[str]) -> io.NodeOutput:
+    """Gives the lines as the node's one output, and shows them on the node."""
+    text = "\n".join(lines)
+    return io.NodeOutput(text, ui=ui.PreviewText(text))

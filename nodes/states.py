@@ -1,4 +1,4 @@
-"""Nodes that save, load, show and correct a state."""
+"""The nodes of the "state" menu, which save, load, show, correct and share a state."""
 
 from comfy_api.latest import io
 
@@ -9,10 +9,14 @@ from ..state.words import describe
 from .shared import folders, sockets, views
 from .shared.pictures import to_images
 
-_NAME = "worldstate/state"
+_DEFAULT_NAME = "worldstate/state"
+_CORRECTION_EXAMPLES = "One to a line: 'apple.count = 3', 'apple inside box', 'add key: small, brass', 'remove key'."
+_BYTES_PER_MB = 1e6
 
 
 class SaveState(io.ComfyNode):
+    """Writes a state to a new numbered file in the output folder."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -22,7 +26,7 @@ class SaveState(io.ComfyNode):
             "Writes a state as JSON in the output folder, with its pictures in a 'frames' folder beside it.",
             inputs=[
                 sockets.State.Input("state", tooltip="The state to save."),
-                io.String.Input("name", default=_NAME, tooltip="A number is added, so nothing is overwritten."),
+                io.String.Input("name", default=_DEFAULT_NAME, tooltip="A number is added, so nothing is overwritten."),
             ],
             outputs=[io.String.Output("name")],
             is_output_node=True,
@@ -34,6 +38,8 @@ class SaveState(io.ComfyNode):
 
 
 class LoadState(io.ComfyNode):
+    """Reads a saved state, and copies its pictures into the cache."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -43,21 +49,27 @@ class LoadState(io.ComfyNode):
             "Reads a state that Save State, Continue or the command line wrote.",
             inputs=[
                 io.Combo.Input("folder", options=["output", "input"], tooltip="Which of ComfyUI's folders it is in."),
-                io.String.Input("name", default=_NAME, tooltip="A .json file; without its number, the newest is read."),
+                io.String.Input(
+                    "name", default=_DEFAULT_NAME, tooltip="A .json file; without its number, the newest is read."
+                ),
             ],
             outputs=[sockets.State.Output("state")],
         )
 
     @classmethod
     def fingerprint_inputs(cls, folder: str | None = None, name: str | None = None) -> str | float:
+        """Returns a value that changes with the file, so that ComfyUI runs the node again."""
         return folders.saved_fingerprint(folder, name)
 
     @classmethod
     def execute(cls, folder: str, name: str) -> io.NodeOutput:
-        return io.NodeOutput(State.load(folders.newest(folder, name), folders.cache()))
+        path = folders.newest(folder, name)
+        return io.NodeOutput(State.load(path, folders.cache()))
 
 
 class ViewState(io.ComfyNode):
+    """Shows a state on the node, and gives it as text and pictures."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -75,16 +87,27 @@ class ViewState(io.ComfyNode):
 
     @classmethod
     def execute(cls, state: State) -> io.NodeOutput:
-        keys = dict.fromkeys([state.last_frame, *(r.frame for entity in state.entities for r in entity.references[:1])])
-        pictures = [folders.cache().get(key) for key in keys if key]
+        cache = folders.cache()
+        pictures = [cache.get(frame_hash) for frame_hash in _frames_to_show(state)]
+        images = to_images(pictures) if pictures else None
         text = describe(state)
-        return io.NodeOutput(text, to_images(pictures) if pictures else None, ui=views.shown(text, views.state(state)))
+        return io.NodeOutput(text, images, ui=views.shown(text, views.state(state)))
+
+
+def _frames_to_show(state: State) -> list[str]:
+    """Returns the hashes of the last frame and of each entity's first reference, without repeats."""
+    frame_hashes = [state.last_frame] if state.last_frame else []
+    for entity in state.entities:
+        if entity.references:
+            frame_hashes.append(entity.references[0].frame)
+    return list(dict.fromkeys(frame_hashes))
 
 
 class CorrectState(io.ComfyNode):
+    """Applies the user's typed corrections to a state, and shows what they changed."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        forms = "One to a line: 'apple.count = 3', 'apple inside box', 'add key: small, brass', 'remove key'."
         return sockets.schema(
             "CorrectState",
             "Correct State",
@@ -92,7 +115,7 @@ class CorrectState(io.ComfyNode):
             "Applies your corrections. They are part of the workflow, and marked in the state as yours.",
             inputs=[
                 sockets.State.Input("state", tooltip="The state to correct."),
-                io.String.Input("corrections", multiline=True, default="", tooltip=forms),
+                io.String.Input("corrections", multiline=True, default="", tooltip=_CORRECTION_EXAMPLES),
             ],
             outputs=[sockets.State.Output("state")],
         )
@@ -100,11 +123,15 @@ class CorrectState(io.ComfyNode):
     @classmethod
     def execute(cls, state: State, corrections: str) -> io.NodeOutput:
         corrected = correct(state, corrections)
-        shown = views.shown(describe(corrected), views.state(corrected, state)) if corrections.strip() else None
-        return io.NodeOutput(corrected, ui=shown)
+        if not corrections.strip():
+            return io.NodeOutput(corrected)
+        view = views.state(corrected, compared_with=state)
+        return io.NodeOutput(corrected, ui=views.shown(describe(corrected), view))
 
 
 class ExportState(io.ComfyNode):
+    """Packs a state and its pictures into one string, which Embedded State can hold."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -120,11 +147,14 @@ class ExportState(io.ComfyNode):
     @classmethod
     def execute(cls, state: State) -> io.NodeOutput:
         bundle = to_bundle(state, folders.cache())
-        text = f"{len(set(state.held_frames()))} pictures, {len(bundle) / 1e6:.1f} MB"
-        return io.NodeOutput(bundle, ui=views.shown(text, {"kind": "bundle", "bundle": bundle}))
+        picture_count = len(set(state.held_frames()))
+        text = f"{picture_count} pictures, {len(bundle) / _BYTES_PER_MB:.1f} MB"
+        return io.NodeOutput(bundle, ui=views.shown(text, views.bundle_view(bundle)))
 
 
 class EmbeddedState(io.ComfyNode):
+    """Unpacks a state from a string that is saved in the workflow itself."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(

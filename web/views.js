@@ -1,69 +1,99 @@
-// Turns the values that nodes report into elements. Every string goes in as text, never as markup.
+// Draws the views that nodes/shared/views.py writes, as DOM elements.
+// Names and prompts may come from anyone, so every string goes in as text, never as markup.
 
+const STATUS_SYMBOLS = { pass: "\u2713", fail: "\u2717", unscored: "?" };
+
+// Returns a new element. Children are elements or strings; null and "" are left out.
 export function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children.filter((child) => child != null && child !== ""));
-  return made;
+  const created = document.createElement(tag);
+  created.className = className;
+  created.append(...children.filter((child) => child != null && child !== ""));
+  return created;
 }
 
-function button(label, act) {
-  return Object.assign(element("button", "", label), { onclick: act || null, disabled: !act });
+// Returns a button, which is disabled if there is nothing for it to do.
+function button(label, onClick) {
+  const created = element("button", "", label);
+  created.onclick = onClick;
+  created.disabled = !onClick;
+  return created;
 }
 
-function card(entity, state) {
-  const source = state.thumbnails[entity.frame];
-  const picture = source?.startsWith("data:image/jpeg;") ? Object.assign(element("img", ""), { src: source }) : null;
-  const mark = entity.visibility === "visible" ? null : element("span", "mark", entity.visibility);
-  const words = element("div", "", element("b", "", entity.name), mark, element("small", "", entity.facts));
-  return element("div", `card ${entity.visibility}${entity.changed ? " changed" : ""}`, picture, words);
+// Returns an image, or null unless the URL holds the JPEG itself, so that a view can never fetch anything.
+function thumbnail(url) {
+  if (!url?.startsWith("data:image/jpeg;")) return null;
+  const image = element("img", "");
+  image.src = url;
+  return image;
 }
 
-// Each thing hangs from its host by an edge that names the relation. Other relations are listed below.
-function graph(state) {
+function drawCard(entity, state) {
+  const name = element("b", "", entity.name);
+  const badge = entity.visibility === "visible" ? null : element("span", "mark", entity.visibility);
+  const facts = element("small", "", entity.facts);
+  const caption = element("div", "", name, badge, facts);
+
+  const classes = ["card", entity.visibility];
+  if (entity.changed) classes.push("changed");
+  return element("div", classes.join(" "), thumbnail(state.thumbnails[entity.frame]), caption);
+}
+
+// Draws an entity's card. Each thing that it hosts hangs below it, by an edge that names the relation.
+function drawTree(entity, state) {
+  const hosted = state.entities.filter((other) => other.host === entity.id);
+  const edges = hosted.map((other) => {
+    const relation = element("i", "", other.relation);
+    return element("div", "edge", relation, drawTree(other, state));
+  });
+  return element("div", "", drawCard(entity, state), ...edges);
+}
+
+function drawState(state) {
   const ids = new Set(state.entities.map((entity) => entity.id));
-  const branch = (entity) => {
-    const held = state.entities.filter((other) => other.host === entity.id);
-    const edges = held.map((other) => element("div", "edge", element("i", "", other.relation), branch(other)));
-    return element("div", "", card(entity, state), ...edges);
-  };
-  const roots = state.entities.filter((entity) => !ids.has(entity.host)).map(branch);
+  const roots = state.entities.filter((entity) => !ids.has(entity.host));
+  const trees = roots.map((entity) => drawTree(entity, state));
   const lines = state.lines.map((line) => element("small", "", line));
-  return element("div", "graph", ...(roots.length || lines.length ? [...roots, ...lines] : ["Nothing is known yet."]));
+  if (trees.length === 0 && lines.length === 0) return element("div", "graph", "Nothing is known yet.");
+  return element("div", "graph", ...trees, ...lines);
 }
 
-const TICKS = { pass: "\u2713", fail: "\u2717", unscored: "?" };
+function drawTransition({ before, after }) {
+  const drawSide = (heading, state) => element("div", "", element("h4", "", heading), drawState(state));
+  return element("div", "sides", drawSide("Before", before), drawSide("After", after));
+}
 
+function drawAnswer({ status, question, probability, reason }) {
+  const symbol = element("b", "", STATUS_SYMBOLS[status]);
+  const wording = element("span", "", question, element("small", "", reason));
+  const figure = element("span", "", probability?.toFixed(2));
+  return element("div", `answer ${status}`, symbol, wording, figure);
+}
+
+function drawVerdict({ title, answers }) {
+  return element("div", "verdict", element("h4", "", title), ...answers.map(drawAnswer));
+}
+
+function drawLedger({ title, values, actions }, { play }) {
+  const entries = values.map(([name, value]) => {
+    return element("div", "entry", element("span", "", name), element("b", "", value));
+  });
+  const buttons = actions.map((action) => {
+    const onClick = play ? () => play(action) : null;
+    return button(action, onClick);
+  });
+  return element("div", "ledger", element("h4", "", title), ...entries, element("div", "actions", ...buttons));
+}
+
+function drawBundle({ bundle }, { embed }) {
+  const addButton = button("Add to this workflow", () => embed(bundle));
+  return element("div", "actions", addButton);
+}
+
+// The function that draws each kind of view. It is given the view, and the handlers for its buttons.
 export const views = {
-  state: graph,
-  transition: ({ before, after }) =>
-    element(
-      "div",
-      "sides",
-      element("div", "", element("h4", "", "Before"), graph(before)),
-      element("div", "", element("h4", "", "After"), graph(after)),
-    ),
-  verdict: ({ title, answers }) =>
-    element(
-      "div",
-      "verdict",
-      element("h4", "", title),
-      ...answers.map(({ status, question, probability, reason }) =>
-        element(
-          "div",
-          `answer ${status}`,
-          element("b", "", TICKS[status]),
-          element("span", "", question, element("small", "", reason)),
-          element("span", "", probability == null ? "" : probability.toFixed(2)),
-        ),
-      ),
-    ),
-  ledger: ({ title, values, actions }, { play }) =>
-    element(
-      "div",
-      "ledger",
-      element("h4", "", title),
-      ...values.map(([name, value]) => element("div", "entry", element("span", "", name), element("b", "", value))),
-      element("div", "actions", ...actions.map((name) => button(name, play && (() => play(name))))),
-    ),
-  bundle: ({ bundle }, { embed }) => element("div", "actions", button("Add to this workflow", () => embed(bundle))),
+  state: drawState,
+  transition: drawTransition,
+  verdict: drawVerdict,
+  ledger: drawLedger,
+  bundle: drawBundle,
 };

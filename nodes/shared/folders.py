@@ -1,4 +1,7 @@
-"""ComfyUI's folders: the cache, saved files and models. No name from a workflow leads outside them."""
+"""Finds files in ComfyUI's folders: the cache, saved documents and models.
+
+Names come from workflows, which people share, so no name may lead outside these folders.
+"""
 
 import re
 from pathlib import Path
@@ -13,74 +16,117 @@ from ...media.files import inside
 from ...pipeline.cache import Cache
 from ...state.values import Document
 
+ALWAYS_RERUN = float("nan")
+"""A node's fingerprint that never equals the last one, since NaN does not equal itself."""
+
 
 def cache() -> Cache:
+    """Returns the cache of finished stages, which is in ComfyUI's user folder."""
     return Cache(Path(folder_paths.get_user_directory()) / "__worldstate" / "cache")
 
 
 def user_folder(name: str) -> Path:
-    """ComfyUI's input or output folder."""
-    return Path(folder_paths.get_input_directory() if name == "input" else folder_paths.get_output_directory())
+    """Returns ComfyUI's input folder if `name` is "input", and otherwise its output folder."""
+    if name == "input":
+        return Path(folder_paths.get_input_directory())
+    return Path(folder_paths.get_output_directory())
 
 
 def named(name: str, folder: Path | None = None) -> Path:
-    """In the output folder, unless another is given."""
+    """Returns the path that a name typed in a workflow stands for, in `folder` or by default the output folder."""
     folder = folder or user_folder("output")
-    if (path := inside(folder, name)) == folder.resolve():
+    path = inside(folder, name)
+    if path == folder.resolve():
         raise InputError("The name is empty. Give one such as 'worldstate/shot'.")
     return path
 
 
+def shown(path: Path) -> str:
+    """Returns the name that a user would type for a path in the output folder."""
+    return path.relative_to(user_folder("output").resolve()).as_posix()
+
+
 def numbered(folder: Path, name: str, suffix: str = "") -> list[Path]:
-    """Those of `name_00001`, `name_00002`... that exist under `folder`, in order, and then the next."""
+    """Returns those of `name_00001`, `name_00002`... that exist under `folder`, in order, and then the next one."""
     stem = named(name.removesuffix(suffix), folder)
+    existing = _existing_numbered(stem, suffix)
+    last_number = existing[-1][0] if existing else 0
+    next_path = stem.with_name(f"{stem.name}_{last_number + 1:05}{suffix}")
+    existing_paths = [path for _, path in existing]
+    return [*existing_paths, next_path]
+
+
+def _existing_numbered(stem: Path, suffix: str) -> list[tuple[int, Path]]:
+    """Returns the number and path of each `<stem>_<number><suffix>`, in order."""
+    if not stem.parent.is_dir():
+        return []
     pattern = re.compile(rf"{re.escape(stem.name)}_(\d+){re.escape(suffix)}")
-    siblings = stem.parent.iterdir() if stem.parent.is_dir() else ()
-    found = sorted((int(match[1]), path) for path in siblings if (match := pattern.fullmatch(path.name)))
-    following = stem.with_name(f"{stem.name}_{found[-1][0] + 1 if found else 1:05}{suffix}")
-    return [*(path for _, path in found), following]
+    existing = []
+    for path in stem.parent.iterdir():
+        match = pattern.fullmatch(path.name)
+        if match:
+            existing.append((int(match[1]), path))
+    return sorted(existing)
 
 
 def newest(folder: str, name: str) -> Path:
-    """The JSON file of this name, or else the last numbered one. It may not exist."""
+    """Returns the JSON file of exactly this name, or if there is none, the one with the highest number added.
+
+    `folder` is "input" or "output". If neither file exists, the exact name is returned, for its reader to report.
+    """
     root = user_folder(folder)
-    exact = inside(root, name.removesuffix(".json") + ".json")
-    saved = numbered(root, name, ".json")[:-1]
-    return saved[-1] if saved and not exact.exists() else exact
+    exact_path = inside(root, name.removesuffix(".json") + ".json")
+    *existing_paths, _ = numbered(root, name, ".json")
+    if existing_paths and not exact_path.exists():
+        return existing_paths[-1]
+    return exact_path
 
 
 def saved_fingerprint(folder: str | None, name: str | None) -> str | float:
-    """For a node that reads `newest`. Core gives no value for a name that comes by a link, so that always reruns."""
+    """Returns the fingerprint for a node that loads a saved JSON file, which changes whenever that file does."""
     if folder is None or name is None:
-        return float("nan")
+        return ALWAYS_RERUN  # ComfyUI gives no value here for an input that comes by a link.
+    if not name.strip():
+        return ""
     try:
-        return fingerprint(newest(folder, name)) if name.strip() else ""
+        return fingerprint(newest(folder, name))
     except InputError:
         return ""  # Running the node reports it.
 
 
 def save_numbered(document: Document, name: str) -> io.NodeOutput:
-    path = numbered(user_folder("output"), name, ".json")[-1]
+    """Saves a document under the next free number in the output folder, and returns its name as a node's output."""
+    *_, path = numbered(user_folder("output"), name, ".json")
     document.save(path, cache())
-    return io.NodeOutput(shown(path), ui=ui.PreviewText(f"Saved as {shown(path)}"))
-
-
-def shown(path: Path) -> str:
-    """A path in the output folder, as a user would type it."""
-    return path.relative_to(user_folder("output").resolve()).as_posix()
+    saved_name = shown(path)
+    return io.NodeOutput(saved_name, ui=ui.PreviewText(f"Saved as {saved_name}"))
 
 
 def model_path(file: File) -> Path:
-    """Where a file of the catalogue is, even in a subfolder or an extra model path, or else where it belongs."""
+    """Returns where a catalogue file is, even in a subfolder or an extra model path, or else where it belongs."""
     for name in folder_paths.get_filename_list(file.folder):
-        if Path(name).name == file.name and (path := folder_paths.get_full_path(file.folder, name)):
-            return Path(path)
-    folders = [Path(folder) for folder in folder_paths.get_folder_paths(file.folder)]
-    return next((folder for folder in folders if folder.name == file.folder), folders[0]) / file.name
+        if Path(name).name != file.name:
+            continue
+        full_path = folder_paths.get_full_path(file.folder, name)
+        if full_path:
+            return Path(full_path)
+    return _download_folder(file.folder) / file.name
+
+
+def _download_folder(kind: str) -> Path:
+    """Returns the folder for a kind of model. ComfyUI may list several, and the one named after the kind is best."""
+    candidates = [Path(folder) for folder in folder_paths.get_folder_paths(kind)]
+    for folder in candidates:
+        if folder.name == kind:
+            return folder
+    return candidates[0]
 
 
 def vlm_folders() -> dict[str, Path]:
-    """Model folders under models/vlm, and under any `vlm` entry of extra_model_paths.yaml."""
+    """Returns the model folders in models/vlm, and in any `vlm` entry of extra_model_paths.yaml, by their menu name."""
     folder_paths.add_model_folder_path("vlm", str(Path(folder_paths.models_dir) / "vlm"))
-    roots = map(Path, folder_paths.get_folder_paths("vlm"))
-    return {f"vlm/{config.parent.name}": config.parent for root in roots for config in root.glob("*/config.json")}
+    models = {}
+    for root in folder_paths.get_folder_paths("vlm"):
+        for config in Path(root).glob("*/config.json"):
+            models[f"vlm/{config.parent.name}"] = config.parent
+    return models

@@ -1,11 +1,11 @@
-"""The running ComfyUI: progress and cancel, its own nodes, and the graph being run."""
+"""Talks to the running ComfyUI: reports progress, notices a cancel, runs its core nodes and reads the current graph."""
 
 import json
 import re
 from pathlib import Path
 from typing import Any
 
-import comfy.model_management as memory
+import comfy.model_management
 import comfy.utils
 import folder_paths
 from comfy.cli_args import args
@@ -24,77 +24,124 @@ from ...media.container import add_metadata
 from ...media.files import digest
 
 WORKFLOW = [io.Hidden.prompt, io.Hidden.extra_pnginfo]
-"""The hidden inputs that `stamp` needs."""
+"""The hidden inputs that a node must declare in order to put the workflow into its videos."""
+
+_FILE_NAME = re.compile(r".{1,200}\.\w{2,12}")
 
 
 def monitor() -> Monitor:
-    """Reports on the node that is running. Inner samplers take over its bar, so the stage goes out as text."""
+    """Returns a Monitor that shows progress on the running node, and raises when the user cancels."""
     context = get_executing_context()
     bar = comfy.utils.ProgressBar(1)
-    said = [""]
+    last_text = ""
 
     def progress(text: str, done: int, total: int) -> None:
+        nonlocal last_text
         if total:
             bar.update_absolute(done, total)
-        if context and text != said[0]:
-            said[0] = text
+        # Samplers inside the node take over its bar, so the stage goes out as text.
+        if context and text != last_text:
+            last_text = text
             PromptServer.instance.send_progress_text(text, context.node_id)
 
-    return Monitor(progress, memory.throw_exception_if_processing_interrupted)
+    return Monitor(progress, check_cancel=comfy.model_management.throw_exception_if_processing_interrupted)
 
 
 def stamp(video: Path, hidden: Any) -> None:
-    """Put the workflow into a video that a node wrote itself, as core's Save Video does."""
-    if not args.disable_metadata:
-        entries = {**(hidden.extra_pnginfo or {}), "prompt": hidden.prompt}
-        add_metadata(video, {name: json.dumps(value) for name, value in entries.items()})
+    """Puts the workflow into the tags of a video that a node wrote itself, as core's Save Video does."""
+    if args.disable_metadata:
+        return
+    entries = dict(hidden.extra_pnginfo or {})
+    entries["prompt"] = hidden.prompt
+    add_metadata(video, {name: json.dumps(value) for name, value in entries.items()})
 
 
 def nothing() -> Any:
-    """An output that was not made. Whatever is wired to it is skipped."""
+    """Returns the value for an output that was not made. ComfyUI skips whatever is wired to it."""
     return ExecutionBlocker(None)
 
 
 def call(node_id: str, **inputs: Any) -> tuple[Any, ...]:
-    """Run a core node by id and input names, which is all that saved workflows depend on too."""
-    node = nodes.NODE_CLASS_MAPPINGS.get(node_id)
-    if node is None:
+    """Runs one of ComfyUI's core nodes, and returns its outputs.
+
+    It relies only on the node's id and input names, as saved workflows do, so it is as stable as they are.
+    """
+    node_class = nodes.NODE_CLASS_MAPPINGS.get(node_id)
+    if node_class is None:
         raise InputError(f"This ComfyUI has no {node_id} node. Update ComfyUI.")
-    memory.throw_exception_if_processing_interrupted()
-    declared = node.INPUT_TYPES()
-    for name in inputs.keys() - declared["required"].keys() - declared.get("optional", {}).keys():
-        raise InputError(f"This ComfyUI's {node_id} has no input '{name}'. Update ComfyUI and WorldState.")
-    defaults = {
-        name: spec[1]["default"] for name, spec in declared["required"].items() if "default" in options_of(spec)
-    }
-    for name, spec in declared["required"].items():
-        offered = offered_by(spec)
-        if name not in inputs and name not in defaults:
+    comfy.model_management.throw_exception_if_processing_interrupted()
+    arguments = _checked_arguments(node_id, node_class.INPUT_TYPES(), inputs)
+    run = getattr(node_class(), node_class.FUNCTION)
+    result = run(**arguments)
+
+    # A node returns a dictionary, a NodeOutput or a plain tuple.
+    if isinstance(result, dict):
+        return tuple(result["result"])
+    return tuple(getattr(result, "args", result))
+
+
+def _checked_arguments(node_id: str, input_types: dict[str, Any], inputs: dict[str, Any]) -> dict[str, Any]:
+    """Returns the inputs with the node's defaults added. Raises an InputError if this ComfyUI's node does not fit."""
+    required = input_types["required"]
+    optional = input_types.get("optional", {})
+    for name in inputs:
+        if name not in required and name not in optional:
+            raise InputError(f"This ComfyUI's {node_id} has no input '{name}'. Update ComfyUI and WorldState.")
+
+    defaults = {}
+    for name, spec in required.items():
+        if name in inputs:
+            _check_choice(node_id, name, inputs[name], spec)
+        elif "default" in options_of(spec):
+            defaults[name] = options_of(spec)["default"]
+        else:
             raise InputError(
                 f"This ComfyUI's {node_id} needs '{name}', which WorldState does not know. Update WorldState."
             )
-        if offered and isinstance(inputs.get(name), str) and inputs[name] not in offered:
-            raise InputError(f"This ComfyUI's {node_id} has no {name} '{inputs[name]}'. Update ComfyUI.")
-    result = getattr(node(), node.FUNCTION)(**{**defaults, **inputs})
-    return tuple(result["result"] if isinstance(result, dict) else getattr(result, "args", result))
+    return {**defaults, **inputs}
+
+
+def _check_choice(node_id: str, name: str, value: Any, spec: list[Any]) -> None:
+    """Raises an InputError if the input is a menu that does not offer this value."""
+    choices = offered_by(spec)
+    if choices and isinstance(value, str) and value not in choices:
+        raise InputError(f"This ComfyUI's {node_id} has no {name} '{value}'. Update ComfyUI.")
 
 
 def upstream_identity(graph: Any, node_id: str) -> str:
-    """Identifies a native model by the nodes that lead to it, and the size and time of each file that they name."""
-    known: dict[str, str] = {}
-    folders = [Path(path) for paths, _ in folder_paths.folder_names_and_paths.values() for path in paths]
+    """Returns a hash that identifies a model which ComfyUI's own nodes load, for use in cache keys.
 
-    def describe(value: Any) -> Any:
-        if isinstance(value, list) and len(value) == 2 and isinstance(value[0], str):
-            return visit(value[0]), value[1]
-        if isinstance(value, str) and re.fullmatch(r".{1,200}\.\w{2,12}", value):
-            return value, fingerprint(*(folder / value for folder in folders if (folder / value).is_file()))
+    It covers this node and all that lead to it, with the size and time of each model file that they name.
+    """
+    identities: dict[str, str] = {}
+    model_folders = _model_folders()
+
+    def identify_node(key: str) -> str:
+        if key not in identities:
+            node = graph.get_node(key)
+            inputs = {name: identify_input(value) for name, value in node["inputs"].items()}
+            identities[key] = digest(node["class_type"], inputs)
+        return identities[key]
+
+    def identify_input(value: Any) -> Any:
+        if _is_link(value):
+            source_id, output_index = value
+            return identify_node(source_id), output_index
+        if isinstance(value, str) and _FILE_NAME.fullmatch(value):
+            files = [folder / value for folder in model_folders if (folder / value).is_file()]
+            return value, fingerprint(*files)
         return value
 
-    def visit(key: str) -> str:
-        if key not in known:
-            node = graph.get_node(key)
-            known[key] = digest(node["class_type"], {name: describe(v) for name, v in node["inputs"].items()})
-        return known[key]
+    return identify_node(node_id)
 
-    return visit(node_id)
+
+def _is_link(value: Any) -> bool:
+    """Returns whether an input's value is a link, which ComfyUI writes as [node id, output index]."""
+    return isinstance(value, list) and len(value) == 2 and isinstance(value[0], str)
+
+
+def _model_folders() -> list[Path]:
+    model_folders: list[Path] = []
+    for paths, _extensions in folder_paths.folder_names_and_paths.values():
+        model_folders.extend(Path(path) for path in paths)
+    return model_folders

@@ -1,6 +1,7 @@
-"""Between ComfyUI's IMAGE and VIDEO and this package's pictures and clips."""
+"""Converts between ComfyUI's IMAGE, VIDEO and AUDIO values and this package's pictures, clips and sound."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,75 +14,126 @@ from ...errors import InputError
 from ...media.images import Picture, cover
 from ...media.sound import Sound, from_samples, sound_if_any
 from ...media.store import Store
-from ...media.video import WHOLE, measure, read_frames, sample_frames, thin
+from ...media.video import WHOLE, Window, measure, read_frames, sample_frames, thin
 
 
 def to_pictures(images: torch.Tensor) -> Iterator[Picture]:
+    """Yields each image of an IMAGE batch as an RGB picture. An alpha channel is dropped."""
     for image in images:
-        pixels = (image.float().clamp(0, 1) * 255).round().to("cpu", torch.uint8).numpy()
-        yield Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels[..., :3]).convert("RGB")
+        levels = (image.float().clamp(0, 1) * 255).round()
+        pixels = levels.to("cpu", torch.uint8).numpy()
+        is_grey = pixels.shape[-1] == 1
+        channels = pixels[..., 0] if is_grey else pixels[..., :3]
+        yield Image.fromarray(channels).convert("RGB")
 
 
 def last_picture(images: torch.Tensor) -> Picture:
-    if not len(images):
+    """Returns the last image of an IMAGE batch as a picture."""
+    if len(images) == 0:
         raise InputError("This batch of images is empty.")
     return next(to_pictures(images[-1:]))
 
 
 def to_images(pictures: Sequence[Picture]) -> torch.Tensor:
-    """A batch at the size of the first."""
-    stack = np.stack([np.asarray(cover(picture, pictures[0].size)) for picture in pictures])
-    return torch.from_numpy(stack).float() / 255
+    """Returns pictures as an IMAGE batch. Each is scaled and cropped to the size of the first."""
+    arrays = [np.asarray(cover(picture, pictures[0].size)) for picture in pictures]
+    return torch.from_numpy(np.stack(arrays)).float() / 255
 
 
 def to_video(path: Path) -> Any:
+    """Returns a VIDEO that plays this file."""
     return InputImpl.VideoFromFile(str(path))
 
 
-def _in_place(video: Any) -> tuple[Path, tuple[float, float]] | None:
-    """The file and the window of it that a video plays, if that is all there is to it."""
-    if hasattr(video, "get_backing_file"):
-        # Newer cores can also crop and join lazily, and say when a file is the whole video.
-        return (Path(source), WHOLE) if (source := video.get_backing_file()) else None
-    if isinstance(video, InputImpl.VideoFromFile) and isinstance(source := video.get_stream_source(), str):
-        cropped = hasattr(video, "as_cropped") and sorted(measure(Path(source)).size) != sorted(video.get_dimensions())
-        return None if cropped else (Path(source), video.get_active_trim_window())
-    return None
-
-
-def _decoded(video: Any) -> Iterator[Picture]:
-    for chunk in video.decode_chunked() if hasattr(video, "decode_chunked") else [video.get_components()]:
-        yield from to_pictures(chunk.images)
+def to_sound(audio: Any) -> Sound | None:
+    """Returns the first track of an AUDIO as a Sound, or None if there is no audio."""
+    if not audio:
+        return None
+    samples = audio["waveform"][0].float().cpu().numpy()
+    return from_samples(samples, int(audio["sample_rate"]))
 
 
 def all_frames(video: Any) -> Iterator[Picture]:
-    file = _in_place(video)
-    return read_frames(file[0]) if file and file[1] == WHOLE else _decoded(video)
+    """Yields every frame of a VIDEO."""
+    file = _backing_file(video)
+    if file and file.is_whole:
+        return read_frames(file.path)
+    return _decode_with_comfyui(video)
 
 
 def sample_video(video: Any, count: int) -> list[Picture]:
-    """Frames at even times. A file is read in place, and frames in memory are never put through a codec."""
-    file = _in_place(video)
-    frames = sample_frames(file[0], count, file[1]) if file else thin(_decoded(video), count)
+    """Returns up to `count` frames of a VIDEO, at even times.
+
+    A file is read in place, and frames in memory are never put through a codec.
+    """
+    file = _backing_file(video)
+    if file:
+        return sample_frames(file.path, count, file.window)
+    frames = thin(_decode_with_comfyui(video), count)
     if not frames:
         raise InputError("This video has no frames.")
     return frames
 
 
 def is_draft(video: Any) -> bool:
-    file = _in_place(video)
-    return bool(file and measure(file[0]).draft)
-
-
-def to_sound(audio: Any) -> Sound | None:
-    """From core's AUDIO."""
-    return from_samples(audio["waveform"][0].float().cpu().numpy(), int(audio["sample_rate"])) if audio else None
+    """Returns whether a VIDEO plays a file that is tagged as a draft."""
+    file = _backing_file(video)
+    return file is not None and measure(file.path).draft
 
 
 def store_video(video: Any, store: Store) -> tuple[str, bool]:
-    """The clip's hash, and whether it is a draft. Its sound is kept."""
-    file, draft, fps = _in_place(video), is_draft(video), float(video.get_frame_rate())
-    if file and file[1] == WHOLE:
-        return store.put_clip(read_frames(file[0]), fps, draft, sound_if_any(file[0]))[0], draft
-    parts = video.get_components()
-    return store.put_clip(to_pictures(parts.images), fps, draft, to_sound(parts.audio))[0], draft
+    """Stores a VIDEO as a clip, with its sound. Returns the clip's hash, and whether it is a draft."""
+    file = _backing_file(video)
+    draft = is_draft(video)
+    fps = float(video.get_frame_rate())
+    frames: Iterator[Picture]
+    if file and file.is_whole:
+        frames = read_frames(file.path)
+        sound = sound_if_any(file.path)
+    else:
+        components = video.get_components()
+        frames = to_pictures(components.images)
+        sound = to_sound(components.audio)
+    clip_hash, _ = store.put_clip(frames, fps, draft, sound)
+    return clip_hash, draft
+
+
+@dataclass(frozen=True)
+class _BackingFile:
+    """The file that a VIDEO plays, and which part of it."""
+
+    path: Path
+    window: Window
+
+    @property
+    def is_whole(self) -> bool:
+        return self.window == WHOLE
+
+
+def _backing_file(video: Any) -> _BackingFile | None:
+    """Returns the file that can be read in place of a VIDEO, or None if the video is in memory, cropped or joined."""
+    if hasattr(video, "get_backing_file"):
+        # Newer versions of ComfyUI can also crop and join lazily, and say when a file is the whole video.
+        source = video.get_backing_file()
+        return _BackingFile(Path(source), WHOLE) if source else None
+
+    if not isinstance(video, InputImpl.VideoFromFile):
+        return None
+    source = video.get_stream_source()
+    if not isinstance(source, str) or _is_cropped(video, Path(source)):
+        return None
+    return _BackingFile(Path(source), video.get_active_trim_window())
+
+
+def _is_cropped(video: Any, path: Path) -> bool:
+    if not hasattr(video, "as_cropped"):
+        return False
+    # The sides are sorted, because turning a video upright swaps them.
+    return sorted(measure(path).size) != sorted(video.get_dimensions())
+
+
+def _decode_with_comfyui(video: Any) -> Iterator[Picture]:
+    """Yields the frames as ComfyUI decodes them, in chunks where this version of it can."""
+    chunks = video.decode_chunked() if hasattr(video, "decode_chunked") else [video.get_components()]
+    for chunk in chunks:
+        yield from to_pictures(chunk.images)
