@@ -1,18 +1,16 @@
-"""The `worldstate` command."""
+"""The `worldstate` command. Each subcommand has a module named after it, and this file lists them."""
 
 import typer
 
-from . import calibrate as calibrating
-from . import check as worlds
-from . import continue_ as continuing
-from . import demo, models
-from . import judge as judging
-from . import memory as remembering
-from . import play as playing
-from . import state as states
-from . import story as stories
-from .bench import datasets, scores
-from .bench import run as bench
+from . import bench, demo, doctor, models, prune, state
+from .calibrate import calibrate_vlm
+from .check import check_world
+from .continue_ import continue_video
+from .judge import judge_video
+from .memory import score_memory
+from .play import play_world
+from .story import tell_story
+from .twins import write_world_twins
 
 app = typer.Typer(
     help="Long AI videos whose world stays true.",
@@ -20,32 +18,25 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+# The help lists the commands in this order.
 app.command("demo")(demo.demo)
-app.command("continue")(continuing.continue_video)
-app.command("story")(stories.tell_story)
-app.command("judge")(judging.judge_video)
-app.command("play")(playing.play_world)
-app.command("check")(worlds.check_world)
-app.command("twins")(worlds.write_world_twins)
-app.command("calibrate")(calibrating.calibrate_vlm)
-app.command("memory")(remembering.score_memory)
-app.command("doctor")(models.doctor)
-app.command("prune")(models.prune)
+app.command("continue")(continue_video)
+app.command("story")(tell_story)
+app.command("judge")(judge_video)
+app.command("play")(play_world)
+app.command("check")(check_world)
+app.command("twins")(write_world_twins)
+app.command("calibrate")(calibrate_vlm)
+app.command("memory")(score_memory)
+app.command("doctor")(doctor.doctor)
+app.command("prune")(prune.prune)
 
-evaluator = typer.Typer(help="Evaluate a method on a benchmark.", no_args_is_help=True)
-evaluator.command("list")(datasets.list_cases)
-evaluator.command("download")(datasets.download)
-evaluator.command("export")(datasets.export)
-evaluator.command("run")(bench.run)
-evaluator.command("judge")(bench.judge_clips)
-evaluator.command("score")(scores.score)
-evaluator.command("compare")(scores.compare)
-evaluator.command("table")(scores.table)
-
-app.add_typer(evaluator, name="bench")
+app.add_typer(bench.app, name="bench")
 app.add_typer(models.app, name="models")
-app.add_typer(states.app, name="state")
+app.add_typer(state.app, name="state")
 
 
 def main() -> None:
+    """Runs the command that is given on the command line."""
     app(prog_name="worldstate")

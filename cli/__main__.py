@@ -1,3 +1,5 @@
+"""Lets `python -m worldstate.cli` run the `worldstate` command."""
+
 from . import main
 
 main()

@@ -1,4 +1,4 @@
-"""`worldstate state`."""
+"""`worldstate state`: shows and corrects a saved state."""
 
 from pathlib import Path
 from typing import Annotated
@@ -14,11 +14,11 @@ from .shared.console import command
 
 app = typer.Typer(help="View and correct saved states.", no_args_is_help=True)
 
-_File = Annotated[Path, typer.Argument(help="A state.json.")]
+_StateFile = Annotated[Path, typer.Argument(help="A state.json.")]
 
 
 @app.command()
-def show(file: _File, as_json: options.Json = False) -> None:
+def show(file: _StateFile, as_json: options.Json = False) -> None:
     """Print a state."""
     with command(as_json) as terminal:
         state = State.read(file)
@@ -27,13 +27,15 @@ def show(file: _File, as_json: options.Json = False) -> None:
 
 @app.command("correct")
 def correct_state(
-    file: _File,
+    file: _StateFile,
     corrections: Annotated[list[str], typer.Argument(help="Such as 'apple.count = 3' or 'apple inside box'.")],
     out: Annotated[Path, typer.Option(help="The file to write; it may be the same one.")],
     as_json: options.Json = False,
 ) -> None:
     """Correct facts in a state."""
     with command(as_json) as terminal:
-        state = correct(State.read(file), "\n".join(corrections))
-        state.save(out, Store(file.parent))
-        terminal.result(state.model_dump(mode="json"), describe(state))
+        original = State.read(file)
+        corrected = correct(original, "\n".join(corrections))
+        frames_beside_original = Store(file.parent)
+        corrected.save(out, frames_beside_original)
+        terminal.result(corrected.model_dump(mode="json"), describe(corrected))

@@ -1,4 +1,4 @@
-"""How every command speaks: the result on stdout, progress and errors on stderr, and the exit status."""
+"""How every command reports: the result on stdout, progress and errors on stderr, and the exit status."""
 
 import json
 import sys
@@ -15,68 +15,107 @@ from ...backends.protocols import Monitor
 from ...errors import InputError, WorldStateError
 from ...state.values import explain
 
+EXIT_FAILURE = 1
+EXIT_BAD_INPUT = 2
+
+_LONG_STEP = 200
+"""In a log, a step with more parts than this gets a line for each tenth of it."""
+
 
 class Terminal:
+    """A command's way to talk to its user. Its `monitor` shows progress as a bar, or in a log as lines."""
+
     def __init__(self, as_json: bool, stdout: TextIO) -> None:
-        self.monitor = Monitor(progress=self._progress)
+        self.monitor = Monitor(progress=self._show_progress)
         self._as_json = as_json
         self._stdout = stdout
-        columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
         self._bar = Progress(
-            *columns, TimeElapsedColumn(), console=Console(stderr=True), transient=True, redirect_stdout=False
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeElapsedColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
         )
-        self._task = self._bar.add_task("")
-        self._last = ("", 0)
+        self._bar_task = self._bar.add_task("")
+        self._last_logged = ("", 0)
 
-    def _progress(self, text: str, done: int, total: int) -> None:
+    def _show_progress(self, text: str, done: int, total: int) -> None:
         if self._bar.console.is_terminal:
             self._bar.start()
-            self._bar.update(self._task, description=text, completed=done, total=total or 1)
+            self._bar.update(self._bar_task, description=text, completed=done, total=total or 1)
+        else:
+            self._log_progress(text, done, total)
+
+    def _log_progress(self, text: str, done: int, total: int) -> None:
+        """Prints a line for each new step, and for each tenth of a long one."""
+        tenths_done = 10 * done // total if total > _LONG_STEP else 0
+        if (text, tenths_done) == self._last_logged:
             return
-        # A log gets a line for each new step, and for each tenth of a long one.
-        tenth = 10 * done // total if total > 200 else 0
-        if (text, tenth) != self._last:
-            self._last = (text, tenth)
-            self.say(f"{text}: {done} of {total}" if tenth else text)
+        self._last_logged = (text, tenths_done)
+        if tenths_done:
+            self.say(f"{text}: {done} of {total}")
+        else:
+            self.say(text)
 
     def pause(self) -> None:
+        """Takes the progress bar off the screen, until the next report of progress."""
         if self._bar.live.is_started:
             self._bar.stop()
 
     def say(self, text: str) -> None:
+        """Prints a message on stderr."""
         self.pause()
         print(text, file=sys.stderr)
 
     def confirm(self, question: str) -> bool:
-        """False where nobody is there to answer."""
+        """Asks a yes-or-no question. Returns False, without asking, if stdin is not a terminal."""
         self.pause()
-        return sys.stdin.isatty() and typer.confirm(question, err=True)
+        if not sys.stdin.isatty():
+            return False
+        return typer.confirm(question, err=True)
 
     def ask(self, prompt: str) -> str | None:
-        """None at the end of input."""
+        """Shows a prompt and returns the line that the user types, or None at the end of input."""
         self.pause()
         print(prompt, end="", file=sys.stderr, flush=True)
         return sys.stdin.readline() or None
 
     def result(self, document: dict[str, Any], text: str) -> None:
+        """Prints the command's result on stdout: `document` with --json, and otherwise `text`."""
         self.pause()
+        if self._as_json:
+            print(json.dumps(document, indent=2), file=self._stdout)
+            return
+        # A console that lacks a character shows a question mark, and does not fail.
         encoding = self._stdout.encoding or "utf-8"
-        output = json.dumps(document, indent=2) if self._as_json else text.encode(encoding, "replace").decode(encoding)
-        print(output, file=self._stdout)
+        printable = text.encode(encoding, "replace").decode(encoding)
+        print(printable, file=self._stdout)
+
+    def error(self, message: str) -> None:
+        """Prints an error on stderr. With --json, it is also the document on stdout."""
+        self.say(f"Error: {message}")
+        if self._as_json:
+            self.result({"error": message}, text="")
 
 
 @contextmanager
 def command(as_json: bool) -> Iterator[Terminal]:
+    """Wraps the body of a command. It yields the Terminal, and turns an expected error into a message and a status."""
     terminal = Terminal(as_json, sys.stdout)
     try:
         # Whatever a library prints must not spoil the one document on stdout.
         with redirect_stdout(sys.stderr):
             yield terminal
-    except (WorldStateError, ValidationError, OSError) as error:
-        message = explain(error) if isinstance(error, ValidationError) else str(error)
-        terminal.say(f"Error: {message}")
-        if as_json:
-            terminal.result({"error": message}, "")
-        raise typer.Exit(2 if isinstance(error, InputError | ValidationError) else 1) from error
+    except ValidationError as error:
+        terminal.error(explain(error))
+        raise typer.Exit(EXIT_BAD_INPUT) from error
+    except InputError as error:
+        terminal.error(str(error))
+        raise typer.Exit(EXIT_BAD_INPUT) from error
+    except (WorldStateError, OSError) as error:
+        terminal.error(str(error))
+        raise typer.Exit(EXIT_FAILURE) from error
     finally:
         terminal.pause()

@@ -17,10 +17,11 @@ def with_option_groups(function: Callable[..., None]) -> Callable[..., None]:
     parameters: list[inspect.Parameter] = []
     groups: dict[str, type[OptionGroup]] = {}
     for parameter in inspect.signature(function).parameters.values():
-        group = parameter.annotation
-        if inspect.isclass(group) and issubclass(group, OptionGroup):
-            groups[parameter.name] = group
-            parameters.extend(inspect.signature(group).parameters.values())
+        annotation = parameter.annotation
+        if inspect.isclass(annotation) and issubclass(annotation, OptionGroup):
+            groups[parameter.name] = annotation
+            group_options = inspect.signature(annotation).parameters.values()
+            parameters.extend(group_options)
         else:
             parameters.append(parameter)
 
@@ -31,6 +32,7 @@ def with_option_groups(function: Callable[..., None]) -> Callable[..., None]:
             arguments[name] = group(**values)
         function(**arguments)
 
+    # Typer reads the signature and the annotations. Keyword-only parameters may come in any order of defaults.
     by_keyword = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
     run.__signature__ = inspect.Signature(by_keyword)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

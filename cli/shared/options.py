@@ -1,4 +1,8 @@
-"""Options that several commands share, and the models that they select."""
+"""The options that several commands share, and the functions that turn their values into a cache, folders and models.
+
+A command declares an option by annotating a parameter, as in `seed: options.Seed = 0`. The option takes the
+parameter's name, unless its type below gives one.
+"""
 
 import os
 from collections.abc import Iterable
@@ -10,8 +14,9 @@ import typer
 
 from ...agent.parse import MAX_FRAMES
 from ...backends.catalogue import DEFAULT_PRESET as DEFAULT_PRESET
+from ...backends.catalogue import File, Quantization
 from ...backends.catalogue import Offload as OffloadMode
-from ...backends.catalogue import Quantization
+from ...backends.doctor import Locator
 from ...backends.downloads import Download, needs_consent, require_space
 from ...backends.protocols import DEFAULT_THRESHOLD
 from ...batch.calibration import FILE, Calibration
@@ -26,83 +31,131 @@ from .console import Terminal
 from .option_groups import OptionGroup
 
 DEFAULTS = Settings()
+"""The default settings of a shot."""
 
-_MODELS, _SHOT = "Models", "Each shot"
+_MODELS_PANEL = "Models"
+_SHOT_PANEL = "Each shot"
 
+# Input and output.
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 WorldFile = Annotated[str, typer.Argument(metavar="WORLD", help="A world file, or the name of a bundled one.")]
-JudgeFrames = Annotated[int, typer.Option(min=1, max=MAX_FRAMES, help="Frames that the VLM reads.")]
 Out = Annotated[Path, typer.Option(help="The folder for the results.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree to large downloads.", rich_help_panel=_MODELS)]
 CacheFolder = Annotated[
     Path | None, typer.Option("--cache", envvar="WORLDSTATE_CACHE", help="Where finished stages are kept.")
 ]
-Preset = Annotated[str, typer.Option(help="draft (CPU), light or standard.", rich_help_panel=_MODELS)]
-Vlm = Annotated[str | None, typer.Option(help="A catalogue name, a folder or profile:NAME.", rich_help_panel=_MODELS)]
-Reasoner = Annotated[
-    str | None,
-    typer.Option(help="The language model: a catalogue name, a folder or profile:NAME.", rich_help_panel=_MODELS),
-]
-Threshold = Annotated[
-    str | None, typer.Option(help="For verdicts: a calibration.json, or a number.", rich_help_panel=_MODELS)
-]
-Swaps = Annotated[
-    list[str] | None, typer.Option("--model", help="For a measure: ROLE=NAME or ROLE=FOLDER.", rich_help_panel=_MODELS)
+ComfyUIFolder = Annotated[
+    Path | None, typer.Option("--comfyui", help="A ComfyUI folder: deal with its single files instead of diffusers'.")
 ]
 PosesOption = Annotated[Poses, typer.Option(help="What the extrinsics in a results.npz are.")]
-Editor = Annotated[str | None, typer.Option(help="Another editor: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
-Renderer = Annotated[str | None, typer.Option(help="Another renderer: NAME or NAME=FOLDER.", rich_help_panel=_MODELS)]
+
+# Which models are used, and how they are loaded.
+Preset = Annotated[str, typer.Option(help="draft (CPU), light or standard.", rich_help_panel=_MODELS_PANEL)]
+Vlm = Annotated[
+    str | None, typer.Option(help="A catalogue name, a folder or profile:NAME.", rich_help_panel=_MODELS_PANEL)
+]
+Reasoner = Annotated[
+    str | None,
+    typer.Option(help="The language model: a catalogue name, a folder or profile:NAME.", rich_help_panel=_MODELS_PANEL),
+]
+Editor = Annotated[str | None, typer.Option(help="Another editor: NAME or NAME=FOLDER.", rich_help_panel=_MODELS_PANEL)]
+Renderer = Annotated[
+    str | None, typer.Option(help="Another renderer: NAME or NAME=FOLDER.", rich_help_panel=_MODELS_PANEL)
+]
+Swaps = Annotated[
+    list[str] | None,
+    typer.Option("--model", help="For a measure: ROLE=NAME or ROLE=FOLDER.", rich_help_panel=_MODELS_PANEL),
+]
+Threshold = Annotated[
+    str | None, typer.Option(help="For verdicts: a calibration.json, or a number.", rich_help_panel=_MODELS_PANEL)
+]
 Quantize = Annotated[
-    Quantization, typer.Option(help="Load the VLM, and a named reasoner, smaller.", rich_help_panel=_MODELS)
+    Quantization, typer.Option(help="Load the VLM, and a named reasoner, smaller.", rich_help_panel=_MODELS_PANEL)
 ]
 Offload = Annotated[
     OffloadMode,
-    typer.Option(help="How much of a diffusion model waits in RAM.", rich_help_panel=_MODELS),
+    typer.Option(help="How much of a diffusion model waits in RAM.", rich_help_panel=_MODELS_PANEL),
 ]
 Full = Annotated[
-    bool, typer.Option("--full", help="Use the full step counts, without the 4-step LoRAs.", rich_help_panel=_MODELS)
+    bool,
+    typer.Option("--full", help="Use the full step counts, without the 4-step LoRAs.", rich_help_panel=_MODELS_PANEL),
 ]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree to large downloads.", rich_help_panel=_MODELS_PANEL)]
+
+# How each shot is made and checked.
 Seed = Annotated[int, typer.Option(min=0, max=MAX_SEED, help="Of the first attempt.")]
-Side = Annotated[int, typer.Option(min=0, max=MAX_SIDE, help="0 follows the first frame.", rich_help_panel=_SHOT)]
-Length = Annotated[int, typer.Option(min=0, max=MAX_LENGTH, help="Frames; 0 is the model's.", rich_help_panel=_SHOT)]
-Attempts = Annotated[int, typer.Option(min=1, max=MAX_ATTEMPTS, help="The most tries.", rich_help_panel=_SHOT)]
-FutureFrame = Annotated[bool, typer.Option(help="Paint an end frame to render towards.", rich_help_panel=_SHOT)]
-HoldColour = Annotated[bool, typer.Option(help="Hold colour to the scene's first frame.", rich_help_panel=_SHOT)]
-Failure = Annotated[
-    OnFailure, typer.Option(help="When every try fails: keep the best and flag it, or stop.", rich_help_panel=_SHOT)
+Side = Annotated[int, typer.Option(min=0, max=MAX_SIDE, help="0 follows the first frame.", rich_help_panel=_SHOT_PANEL)]
+Length = Annotated[
+    int, typer.Option(min=0, max=MAX_LENGTH, help="Frames; 0 is the model's.", rich_help_panel=_SHOT_PANEL)
 ]
+Attempts = Annotated[int, typer.Option(min=1, max=MAX_ATTEMPTS, help="The most tries.", rich_help_panel=_SHOT_PANEL)]
+FutureFrame = Annotated[bool, typer.Option(help="Paint an end frame to render towards.", rich_help_panel=_SHOT_PANEL)]
+HoldColour = Annotated[bool, typer.Option(help="Hold colour to the scene's first frame.", rich_help_panel=_SHOT_PANEL)]
+Failure = Annotated[
+    OnFailure,
+    typer.Option(help="When every try fails: keep the best and flag it, or stop.", rich_help_panel=_SHOT_PANEL),
+]
+JudgeFrames = Annotated[int, typer.Option(min=1, max=MAX_FRAMES, help="Frames that the VLM reads.")]
 
 
-def read_threshold(given: str | None) -> float:
-    """A number, or the calibration that has it."""
+def read_threshold(value: str | None) -> float:
+    """Returns the threshold that --threshold gives: a number, a calibration.json, or the folder that holds one."""
+    if value is None:
+        return DEFAULT_THRESHOLD
     try:
-        threshold = DEFAULT_THRESHOLD if given is None else float(given)
+        threshold = float(value)
     except ValueError:
-        path = Path(str(given))
-        threshold = Calibration.read(path / FILE if path.is_dir() else path).threshold
+        threshold = _calibrated_threshold(Path(value))
     if not 0 < threshold < 1:
         raise InputError("--threshold is a calibration.json, or a number between 0 and 1.")
     return threshold
 
 
+def _calibrated_threshold(path: Path) -> float:
+    if path.is_dir():
+        path = path / FILE
+    return Calibration.read(path).threshold
+
+
 def open_cache(folder: Path | None) -> Cache:
-    return Cache(folder or Path(os.environ.get("WORLDSTATE_CACHE") or default_folder()))
+    """Returns the cache in `folder`, or else in $WORLDSTATE_CACHE, or else in the default place."""
+    if folder is None:
+        folder = Path(os.environ.get("WORLDSTATE_CACHE") or default_folder())
+    return Cache(folder)
 
 
 def make_out(out: Path, cache: Cache) -> None:
+    """Makes the folder for the results. The cache's own folder is refused, since pruning would remove them."""
     if out.resolve() == cache.root.resolve():
         raise InputError(f"{out}: this is the cache, which is pruned. Give --out another folder.")
     make_folder(out)
 
 
+def comfyui_locator(comfyui: Path | None) -> Locator | None:
+    """Returns a function that says where a model file belongs in the --comfyui folder, or None without that option."""
+    if comfyui is None:
+        return None
+    models_folder = comfyui / "models"
+    if not models_folder.is_dir():
+        raise InputError(f"{comfyui}: this is not a ComfyUI folder, which would hold a 'models' folder.")
+
+    def locate(file: File) -> Path:
+        return models_folder / file.folder / file.name
+
+    return locate
+
+
 def fetch(downloads: list[Download], terminal: Terminal, yes: bool, remedy: str) -> list[Download]:
-    """Download whichever are missing, asking first if that is much."""
+    """Downloads whichever of these are missing, and returns those.
+
+    A large download needs `yes`, or the user's consent at the terminal. Without either, the error ends with `remedy`.
+    """
     missing = [download for download in downloads if download.find() is None]
-    total = sum(download.gb for download in missing)
     if needs_consent(missing) and not yes:
-        wanted = f"{', '.join(download.name for download in missing)} (about {total:.0f} GB)"
-        if not terminal.confirm(f"Download {wanted}?"):
-            raise InputError(f"These models are not on this computer: {wanted}. {remedy}")
+        names = ", ".join(download.name for download in missing)
+        total_gb = sum(download.gb for download in missing)
+        listing = f"{names} (about {total_gb:.0f} GB)"
+        if not terminal.confirm(f"Download {listing}?"):
+            raise InputError(f"These models are not on this computer: {listing}. {remedy}")
     require_space(missing)
     for download in missing:
         download.fetch(terminal.monitor)
@@ -111,17 +164,30 @@ def fetch(downloads: list[Download], terminal: Terminal, yes: bool, remedy: str)
 
 @dataclass(frozen=True)
 class ModelChoice(ModelSelection):
+    """The models that a command's options select, with the means to download and open them."""
+
     yes: bool = False
+    """Whether large downloads are agreed to beforehand."""
 
     def fetch(self, roles: Iterable[Role], terminal: Terminal) -> None:
-        fetch(self.downloads(roles), terminal, self.yes, "Add --yes to download them, or use '--preset draft'.")
+        """Downloads the missing files of the models that have these roles."""
+        remedy = "Add --yes to download them, or use '--preset draft'."
+        fetch(self.downloads(roles), terminal, self.yes, remedy)
 
     def open(
         self, cache: Cache, terminal: Terminal, edit: bool = True, render: bool = True, read: bool = True
     ) -> Backends:
-        """Makes sure of every model's files before any of them is loaded."""
-        wanted: dict[Role, bool] = {"vlm": read, "reasoner": read, "editor": edit, "renderer": render}
-        roles = [role for role, needed in wanted.items() if needed]
+        """Returns the back ends that a command needs. Every model's files are fetched before any of them is loaded.
+
+        `edit` asks for the editor, `render` for the renderer, and `read` for the VLM and the reasoner.
+        """
+        roles: list[Role] = []
+        if read:
+            roles += ["vlm", "reasoner"]
+        if edit:
+            roles.append("editor")
+        if render:
+            roles.append("renderer")
         self.fetch(roles, terminal)
         return ModelLoader(self, cache, terminal.monitor).backends(*roles)
 
@@ -137,7 +203,7 @@ class ReaderOptions(OptionGroup):
     yes: Yes = False
 
     def choice(self) -> ModelChoice:
-        """The models that these options select."""
+        """Returns the models that these options select."""
         return ModelChoice(self.preset, self.vlm, quantize=self.quantize, reasoner=self.reasoner, yes=self.yes)
 
 
