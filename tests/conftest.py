@@ -1,3 +1,5 @@
+"""Fixtures and options for the whole suite: a cache, the command line, models, real footage and a browser."""
+
 import gzip
 import json
 import shutil
@@ -19,6 +21,7 @@ settings.load_profile("seeded")
 FOOTAGE = Path("/usr/share/doc/opencv-doc/opencv4/html")
 SLOW_FIXTURES = {"smolvlm", "smollm", "features", "comfyui", "browser", "cup"}
 """A test that uses one of these needs a model, a server or a system package, so `make test-quick` leaves it out."""
+CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
 def pytest_addoption(parser):
@@ -33,6 +36,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture
 def cache(tmp_path):
+    """An empty cache. It is the one that the `cli` fixture uses too."""
     return Cache(tmp_path / "cache")
 
 
@@ -47,7 +51,9 @@ def cli(tmp_path):
             "WORLDSTATE_PROFILES": str(tmp_path / "profiles.toml"),
         }
         result = CliRunner().invoke(app, words, env=environment, input=input, catch_exceptions=False)
-        result.json = json.loads(result.stdout) if "--json" in words and result.stdout else None
+        result.json = None
+        if "--json" in words and result.stdout:
+            result.json = json.loads(result.stdout)
         return result
 
     return run
@@ -55,12 +61,13 @@ def cli(tmp_path):
 
 @pytest.fixture(scope="session")
 def smolvlm():
+    """The real VLM of the draft preset."""
     return TransformersVLM("smolvlm2-500m")
 
 
 @pytest.fixture(scope="session")
 def smollm():
-    """Reading its examples takes minutes on a CPU, so every test that asks for it shares this one."""
+    """The real reasoner of the draft preset. Reading its examples takes minutes on a CPU, so tests share this one."""
     return TransformersReasoner.open("smollm2-1.7b")
 
 
@@ -80,20 +87,22 @@ def scripted_reasoner(request, monkeypatch):
 @pytest.fixture(scope="session")
 def cup(tmp_path_factory):
     """Real footage of a hand moving a black flask, from OpenCV's documentation."""
-    if not (FOOTAGE / "cup.mp4.gz").is_file():
+    compressed = FOOTAGE / "cup.mp4.gz"
+    if not compressed.is_file():
         pytest.skip("real footage is missing: install Debian's or Ubuntu's opencv-doc package")
     path = tmp_path_factory.mktemp("footage") / "cup.mp4"
-    path.write_bytes(gzip.decompress((FOOTAGE / "cup.mp4.gz").read_bytes()))
+    path.write_bytes(gzip.decompress(compressed.read_bytes()))
     return path
 
 
 @pytest.fixture(scope="session")
 def browser():
+    """The system's Chromium, driven by Playwright, with its own background traffic turned off."""
     from playwright.sync_api import sync_playwright
 
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if found is None:
+    installed = [name for name in CHROMIUM_NAMES if shutil.which(name)]
+    if not installed:
         pytest.skip("no Chromium was found on PATH")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=quiet)
+        yield playwright.chromium.launch(executable_path=shutil.which(installed[0]), args=flags)

@@ -43,8 +43,8 @@ def test_the_model_names_the_clip_without_a_history_prompt(cli, cup, tmp_path, s
     cli("continue", cup, "--prompt", "It is set down.", "--frames", 2, "--length", 5, "--out", tmp_path)
     seen = Record.read(tmp_path / "record.json").transition.before.entities
     assert all(entity.references for entity in seen)
-    said = " ".join(f"{entity.name} {entity.appearance}" for entity in seen).split()
-    assert {"black", "bottle", "flask", "cup", "mug", "can", "container"} & set(said)
+    words = " ".join(f"{entity.name} {entity.appearance}" for entity in seen).split()
+    assert {"black", "bottle", "flask", "cup", "mug", "can", "container"} & set(words)
 
 
 def test_judge_on_real_footage(cli, cup, smollm):
@@ -58,6 +58,7 @@ def test_judge_on_real_footage(cli, cup, smollm):
 
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
+    """The folder of a tiny VLM with random weights."""
     return save_qwen(tmp_path_factory.mktemp("vlm"), "qwen3.5")
 
 

@@ -1,3 +1,5 @@
+"""Reading and writing video, sound, images and captions, including the odd and damaged files that people have."""
+
 import wave
 from fractions import Fraction
 
@@ -11,26 +13,32 @@ from worldstate.errors import InputError
 from worldstate.media.files import replacing
 from worldstate.media.images import read_image
 from worldstate.media.lettering import font_for, wrap
-from worldstate.media.video import read_frames, sample_frames, thin, write_video
+from worldstate.media.sound import RATE, excerpt, read_sound
+from worldstate.media.video import at_rate, read_frames, sample_frames, thin, write_video
 
 
 def numbered(index):
+    """Returns a grey frame whose level tells its index, even after a codec."""
     return flat((index * 4,) * 3)
 
 
 def number_of(image):
+    """Returns the index of a frame that `numbered` made."""
     return round(mean_colour(image).mean() / 4)
 
 
 def encode(path, images, codec="libx264", times=None, rotation=0, pixels="yuv420p"):
+    """Writes a video as another program might. `times` are in tenths of a second."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 10, {"g": "12"})
-        stream.width, stream.height, stream.pix_fmt = *images[0].size, pixels
+        stream.width, stream.height = images[0].size
+        stream.pix_fmt = pixels
         if rotation:
             stream.set_display_rotation(rotation)
         for index, image in enumerate(images):
             frame = av.VideoFrame.from_image(image)
-            frame.pts, frame.time_base = times[index] if times else index, Fraction(1, 10)
+            frame.pts = times[index] if times else index
+            frame.time_base = Fraction(1, 10)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
@@ -71,6 +79,32 @@ def test_a_window_and_a_single_frame(tmp_path):
     path = encode(tmp_path / "v.mp4", [numbered(index) for index in range(40)])
     assert [number_of(frame) for frame in sample_frames(path, 2, (1.0, 2.0))] == [10, 29]
     assert len(sample_frames(encode(tmp_path / "one.mp4", [numbered(3)]), 8)) == 1
+
+
+@pytest.mark.parametrize(("fps", "expected"), [(5, [0, 2, 4]), (20, [0, 0, 1, 1, 2, 2, 3, 3, 4])])
+def test_another_frame_rate_keeps_the_speed_and_the_last_frame(tmp_path, fps, expected):
+    path = encode(tmp_path / "v.mp4", [numbered(index) for index in range(5)])
+    assert [number_of(frame) for frame in at_rate(path, fps)] == expected
+
+
+@pytest.mark.parametrize(
+    ("skip", "length", "expected"),
+    [(0, None, [1, 2, 3, 4, 5]), (1, 3, [2, 3, 4]), (3, 4, [4, 5, 0, 0]), (9, 2, [0, 0]), (2, 0, [])],
+)
+def test_an_excerpt_of_sound_spans_blocks_and_is_padded_with_silence(skip, length, expected):
+    blocks = [np.array([row, row], np.float32) for row in ([1, 2], [3, 4, 5])]
+    left_channel = []
+    for block in excerpt(blocks, skip, length):
+        left_channel.extend(block[0])
+    assert left_channel == expected
+
+
+@pytest.mark.parametrize("sound_seconds", [0.25, 3])
+def test_written_sound_lasts_as_long_as_the_frames(tmp_path, sound_seconds):
+    sound = [np.full((2, int(RATE * sound_seconds)), 0.1, np.float32)]
+    write_video(tmp_path / "v.mp4", [flat(RED)] * 8, 8, sound=sound)
+    samples = sum(block.shape[1] for block in read_sound(tmp_path / "v.mp4"))
+    assert samples / RATE == pytest.approx(1, abs=0.05)
 
 
 def test_a_phone_clip_is_turned_upright(tmp_path):

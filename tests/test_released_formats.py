@@ -40,12 +40,13 @@ KINDS = {
 
 
 def samples_of(kind):
+    """Returns the content of each version 1 file of this kind, by its path."""
     saved = {path: json.loads(path.read_text("utf-8")) for path in VERSION_1.rglob("*.json")}
     return {path: data for path, data in saved.items() if data.get("format") == f"worldstate/{kind}@1"}
 
 
 def assert_keeps(opened, saved, place):
-    """Later releases may add keys. Every saved value must still be there."""
+    """Asserts that every saved value is still there. Later releases may add keys."""
     if isinstance(saved, dict):
         for key, value in saved.items():
             assert_keeps(opened[key], value, f"{place}.{key}")

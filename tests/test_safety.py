@@ -36,7 +36,7 @@ LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_s
 JSON = st.recursive(
     LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3)
 )
-MARKS = st.text("{}[]:,&*!|>'\"#-?%@`\\\n\t =.()01a\u00e9\u4e2d\0", max_size=6)
+PUNCTUATION = st.text("{}[]:,&*!|>'\"#-?%@`\\\n\t =.()01a\u00e9\u4e2d\0", max_size=6)
 THINGS = st.sampled_from(
     ["Mara", "a red key", "the box", "three cups", "two cups", "the left cup", "9999 keys", "\u4e2d", "a"]
 )
@@ -45,19 +45,26 @@ PLACES += ["out of the picture", "gone", "open", "closed"]
 
 
 def edited(text):
-    """The text with a few marks typed over some part of it."""
-    return st.builds(
-        lambda at, cut, new: text[:at] + new + text[at + cut :], st.integers(0, len(text)), st.integers(0, 9), MARKS
-    )
+    """Returns a strategy for the text with a few characters typed over some part of it."""
+
+    def overtype(start, length, typed):
+        return text[:start] + typed + text[start + length :]
+
+    return st.builds(overtype, st.integers(0, len(text)), st.integers(0, 9), PUNCTUATION)
 
 
 @st.composite
 def altered(draw, value):
-    """The JSON with one value, at any depth, replaced."""
-    keys = list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    """Draws a copy of the JSON with one value, at any depth, replaced."""
+    keys = ()
+    if isinstance(value, dict):
+        keys = list(value)
+    elif isinstance(value, list):
+        keys = range(len(value))
     if not keys or draw(st.integers(0, 5)) == 0:
         return draw(JSON)
-    key, copy = draw(st.sampled_from(keys)), value.copy()
+    key = draw(st.sampled_from(keys))
+    copy = value.copy()
     copy[key] = draw(altered(value[key]))
     return copy
 
@@ -90,7 +97,7 @@ def test_a_mangled_script_or_direction_loads_or_is_refused(published, typed):
         assert len(read_directions(typed[10:], 2)) == 2
 
 
-class Babbler:
+class RandomReasoner:
     """Gives any answer that fits the form, with names from a short list wherever the form lets it choose words."""
 
     name = identity = "babbler"
@@ -99,7 +106,8 @@ class Babbler:
         self.draw = data.draw
 
     def write(self, prompt, question, form, monitor, attempt=0):
-        thing, other = self.draw(THINGS), self.draw(THINGS)
+        thing = self.draw(THINGS)
+        other = self.draw(THINGS)
         place = self.draw(st.sampled_from(PLACES)).format(other)
         sentences = [f"{thing} ends up {place}.", f"{thing} swaps with {other}.", f"{thing} is taken out."]
         sentences += [f"It was mixed. Now it looks {place}.", f"It was torn {place}. Now it looks like {other}."]
@@ -119,7 +127,7 @@ class Babbler:
 
 @given(st.lists(st.tuples(st.booleans(), st.lists(THINGS, max_size=4)), max_size=4), st.data())
 def test_any_answers_make_a_possible_story(shots, data):
-    reasoner = Babbler(data)
+    reasoner = RandomReasoner(data)
     continuity = Continuity(State(), reasoner)
     for is_cut, words in shots:
         prompt = f"We see three things: {', '.join(words)}."
@@ -130,7 +138,8 @@ def test_any_answers_make_a_possible_story(shots, data):
 
 
 def test_a_bundle_brings_its_pictures_and_a_damaged_one_is_refused(cache, tmp_path):
-    state, elsewhere = shut_box(cache), Store(tmp_path / "elsewhere")
+    state = shut_box(cache)
+    elsewhere = Store(tmp_path / "elsewhere")
     bundle = to_bundle(state, cache)
     assert from_bundle(bundle, elsewhere) == state and all(elsewhere.get(frame) for frame in state.held_frames())
     for damaged in ("", "\u00e9", bundle[:900], bundle[:2000] + "AAAA" + bundle[2004:]):
@@ -143,7 +152,8 @@ def test_out_of_memory_says_what_to_lower_and_keeps_the_finished_stages(cache, t
         with model_faults("The renderer", "Lower the size or length.", SILENT):
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB")
 
-    editor, record = ScriptedEditor(), Record(transition=reveal(cache))
+    editor = ScriptedEditor()
+    record = Record(transition=reveal(cache))
     with pytest.raises(ModelError, match=r"ran out of memory\. Lower the size"):
         run_shot(record, Backends(cache, None, editor, ScriptedRenderer(too_large)), tmp_path)
     assert Record.read(tmp_path / "record.json").next_stage == "render"
@@ -174,7 +184,7 @@ def test_the_wheel_has_every_module_and_data_file_and_pins_no_torch(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         packed = {name.removeprefix("worldstate/") for name in wheel.namelist()}
         needs = wheel.read(next(name for name in packed if name.endswith("METADATA"))).decode().splitlines()
-    apart = ("tests", "docs", "benchmarks", "workflows", "web", "build", "worldstate.egg-info")
+    not_packed = ("tests", "docs", "benchmarks", "workflows", "web", "build", "worldstate.egg-info")
     own = {path.relative_to(source).as_posix() for path in source.glob("*/**/*.*")}
-    own = {name for name in own if not name.startswith(apart)} | {"models.json"}
+    own = {name for name in own if not name.startswith(not_packed)} | {"models.json"}
     assert own - packed == set() and {"Requires-Dist: torch", "Requires-Dist: torchvision"} <= set(needs)

@@ -11,7 +11,7 @@ from support.scripted import shut_box
 from worldstate.media.images import read_image
 
 TEMPLATES = sorted(path.stem for path in (PACK / "workflows").glob("*.json"))
-QUIET = {"Comfy.TutorialCompleted": True, "Comfy.Workflow.ShowMissingModelsWarning": False}
+NO_POPUPS = {"Comfy.TutorialCompleted": True, "Comfy.Workflow.ShowMissingModelsWarning": False}
 SET_WIDGETS = """(values) => {
   for (const widget of app.graph.nodes.flatMap((node) => node.widgets ?? []))
     if (widget.name in values) widget.value = values[widget.name];
@@ -25,10 +25,16 @@ RUN = """() => new Promise((resolve) => {
 
 @pytest.fixture(scope="module")
 def page(server, browser):
-    server.request("/settings", QUIET)
+    """The editor, able to reach only the test server. An error in this pack's scripts fails the module."""
+    server.request("/settings", NO_POPUPS)
     page = browser.new_page(viewport={"width": 1900, "height": 1150})
-    page.errors, page.elsewhere = [], []
-    page.on("pageerror", lambda error: page.errors.append(error.stack) if "WorldState" in error.stack else None)
+    page.errors = []
+
+    def note_error(error):
+        if "WorldState" in error.stack:
+            page.errors.append(error.stack)
+
+    page.on("pageerror", note_error)
     page.route(lambda url: server.address not in url, lambda route: route.abort())
     page.goto(f"http://{server.address}")
     page.wait_for_function("!!window.app?.graph && !!LiteGraph.registered_node_types.WorldStateStory", timeout=180_000)
@@ -39,6 +45,7 @@ def page(server, browser):
 
 
 def load(page, workflow, **widgets):
+    """Opens a workflow, or the template of that name, and sets every widget that has one of these names."""
     if isinstance(workflow, str):
         workflow = json.loads((PACK / "workflows" / f"{workflow}.json").read_text())
     page.evaluate("async (workflow) => { await app.loadGraphData(workflow) }", workflow)
@@ -46,6 +53,7 @@ def load(page, workflow, **widgets):
 
 
 def queue(page):
+    """Runs the open workflow to its end, and returns the id of the run."""
     ended = page.evaluate(RUN)
     assert ended["kind"] == "execution_success", ended
     return ended["prompt_id"]

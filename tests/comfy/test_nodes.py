@@ -14,7 +14,7 @@ from worldstate.media.video import write_video
 
 RELEASED = PACK / "tests" / "fixtures" / "released_nodes.json"
 
-IMPORT = """
+LIST_NEW_IMPORTS = """
 import asyncio, importlib.util, sys
 sys.argv = ["main.py", "--cpu"]
 import comfy.options
@@ -31,14 +31,14 @@ print(" ".join(set(sys.modules) - before))
 
 
 def test_the_pack_loads_no_heavy_library_that_core_has_not(comfyui):
-    script = IMPORT.format(init=str(PACK / "__init__.py"))
+    script = LIST_NEW_IMPORTS.format(init=str(PACK / "__init__.py"))
     done = subprocess.run([python_of(comfyui), "-c", script], cwd=comfyui, capture_output=True, text=True, check=False)
     added = {name.partition(".")[0] for name in done.stdout.splitlines()[-1].split()} if done.stdout else set()
     assert "pack" in added, done.stderr
     assert not added & {"transformers", "diffusers", "llguidance", "peft", "cv2"}
 
 
-def ours(schemas):
+def worldstate_nodes(schemas):
     return {name: schema for name, schema in schemas.items() if name.startswith("WorldState")}
 
 
@@ -51,17 +51,16 @@ def test_released_nodes_keep_their_ids_inputs_and_outputs_in_order(schemas):
 
 
 def test_every_input_has_a_tooltip(schemas):
-    inputs = [
-        (n, i, spec)
-        for n, s in ours(schemas).items()
-        for kind in ("required", "optional")
-        for i, spec in s["input"].get(kind, {}).items()
-    ]
+    inputs = []
+    for node, schema in worldstate_nodes(schemas).items():
+        for kind in ("required", "optional"):
+            inputs += [(node, name, spec) for name, spec in schema["input"].get(kind, {}).items()]
     assert inputs
     assert [(node, name) for node, name, spec in inputs if not spec[1].get("tooltip")] == []
 
 
 def loaded_box(server, graph, cache):
+    """Adds a Load State node whose state has a green apple shut in a box."""
     shut_box(cache, flat(RED), {"apple": flat(GREEN)}).save(server.input / "shut.json", cache)
     return graph.add("WorldStateLoadState", folder="input", name="shut")
 
@@ -132,8 +131,10 @@ def test_parse_ends_on_the_true_last_frame_of_any_video(server, graph, route, co
 
 
 def judge_file(graph, name, **vlm):
+    """Adds a Judge node that asks one question about a video in the input folder."""
     model = graph.add("WorldStateLoadVLM", **vlm)
-    video, reasoner = graph.add("LoadVideo", file=name), graph.add("TestOpener")
+    video = graph.add("LoadVideo", file=name)
+    reasoner = graph.add("TestOpener")
     return graph.add("WorldStateJudge", vlm=model[0], video=video[0], questions="Is it?", reasoner=reasoner[0])
 
 
