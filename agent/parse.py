@@ -86,7 +86,7 @@ def _parse_shot(
     if prompt:
         predicted = read_shot(reasoner, before, prompt, monitor).state
     if vlm.small:
-        reading = read_frame_by_frame(vlm, reasoner, shot.frames, before, predicted, trust_prompt, monitor)
+        reading = read_frame_by_frame(vlm, reasoner, shot.frames, prompt, before, predicted, trust_prompt, monitor)
     else:
         reading = read_whole_clip(vlm, shot.frames, prompt, before, predicted, trust_prompt, monitor)
     state = add_references(vlm, store, shot.frames, reading, monitor)

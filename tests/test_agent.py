@@ -145,6 +145,14 @@ def test_small_questions_find_where_a_thing_went(cache):
     assert not unrelated.must_see and "no change of state" in unrelated.after.notes[-1]
 
 
+@pytest.mark.parametrize(("place", "host"), [("under the mat", "mat"), ("somewhere else", "oak_drawer")])
+def test_the_prompt_is_read_again_for_a_thing_that_vanishes(cache, place, host):
+    script = {"flops": names(things="red key, mat, oak drawer", vanishing=f"The red key ends up {place}.")}
+    vlm = small_vlm({"red key": [0, 1], "drawer": range(4)}, script)
+    state = parse(vlm, cache, [Shot(FRAMES, "By an oak drawer, a mat flops down where a red key lies.")])
+    assert state.hosts("red_key") == [host] and not state.entity("red_key").visible
+
+
 @pytest.mark.parametrize("evidence", [False, True])
 def test_a_small_model_believes_the_prompt_only_when_asked(cache, evidence):
     script = {"puts": names(things="ring, oak drawer", places="The ring ends up inside the oak drawer.")}

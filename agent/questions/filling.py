@@ -40,7 +40,10 @@ def fill_containers(session: ReadingSession, shot: str, named_ids: Sequence[str]
     candidates = []
     for entity_id in named_ids:
         entity = session.state.get(entity_id)
-        if entity and entity.type != "person" and not is_plural(entity.name):
+        if entity is None or entity.type == "person":
+            continue
+        # In 'snaps it into pieces', nothing goes into the pieces. A container's name may still end in 's'.
+        if entity.type == "container" or not is_plural(entity.name):
             candidates.append(entity)
     for container in _named_after_into(shot, candidates)[:MAX_CONTAINERS]:
         # A container that something has been taken from is only reached into.

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from ...state.changes import Alter
 from ...state.state import Entity, name_words
-from ...state.words import joined
+from ...state.words import joined, singular_words
 from ..reading.answer_forms import quoted_name_form
 from ..reading.clauses import split_sentences
 from ..reading.phrases import SIDES, side_of
@@ -83,6 +84,8 @@ def _ask_thing_on_side(session: ReadingSession, shot: str, part: str, side: str)
     text_before_side = re.split(rf"\b{side}\b", part, flags=re.IGNORECASE)[0]
     if len(name_words(text_before_side)) < _MIN_WORDS_BEFORE_SIDE:
         return None
+    if _names_one_of_a_row(session, part, side):
+        return None
     things: list[Entity] = []
 
     def read_thing(phrase: str) -> None:
@@ -94,3 +97,11 @@ def _ask_thing_on_side(session: ReadingSession, shot: str, part: str, side: str)
     readers: Readers = {_NOTHING_IS_THERE: ignore, _THING_IS_THERE: read_thing}
     session.ask("sides", f"{part}\nWhat is on the {side}?", form, readers)
     return things[0] if things else None
+
+
+def _names_one_of_a_row(session: ReadingSession, part: str, side: str) -> bool:
+    """Returns whether the side only picks out a thing that has a side already, as in 'he lifts the left cup'."""
+    next_words = {following for word, following in pairwise(singular_words(part)) if word == side}
+    return any(
+        side_of(entity) and not next_words.isdisjoint(name_words(entity.name)) for entity in session.state.entities
+    )

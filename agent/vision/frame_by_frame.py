@@ -14,8 +14,9 @@ from ...state.inflection import head_noun, is_plural
 from ...state.state import ENCLOSING, Entity, Source, State, existing_entities, name_words, visible_entities
 from ...state.values import Value
 from ..questions.things import find_things
-from ..reading.phrases import MAX_NAME_LENGTH
-from ..reading.session import EVEN_CHANCE, ReadingSession
+from ..questions.vanishing import ask_where_it_vanished
+from ..reading.phrases import MAX_NAME_LENGTH, is_mentioned
+from ..reading.session import EVEN_CHANCE, MAX_ASKED, ReadingSession
 from .references import ClipReading, presence_question
 
 MIN_CERTAIN = 0.8
@@ -46,6 +47,7 @@ def read_frame_by_frame(
     vlm: VLM,
     reasoner: Reasoner,
     frames: Sequence[Picture],
+    prompt: str,
     before: State,
     predicted: State,
     trust_prompt: bool,
@@ -59,6 +61,8 @@ def read_frame_by_frame(
     if not trust_prompt:
         reader.undo_predicted_looks()
     reader.look_for_entities()
+    if prompt:
+        reader.explain_vanishings(reasoner, prompt)
     if not trust_prompt:
         reader.drop_unseen_entities()
     reader.find_unnamed_things(reasoner)
@@ -111,6 +115,17 @@ class _FrameReader:
         for entity in existing_entities(self.state):
             threshold = MIN_CERTAIN if self._was_hidden(entity) else EVEN_CHANCE
             self.sightings[entity.id] = self._frames_showing(entity, threshold)
+
+    def explain_vanishings(self, reasoner: Reasoner, prompt: str) -> None:
+        """Has the reasoner read the prompt again for each thing that vanishes from the frames, but not the state."""
+        session = ReadingSession(reasoner, self.state, self._monitor)
+        vanished = [entity for entity in visible_entities(self.state) if self._vanishes(self.sightings[entity.id])]
+        for entity in vanished[:MAX_ASKED]:
+            hosts = [host for host in self._possible_hosts(entity) if is_mentioned(host, prompt)]
+            is_hiding_place = bool(session.state.concealed_by(entity.id))
+            if hosts and not is_hiding_place and session.state.entity(entity.id).visible:
+                ask_where_it_vanished(session, prompt, entity, hosts)
+        self.state = session.state
 
     def drop_unseen_entities(self) -> None:
         """Removes each new thing that no frame shows, unless it is the host of one that is seen."""

@@ -190,3 +190,22 @@ def test_code_switches_a_pair(answer, side):
 def test_a_side_that_the_shot_never_speaks_of_is_not_believed():
     state, _ = read(("He tilts a vase.", names(things="vase", places="The vase ends up in the middle.")))
     assert state.entity("vase").location == ""
+
+
+def test_a_container_whose_name_ends_in_s_is_asked_about_too():
+    answers = names(
+        things="cocoa, milk, thermos",
+        places="The cocoa ends up inside the thermos.",
+        filling="The thermos holds the milk.",
+    )
+    state, _ = read(("She spoons cocoa into a thermos of milk.", answers))
+    assert [entity.id for entity in state.concealed_by("thermos")] == ["cocoa", "milk"]
+
+
+def test_lifting_the_left_cup_and_the_right_cup_is_not_read_as_a_new_pair():
+    hide = names("man", "two cups, ball", places="The ball ends up under the left cup.")
+    _, reasoner = read(
+        ("A man has two cups. The left cup covers a ball.", hide),
+        ("The man lifts the left cup and then lifts the right cup.", names("man", "cups")),
+    )
+    assert not reasoner.questions("sides")
