@@ -1,0 +1,217 @@
+"""Runs the manual's examples as a reader would, and checks its commands, options and links.
+
+Each page runs from top to bottom in a scratch folder that has `worlds/` and the demo's output. A code block is saved as
+a file if the text before it ends with "as `NAME`:". Scripted models stand in for the VLM and the reasoner.
+"""
+
+import re
+import shlex
+import shutil
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from support.reasoner import BOX_OPENS, names
+from support.scripted import ScriptedVLM
+from worldstate.backends.local import LocalModels
+from worldstate.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = ["README.md", "CONTRIBUTING.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
+
+PAGES_NOT_RUN = {"docs/figures.md", "docs/recipes.md"}
+"""Their examples are measurements with real models, and pieces of source files."""
+
+NEEDS_MORE = (
+    r"^(models|bench) download",
+    r"^(?!doctor).*--preset (light|standard)",
+    r"--(vlm|reasoner) ",
+    r"datasets/|paper/",
+    r"^memory (?!.*--only rendering_lighting)",
+)
+"""Commands that need a download, a large model or a server. They are parsed, and not run."""
+
+CODE_BLOCK = re.compile(r"^```(?P<language>\w*)\n(?P<code>.*?)^```$", re.MULTILINE | re.DOTALL)
+SAVE_AS = re.compile(r"\sas\s+`(?P<name>[\w.]+)`:\s*\Z")
+
+DEMO_CLIP_READING = {
+    "events": [
+        {"frame": 1, "seen": True, "change": change}
+        for change in (
+            {"op": "add", "entity": "box", "name": "box", "type": "container", "appearance": "", "closure": "closed"},
+            {"op": "add", "entity": "ball", "name": "ball", "type": "object", "appearance": "red"},
+            {"op": "move", "entity": "ball", "relation": "inside", "host": "box", "visible": False},
+        )
+    ],
+    "sightings": [],
+}
+REASONER_SCRIPT = {"Mara stands": names("Mara", "desk, brass key, drawer"), **BOX_OPENS}
+
+
+@dataclass(frozen=True)
+class Block:
+    """One fenced code block of a page."""
+
+    language: str
+    code: str
+    file_name: str | None
+
+
+class DemoVLM(ScriptedVLM):
+    """Sees a ball shut in a box in every clip, and takes the first option of every question."""
+
+    def __init__(self):
+        super().__init__(belief=lambda pictures, question: 0.9, script=REASONER_SCRIPT)
+
+    def view(self, context, monitor):
+        self.replies[:] = [DEMO_CLIP_READING]
+        return super().view(context, monitor)
+
+
+def read_page(page):
+    return (ROOT / page).read_text("utf-8")
+
+
+def prose_of(page):
+    return CODE_BLOCK.sub("", read_page(page))
+
+
+def blocks_of(page):
+    text = read_page(page)
+    for match in CODE_BLOCK.finditer(text):
+        save_as = SAVE_AS.search(text[: match.start()])
+        yield Block(match["language"], match["code"], save_as["name"] if save_as else None)
+
+
+def calls_in(block, program):
+    """Yields the arguments of each line of a shell block that calls the program."""
+    if block.language != "sh":
+        return
+    for line in block.code.replace("\\\n", " ").splitlines():
+        if line.startswith(f"{program} "):
+            yield shlex.split(line, comments=True)[1:]
+
+
+def needs_more(arguments):
+    return any(re.search(pattern, " ".join(arguments)) for pattern in NEEDS_MORE)
+
+
+def parse_command(arguments):
+    """Raises the real parser's error for an unknown command or option, a bad value or a missing argument."""
+    command = get_command(app)
+    remaining = list(arguments)
+    while hasattr(command, "commands"):
+        command = command.commands[remaining.pop(0)]
+    command.make_context(command.name, remaining)
+
+
+def options_of(command):
+    """Returns the options of a command and of all its subcommands."""
+    options = {"--help"}
+    for parameter in command.params:
+        options.update(parameter.opts, parameter.secondary_opts)
+    for subcommand in getattr(command, "commands", {}).values():
+        options.update(options_of(subcommand))
+    return options
+
+
+def anchors_of(path):
+    """Returns the anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.+)$", prose_of(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def has_examples(page):
+    return any(block.language == "python" or any(calls_in(block, "worldstate")) for block in blocks_of(page))
+
+
+@pytest.fixture
+def stand_ins(monkeypatch, scripted_reasoner):
+    """Replaces the VLM and the reasoner, shrinks the draft renderer's clips, and keeps the examples offline."""
+    open_renderer = LocalModels.renderer
+
+    def small_renderer(*arguments, **options):
+        renderer = open_renderer(*arguments, **options)
+        renderer.canvas = renderer.canvas.but(width=112, height=64, length=5)
+        return renderer
+
+    def refuse_connection(*_):
+        pytest.fail("An example tried to use the network. Add it to NEEDS_MORE.")
+
+    scripted_reasoner.script = REASONER_SCRIPT
+    monkeypatch.setattr(LocalModels, "vlm", lambda *_, **__: DemoVLM())
+    monkeypatch.setattr(LocalModels, "renderer", small_renderer)
+    monkeypatch.setattr("worldstate.cli.shared.options.ModelChoice.fetch", lambda *_: None)
+    monkeypatch.setattr(socket.socket, "connect", refuse_connection)
+
+
+@pytest.fixture(scope="module")
+def demo_output(tmp_path_factory):
+    """The folder in which the first test that needs the demo's output leaves it for the others."""
+    return tmp_path_factory.mktemp("manual") / "demo"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in PAGES_NOT_RUN and has_examples(page)])
+def test_the_examples_run(page, cli, stand_ins, demo_output, tmp_path, monkeypatch):
+    def run(arguments):
+        result = cli(*arguments, input="")
+        assert result.exit_code == 0, f"worldstate {shlex.join(arguments)}\n{result.output}"
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)  # Loading a method's file adds to sys.path, and this restores it.
+    shutil.copytree(ROOT / "worlds", "worlds")
+    if "out/demo" in read_page(page):
+        if not demo_output.exists():
+            run(["demo"])
+            shutil.copytree("out/demo", demo_output)
+        shutil.copytree(demo_output, "out/demo", dirs_exist_ok=True)
+
+    for block in blocks_of(page):
+        if block.file_name:
+            Path(block.file_name).write_text(block.code, "utf-8")
+        elif block.language == "python":
+            exec(compile(block.code, page, "exec"), {"__name__": "__main__"})  # noqa: S102
+        for arguments in calls_in(block, "worldstate"):
+            if not needs_more(arguments):
+                run(arguments)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_commands_exist(page):
+    make_targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text("utf-8"), re.MULTILINE)
+    for block in blocks_of(page):
+        for arguments in calls_in(block, "worldstate"):
+            parse_command(arguments)
+        for arguments in calls_in(block, "make"):
+            assert arguments[0] in make_targets
+
+
+def test_a_wrong_option_would_be_noticed():
+    with pytest.raises(Exception, match="No such option"):
+        parse_command(["bench", "list", "probes", "--colour"])
+
+
+def test_the_options_named_in_the_text_exist():
+    options = options_of(get_command(app))
+    for page in set(PAGES) - PAGES_NOT_RUN:
+        named = set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", prose_of(page)))
+        assert named <= options, page
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_links_resolve(page):
+    source = ROOT / page
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose_of(page)):
+        file_name, _, anchor = link.partition("#")
+        target = source.parent / file_name if file_name else source
+        assert target.exists(), link
+        if anchor:
+            assert anchor in anchors_of(target), link
+
+
+def test_the_readme_links_to_every_page():
+    readme = read_page("README.md")
+    assert [page for page in PAGES if f"]({page})" not in readme] == ["README.md"]
