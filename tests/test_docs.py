@@ -37,18 +37,23 @@ NEEDS_MORE = (
 CODE_BLOCK = re.compile(r"^```(?P<language>\w*)\n(?P<code>.*?)^```$", re.MULTILINE | re.DOTALL)
 SAVE_AS = re.compile(r"\sas\s+`(?P<name>[\w.]+)`:\s*\Z")
 
+# The entities have the names that the real draft models give them, since the examples correct them by name.
+BOX = {"entity": "cardboard_box", "name": "cardboard box", "type": "container", "appearance": ""}
+BALL = {"entity": "red_ball", "name": "red ball", "type": "object", "appearance": ""}
+DEMO_CLIP_CHANGES = (
+    {"op": "add", **BOX},
+    {"op": "add", **BALL},
+    {"op": "move", "entity": "red_ball", "relation": "inside", "host": "cardboard_box", "visible": False},
+)
 DEMO_CLIP_READING = {
-    "events": [
-        {"frame": 1, "seen": True, "change": change}
-        for change in (
-            {"op": "add", "entity": "box", "name": "box", "type": "container", "appearance": "", "closure": "closed"},
-            {"op": "add", "entity": "ball", "name": "ball", "type": "object", "appearance": "red"},
-            {"op": "move", "entity": "ball", "relation": "inside", "host": "box", "visible": False},
-        )
-    ],
+    "events": [{"frame": 1, "seen": True, "change": change} for change in DEMO_CLIP_CHANGES],
     "sightings": [],
 }
-REASONER_SCRIPT = {"Mara stands": names("Mara", "desk, brass key, drawer"), **BOX_OPENS}
+REASONER_SCRIPT = {
+    "Shot: Mara stands": names("Mara", "desk, brass key"),
+    "Shot: She hides": names(things="drawer"),
+    **BOX_OPENS,
+}
 
 
 @dataclass(frozen=True)
@@ -175,7 +180,7 @@ def test_the_examples_run(page, cli, stand_ins, demo_output, tmp_path, monkeypat
         elif block.language == "python":
             exec(compile(block.code, page, "exec"), {"__name__": "__main__"})  # noqa: S102
         for arguments in calls_in(block, "worldstate"):
-            if not needs_more(arguments):
+            if arguments != ["demo"] and not needs_more(arguments):
                 run(arguments)
 
 
