@@ -10,51 +10,66 @@ import time
 import av
 import numpy as np
 
-from worldstate.scene.motion import orbit, scene_at
-from worldstate.scene.raster import Rendered, render
+from worldstate.scene.motion import END_HOLD, orbit, scene_at
+from worldstate.scene.raster import render
 from worldstate.state.scene import Camera, Prop, Scene, Shape, Staging
 
-SIZE, LENGTH, RUNS = (832, 480), 81, 7
+SIZE = (832, 480)
+LENGTH = 81
+FPS = 16
+RUNS = 7
 SHAPES: tuple[Shape, ...] = ("box", "sphere", "cylinder") * 6 + ("figure",) * 2
+PROPS_PER_ROW = 5
+MOVING_PROPS = (7, 13, 19)
 
 
-def staging(seed: int) -> Staging:
-    """20 objects that fill the view. The camera swings 60 degrees, and three objects move."""
-    random = np.random.default_rng(seed)
-    props = [
-        Prop(
+def random_props(seed: int) -> list[Prop]:
+    """Returns 20 props of random size and colour, on a grid that fills the view."""
+    rng = np.random.default_rng(seed)
+    props = []
+    for index, shape in enumerate(SHAPES):
+        row, column = divmod(index, PROPS_PER_ROW)
+        size = (1.7, 1.7, 1.7) if shape == "figure" else rng.uniform(0.6, 1.4, 3).tolist()
+        prop = Prop(
             name=str(index),
             shape=shape,
-            at=(index % 5 * 1.7 - 3.4, 0, index // 5 * 1.6 - 3),
-            size=(1.7,) * 3 if shape == "figure" else random.uniform(0.6, 1.4, 3).tolist(),
-            turn=(0, random.uniform(0, 90), 0),
-            colour=random.uniform(50, 250, 3).tolist(),
+            at=(column * 1.7 - 3.4, 0, row * 1.6 - 3),
+            size=size,
+            turn=(0, rng.uniform(0, 90), 0),
+            colour=rng.uniform(50, 250, 3).tolist(),
         )
-        for index, shape in enumerate(SHAPES)
-    ]
-    moved = [
-        p.but(at=(p.at[0] + 0.6, 0.5, p.at[2])) if index % 6 == 1 and index > 1 else p for index, p in enumerate(props)
-    ]
+        props.append(prop)
+    return props
+
+
+def random_staging(seed: int) -> Staging:
+    """Returns a shot in which the camera swings 60 degrees and three props move."""
+    props = random_props(seed)
+    moved_props = list(props)
+    for index in MOVING_PROPS:
+        x, _, z = props[index].at
+        moved_props[index] = props[index].but(at=(x + 0.6, 0.5, z))
     camera = Camera(at=(-4, 4, 8), looks_at=(0, 0.5, 0))
-    return Staging(
-        keys=(Scene(props=tuple(props), camera=camera), Scene(props=tuple(moved), camera=orbit(camera, 60, 1)))
-    )
+    start = Scene(props=tuple(props), camera=camera)
+    end = Scene(props=tuple(moved_props), camera=orbit(camera, degrees=60, zoom=1))
+    return Staging(keys=(start, end))
 
 
-def render_all(shot: Staging) -> list[np.ndarray]:
-    """Colour, depth, masks and poses, with no resting frames to reuse."""
-    frames: list[np.ndarray] = []
+def render_frames(staging: Staging) -> list[np.ndarray]:
+    """Renders colour, depth, masks and poses for frames that all differ, and returns their colour."""
+    frames = []
     for index in range(LENGTH):
-        frame: Rendered = render(scene_at(shot, 0.8 * index / LENGTH), SIZE)
-        frames.append(frame.colour)
+        time_in_shot = (1 - END_HOLD) * index / LENGTH
+        frames.append(render(scene_at(staging, time_in_shot), SIZE).colour)
     return frames
 
 
 def encode(frames: list[av.VideoFrame]) -> None:
-    """On every core, from frames that are already YUV, so that only the encoder is timed."""
+    """Encodes on every core, from frames that are already YUV, so that only the encoder is timed."""
     with av.open(io.BytesIO(), "w", format="mp4") as container:
-        stream = container.add_stream("libx264", 16, {"preset": "medium"})
-        stream.width, stream.height, stream.pix_fmt = *SIZE, "yuv420p"
+        stream = container.add_stream("libx264", FPS, {"preset": "medium"})
+        stream.width, stream.height = SIZE
+        stream.pix_fmt = "yuv420p"
         stream.thread_type = "AUTO"
         for frame in frames:
             container.mux(stream.encode(frame))
@@ -62,18 +77,22 @@ def encode(frames: list[av.VideoFrame]) -> None:
 
 
 def main() -> None:
+    """Prints the two times for each random scene, and then the median of their ratios."""
     ratios = []
     for seed in range(RUNS):
-        shot = staging(seed)
+        staging = random_staging(seed)
         start = time.perf_counter()
-        frames = render_all(shot)
-        rendering = time.perf_counter() - start
-        converted = [av.VideoFrame.from_ndarray(frame, "rgb24").reformat(format="yuv420p") for frame in frames]
+        frames = render_frames(staging)
+        render_seconds = time.perf_counter() - start
+
+        yuv_frames = [av.VideoFrame.from_ndarray(frame, "rgb24").reformat(format="yuv420p") for frame in frames]
         start = time.perf_counter()
-        encode(converted)
-        encoding = time.perf_counter() - start
-        ratios.append(rendering / encoding)
-        print(f"render {rendering:.2f} s, encode {encoding:.2f} s, ratio {ratios[-1]:.2f}")
+        encode(yuv_frames)
+        encode_seconds = time.perf_counter() - start
+
+        ratio = render_seconds / encode_seconds
+        ratios.append(ratio)
+        print(f"render {render_seconds:.2f} s, encode {encode_seconds:.2f} s, ratio {ratio:.2f}")
     print(f"median ratio {statistics.median(ratios):.2f} (target: at most 3)")
 
 

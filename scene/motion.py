@@ -1,8 +1,11 @@
-"""A staging as frames: props ease from key to key, and the camera swings round its subject."""
+"""Animates a staging and renders its frames: props ease from keyframe to keyframe, and the camera orbits its target.
+
+The renderer is imported only when a frame is drawn, because OpenCV and SciPy would slow the start of every command.
+"""
 
 import math
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -11,93 +14,146 @@ from ..media.images import Picture, Size
 from ..state.scene import Camera, Prop, Scene, Staging, Vector
 
 if TYPE_CHECKING:
-    from .raster import Rendered
+    from .raster import RenderedFrame
 
-HOLD = 0.2
+END_HOLD = 0.2
 """The share of a shot that rests on its ending."""
-
-
-def _ease(part: float) -> float:
-    return part * part * (3 - 2 * part)
-
-
-def _mix(start: Vector, end: Vector, part: float) -> Vector:
-    x, y, z = (a + (b - a) * part for a, b in zip(start, end, strict=True))
-    return x, y, z
-
-
-def _prop_between(start: Prop, end: Prop, part: float) -> Prop:
-    """One that appears grows from nothing where it will be, and one that goes shrinks where it was."""
-    if start == end:
-        return start
-    if start.visible != end.visible:
-        shown = end if end.visible else start
-        gone = shown.but(size=(0, 0, 0))
-        start, end = (gone, shown) if end.visible else (shown, gone)
-    mixed = {name: _mix(getattr(start, name), getattr(end, name), part) for name in ("at", "size", "turn", "colour")}
-    return (start if part < 0.5 else end).but(**mixed, arms=start.arms + (end.arms - start.arms) * part)
-
-
-def _polar(camera: Camera) -> Vector:
-    x, y, z = np.subtract(camera.at, camera.looks_at).tolist()
-    return math.hypot(x, z), math.atan2(x, z), y
-
-
-def _from_polar(polar: Vector, looks_at: Vector, fov: float) -> Camera:
-    reach, bearing, height = polar
-    at = np.add(looks_at, (reach * math.sin(bearing), height, reach * math.cos(bearing)))
-    return Camera(at=at.tolist(), looks_at=looks_at, fov=fov)
-
-
-def orbit(camera: Camera, degrees: float, zoom: float) -> Camera:
-    """Swung round its subject, and `zoom` times nearer to it."""
-    reach, bearing, height = _polar(camera)
-    return _from_polar((reach / zoom, bearing + math.radians(degrees), height / zoom), camera.looks_at, camera.fov)
-
-
-def _camera_between(start: Camera, end: Camera, part: float) -> Camera:
-    if start == end or part <= 0:
-        return start
-    first, (reach, bearing, height) = _polar(start), _polar(end)
-    shorter = first[1] + math.remainder(bearing - first[1], math.tau)
-    fov = start.fov + (end.fov - start.fov) * part
-    return _from_polar(_mix(first, (reach, shorter, height), part), _mix(start.looks_at, end.looks_at, part), fov)
-
-
-def scene_at(staging: Staging, time: float) -> Scene:
-    """`time` runs from 0 to 1."""
-    keys, progress = staging.keys, time / (1 - HOLD)
-    if progress >= 1 or len(keys) == 1:
-        return keys[-1]
-    index, part = divmod(progress * (len(keys) - 1), 1)
-    start, end, part = keys[int(index)], keys[int(index) + 1], _ease(part)
-    return Scene(
-        props=tuple(_prop_between(a, b, part) if part else a for a, b in zip(start.props, end.props, strict=True)),
-        camera=_camera_between(keys[0].camera, keys[-1].camera, _ease(progress)),
-        sky=_mix(start.sky, end.sky, part),
-        floor=_mix(start.floor, end.floor, part),
-    )
+_MID_GREY = 128
 
 
 def perform(
     staging: Staging, size: Size, length: int, progress: Callable[[str, int, int], None] = lambda *_: None
-) -> Iterator["Rendered"]:
+) -> Iterator["RenderedFrame"]:
+    """Renders a staging as `length` frames. While nothing moves, the last frame is yielded again."""
     from .raster import render
 
-    previous = None
+    previous_scene = None
     for index in range(length):
         progress("Rendering the scene", index, length)
         scene = scene_at(staging, index / max(1, length - 1))
-        if previous is None or scene != previous[0]:
-            previous = scene, render(scene, size)
-        yield previous[1]
+        if scene != previous_scene:
+            frame = render(scene, size)
+            previous_scene = scene
+        yield frame
 
 
 def still(scene: Scene, size: Size) -> Picture:
-    return next(perform(Staging(keys=(scene,)), size, 1)).picture()
+    """Renders one scene as a picture."""
+    from .raster import render
+
+    return render(scene, size).picture()
 
 
-def depth_picture(frame: "Rendered", staging: Staging) -> Picture:
-    """Near is white, as depth controls expect. The scale is one for the whole shot, so nothing flickers."""
-    subject = min(math.dist(key.camera.at, key.camera.looks_at) for key in staging.keys)
-    return Image.fromarray((128 * subject / frame.depth).clip(0, 255).astype(np.uint8)).convert("RGB")
+def depth_picture(frame: "RenderedFrame", staging: Staging) -> Picture:
+    """Returns a frame's depth as a grey picture in which near is white, as depth controls expect.
+
+    The camera's target is mid-grey at its nearest. That scale is one for the whole shot, so nothing flickers.
+    """
+    target_distance = min(math.dist(key.camera.at, key.camera.looks_at) for key in staging.keys)
+    brightness = (_MID_GREY * target_distance / frame.depth).clip(0, 255)
+    return Image.fromarray(brightness.astype(np.uint8)).convert("RGB")
+
+
+def scene_at(staging: Staging, time: float) -> Scene:
+    """Returns the scene at `time`, which runs from 0 to 1 over the shot.
+
+    Props stop at every keyframe. The camera makes one move, from the first keyframe to the last.
+    """
+    keys = staging.keys
+    progress = time / (1 - END_HOLD)
+    if progress >= 1 or len(keys) == 1:
+        return keys[-1]
+    keys_passed, remainder = divmod(progress * (len(keys) - 1), 1)
+    start = keys[int(keys_passed)]
+    end = keys[int(keys_passed) + 1]
+    fraction = _smoothstep(remainder)
+    prop_pairs = zip(start.props, end.props, strict=True)
+    return Scene(
+        props=tuple(_interpolate_prop(before, after, fraction) for before, after in prop_pairs),
+        camera=_interpolate_camera(keys[0].camera, keys[-1].camera, _smoothstep(progress)),
+        sky=_lerp_vector(start.sky, end.sky, fraction),
+        floor=_lerp_vector(start.floor, end.floor, fraction),
+    )
+
+
+def orbit(camera: Camera, degrees: float, zoom: float) -> Camera:
+    """Returns the camera swung round its target by `degrees`, and `zoom` times nearer to it."""
+    position = _orbit_position(camera)
+    moved = _OrbitPosition(
+        radius=position.radius / zoom,
+        azimuth=position.azimuth + math.radians(degrees),
+        height=position.height / zoom,
+    )
+    return _camera_at(moved, camera.looks_at, camera.fov)
+
+
+def _smoothstep(fraction: float) -> float:
+    return fraction * fraction * (3 - 2 * fraction)
+
+
+def _lerp(start: float, end: float, fraction: float) -> float:
+    return start + (end - start) * fraction
+
+
+def _lerp_vector(start: Vector, end: Vector, fraction: float) -> Vector:
+    return (
+        _lerp(start[0], end[0], fraction),
+        _lerp(start[1], end[1], fraction),
+        _lerp(start[2], end[2], fraction),
+    )
+
+
+def _interpolate_prop(start: Prop, end: Prop, fraction: float) -> Prop:
+    if fraction == 0 or start == end:
+        return start
+    if end.visible and not start.visible:
+        # It grows from nothing where it will be.
+        start = end.but(size=(0, 0, 0))
+    elif start.visible and not end.visible:
+        # It shrinks to nothing where it was.
+        end = start.but(size=(0, 0, 0))
+    # What cannot be blended, such as the shape, switches halfway.
+    nearer_key = start if fraction < 0.5 else end
+    return nearer_key.but(
+        at=_lerp_vector(start.at, end.at, fraction),
+        size=_lerp_vector(start.size, end.size, fraction),
+        turn=_lerp_vector(start.turn, end.turn, fraction),
+        colour=_lerp_vector(start.colour, end.colour, fraction),
+        arms=_lerp(start.arms, end.arms, fraction),
+    )
+
+
+class _OrbitPosition(NamedTuple):
+    """A camera's position in cylindrical coordinates round its target."""
+
+    radius: float
+    azimuth: float
+    """In radians, from +z towards +x."""
+    height: float
+
+
+def _orbit_position(camera: Camera) -> _OrbitPosition:
+    x, y, z = np.subtract(camera.at, camera.looks_at).tolist()
+    return _OrbitPosition(radius=math.hypot(x, z), azimuth=math.atan2(x, z), height=y)
+
+
+def _camera_at(position: _OrbitPosition, target: Vector, fov: float) -> Camera:
+    x = position.radius * math.sin(position.azimuth)
+    z = position.radius * math.cos(position.azimuth)
+    at = np.add(target, (x, position.height, z))
+    return Camera(at=at.tolist(), looks_at=target, fov=fov)
+
+
+def _interpolate_camera(start: Camera, end: Camera, fraction: float) -> Camera:
+    if start == end or fraction <= 0:
+        return start
+    first = _orbit_position(start)
+    last = _orbit_position(end)
+    shorter_swing = math.remainder(last.azimuth - first.azimuth, math.tau)
+    position = _OrbitPosition(
+        radius=_lerp(first.radius, last.radius, fraction),
+        azimuth=_lerp(first.azimuth, first.azimuth + shorter_swing, fraction),
+        height=_lerp(first.height, last.height, fraction),
+    )
+    target = _lerp_vector(start.looks_at, end.looks_at, fraction)
+    return _camera_at(position, target, _lerp(start.fov, end.fov, fraction))

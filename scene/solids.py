@@ -1,81 +1,114 @@
-"""Props as placed unit solids: the cube, ball and upright cylinder that span -1 to 1."""
+"""Breaks each prop into the simple solids that the renderer can draw.
+
+A solid is a unit cube, sphere or upright cylinder, spanning -1 to 1, that has been scaled, rotated and moved.
+"""
 
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from itertools import product
+from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ..state.scene import Colour, Prop, Vector
 
 SolidKind = Literal["box", "sphere", "cylinder"]
 
-_EYES = (40, 36, 44)
-_THINNEST = 1e-3
+_MIN_THICKNESS = 1e-3
+"""A prop that is thinner than this, in metres, is not drawn."""
+_EYE_COLOUR = (40, 36, 44)
+_LEG_BRIGHTNESS = 0.55
+_ARM_SPREAD_DEGREES = 6
 
-_ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-_RING = np.column_stack([np.cos(_ANGLES), np.zeros(32), np.sin(_ANGLES)])
-CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)], float)
-HULLS: dict[SolidKind, np.ndarray] = {
-    "box": CORNERS,
-    "cylinder": np.vstack([_RING[::2] + np.array([0, y, 0]) for y in (-1, 1)]),
-    "sphere": np.vstack([_RING[::2] * math.cos(a) + np.array([0, math.sin(a), 0]) for a in np.linspace(-1.3, 1.3, 7)]),
+
+def _ring(radius: float, height: float) -> np.ndarray:
+    """Returns 16 points on a level circle round the y axis."""
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    return np.column_stack([np.cos(angles) * radius, np.full_like(angles, height), np.sin(angles) * radius])
+
+
+CUBE_CORNERS = np.array(list(product((-1, 1), repeat=3)), float)
+_SPHERE_LATITUDES = np.linspace(-1.3, 1.3, 7)
+HULL_POINTS: dict[SolidKind, np.ndarray] = {
+    "box": CUBE_CORNERS,
+    "cylinder": np.vstack([_ring(radius=1, height=-1), _ring(radius=1, height=1)]),
+    "sphere": np.vstack([_ring(math.cos(latitude), math.sin(latitude)) for latitude in _SPHERE_LATITUDES]),
 }
-"""Points whose convex hull is about the solid's."""
+"""For each unit solid, points whose convex hull is close to its shape."""
 
 
 @dataclass(frozen=True, eq=False)
 class Solid:
+    """A unit solid that has been placed in the world."""
+
     kind: SolidKind
     axes: np.ndarray
-    """Columns are its half-sides in the world."""
+    """3x3. Its columns are the solid's half-sides in the world."""
     centre: np.ndarray
-    inverse: np.ndarray
+    inverse_axes: np.ndarray
     colour: tuple[int, ...]
     glow: bool
 
-    def place(self, points: np.ndarray) -> np.ndarray:
+    def to_world(self, points: np.ndarray) -> np.ndarray:
+        """Returns where points of the unit solid are in the world."""
         return points @ self.axes.T + self.centre
 
 
-def _rotation(turn: Vector) -> np.ndarray:
-    (cx, cy, cz), (sx, sy, sz) = np.cos(np.radians(turn)), np.sin(np.radians(turn))
-    about_x = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
-    about_y = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
-    return about_y @ about_x @ np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
+class _Part(NamedTuple):
+    """A solid in its prop's own coordinates, before the prop is rotated and moved."""
 
-
-_Piece = tuple[SolidKind, np.ndarray, np.ndarray, Colour]
-
-
-def _figure(prop: Prop) -> list[_Piece]:
-    """In proportion to its height."""
-    legs = (prop.colour[0] * 0.55, prop.colour[1] * 0.55, prop.colour[2] * 0.55)
-    pieces: list[_Piece] = [
-        ("cylinder", np.diag([0.135, 0.2, 0.1]), np.array([0, 0.55, 0]), prop.colour),
-        ("sphere", np.eye(3) * 0.125, np.array([0, 0.875, 0]), prop.head),
-    ]
-    for side in (-1, 1):
-        swing = _rotation((-prop.arms, 0, 6 * side))
-        arm = np.array([0.172 * side, 0.72, 0]) + swing @ (0, -0.15, 0)
-        pieces += [
-            ("cylinder", np.diag([0.055, 0.18, 0.055]), np.array([0.068 * side, 0.18, 0]), legs),
-            ("cylinder", swing @ np.diag([0.038, 0.17, 0.038]), arm, prop.colour),
-            ("sphere", np.eye(3) * 0.017, np.array([0.045 * side, 0.89, 0.11]), _EYES),
-        ]
-    return [(kind, axes * prop.size[1], centre * prop.size[1], colour) for kind, axes, centre, colour in pieces]
+    kind: SolidKind
+    axes: np.ndarray
+    centre: np.ndarray
+    colour: Colour
 
 
 @lru_cache(maxsize=1024)
 def solids_of(prop: Prop) -> tuple[Solid, ...]:
-    if not prop.visible or min(prop.size) < _THINNEST:
+    """Returns the solids that make up a prop. An invisible or flat prop has none."""
+    if not prop.visible or min(prop.size) < _MIN_THICKNESS:
         return ()
-    half = np.array(prop.size) / 2
-    pieces = _figure(prop) if prop.shape == "figure" else [(prop.shape, np.diag(half), half * (0, 1, 0), prop.colour)]
-    rotation, pivot = _rotation(prop.turn), np.array(prop.pivot)
+    rotation = _rotation_matrix(prop.turn)
+    pivot = np.array(prop.pivot)
     solids = []
-    for kind, axes, centre, colour in pieces:
-        placed, middle = rotation @ axes, rotation @ (centre - pivot) + pivot + prop.at
-        solids.append(Solid(kind, placed, middle, np.linalg.inv(placed), tuple(map(round, colour)), prop.glow))
+    for part in _parts(prop):
+        axes = rotation @ part.axes
+        centre = rotation @ (part.centre - pivot) + pivot + prop.at
+        colour = tuple(round(channel) for channel in part.colour)
+        solids.append(Solid(part.kind, axes, centre, np.linalg.inv(axes), colour, prop.glow))
     return tuple(solids)
+
+
+@lru_cache(maxsize=1024)
+def _rotation_matrix(degrees: Vector) -> np.ndarray:
+    """Returns the rotation by these angles about x, y and z, which are applied in the order z, x, y."""
+    about_x, about_y, about_z = degrees
+    return Rotation.from_euler("zxy", [about_z, about_x, about_y], degrees=True).as_matrix()
+
+
+def _parts(prop: Prop) -> list[_Part]:
+    if prop.shape == "figure":
+        height = prop.size[1]
+        return [_Part(part.kind, part.axes * height, part.centre * height, part.colour) for part in _unit_figure(prop)]
+    half_size = np.array(prop.size) / 2
+    centre = np.array([0, half_size[1], 0])
+    return [_Part(prop.shape, np.diag(half_size), centre, prop.colour)]
+
+
+def _unit_figure(prop: Prop) -> list[_Part]:
+    """Returns the parts of a person who is one metre tall and faces +z."""
+    torso = _Part("cylinder", np.diag([0.135, 0.2, 0.1]), np.array([0, 0.55, 0]), prop.colour)
+    head = _Part("sphere", np.eye(3) * 0.125, np.array([0, 0.875, 0]), prop.head)
+    red, green, blue = (channel * _LEG_BRIGHTNESS for channel in prop.colour)
+    parts = [torso, head]
+    for side in (-1, 1):
+        leg = _Part("cylinder", np.diag([0.055, 0.18, 0.055]), np.array([0.068 * side, 0.18, 0]), (red, green, blue))
+        swing = _rotation_matrix((-prop.arms, 0, _ARM_SPREAD_DEGREES * side))
+        shoulder = np.array([0.172 * side, 0.72, 0])
+        elbow = shoulder + swing @ (0, -0.15, 0)
+        arm = _Part("cylinder", swing @ np.diag([0.038, 0.17, 0.038]), elbow, prop.colour)
+        eye = _Part("sphere", np.eye(3) * 0.017, np.array([0.045 * side, 0.89, 0.11]), _EYE_COLOUR)
+        parts += [leg, arm, eye]
+    return parts
