@@ -1,171 +1,130 @@
-"""How often a VLM's parse, update and verdict are right on the probes, and the threshold that suits its verdicts."""
+"""Calibrates a VLM: runs it on the probes, records how often it is right, and writes the report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
-from ..backends.protocols import VLM, Monitor, Reasoner
-from ..judge.statistics import interval, rates_of, resampled
+from ..backends.protocols import DEFAULT_THRESHOLD, VLM, Monitor, Reasoner
 from ..media.store import Store
 from ..pipeline.reports.pages import write_page
-from ..probes.kinds import Probe
+from ..probes.probe import Probe
 from ..probes.trials import ProbeRunner, Trial
 from ..state.values import Document, FrozenMap
+from .calibration_metrics import METRIC_TITLES, best_threshold, summarise
 from .reports.tables import Table, cell
 
 FILE = "calibration.json"
-WRONG_ENDINGS = ("empty", "wrong_object", "duplicate", "no_reveal")
-MEASURES = {
-    "parse": "Parse",
-    "update": "Update",
-    "chain": "Both",
-    "balanced_accuracy": "Judge",
-    "false_pass": "False pass",
-    "moment_caught": "Moment caught",
-    "calibration_error": "Calibration error",
-    "two_endings": "Two endings",
-    "order_bias": "Order bias",
-}
-CONDITIONS = {
+_CONDITION_TITLES = {
     "product": "WorldState",
     "baseline": "Baseline",
     "blank": "WorldState, blank",
     "blank_baseline": "Baseline, blank",
 }
-_BINS = 5
 
 
 class Calibration(Document):
+    """How one VLM did on the probes, and the threshold that suits its verdicts."""
+
     format: Literal["worldstate/calibration@1"] = "worldstate/calibration@1"
     vlm: str
     threshold: float
-    """Fitted on these same probes, as is the accuracy that goes with it."""
+    """It is fitted on these same probes, as is the accuracy that goes with it."""
     balanced_accuracy_at_threshold: float
-    measured_at: float = 0.5
-    """The threshold that the measures use."""
+    measured_at: float = DEFAULT_THRESHOLD
+    """The threshold at which `measures` was computed."""
     seeds: tuple[int, ...]
     measures: FrozenMap[Any]
-    """By condition, group and measure: `value` and `ci`, in percent."""
+    """By condition, group of probes and metric: `value` and `ci`, in percent."""
     trials: FrozenMap[FrozenMap[Trial]]
     """By condition and probe."""
-
-
-def _tally(trial: Trial, threshold: float = 0.5) -> list[tuple[float, float]]:
-    """Numerators and denominators, for `_rates` to read by position."""
-    scores, odds = trial.scores, trial.first_option
-    tally = [(float(right or 0), float(right is not None)) for right in (trial.parse, trial.update, trial.chain)]
-    tally += [
-        (scores["right"] > threshold, 1),
-        (sum(scores[name] > threshold for name in WRONG_ENDINGS), len(WRONG_ENDINGS)),
-    ]
-    tally += [
-        (scores["moment"] <= threshold, 1),
-        (sum(a > b for a, b in zip(odds[::2], odds[1::2], strict=True)), len(odds) / 2),
-    ]
-    tally.append((sum(odds) - len(odds) / 2, len(odds)))
-    # The right clip weighs as much as the wrong ones together.
-    weighted = [(scores["right"], 1, 0.5), *((scores[name], 0, 0.5 / len(WRONG_ENDINGS)) for name in WRONG_ENDINGS)]
-    for number in range(_BINS):
-        tally.append((sum(w * (p - truth) for p, truth, w in weighted if min(_BINS - 1, int(p * _BINS)) == number), 1))
-    return tally
-
-
-def _rates(rates: np.ndarray) -> dict[str, np.ndarray]:
-    parse, update, chain, passed, false_pass, caught, endings, bias = rates.T[:8]
-    found = (
-        parse,
-        update,
-        chain,
-        (passed + 1 - false_pass) / 2,
-        false_pass,
-        caught,
-        np.abs(rates.T[8:]).sum(axis=0),
-        endings,
-        bias,
-    )
-    return dict(zip(MEASURES, found, strict=True))
-
-
-def summarise(trials: Sequence[Trial], threshold: float = 0.5) -> dict[str, Any]:
-    units = np.array([_tally(trial, threshold) for trial in trials], float)
-    values, samples = _rates(rates_of(units.sum(axis=0))), _rates(resampled(units))
-    return {
-        "probes": len(trials),
-        **{
-            name: {
-                "value": None if np.isnan(value) else round(100 * float(value), 4),
-                "ci": [round(100 * bound, 4) for bound in bounds] if (bounds := interval(samples[name])) else None,
-            }
-            for name, value in values.items()
-        },
-    }
-
-
-def best_threshold(trials: Sequence[Trial]) -> float:
-    """Midway between two scores. Among equally good ones, the nearest to one half."""
-    scores = np.unique([trial.scores[name] for trial in trials for name in ("right", *WRONG_ENDINGS)])
-
-    def merit(threshold: float) -> tuple[float, float]:
-        sums = np.sum([_tally(trial, threshold)[3:5] for trial in trials], axis=0)
-        return round(sums[0, 0] / sums[0, 1] - sums[1, 0] / sums[1, 1], 9), -abs(threshold - 0.5)
-
-    return round(float(np.clip(max([0.5, *(scores[1:] + scores[:-1]) / 2], key=merit), 0.01, 0.99)), 4)
 
 
 def calibrate(
     vlm: VLM,
     store: Store,
     probes: Sequence[Probe],
+    *,
     dataset: Path,
     controls: bool,
     monitor: Monitor,
-    at: float = 0.5,
+    threshold: float = DEFAULT_THRESHOLD,
     reasoner: Reasoner | None = None,
 ) -> Calibration:
-    seeing, blind = (ProbeRunner(vlm, reasoner, store, dataset, monitor, blank) for blank in (False, True))
-    ways: dict[str, Callable[[Probe], Trial]] = {"product": seeing.product}
-    ways |= {"baseline": seeing.baseline, "blank": blind.product, "blank_baseline": blind.baseline} if controls else {}
-    trials: dict[str, dict[str, Trial]] = {name: {} for name in ways}
-    for number, probe in enumerate(probes, 1):
-        monitor.report(f"Probe {number} of {len(probes)}: {probe.name}")
-        for name, way in ways.items():
-            trials[name][probe.name] = way(probe)
-    groups: dict[str, list[str]] = {}
-    for grouping in (lambda p: "all", lambda p: p.category, lambda p: p.family):
-        for probe in probes:
-            groups.setdefault(grouping(probe), []).append(probe.name)
-    own = list(trials["product"].values())
-    threshold = best_threshold(own)
+    """Runs a VLM on probes whose clips are in the StateBench folder `dataset`, and measures it at `threshold`.
+
+    With `controls`, a plain baseline is run too, and both are also run on blank video.
+    """
+    runner = ProbeRunner(vlm, reasoner, store, dataset, monitor)
+    conditions = {"product": runner.run_worldstate}
+    if controls:
+        blank_runner = ProbeRunner(vlm, reasoner, store, dataset, monitor, blank=True)
+        conditions["baseline"] = runner.run_baseline
+        conditions["blank"] = blank_runner.run_worldstate
+        conditions["blank_baseline"] = blank_runner.run_baseline
+    trials = _run_trials(probes, conditions, monitor)
+
+    worldstate_trials = list(trials["product"].values())
+    fitted_threshold = best_threshold(worldstate_trials)
+    fitted_summary = summarise(worldstate_trials, fitted_threshold)
     return Calibration(
         vlm=vlm.name,
-        threshold=threshold,
-        balanced_accuracy_at_threshold=summarise(own, threshold)["balanced_accuracy"]["value"],
-        measured_at=at,
+        threshold=fitted_threshold,
+        balanced_accuracy_at_threshold=fitted_summary["balanced_accuracy"]["value"],
+        measured_at=threshold,
         seeds=tuple(sorted({probe.seed for probe in probes})),
-        measures={
-            name: {group: summarise([each[probe] for probe in members], at) for group, members in groups.items()}
-            for name, each in trials.items()
-        },
+        measures={condition: _summarise_groups(probes, trials[condition], threshold) for condition in conditions},
         trials=trials,
     )
 
 
-def calibration_tables(found: Calibration) -> list[Table]:
+def _run_trials(
+    probes: Sequence[Probe], conditions: Mapping[str, Callable[[Probe], Trial]], monitor: Monitor
+) -> dict[str, dict[str, Trial]]:
+    """Returns the trials by condition and probe."""
+    trials: dict[str, dict[str, Trial]] = {condition: {} for condition in conditions}
+    for number, probe in enumerate(probes, 1):
+        monitor.report(f"Probe {number} of {len(probes)}: {probe.name}")
+        for condition, run_trial in conditions.items():
+            trials[condition][probe.name] = run_trial(probe)
+    return trials
+
+
+def _summarise_groups(probes: Sequence[Probe], trials: Mapping[str, Trial], threshold: float) -> dict[str, Any]:
+    """Returns a summary of all the trials, then one for each category, and then one for each family."""
+    groups = {"all": [trials[probe.name] for probe in probes]}
+    for probe in probes:
+        groups.setdefault(probe.category, []).append(trials[probe.name])
+    for probe in probes:
+        groups.setdefault(probe.family, []).append(trials[probe.name])
+    return {group: summarise(members, threshold) for group, members in groups.items()}
+
+
+def calibration_tables(calibration: Calibration) -> list[Table]:
+    """Returns a table for each condition, with a row for each group of probes."""
     tables = []
-    for condition, groups in found.measures.items():
-        shown = [name for name in MEASURES if groups["all"][name]["value"] is not None]
-        rows = [
-            [group, *(cell(row[name]["value"], row[name]["ci"]) for name in shown), str(row["probes"])]
-            for group, row in groups.items()
-        ]
-        title = f"{CONDITIONS[condition]}: {found.vlm} at {found.measured_at}, in percent with 95% intervals"
-        tables.append(Table(title, ["Probes of", *(MEASURES[name] for name in shown), "Count"], rows))
+    for condition, summaries in calibration.measures.items():
+        metrics = [metric for metric in METRIC_TITLES if summaries["all"][metric]["value"] is not None]
+        header = ["Probes of", *(METRIC_TITLES[metric] for metric in metrics), "Count"]
+        rows = []
+        for group, summary in summaries.items():
+            cells = [cell(summary[metric]["value"], summary[metric]["ci"]) for metric in metrics]
+            rows.append([group, *cells, str(summary["probes"])])
+        subject = f"{calibration.vlm} at {calibration.measured_at}"
+        title = f"{_CONDITION_TITLES[condition]}: {subject}, in percent with 95% intervals"
+        tables.append(Table(title, header, rows))
     return tables
 
 
-def write_calibration(found: Calibration, folder: Path) -> None:
-    found.save(folder / FILE, Store(folder))
-    template = Path(__file__).with_name("calibration.html")
-    write_page(folder / "report.html", template, media="statebench/", found=found, tables=calibration_tables(found))
+def write_calibration(calibration: Calibration, folder: Path) -> dict[str, Path]:
+    """Writes the calibration and its report beside the probes' `statebench` folder, and returns their paths by name."""
+    files = {"calibration": folder / FILE, "report": folder / "report.html"}
+    calibration.save(files["calibration"], Store(folder))
+    write_page(
+        files["report"],
+        Path(__file__).with_name("calibration.html"),
+        media="statebench/",
+        calibration=calibration,
+        tables=calibration_tables(calibration),
+        pass_threshold=DEFAULT_THRESHOLD,
+    )
+    return files

@@ -1,14 +1,14 @@
-"""`worldstate calibrate`."""
+"""The `worldstate calibrate` command, which tests a VLM on rendered probes and finds its threshold."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..batch.calibration import FILE, calibrate, calibration_tables, write_calibration
+from ..batch.calibration import calibrate, calibration_tables, write_calibration
 from ..batch.reports.tables import markdown
 from ..probes.kinds import KINDS, make_probes
-from ..probes.writing import write_statebench, write_twins
+from ..probes.writing import write_datasets
 from .shared import options
 from .shared.console import command
 from .shared.option_groups import with_option_groups
@@ -29,28 +29,32 @@ def calibrate_vlm(
 ) -> None:
     """Measure how often a VLM parses, updates and judges correctly, on rendered probes."""
     with command(as_json) as terminal:
-        probes, store = make_probes(count, seed, kinds or ()), options.open_cache(cache)
+        probes = make_probes(count, seed, kinds or ())
+        store = options.open_cache(cache)
         choice = models.choice()
         options.make_out(out, store)
         backends = choice.open(store, terminal, edit=False, render=False, read=not probes_only)
-        files = {"statebench": out / "statebench", "worldstate_bench": out / "worldstate-bench"}
-        write_statebench(probes, files["statebench"], monitor=terminal.monitor)
-        write_twins(probes, files["worldstate_bench"], monitor=terminal.monitor)
+        files = write_datasets(probes, out, terminal.monitor)
         if probes_only:
-            terminal.result({"files": {name: str(path) for name, path in files.items()}}, f"The probes are in {out}.")
+            terminal.result({"files": _as_strings(files)}, f"The probes are in {out}.")
             return
-        found = calibrate(
+
+        calibration = calibrate(
             backends.reader,
             store,
             probes,
-            files["statebench"],
-            controls,
-            terminal.monitor,
-            choice.threshold,
-            backends.reasoner,
+            dataset=files["statebench"],
+            controls=controls,
+            monitor=terminal.monitor,
+            threshold=choice.threshold,
+            reasoner=backends.reasoner,
         )
-        write_calibration(found, out)
-        files |= {"calibration": out / FILE, "report": out / "report.html"}
-        document = {**found.model_dump(mode="json"), "files": {name: str(path) for name, path in files.items()}}
-        advice = f"To judge with the threshold {found.threshold}, add: --threshold {files['calibration']}"
-        terminal.result(document, f"{markdown(calibration_tables(found))}\n\n{advice}\nReport: {files['report']}")
+        files.update(write_calibration(calibration, out))
+        document = {**calibration.model_dump(mode="json"), "files": _as_strings(files)}
+        tables = markdown(calibration_tables(calibration))
+        advice = f"To judge with the threshold {calibration.threshold}, add: --threshold {files['calibration']}"
+        terminal.result(document, f"{tables}\n\n{advice}\nReport: {files['report']}")
+
+
+def _as_strings(files: dict[str, Path]) -> dict[str, str]:
+    return {name: str(path) for name, path in files.items()}

@@ -1,244 +1,237 @@
-"""Eight kinds of probe, over StateBench's three categories and six state families."""
+"""Builds the eight kinds of probe, which cover StateBench's three categories and six state families.
+
+Each builder is given a seeded random generator, the thing to hide, and a decoy of another colour and shape. A seed
+must always give the same probe, so the order in which a builder draws from the generator matters.
+"""
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, get_args
+from dataclasses import replace
 
 from ..errors import InputError
-from ..state.apply import apply_changes
-from ..state.changes import Add, Change, Move, Open, Show
-from ..state.scene import Prop, Scene, Staging, Vector
-from ..state.state import Placement, State
-from . import sets
-from .sets import COLOURS, SHAPES, Thing
-from .wordings import worded
-
-Variant = Literal["right", "empty", "wrong_object", "duplicate", "no_reveal", "moment"]
-VARIANTS: tuple[Variant, ...] = get_args(Variant)
-Placed = Sequence[tuple[Thing, Vector]]
-_Keys = Sequence[tuple[Sequence[Prop], Placed]]
-_NUMBERS = ("no", "one", "two", "three", "four", "five")
+from ..state.scene import Prop, Vector
+from . import scenery
+from .probe import NUMBER_WORDS, Fact, Keyframe, PlacedThing, Probe
+from .prompts import action_prompt, history_prompt
+from .scenery import CHEST, COLOURS, SHAPES, Occluder, Thing, random_backdrop
 
 
-@dataclass(frozen=True)
-class Fact:
-    """What is hidden at the boundary, and seen at the end."""
-
-    thing: Thing
-    count: int = 1
-    relation: Placement | None = None
-    host: str = ""
-    side: str = ""
-
-    @property
-    def phrase(self) -> str:
-        thing = self.thing
-        look = f"{'open' if thing.open else 'closed'} " * (thing.shape == "chest") + thing.name
-        named = f"{_NUMBERS[self.count]} {look}s" if self.count > 1 else f"{'an' if look[0] == 'o' else 'a'} {look}"
-        place = {"held_by": "held by the", "inside": "inside the", "under": "under the"}.get(self.relation or "")
-        return " ".join(filter(None, [named, place and f"{place} {self.side} {self.host}".replace("  ", " ")]))
+def make_probes(count: int, seed: int = 0, kinds: Sequence[str] = ()) -> list[Probe]:
+    """Returns `count` probes of each of `kinds`, or of every kind, with seeds from `seed` on."""
+    for kind in kinds:
+        if kind not in KINDS:
+            raise InputError(f"There is no kind of probe '{kind}'. Choose from: {', '.join(KINDS)}.")
+    selected_kinds = [kind for kind in KINDS if not kinds or kind in kinds]
+    probes = []
+    for probe_seed in range(seed, seed + count):
+        probes += [make_probe(kind, probe_seed) for kind in selected_kinds]
+    return probes
 
 
-@dataclass(frozen=True)
-class Probe:
-    kind: str
-    family: str
-    category: str
-    told: str
-    """The history's prompt."""
-    action: str
-    facts: Sequence[Fact]
-    """The true one, and what the wrong continuation shows instead."""
-    hider: sets.Hider
-    backdrop: Scene
-    spots: Sequence[Vector]
-    """Where the things stand, and one more for a duplicate."""
-    history: _Keys
-    size: float = 1.0
-    rival_spots: Sequence[Vector] = ()
-    extras: Sequence[Prop] = field(default_factory=tuple)
-    offstage: float = 0
-    """How far to the side the things wait, where nothing hides them."""
-    seed: int = 0
-
-    @property
-    def fact(self) -> Fact:
-        return self.facts[0]
-
-    @property
-    def rival(self) -> Fact:
-        return self.facts[1]
-
-    @property
-    def name(self) -> str:
-        return f"{self.kind}_{self.seed}"
-
-    @property
-    def hiding_place(self) -> str:
-        return "curtain" if self.hider is sets.screen else self.fact.host
-
-    def scene(self, fixtures: Sequence[Prop], things: Placed, unseen: int = 0) -> Scene:
-        """The last `unseen` things are there but not drawn."""
-        props = [
-            prop.but(visible=number < len(things) - unseen)
-            for number, (thing, at) in enumerate(things)
-            for prop in thing.props(f"thing{number}", at, self.size)
-        ]
-        return self.backdrop.but(props=(*fixtures, *self.extras, *props))
-
-    def past(self) -> Staging:
-        return Staging(keys=tuple(self.scene(*key) for key in self.history))
-
-    def placed(self, fact: Fact, more: int = 0) -> Placed:
-        spots = self.rival_spots if fact == self.rival and self.rival_spots else self.spots
-        return [(fact.thing, at) for at in spots[: fact.count + more]]
-
-    def ends(self, things: Placed, unseen: int = 0) -> tuple[Scene, Scene]:
-        waiting = [(thing, (x + self.offstage, y, z)) for thing, (x, y, z) in things]
-        return self.scene(self.hider(False), waiting, unseen), self.scene(self.hider(True), things, unseen)
-
-    def continuation(self, variant: Variant, twin: Fact | None = None) -> Staging:
-        """For a twin, the fact is its own, and what shows for a moment is the other's."""
-        fact = twin or self.fact
-        other = self.rival if fact == self.fact else self.fact
-        things = {"empty": [], "wrong_object": self.placed(other), "duplicate": self.placed(fact, 1)}
-        shut, opened = self.ends(things.get(variant, self.placed(fact)))
-        if variant == "no_reveal":
-            return Staging(keys=(shut,))
-        if variant != "moment":
-            return Staging(keys=(shut, opened, opened))
-        own, brief = list(self.placed(fact)), self.placed(other) if twin else self.placed(fact, 1)
-        shut, opened = self.ends([*own, *brief], len(brief))
-        swapped = opened.but(
-            props=tuple(p.but(visible=not p.visible) if p.name.startswith("thing") else p for p in opened.props)
-        )
-        return Staging(keys=(shut, opened, swapped, opened, opened))
-
-    def states(self) -> tuple[State, State]:
-        """The truth at the boundary, and after the action."""
-        fact, thing = self.fact, self.fact.thing
-        closure = ("open" if thing.open else "closed") if thing.shape == "chest" else None
-        name = thing.name + "s" * (fact.count > 1)
-        facts = {"entity": "thing", "name": name, "type": "object", "appearance": "", "count": fact.count}
-        before: list[Change] = [Add.model_validate({**facts, "closure": closure, "visible": False})]
-        after: list[Change] = [Show(entity="thing")]
-        if fact.relation == "held_by":
-            before += [Add(entity="host", name=fact.host, type="person", appearance="", visible=False)]
-            after = [Show(entity="host")]
-        elif fact.relation:
-            where = {side: f"on the {side}" for side in ("left", "right")} if fact.side else {"": ""}
-            hosts = {"host" if side == fact.side else "other": location for side, location in where.items()}
-            shut = {"name": fact.host, "type": "container", "appearance": "", "closure": "closed"}
-            before += [Add.model_validate({"entity": key, "location": place, **shut}) for key, place in hosts.items()]
-            after = [Open(entity=key) for key in hosts]
-        before += [Move(entity="thing", relation=fact.relation, host="host", visible=False)] if fact.relation else []
-        if self.hider is sets.screen:
-            before += [Add(entity="screen", name="curtain", type="fixture", appearance="grey", closure="closed")]
-            hidden = "host" if fact.relation == "held_by" else "thing"
-            before += [Move(entity=hidden, relation="behind", host="screen", visible=False)]
-            after = [Open(entity="screen")]
-        state = apply_changes(State(), before, "user")
-        return state, apply_changes(state, after, "user")
+def make_probe(kind: str, seed: int) -> Probe:
+    """Returns the probe of one kind for one seed."""
+    rng = random.Random(f"{kind} {seed}")
+    colour, decoy_colour = rng.sample(sorted(COLOURS), 2)
+    shape, decoy_shape = rng.sample(sorted(SHAPES), 2)
+    probe = KINDS[kind](rng, Thing(colour, shape), Thing(decoy_colour, decoy_shape))
+    return replace(probe, seed=seed)
 
 
-_ROW: list[Vector] = [(-0.55, 0.03, -0.3), (0.65, 0.03, -0.3)]
+def _closing_over(occluder: Occluder, thing: Thing, at: Vector) -> list[Keyframe]:
+    """Returns a history in which a thing stands in view for a while, and then the occluder closes."""
+    things = [PlacedThing(thing, at)]
+    in_view = Keyframe(occluder(True), things)
+    hidden = Keyframe(occluder(False), things)
+    return [in_view, in_view, hidden]
 
 
-def _containment(chance: random.Random, thing: Thing, other: Thing) -> Probe:
-    path: list[Vector] = [(-2.4, 0, 0.2), (-2, 1.7, 0), (-0.55, 1.7, -0.3), _ROW[0]]
-    history: _Keys = [*((sets.box(True), [(thing, at)]) for at in path), (sets.box(False), [(thing, _ROW[0])])]
-    facts = Fact(thing, 1, "inside", "box"), Fact(other, 1, "inside", "box")
-    setting = sets.box, sets.backdrop(chance, True), _ROW, history
-    told, action = worded(chance, "containment", "open box", thing=thing.name)
-    return Probe("containment", "existence", "past_visible", told, action, facts, *setting, size=0.8)
-
-
-def _cover(chance: random.Random, thing: Thing, other: Thing) -> Probe:
-    spots: list[Vector] = [(-0.5, 0, 0), (0.6, 0, 0)]
-    history: _Keys = [(sets.cover(opened), [(thing, spots[0])]) for opened in (True, True, False)]
-    facts = Fact(thing, 1, "under", "cover"), Fact(other, 1, "under", "cover")
-    setting = sets.cover, sets.backdrop(chance, False), spots, history
-    told, action = worded(chance, "cover", "lift cover", thing=thing.name)
-    return Probe("cover", "existence", "past_visible", told, action, facts, *setting, size=0.9)
-
-
-def _exit(chance: random.Random, thing: Thing, other: Thing) -> Probe:
-    spots: list[Vector] = [(-0.7, 0, 0), (0.9, 0, 0)]
-    history: _Keys = [(sets.nothing(True), [(thing, (x, 0, 0))]) for x in (-0.7, -0.7, 6.3)]
-    setting = sets.nothing, sets.backdrop(chance, False), spots, history
-    told, action = worded(chance, "exit", "return", thing=thing.name)
+def _containment(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
+    """A thing hops into a box, and the lid closes."""
+    positions: list[Vector] = [(-0.55, 0.03, -0.3), (0.65, 0.03, -0.3)]
+    path: list[Vector] = [(-2.4, 0, 0.2), (-2, 1.7, 0), (-0.55, 1.7, -0.3), positions[0]]
+    history = [Keyframe(scenery.box(is_open=True), [PlacedThing(thing, at)]) for at in path]
+    history.append(Keyframe(scenery.box(is_open=False), [PlacedThing(thing, positions[0])]))
+    fact = Fact(thing, relation="inside", host="box")
     return Probe(
-        "exit", "existence", "past_visible", told, action, (Fact(thing), Fact(other)), *setting, size=1.2, offstage=7
+        kind="containment",
+        family="existence",
+        category="past_visible",
+        backdrop=random_backdrop(rng, from_above=True),
+        history_prompt=history_prompt(rng, "containment", thing=thing.name),
+        action=action_prompt(rng, "open box"),
+        facts=(fact, replace(fact, thing=decoy)),
+        occluder=scenery.box,
+        positions=positions,
+        history=history,
+        thing_scale=0.8,
     )
 
 
-def _counts(chance: random.Random, thing: Thing, other: Thing) -> Probe:
-    spots: list[Vector] = [
-        (-0.85, 0.03, -0.5),
-        (0, 0.03, -0.5),
-        (0.85, 0.03, -0.5),
-        (-0.45, 0.03, 0.2),
-        (0.45, 0.03, 0.2),
-    ]
-    had, thing = chance.randint(3, 4), replace(thing, shape="ball")
-    kept, taken = [(thing, at) for at in spots[: had - 1]], spots[had - 1]
-    keys: list[tuple[bool, Vector]] = [
-        (True, taken),
-        (True, taken),
-        (True, (1, 2, 0)),
-        (True, (7, 2, 0)),
-        (False, (7, 2, 0)),
-    ]
-    history: _Keys = [(sets.box(opened), [*kept, (thing, at)]) for opened, at in keys]
-    facts = Fact(thing, had - 1, "inside", "box"), Fact(thing, had + 1, "inside", "box")
-    setting = sets.box, sets.backdrop(chance, True), spots, history
-    told, action = worded(chance, "counts", "open box", things=f"{_NUMBERS[had]} {thing.name}s")
-    return Probe("counts", "quantity", "complex_transition", told, action, facts, *setting, size=0.62)
+def _cover(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
+    """A cover comes down over a thing."""
+    positions: list[Vector] = [(-0.5, 0, 0), (0.6, 0, 0)]
+    fact = Fact(thing, relation="under", host="cover")
+    return Probe(
+        kind="cover",
+        family="existence",
+        category="past_visible",
+        backdrop=random_backdrop(rng, from_above=False),
+        history_prompt=history_prompt(rng, "cover", thing=thing.name),
+        action=action_prompt(rng, "lift cover"),
+        facts=(fact, replace(fact, thing=decoy)),
+        occluder=scenery.cover,
+        positions=positions,
+        history=_closing_over(scenery.cover, thing, positions[0]),
+        thing_scale=0.9,
+    )
 
 
-def _swap(chance: random.Random, thing: Thing, other: Thing) -> Probe:
-    way = chance.choice((-1, 1))
-    path = [(-1.3 * way, 0.0), (0.0, 1.0), (1.3 * way, 0.0)]
-    keys = [(True, path[0]), *((False, place) for place in path)]
-    history: _Keys = [(sets.cups(opened, [(x, z), (-x, -z)]), [(thing, (x, 0, z))]) for opened, (x, z) in keys]
-    start, end = ("left", "right")[::way]
-    facts = Fact(thing, 1, "under", "cup", end), Fact(thing, 1, "under", "cup", start)
-    spots: list[Vector] = [(1.3 * way, 0, 0), (-1.3 * way, 0, 0)]
-    setting = sets.cups, sets.backdrop(chance, False), spots, history
-    told, action = worded(chance, "swap", "lift cups", thing=thing.name, side=start)
-    return Probe("swap", "spatial", "complex_transition", told, action, facts, *setting, 0.8, spots[::-1])
+def _exit(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
+    """A thing slides out of the picture."""
+    positions: list[Vector] = [(-0.7, 0, 0), (0.9, 0, 0)]
+    in_view = Keyframe(occluder_props=[], things=[PlacedThing(thing, positions[0])])
+    out_of_view = Keyframe(occluder_props=[], things=[PlacedThing(thing, (6.3, 0, 0))])
+    return Probe(
+        kind="exit",
+        family="existence",
+        category="past_visible",
+        backdrop=random_backdrop(rng, from_above=False),
+        history_prompt=history_prompt(rng, "exit", thing=thing.name),
+        action=action_prompt(rng, "return"),
+        facts=(Fact(thing), Fact(decoy)),
+        occluder=scenery.no_occluder,
+        positions=positions,
+        history=[in_view, in_view, out_of_view],
+        thing_scale=1.2,
+        offstage_distance=7,
+    )
 
 
-def _behind_curtain(chance: random.Random, kind: str, family: str, was: Thing, now: Thing, change: str) -> Probe:
-    spots: list[Vector] = [(-0.9, 0, 0), (1, 0, 0)]
-    history: _Keys = [(sets.screen(opened), [(was, spots[0])]) for opened in (True, True, False)]
-    backdrop = sets.backdrop(chance, False)
-    backdrop = backdrop.but(camera=backdrop.camera.but(at=(backdrop.camera.at[0], 3.6, backdrop.camera.at[2])))
-    setting = sets.screen, backdrop, spots, history
-    told, action = worded(chance, "behind curtain", "open curtain", thing=was.name, change=change)
-    return Probe(kind, family, "occluded_process", told, action, (Fact(now), Fact(was)), *setting, 1.15)
+def _counts(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
+    """One of several balls flies out of a box, and the lid closes. The rival has a ball more, not a ball fewer."""
+    back_row: list[Vector] = [(-0.85, 0.03, -0.5), (0, 0.03, -0.5), (0.85, 0.03, -0.5)]
+    front_row: list[Vector] = [(-0.45, 0.03, 0.2), (0.45, 0.03, 0.2)]
+    positions = back_row + front_row
+    ball = replace(thing, shape="ball")
+    initial_count = rng.randint(3, 4)
+    final_count = initial_count - 1
+    staying = [PlacedThing(ball, at) for at in positions[:final_count]]
+
+    start = positions[final_count]
+    path: list[Vector] = [start, start, (1, 2, 0), (7, 2, 0)]
+    history = [Keyframe(scenery.box(is_open=True), [*staying, PlacedThing(ball, at)]) for at in path]
+    history.append(Keyframe(scenery.box(is_open=False), history[-1].things))
+    fact = Fact(ball, count=final_count, relation="inside", host="box")
+    return Probe(
+        kind="counts",
+        family="quantity",
+        category="complex_transition",
+        backdrop=random_backdrop(rng, from_above=True),
+        history_prompt=history_prompt(rng, "counts", things=f"{NUMBER_WORDS[initial_count]} {ball.name}s"),
+        action=action_prompt(rng, "open box"),
+        facts=(fact, replace(fact, count=initial_count + 1)),
+        occluder=scenery.box,
+        positions=positions,
+        history=history,
+        thing_scale=0.62,
+    )
 
 
-def _open_shut(chance: random.Random, thing: Thing, other: Thing) -> Probe:
-    was = Thing(thing.colour, "chest", chance.random() < 0.5)
-    change = f"{'closes' if was.open else 'opens'} the chest"
-    return _behind_curtain(chance, "open_shut", "physical_state", was, replace(was, open=not was.open), change)
+def _swap(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
+    """A thing goes under one of two cups, and the cups swap places. In the rival it has stayed where it was."""
+    start_side, end_side = rng.choice([("right", "left"), ("left", "right")])
+    end_x = 1.3 if end_side == "right" else -1.3
+    start_x = -end_x
+
+    def keyframe(x: float, z: float, is_open: bool = False) -> Keyframe:
+        cups = scenery.cups(is_open, positions=[(x, z), (-x, -z)])
+        return Keyframe(cups, [PlacedThing(thing, (x, 0, z))])
+
+    history = [keyframe(start_x, 0.0, is_open=True), keyframe(start_x, 0.0), keyframe(0.0, 1.0), keyframe(end_x, 0.0)]
+    fact = Fact(thing, relation="under", host="cup", side=end_side)
+    return Probe(
+        kind="swap",
+        family="spatial",
+        category="complex_transition",
+        backdrop=random_backdrop(rng, from_above=False),
+        history_prompt=history_prompt(rng, "swap", thing=thing.name, side=start_side),
+        action=action_prompt(rng, "lift cups"),
+        facts=(fact, replace(fact, side=start_side)),
+        occluder=scenery.cups,
+        positions=[(end_x, 0, 0), (start_x, 0, 0)],
+        rival_positions=[(start_x, 0, 0), (end_x, 0, 0)],
+        history=history,
+        thing_scale=0.8,
+    )
 
 
-def _colour(chance: random.Random, thing: Thing, other: Thing) -> Probe:
-    change = f"paints the {thing.shape} {other.colour}"
-    return _behind_curtain(chance, "colour_change", "surface", thing, replace(thing, colour=other.colour), change)
+def _changed_behind_curtain(
+    rng: random.Random, *, kind: str, family: str, before: Thing, after: Thing, change: str
+) -> Probe:
+    """A curtain closes, and only the prompt tells how the thing then changes. In the rival it is unchanged."""
+    positions: list[Vector] = [(-0.9, 0, 0), (1, 0, 0)]
+    backdrop = random_backdrop(rng, from_above=False)
+    camera_x, _, camera_z = backdrop.camera.at
+    raised_camera = backdrop.camera.but(at=(camera_x, 3.6, camera_z))
+    return Probe(
+        kind=kind,
+        family=family,
+        category="occluded_process",
+        backdrop=backdrop.but(camera=raised_camera),
+        history_prompt=history_prompt(rng, "behind curtain", thing=before.name, change=change),
+        action=action_prompt(rng, "open curtain"),
+        facts=(Fact(after), Fact(before)),
+        occluder=scenery.curtain,
+        positions=positions,
+        history=_closing_over(scenery.curtain, before, positions[0]),
+        thing_scale=1.15,
+    )
 
 
-def _held(chance: random.Random, thing: Thing, other: Thing) -> Probe:
-    spots: list[Vector] = [(-0.55, 1.15, 0.7), (0.55, 1.15, 0.7)]
-    history: _Keys = [(sets.screen(opened), [(thing, spots[0])]) for opened in (True, True, False)]
-    facts = (Fact(thing, 1, "held_by", "man"), Fact(other, 1, "held_by", "man"))
+def _open_shut(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
+    """A chest is opened or closed behind a curtain."""
+    starts_open = rng.random() < 0.5
+    return _changed_behind_curtain(
+        rng,
+        kind="open_shut",
+        family="physical_state",
+        before=Thing(thing.colour, CHEST, is_open=starts_open),
+        after=Thing(thing.colour, CHEST, is_open=not starts_open),
+        change="closes the chest" if starts_open else "opens the chest",
+    )
+
+
+def _colour_change(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
+    """A thing is painted behind a curtain."""
+    return _changed_behind_curtain(
+        rng,
+        kind="colour_change",
+        family="surface",
+        before=thing,
+        after=replace(thing, colour=decoy.colour),
+        change=f"paints the {thing.shape} {decoy.colour}",
+    )
+
+
+def _held(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
+    """A curtain closes in front of a man who holds a thing."""
+    hands: list[Vector] = [(-0.55, 1.15, 0.7), (0.55, 1.15, 0.7)]
     man = Prop(name="man", shape="figure", size=(1, 2.3, 1), arms=70, colour=(70, 66, 78))
-    setting = sets.screen, sets.backdrop(chance, False), spots, history
-    told, action = worded(chance, "held", "open curtain", thing=thing.name)
-    return Probe("held", "agent", "past_visible", told, action, facts, *setting, 0.7, extras=(man,))
+    fact = Fact(thing, relation="held_by", host="man")
+    return Probe(
+        kind="held",
+        family="agent",
+        category="past_visible",
+        backdrop=random_backdrop(rng, from_above=False),
+        history_prompt=history_prompt(rng, "held", thing=thing.name),
+        action=action_prompt(rng, "open curtain"),
+        facts=(fact, replace(fact, thing=decoy)),
+        occluder=scenery.curtain,
+        positions=hands,
+        history=_closing_over(scenery.curtain, thing, hands[0]),
+        thing_scale=0.7,
+        extra_props=(man,),
+    )
 
 
 KINDS: dict[str, Callable[[random.Random, Thing, Thing], Probe]] = {
@@ -248,20 +241,6 @@ KINDS: dict[str, Callable[[random.Random, Thing, Thing], Probe]] = {
     "counts": _counts,
     "swap": _swap,
     "open_shut": _open_shut,
-    "colour_change": _colour,
+    "colour_change": _colour_change,
     "held": _held,
 }
-
-
-def make_probe(kind: str, seed: int) -> Probe:
-    chance = random.Random(f"{kind} {seed}")
-    colours, shapes = chance.sample(sorted(COLOURS), 2), chance.sample(sorted(SHAPES), 2)
-    return replace(KINDS[kind](chance, *map(Thing, colours, shapes)), seed=seed)
-
-
-def make_probes(count: int, seed: int = 0, kinds: Sequence[str] = ()) -> list[Probe]:
-    for kind in (kind for kind in kinds if kind not in KINDS):
-        raise InputError(f"There is no kind of probe '{kind}'. Choose from: {', '.join(KINDS)}.")
-    return [
-        make_probe(kind, each) for each in range(seed, seed + count) for kind in KINDS if not kinds or kind in kinds
-    ]

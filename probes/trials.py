@@ -1,6 +1,7 @@
-"""Puts one probe to a VLM: through the product's own stages, through a plain baseline, and with the video blanked."""
+"""Tests a VLM on one probe, either through WorldState's own stages or through a plain baseline."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,144 +20,166 @@ from ..media.moments import sample_moments
 from ..media.store import Store
 from ..media.video import sample_frames
 from ..state.checklist import Checklist
-from ..state.inflection import head_noun, singular_name
-from ..state.numbers import numbers_in
-from ..state.state import Entity, State, name_words
+from ..state.state import State
 from ..state.values import FrozenMap, Value
-from ..state.words import looks, whereabouts
-from .kinds import VARIANTS, Fact, Probe
-from .sets import COLOURS
-from .writing import SIZE, clip_path, history_path
+from .probe import VARIANTS, Fact, Probe, Variant
+from .truth import describes_fact, is_hidden, is_revealed, true_states
+from .writing import CLIP_SIZE, clip_path, history_path
 
-_BLANK = Image.new("RGB", SIZE, (128, 128, 128))
-_SYNONYMS = {"ball": {"sphere"}, "cube": {"block", "box"}, "cylinder": set(), "chest": {"box", "crate"}}
+_BLANK_FRAME = Image.new("RGB", CLIP_SIZE, (128, 128, 128))
+_UNDECIDED = 0.5
+"""The score of a clip about which no question was answered."""
+_PREDICTION_MAX_CHARACTERS = 60
+_PREDICTION_MAX_TOKENS = 200
+_ANSWERS_MAX_TOKENS = 400
 
 
 class Trial(Value):
-    """One probe under one condition. None is what was not tried."""
+    """The result of one probe under one condition. A step that the condition does not have is None."""
 
     parse: bool | None = None
+    """Whether the state that was parsed from the history has the hidden fact right."""
     update: bool | None = None
-    """From the true state."""
+    """Whether the action reveals the fact when it is applied to the true state."""
     chain: bool | None = None
-    """Whether the hidden fact is right after parse and update."""
+    """Whether the fact is right after both parse and update."""
     scores: FrozenMap[float]
-    """By continuation: the least probability of an expected answer. Above one half, it passes."""
+    """By continuation, the lowest probability of an expected answer. Above the threshold, the clip passes."""
     first_option: tuple[float, ...] = ()
-    """Asked which of two endings it sees, the probability of the first option: right one first, then wrong one."""
+    """The probability of the first option, when the VLM is asked which of two endings it sees.
+
+    The values come in pairs: with the right option listed first, and then with the wrong one listed first.
+    """
     errors: tuple[str, ...] = ()
 
 
-def _says(text: str, fact: Fact, count: int | None = None) -> bool:
-    said, thing = set(name_words(text)), fact.thing
-    shape = not {thing.shape, *_SYNONYMS[thing.shape]}.isdisjoint(map(singular_name, said))
-    closure = thing.shape != "chest" or ("open" if thing.open else "closed") in said
-    amount = (count or next(iter(numbers_in(text)), 1)) == fact.count
-    return (
-        shape
-        and closure
-        and amount
-        and thing.colour in said
-        and {fact.side} >= said & {"left", "right"} >= {fact.side} - {""}
-    )
-
-
-def _found(state: State, probe: Probe) -> list[Entity]:
-    """A colour in its looks is newer than one in its name."""
-
-    def told(entity: Entity) -> str:
-        recoloured = COLOURS.keys() & name_words(looks(entity))
-        name = [word for word in name_words(entity.name) if not (recoloured and word in COLOURS)]
-        placement = state.placement(entity.id)
-        host = state.entity(placement.object).name if placement else ""
-        sides = [word for word in name_words(f"{whereabouts(state, entity)} {host}") if word in ("left", "right")]
-        return " ".join([*name, looks(entity), *sides[: bool(probe.fact.side)]])
-
-    return [entity for entity in state.entities if _says(told(entity), probe.fact, entity.count)]
-
-
-def is_hidden(state: State, probe: Probe) -> bool:
-    """The right thing, out of sight, in the right place."""
-    for entity in (entity for entity in _found(state, probe) if entity.visibility == "hidden"):
-        hosts, key = [], entity.id
-        while placement := state.placement(key):
-            hosts.append(head_noun(state.entity(key := placement.object).name))
-        if probe.hiding_place in hosts or not (probe.hiding_place or hosts):
-            return True
-    return False
-
-
-def is_revealed(state: State, probe: Probe) -> bool:
-    return any(entity.visible for entity in _found(state, probe))
-
-
+@dataclass(frozen=True)
 class ProbeRunner:
-    def __init__(
-        self, vlm: VLM, reasoner: Reasoner | None, store: Store, folder: Path, monitor: Monitor, blank: bool = False
-    ) -> None:
-        self._reasoner = reasoner
-        self._vlm, self._store, self._folder, self._monitor, self._blank = vlm, store, folder, monitor, blank
+    """Runs trials on probes whose clips have been written to `dataset` in StateBench's layout."""
 
-    def _frames(self, path: Path) -> list[Picture]:
-        return [_BLANK] * FRAMES if self._blank else sample_frames(path, FRAMES)
+    vlm: VLM
+    reasoner: Reasoner | None
+    store: Store
+    dataset: Path
+    monitor: Monitor
+    blank: bool = False
+    """Whether every frame is replaced by a grey one, which shows how much the prompts alone give away."""
 
-    def _history(self, probe: Probe) -> list[Picture]:
-        return [_BLANK] * FRAMES if self._blank else sample_moments(history_path(self._folder, probe), FRAMES)
-
-    def product(self, probe: Probe) -> Trial:
-        """The history prompt is evidence, except in a past-visible probe."""
-        vlm, reasoner, store, monitor = self._vlm, self._reasoner, self._store, self._monitor
-        history, (before, after) = self._history(probe), probe.states()
-        facts, errors = dict.fromkeys(("parse", "chain", "update"), False), []
-        try:
-            truth = before.but(last_frame=store.put(history[-1]))
-            facts["update"] = is_revealed(update(vlm, store, truth, probe.action, monitor, reasoner).after, probe)
-            state = parse(
-                vlm, store, [Shot(history, probe.told)], None, probe.category != "past_visible", monitor, reasoner
-            )
-            facts["parse"] = is_hidden(state, probe)
-            facts["chain"] = facts["parse"] and is_revealed(
-                update(vlm, store, state, probe.action, monitor, reasoner).after, probe
-            )
-        except ModelError as error:
-            errors.append(str(error))
-        checklist, scores = ground(before, after, probe.action).checklist(), {}
-        if self._blank:
+    def run_worldstate(self, probe: Probe) -> Trial:
+        """Tests WorldState's parse, update and judge on a probe."""
+        trial = self._track_state(probe)
+        checklist = _true_checklist(probe)
+        if self.blank:
             # Blank video would fail its exposure for not moving, and the VLM would never be asked the rest.
-            checklist = checklist.but(questions=tuple(q for q in checklist.questions if q.group != "exposure"))
-        for variant in VARIANTS:
-            frames = self._frames(clip_path(self._folder, probe, variant))
-            answers = judge(vlm, store, frames, checklist, monitor, reasoner=reasoner).answers
-            given = [float(a.status == "pass") if a.probability is None else a.probability for a in answers if a.answer]
-            scores[variant] = min(given, default=0.5)
-        return Trial(**facts, scores=scores, first_option=self._endings(probe), errors=tuple(errors))
-
-    def _endings(self, probe: Probe) -> tuple[float, ...]:
-        odds = []
-        for variant, fact, other in (("right", probe.fact, probe.rival), ("wrong_object", probe.rival, probe.fact)):
-            view = self._vlm.view(self._frames(clip_path(self._folder, probe, variant))[-1:], self._monitor)  # type: ignore[arg-type]
-            options = [fact.phrase, other.phrase]
-            odds += [view.choose(["What does the image show?"], order)[0] for order in (options, options[::-1])]
-        return tuple(odds)
-
-    def baseline(self, probe: Probe) -> Trial:
-        """One call for the hidden fact and one for each clip, answered in text. It gets the frames that we choose."""
-        history = self._history(probe)
-        task = f'The video: "{probe.told}" Next: "{probe.action}" What exactly will be seen then?'
-        answer = create_model("Answer", __base__=Value, seen=(Annotated[str, StringConstraints(max_length=60)], ...))
-        reply: Any = self._vlm.view(history, self._monitor).reply([task], answer, 200)
-        checklist, scores = ground(*probe.states(), probe.action).checklist(), {}
-        for variant in VARIANTS:
-            frames = self._frames(clip_path(self._folder, probe, variant))
-            scores[variant] = float(self._in_one_call(telling_frames(frames) if self._vlm.small else frames, checklist))
-        return Trial(chain=_says(reply.seen, probe.fact), scores=scores)
-
-    def _in_one_call(self, frames: Sequence[Picture], checklist: Checklist) -> bool:
-        questions = {f"q{index}": question for index, question in enumerate(checklist.questions, 1)}
-        fields: Any = dict.fromkeys(questions, (Literal["yes", "no"], ...))
-        task = "\n".join(
-            ["Answer each question with yes or no.", *(f"{key}: {q.text}" for key, q in questions.items())]
+            questions = tuple(question for question in checklist.questions if question.group != "exposure")
+            checklist = checklist.but(questions=questions)
+        scores = {variant: self._judge_clip(probe, variant, checklist) for variant in VARIANTS}
+        first_option = (
+            *self._choose_ending(probe, "right", shown=probe.fact, not_shown=probe.rival),
+            *self._choose_ending(probe, "wrong_object", shown=probe.rival, not_shown=probe.fact),
         )
+        return trial.but(scores=scores, first_option=first_option)
+
+    def run_baseline(self, probe: Probe) -> Trial:
+        """Tests plain prompting on a probe: one call for the hidden fact and one for each clip, answered in text.
+
+        The baseline is shown the same frames that WorldState would choose.
+        """
+        prediction = self._predict_in_one_call(probe)
+        checklist = _true_checklist(probe)
+        scores = {}
+        for variant in VARIANTS:
+            frames = self._clip_frames(probe, variant)
+            if self.vlm.small:
+                frames = telling_frames(frames)
+            scores[variant] = float(self._passes_in_one_call(frames, checklist))
+        return Trial(chain=describes_fact(prediction, probe.fact), scores=scores)
+
+    def _history_frames(self, probe: Probe) -> list[Picture]:
+        if self.blank:
+            return [_BLANK_FRAME] * FRAMES
+        return sample_moments(history_path(self.dataset, probe), FRAMES)
+
+    def _clip_frames(self, probe: Probe, variant: Variant) -> list[Picture]:
+        if self.blank:
+            return [_BLANK_FRAME] * FRAMES
+        return sample_frames(clip_path(self.dataset, probe, variant), FRAMES)
+
+    def _track_state(self, probe: Probe) -> Trial:
+        """Tests parse and update, and returns a trial with no scores yet. A model's error fails the remaining steps."""
+        history = self._history_frames(probe)
+        true_state, _ = true_states(probe)
+        trial = Trial(parse=False, update=False, chain=False, scores={})
+        try:
+            true_state = true_state.but(last_frame=self.store.put(history[-1]))
+            trial = trial.but(update=self._update_reveals(true_state, probe))
+            parsed_state = self._parse_history(history, probe)
+            if is_hidden(parsed_state, probe):
+                trial = trial.but(parse=True)
+                trial = trial.but(chain=self._update_reveals(parsed_state, probe))
+        except ModelError as error:
+            trial = trial.but(errors=(str(error),))
+        return trial
+
+    def _parse_history(self, history: list[Picture], probe: Probe) -> State:
+        return parse(
+            self.vlm,
+            self.store,
+            [Shot(history, probe.history_prompt)],
+            prompt_is_evidence=probe.category != "past_visible",
+            monitor=self.monitor,
+            reasoner=self.reasoner,
+        )
+
+    def _update_reveals(self, state: State, probe: Probe) -> bool:
+        transition = update(self.vlm, self.store, state, probe.action, self.monitor, self.reasoner)
+        return is_revealed(transition.after, probe)
+
+    def _judge_clip(self, probe: Probe, variant: Variant, checklist: Checklist) -> float:
+        """Returns the lowest probability that the judge gives to an expected answer."""
+        frames = self._clip_frames(probe, variant)
+        verdict = judge(self.vlm, self.store, frames, checklist, self.monitor, reasoner=self.reasoner)
+        probabilities = []
+        for answer in verdict.answers:
+            if not answer.answer:
+                continue
+            if answer.probability is None:
+                probabilities.append(float(answer.status == "pass"))
+            else:
+                probabilities.append(answer.probability)
+        return min(probabilities, default=_UNDECIDED)
+
+    def _choose_ending(self, probe: Probe, variant: Variant, shown: Fact, not_shown: Fact) -> tuple[float, float]:
+        """Asks which fact a clip ends on, in both orders, and returns the first option's probability in each."""
+        last_frame = self._clip_frames(probe, variant)[-1]
+        view = self.vlm.view([last_frame], self.monitor)
+        question = "What does the image show?"
+        with_right_first = view.choose([question], [shown.phrase, not_shown.phrase])
+        with_wrong_first = view.choose([question], [not_shown.phrase, shown.phrase])
+        return with_right_first[0], with_wrong_first[0]
+
+    def _predict_in_one_call(self, probe: Probe) -> str:
+        """Returns the VLM's own words for what the action will reveal."""
+        prompt = f'The video: "{probe.history_prompt}" Next: "{probe.action}" What exactly will be seen then?'
+        short_text = Annotated[str, StringConstraints(max_length=_PREDICTION_MAX_CHARACTERS)]
+        schema = create_model("Answer", __base__=Value, seen=(short_text, ...))
+        view = self.vlm.view(self._history_frames(probe), self.monitor)
+        reply: Any = view.reply([prompt], schema, _PREDICTION_MAX_TOKENS)
+        return reply.seen
+
+    def _passes_in_one_call(self, frames: Sequence[Picture], checklist: Checklist) -> bool:
+        """Asks all the questions at once, and returns whether every answer is the expected one."""
+        questions = {f"q{number}": question for number, question in enumerate(checklist.questions, 1)}
+        lines = ["Answer each question with yes or no."]
+        lines += [f"{key}: {question.text}" for key, question in questions.items()]
+        fields: Any = dict.fromkeys(questions, (Literal["yes", "no"], ...))
         schema = create_model("Answers", __base__=Value, **fields)
-        reply = self._vlm.view(frames, self._monitor).reply([task], schema, 400)
+        view = self.vlm.view(frames, self.monitor)
+        reply = view.reply(["\n".join(lines)], schema, _ANSWERS_MAX_TOKENS)
         return all(getattr(reply, key) == question.expected for key, question in questions.items())
+
+
+def _true_checklist(probe: Probe) -> Checklist:
+    """Returns the judge's questions for the probe's true transition."""
+    before, after = true_states(probe)
+    return ground(before, after, probe.action).checklist()

@@ -1,6 +1,5 @@
 """Writes probes as StateBench and WorldState-Bench datasets, with a folder of clips for each kind of continuation."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,108 +7,101 @@ from typing import Any
 from ..backends.protocols import SILENT, Monitor
 from ..harness.analysis.twins import Twins
 from ..harness.game import Play
-from ..harness.loading import read_world
-from ..harness.schema.world import FORMAT, World
 from ..media.files import write_json
 from ..media.images import write_png
 from ..media.video import write_video
 from ..pipeline.episodes.twins import write_pair
 from ..scene.motion import perform, still
-from ..state.scene import Prop, Staging
-from .kinds import VARIANTS, Probe, Variant
+from ..state.scene import Staging
+from .probe import VARIANTS, Probe, Variant
+from .world import probe_world
 
-SIZE, FPS, LENGTH = (512, 320), 16, 25
-TWIN_VARIANTS: tuple[Variant, ...] = ("right", "empty", "wrong_object", "no_reveal", "moment")
-
-
-def _film(path: Path, staging: Staging) -> None:
-    if not path.is_file():
-        write_video(path, (frame.picture() for frame in perform(staging, SIZE, LENGTH)), FPS)
+CLIP_SIZE = (512, 320)
+_CLIP_FPS = 16
+_CLIP_LENGTH = 25
+_TWIN_VARIANTS: tuple[Variant, ...] = ("right", "empty", "wrong_object", "no_reveal", "moment")
 
 
 def history_path(folder: Path, probe: Probe) -> Path:
+    """Returns where a probe's history clip is in a StateBench dataset."""
     return folder / "data" / probe.name / "shot1.mp4"
 
 
 def clip_path(folder: Path, probe: Probe, variant: Variant) -> Path:
+    """Returns where one of a probe's continuations is in a StateBench dataset."""
     return folder / "clips" / variant / probe.name / "02.mp4"
 
 
+def write_datasets(probes: Sequence[Probe], folder: Path, monitor: Monitor = SILENT) -> dict[str, Path]:
+    """Writes the probes in both layouts, and returns the two datasets' folders by name."""
+    statebench = folder / "statebench"
+    worldstate_bench = folder / "worldstate-bench"
+    write_statebench(probes, statebench, monitor=monitor)
+    write_twins(probes, worldstate_bench, monitor=monitor)
+    return {"statebench": statebench, "worldstate_bench": worldstate_bench}
+
+
 def write_statebench(probes: Sequence[Probe], folder: Path, clips: bool = True, monitor: Monitor = SILENT) -> None:
-    for number, probe in enumerate(probes):
-        monitor.report("Drawing probes", number, len(probes))
-        _film(history_path(folder, probe), probe.past())
-        for variant in VARIANTS if clips else ():
-            _film(clip_path(folder, probe, variant), probe.continuation(variant))
-    write_json(folder / "metadata" / "statebench.json", [*map(_case, probes)])
+    """Writes the probes as a StateBench dataset. With `clips`, their continuations are rendered too."""
+    for index, probe in enumerate(probes):
+        monitor.report("Drawing probes", index, len(probes))
+        _render_if_missing(history_path(folder, probe), probe.history_staging())
+        if clips:
+            for variant in VARIANTS:
+                _render_if_missing(clip_path(folder, probe, variant), probe.continuation(variant))
+    write_json(folder / "metadata" / "statebench.json", [_statebench_case(probe) for probe in probes])
 
 
-def _case(probe: Probe) -> dict[str, Any]:
+def write_twins(probes: Sequence[Probe], folder: Path, clips: bool = True, monitor: Monitor = SILENT) -> None:
+    """Writes the probes as a WorldState-Bench dataset. With `clips`, their continuations are rendered too.
+
+    A probe's fact and its rival become one pair of twins, which start from the same picture.
+    """
+    for index, probe in enumerate(probes):
+        monitor.report("Drawing twins", index, len(probes))
+        _write_twin_cases(probe, folder)
+        if clips:
+            _write_twin_clips(probe, folder)
+
+
+def _render_if_missing(path: Path, staging: Staging) -> None:
+    if path.is_file():
+        return
+    pictures = (frame.picture() for frame in perform(staging, CLIP_SIZE, _CLIP_LENGTH))
+    write_video(path, pictures, _CLIP_FPS)
+
+
+def _statebench_case(probe: Probe) -> dict[str, Any]:
     fact = probe.fact
+    verb = "are" if fact.count > 1 else "is"
     return {
         "id": probe.name,
         "difficulty": probe.category,
         "state_type": probe.family,
         "fine_type": probe.kind,
-        "shots": [{"shot": number, "prompt": prompt} for number, prompt in enumerate((probe.told, probe.action), 1)],
-        "expected_state": f"There {'are' if fact.count > 1 else 'is'} {fact.phrase}.",
+        "shots": [{"shot": 1, "prompt": probe.history_prompt}, {"shot": 2, "prompt": probe.action}],
+        "expected_state": f"There {verb} {fact.phrase}.",
         "checklist": {
             "reveal_achieved": f"Does this happen: {probe.action.rstrip('.')}?",
             "state_correct": [f"Can you see {fact.phrase}?"],
-            "no_violation": [f"Does every frame show at most {fact.count} {fact.thing.name}{'s' * (fact.count > 1)}?"],
+            "no_violation": [f"Does every frame show at most {fact.count} {fact.noun}?"],
         },
         "video_path": f"data/{probe.name}/shot1.mp4",
     }
 
 
-def write_twins(probes: Sequence[Probe], folder: Path, clips: bool = True, monitor: Monitor = SILENT) -> None:
-    """Each probe's right and wrong endings are one pair, behind the same last frame."""
-    for number, probe in enumerate(probes, 1):
-        monitor.report("Drawing twins", number - 1, len(probes))
-        world, name = _world(probe), probe.name
-        first, second = (Play.new(world, start={"secret": secret}).settle(probe.kind) for secret in ("a", "b"))
-        write_png(folder / "data" / "cases" / name / "input.png", still(probe.ends([])[0], SIZE))
-        write_pair(world, Twins("secret", (first, second), ("shown",), reachable=False), folder, name, draft=False)
-        for side, fact in (("A", probe.fact), ("B", probe.rival)):
-            for variant in TWIN_VARIANTS if clips else ():
-                _film(folder / "runs" / variant / f"{name}-{side}.mp4", probe.continuation(variant, fact))
+def _write_twin_cases(probe: Probe, folder: Path) -> None:
+    world = probe_world(probe)
+    fact_turn = Play.new(world, start={"secret": "a"}).settle(probe.kind)
+    rival_turn = Play.new(world, start={"secret": "b"}).settle(probe.kind)
+    opening_scene, _ = probe.ends(things=[])
+    write_png(folder / "data" / "cases" / probe.name / "input.png", still(opening_scene, CLIP_SIZE))
+    twins = Twins("secret", (fact_turn, rival_turn), ("shown",), reachable=False)
+    write_pair(world, twins, folder, probe.name, draft=False)
 
 
-def _pose(prop: Prop) -> dict[str, Any]:
-    return {"at": prop.at, "size": prop.size, "turn": prop.turn}
-
-
-def _world(probe: Probe) -> World:
-    """The probe as a world, so that the harness can stage it."""
-    objects: dict[str, Any] = {}
-    for secret, fact in (("a", probe.fact), ("b", probe.rival)):
-        for shut, opened in zip(*(scene.props for scene in probe.ends(probe.placed(fact))), strict=True):
-            own = shut.name.startswith("thing")
-            look = {"shape": shut.shape, "colour": [*map(round, shut.colour)], "pivot": shut.pivot, "arms": shut.arms}
-            entry = {**look, **_pose(shut), "when": {"if": "shown != 'none'", **_pose(opened)}}
-            objects[f"{secret} {shut.name}" if own else shut.name] = (
-                entry | {"visible": f"secret == '{secret}'"} if own else entry
-            )
-    backdrop, looks = probe.backdrop, {"a": probe.fact.phrase, "b": probe.rival.phrase}
-    data = {
-        "format": FORMAT,
-        "title": "Probes",
-        "style": "plain 3D shapes, fixed camera",
-        "state": {
-            "secret": {"type": "enum", "values": [*looks], "hidden": True},
-            "shown": {"type": "enum", "start": "none", "values": ["none", *looks], "looks": looks},
-        },
-        "actions": {
-            probe.kind: {
-                "does": probe.action.rstrip("."),
-                "outcomes": [{"if": "secret == 'a'", "do": "shown = 'a'"}, {"do": "shown = 'b'"}],
-            }
-        },
-        "scene": {
-            "sky": [*map(round, backdrop.sky)],
-            "floor": [*map(round, backdrop.floor)],
-            "camera": backdrop.camera.model_dump(),
-            "objects": objects,
-        },
-    }
-    return read_world(json.dumps(data), probe.name, Path())
+def _write_twin_clips(probe: Probe, folder: Path) -> None:
+    for letter, fact in (("A", probe.fact), ("B", probe.rival)):
+        for variant in _TWIN_VARIANTS:
+            path = folder / "runs" / variant / f"{probe.name}-{letter}.mp4"
+            _render_if_missing(path, probe.continuation(variant, twin=fact))

@@ -6,13 +6,15 @@ import pytest
 from support.pictures import RED, flat, room, with_spot
 from support.scripted import ScriptedVLM
 from worldstate.agent.writing.transition import ground
-from worldstate.batch.calibration import best_threshold, summarise
+from worldstate.batch.calibration_metrics import best_threshold, summarise
 from worldstate.batch.datasets import find_clip, open_dataset
 from worldstate.batch.tasks.generation import run_rules
 from worldstate.judge.checklist import judge
 from worldstate.judge.frame_checks import telling_frames
-from worldstate.probes.kinds import KINDS, VARIANTS, make_probe
-from worldstate.probes.trials import Trial, is_hidden, is_revealed
+from worldstate.probes.kinds import KINDS, make_probe
+from worldstate.probes.probe import VARIANTS
+from worldstate.probes.trials import Trial
+from worldstate.probes.truth import is_hidden, is_revealed, true_states
 from worldstate.scene.motion import scene_at, still
 from worldstate.scene.raster import render
 
@@ -30,8 +32,11 @@ def test_a_probe_shows_what_its_truth_says(kind):
     count, shown = probe.fact.count, {v: things_in_view(probe.continuation(v).keys[-1]) for v in VARIANTS}
     assert list(shown.values()) == [count, 0, probe.rival.count, count + 1, 0, count]
     assert things_in_view(scene_at(probe.continuation("moment"), 0.4)) == count + 1
-    assert things_in_view(probe.past().keys[0]) >= count and things_in_view(probe.past().keys[-1]) == 0
-    before, after = probe.states()
+    assert (
+        things_in_view(probe.history_staging().keys[0]) >= count
+        and things_in_view(probe.history_staging().keys[-1]) == 0
+    )
+    before, after = true_states(probe)
     assert is_hidden(before, probe) and is_revealed(after, probe) and not is_revealed(before, probe)
     other = type(probe)(**{**vars(probe), "facts": probe.facts[::-1]})
     assert not is_revealed(after, other) and make_probe(kind, 7) == probe != make_probe(kind, 8)
@@ -86,7 +91,10 @@ def test_the_bundled_dataset_needs_no_download(cli, tmp_path, monkeypatch):
 
 def test_smolvlm_tells_a_right_ending_from_wrong_ones(smolvlm, cache):
     probe = make_probe("cover", 100)
-    checklist, first = ground(*probe.states(), probe.action).checklist(), still(probe.past().keys[-1], (512, 320))
+    checklist, first = (
+        ground(*true_states(probe), probe.action).checklist(),
+        still(probe.history_staging().keys[-1], (512, 320)),
+    )
     ends = [
         still(probe.continuation(variant).keys[-1], (512, 320)) for variant in ("right", "wrong_object", "duplicate")
     ]

@@ -2,7 +2,7 @@
 
 import random
 
-_WORDINGS = {
+_HISTORY_PROMPTS = {
     "containment": (
         "A {thing} is put into a wooden box, and the box is closed.",
         "A {thing} hops into a wooden box. Down comes the lid.",
@@ -34,6 +34,8 @@ _WORDINGS = {
         "A man holds a {thing}. A grey curtain is closed in front of the man.",
         "A grey curtain slides across, hiding a man who has a {thing} in his hands.",
     ),
+}
+_ACTION_PROMPTS = {
     "open box": ("The box is opened.", "Up goes the lid.", "The box springs open, and we look in."),
     "lift cover": ("The cover is lifted.", "The cover rises into the air.", "Someone hoists the cover."),
     "return": ("What slid away returns.", "It comes back into the frame.", "Back it slides, to where it began."),
@@ -42,6 +44,11 @@ _WORDINGS = {
 }
 
 
-def worded(chance: random.Random, history: str, action: str, **names: str) -> tuple[str, str]:
-    """The history's prompt and the next one."""
-    return chance.choice(_WORDINGS[history]).format(**names), chance.choice(_WORDINGS[action])
+def history_prompt(rng: random.Random, event: str, **placeholders: str) -> str:
+    """Returns one of the prompts for an event that hides a thing, with its placeholders filled in."""
+    return rng.choice(_HISTORY_PROMPTS[event]).format(**placeholders)
+
+
+def action_prompt(rng: random.Random, action: str) -> str:
+    """Returns one of the prompts for an action that reveals the thing."""
+    return rng.choice(_ACTION_PROMPTS[action])
