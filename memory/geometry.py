@@ -1,9 +1,12 @@
-"""Depth and camera poses for a video's frames, in OpenCV's axes."""
+"""Depth and camera poses for a video's frames, read from a file or rendered from a 3D scene.
+
+The axes are OpenCV's: x right, y down, z forward.
+"""
 
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -16,94 +19,156 @@ from ..media.video import spread
 from ..scene.motion import scene_at
 from ..state.scene import Staging
 
-MAX_BYTES = 4 << 30
 Poses = Literal["world-to-camera", "camera-to-world"]
+"""Which way a file's extrinsic matrices map."""
+
+_MAX_UNPACKED_BYTES = 4 << 30
+_SKY_DEPTH = 1e6
+"""This stands in for an infinite depth."""
+_READ_ERRORS = (OSError, ValueError, LookupError, TypeError, MemoryError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True)
 class Geometry:
+    """The depth map and the camera of each sampled frame. Every array's first axis is the frame."""
+
     times: np.ndarray
-    """From 0 to 1."""
+    """When each frame is shown, from 0 to 1."""
     depth: np.ndarray
     intrinsics: np.ndarray
-    """At the depth's size."""
+    """For images of the depth maps' size."""
     camera_to_world: np.ndarray
     masks: np.ndarray | None = None
+    """The subject's mask in each frame, if that is known."""
 
     @property
     def size(self) -> Size:
-        return self.depth.shape[2], self.depth.shape[1]
+        """Returns the width and height of the depth maps."""
+        _, height, width = self.depth.shape
+        return width, height
 
-    def step(self, start: int, end: int) -> np.ndarray:
-        """Takes a point in the one camera's axes to the other's."""
-        return np.linalg.inv(self.camera_to_world[end]) @ self.camera_to_world[start]
+    def relative_pose(self, source: int, target: int) -> np.ndarray:
+        """Returns the 4x4 matrix that takes a point from the source camera's axes to the target camera's."""
+        return np.linalg.inv(self.camera_to_world[target]) @ self.camera_to_world[source]
 
-    def scale(self, index: int) -> float:
-        """A typical distance, which makes a move comparable with a turn."""
-        near = self.depth[index][np.isfinite(self.depth[index]) & (self.depth[index] > 0)]
-        return float(np.median(near)) if near.size else 1.0
+    def median_depth(self, index: int) -> float:
+        """Returns a typical distance in a frame. A move divided by it can be compared with a rotation."""
+        depth = self.depth[index]
+        valid = depth[np.isfinite(depth) & (depth > 0)]
+        if valid.size == 0:
+            return 1.0
+        return float(np.median(valid))
 
-    def apart(self, first: int, second: int) -> float:
-        """In radians, a move counting as the angle that it makes at a typical distance."""
-        step = self.step(first, second)
-        turn = np.arccos(np.clip((np.trace(step[:3, :3]) - 1) / 2, -1, 1))
-        return float(turn + np.linalg.norm(step[:3, 3]) / self.scale(first))
+    def view_distance(self, first: int, second: int) -> float:
+        """Returns how far apart two views are in radians. A move counts as its angle at the median depth."""
+        pose = self.relative_pose(first, second)
+        rotation_angle = np.linalg.norm(rotation_vector(pose))
+        move_angle = np.linalg.norm(pose[:3, 3]) / self.median_depth(first)
+        return float(rotation_angle + move_angle)
 
-    def project(self, points: np.ndarray, start: int, end: int) -> np.ndarray:
-        """Where the one frame's pixels are in the other. NaN for any that is out of its view."""
-        columns, rows = np.clip(points.round().astype(int), 0, np.subtract(self.size, 1)).T
-        depth = np.nan_to_num(self.depth[start][rows, columns].astype(float), nan=0, posinf=1e6)
-        rays = np.column_stack([points, np.ones(len(points))]) @ np.linalg.inv(self.intrinsics[start]).T
-        step = self.step(start, end)
-        seen = ((rays * depth[:, None]) @ step[:3, :3].T + step[:3, 3]) @ self.intrinsics[end].T
-        found = seen[:, :2] / np.maximum(seen[:, 2:], 1e-9)
-        inside = (depth > 0) & (seen[:, 2] > 0) & ((found > -0.5) & (found < np.subtract(self.size, 0.5))).all(axis=1)
-        return np.where(inside[:, None], found, np.nan)
+    def reproject(self, points: np.ndarray, source: int, target: int) -> np.ndarray:
+        """Returns where pixels of the source frame are in the target frame, with NaN for any out of its view."""
+        last_pixel = np.subtract(self.size, 1)
+        columns, rows = np.clip(points.round().astype(int), 0, last_pixel).T
+        depth = self.depth[source][rows, columns].astype(float)
+        depth = np.nan_to_num(depth, nan=0, posinf=_SKY_DEPTH)
+
+        rays = homogeneous(points) @ np.linalg.inv(self.intrinsics[source]).T
+        in_source_axes = rays * depth[:, None]
+        pose = self.relative_pose(source, target)
+        in_target_axes = in_source_axes @ pose[:3, :3].T + pose[:3, 3]
+        projected = in_target_axes @ self.intrinsics[target].T
+        pixels = projected[:, :2] / np.maximum(projected[:, 2:], 1e-9)
+
+        in_front = (depth > 0) & (projected[:, 2] > 0)
+        in_frame = ((pixels > -0.5) & (pixels < last_pixel + 0.5)).all(axis=1)
+        return np.where((in_front & in_frame)[:, None], pixels, np.nan)
+
+
+def homogeneous(points: np.ndarray) -> np.ndarray:
+    """Returns (x, y, 1) for each point (x, y)."""
+    return np.column_stack([points, np.ones(len(points))])
+
+
+def rotation_vector(pose: np.ndarray) -> np.ndarray:
+    """Returns the axis of a 4x4 pose's rotation, scaled by its angle in radians."""
+    from scipy.spatial.transform import Rotation  # It is slow to import, and every command imports this module.
+
+    matrix = pose[:3, :3]
+    if np.linalg.det(matrix) <= 0:
+        # A file can hold a mirrored camera, which SciPy refuses. No view is further off, so it counts as a half turn.
+        return np.array([0, 0, np.pi])
+    return Rotation.from_matrix(matrix).as_rotvec()
 
 
 def read_geometry(path: Path, poses: Poses, count: int) -> Geometry:
-    """Up to `count` of its entries, which are taken to span the video evenly. No pickle is ever loaded."""
+    """Reads up to `count` frames of a results.npz, whose frames are taken to span the video evenly.
+
+    No pickle is ever loaded.
+    """
     require_file(path, "results.npz")
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"{path}: it unpacks to over {MAX_BYTES >> 30} GB.")
-        with np.load(path, allow_pickle=False) as arrays:
-            depth, intrinsics, extrinsics = (arrays[name] for name in ("depth", "intrinsics", "extrinsics"))
-            masks = arrays.get("masks")
-        total, kept = len(depth), spread(range(len(depth)), count)
-        shapes = depth.ndim, intrinsics.shape, extrinsics[:, :3].shape, depth.shape if masks is None else masks.shape
-        if total < 2 or not depth.size or shapes != (3, (total, 3, 3), (total, 3, 4), depth.shape):
-            raise ValueError("depth and masks are N by H by W, intrinsics N by 3 by 3 and extrinsics N by 3 by 4")
-        matrices = np.tile(np.eye(4), (len(kept), 1, 1))
-        matrices[:, :3] = extrinsics[kept, :3]
-        inverted = np.linalg.inv(matrices)
-        if not np.isfinite(inverted).all() or not np.isfinite(np.linalg.inv(intrinsics)).all():
-            raise ValueError("a camera matrix is not finite")
-    except (
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        MemoryError,
-        EOFError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+        _check_unpacked_size(path)
+        return _load_geometry(path, poses, count)
+    except _READ_ERRORS as error:
         raise InputError(f"{path}: cannot be read as depth, intrinsics and extrinsics ({error}).") from error
-    found = Geometry(
-        np.divide(kept, total - 1), depth[kept], intrinsics[kept], inverted if poses == "world-to-camera" else matrices
+
+
+def _check_unpacked_size(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        unpacked_bytes = sum(member.file_size for member in archive.infolist())
+    if unpacked_bytes > _MAX_UNPACKED_BYTES:
+        raise InputError(f"{path}: it unpacks to over {_MAX_UNPACKED_BYTES >> 30} GB.")
+
+
+def _load_geometry(path: Path, poses: Poses, count: int) -> Geometry:
+    with np.load(path, allow_pickle=False) as arrays:
+        depth = arrays["depth"]
+        intrinsics = arrays["intrinsics"]
+        extrinsics = arrays["extrinsics"]
+        masks = arrays.get("masks")
+    _check_shapes(depth, intrinsics, extrinsics, masks)
+
+    total = len(depth)
+    indices = spread(range(total), count)
+    matrices = np.tile(np.eye(4), (len(indices), 1, 1))
+    matrices[:, :3] = extrinsics[indices, :3]
+    inverses = np.linalg.inv(matrices)
+    if not np.isfinite(inverses).all() or not np.isfinite(np.linalg.inv(intrinsics)).all():
+        raise ValueError("a camera matrix is not finite")
+    return Geometry(
+        times=np.divide(indices, total - 1),
+        depth=depth[indices],
+        intrinsics=intrinsics[indices],
+        camera_to_world=inverses if poses == "world-to-camera" else matrices,
+        masks=None if masks is None else masks[indices] > 0,
     )
-    return found if masks is None else replace(found, masks=masks[kept] > 0)
+
+
+def _check_shapes(depth: np.ndarray, intrinsics: np.ndarray, extrinsics: np.ndarray, masks: np.ndarray | None) -> None:
+    total = len(depth)
+    depth_fits = total >= 2 and depth.ndim == 3 and depth.size > 0
+    intrinsics_fit = intrinsics.shape == (total, 3, 3)
+    # The extrinsics may be 4 by 4, and then their last row is ignored.
+    extrinsics_fit = extrinsics[:, :3].shape == (total, 3, 4)
+    masks_fit = masks is None or masks.shape == depth.shape
+    if not (depth_fits and intrinsics_fit and extrinsics_fit and masks_fit):
+        raise ValueError("depth and masks are N by H by W, intrinsics N by 3 by 3 and extrinsics N by 3 by 4")
 
 
 def scene_geometry(staging: Staging, size: Size, times: Sequence[float], subject: str = "") -> Geometry:
+    """Renders the exact geometry of a staging at `times`. If a prop is called `subject`, its masks are included."""
     from ..scene.raster import render
 
     frames = [render(scene_at(staging, time), size) for time in times]
-    arrays = (
-        np.stack([getattr(frame, name) for frame in frames]) for name in ("depth", "intrinsics", "camera_to_world")
+    masks = None
+    if any(prop.name == subject for prop in staging.keys[0].props):
+        mask_values = staging.mask_values([subject])
+        masks = np.stack([np.isin(frame.mask, mask_values) for frame in frames])
+    return Geometry(
+        times=np.array(times),
+        depth=np.stack([frame.depth for frame in frames]),
+        intrinsics=np.stack([frame.intrinsics for frame in frames]),
+        camera_to_world=np.stack([frame.camera_to_world for frame in frames]),
+        masks=masks,
     )
-    named = subject in {prop.name for prop in staging.keys[0].props}
-    masks = np.stack([np.isin(frame.mask, staging.mask_values([subject])) for frame in frames]) if named else None
-    return Geometry(np.array(times), next(arrays), next(arrays), next(arrays), masks)

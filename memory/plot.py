@@ -1,46 +1,91 @@
-"""Each score against time, as one picture."""
+"""Draws a video's memory scores over time as one picture, with a small line chart for each dimension."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
 from PIL import Image, ImageDraw
 
 from ..media.images import Picture
 from ..media.lettering import font_for
-from .footage import Score
+from .dimension_score import DimensionScore
 
-_PANEL, _LEFT, _TOP = (420, 150), 44, 28
-_LINE, _GREY = (52, 112, 204), (150, 150, 150)
+_COLUMNS = 2
+_MIN_SCORE_RANGE = 0.1
+"""A chart spans at least this much, so that the noise in a steady score does not look like drift."""
+_LINE_COLOUR = (52, 112, 204)
+_AXIS_COLOUR = (150, 150, 150)
+
+# In pixels.
+_PANEL_WIDTH = 420
+_PANEL_HEIGHT = 150
+_LEFT_MARGIN = 44
+_RIGHT_MARGIN = 16
+_TOP_MARGIN = 28
+_BOTTOM_MARGIN = 24
+_TITLE_OFFSET = 20
+_PADDING = 5
+_TIME_LABEL_GAP = 4
+_FONT_SIZE = 12
+_LINE_WIDTH = 2
+_DOT_RADIUS = 2
 
 
-def plot(scores: Mapping[str, Score], seconds: float) -> Picture:
-    """A panel for each that has a value. Each has its own scale, since their ranges differ widely."""
-    shown = {name: score for name, score in scores.items() if score.value is not None}
-    columns = min(2, max(1, len(shown)))
-    image = Image.new("RGB", (columns * _PANEL[0], max(1, -(-len(shown) // 2)) * _PANEL[1]), "white")
-    draw, font = ImageDraw.Draw(image), font_for("", 12)
-    if not shown:
-        draw.text((_LEFT, _TOP), "Nothing was scored.", "black", font)
-    for number, (name, score) in enumerate(shown.items()):
-        left, top = number % 2 * _PANEL[0] + _LEFT, number // 2 * _PANEL[1] + _TOP
-        right, bottom = left + _PANEL[0] - _LEFT - 16, top + _PANEL[1] - _TOP - 24
-        value = score.value or 0.0
-        series = score.series or ((0.0, value), (1.0, value))
-        high = max(each for _, each in series)
-        low = min(high - 0.1, *(each for _, each in series))
-        draw.text((left, top - 20), f"{name.replace('_', ' ')}: {100 * value:.1f}", "black", font)
-        draw.rectangle((left, top, right, bottom), outline=_GREY)
-        for text, place, anchor in (
-            (f"{100 * high:.0f}", (left - 5, top + 5), "rm"),
-            (f"{100 * low:.0f}", (left - 5, bottom - 5), "rm"),
-            ("0 s", (left, bottom + 4), "la"),
-            (f"{seconds:.1f} s", (right, bottom + 4), "ra"),
-        ):
-            draw.text(place, text, _GREY, font, anchor)
-        points = [
-            (left + time * (right - left), top + 5 + (high - each) / (high - low) * (bottom - top - 10))
-            for time, each in series
-        ]
-        draw.line(points, _LINE, 2)
-        for x, y in points:
-            draw.ellipse((x - 2, y - 2, x + 2, y + 2), _LINE)
+def plot_scores(scores: Mapping[str, DimensionScore], seconds: float) -> Picture:
+    """Draws a panel for each dimension that has a value. Each has its own scale, since their ranges differ widely."""
+    panels = []
+    for name, score in scores.items():
+        if score.value is None:
+            continue
+        title = f"{name.replace('_', ' ')}: {score.describe()}"
+        level_line = ((0.0, score.value), (1.0, score.value))
+        panels.append(_draw_panel(title, score.series or level_line, seconds))
+    if not panels:
+        return _draw_empty_panel()
+
+    columns = min(_COLUMNS, len(panels))
+    rows = math.ceil(len(panels) / _COLUMNS)
+    image = Image.new("RGB", (columns * _PANEL_WIDTH, rows * _PANEL_HEIGHT), "white")
+    for index, panel in enumerate(panels):
+        row, column = divmod(index, _COLUMNS)
+        image.paste(panel, (column * _PANEL_WIDTH, row * _PANEL_HEIGHT))
     return image
+
+
+def _draw_empty_panel() -> Picture:
+    panel = Image.new("RGB", (_PANEL_WIDTH, _PANEL_HEIGHT), "white")
+    font = font_for("", _FONT_SIZE)
+    ImageDraw.Draw(panel).text((_LEFT_MARGIN, _TOP_MARGIN), "Nothing was scored.", "black", font)
+    return panel
+
+
+def _draw_panel(title: str, series: Sequence[tuple[float, float]], seconds: float) -> Picture:
+    panel = Image.new("RGB", (_PANEL_WIDTH, _PANEL_HEIGHT), "white")
+    draw = ImageDraw.Draw(panel)
+    font = font_for(title, _FONT_SIZE)
+    left = _LEFT_MARGIN
+    right = _PANEL_WIDTH - _RIGHT_MARGIN
+    top = _TOP_MARGIN
+    bottom = _PANEL_HEIGHT - _BOTTOM_MARGIN
+    draw.text((left, top - _TITLE_OFFSET), title, "black", font)
+    draw.rectangle((left, top, right, bottom), outline=_AXIS_COLOUR)
+
+    values = [value for _, value in series]
+    highest = max(values)
+    lowest = min(*values, highest - _MIN_SCORE_RANGE)
+    highest_y = top + _PADDING
+    lowest_y = bottom - _PADDING
+    draw.text((left - _PADDING, highest_y), f"{100 * highest:.0f}", _AXIS_COLOUR, font, anchor="rm")
+    draw.text((left - _PADDING, lowest_y), f"{100 * lowest:.0f}", _AXIS_COLOUR, font, anchor="rm")
+    draw.text((left, bottom + _TIME_LABEL_GAP), "0 s", _AXIS_COLOUR, font, anchor="la")
+    draw.text((right, bottom + _TIME_LABEL_GAP), f"{seconds:.1f} s", _AXIS_COLOUR, font, anchor="ra")
+
+    points = []
+    for time, value in series:
+        drop = (highest - value) / (highest - lowest)
+        x = left + time * (right - left)
+        y = highest_y + drop * (lowest_y - highest_y)
+        points.append((x, y))
+    draw.line(points, _LINE_COLOUR, _LINE_WIDTH)
+    for x, y in points:
+        draw.ellipse((x - _DOT_RADIUS, y - _DOT_RADIUS, x + _DOT_RADIUS, y + _DOT_RADIUS), _LINE_COLOUR)
+    return panel

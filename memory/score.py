@@ -1,97 +1,68 @@
-"""The memory score of one video, for the node and the command."""
+"""A video's memory score: the document that is saved as memory.json, and the report that is shown to the user."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
 
-from ..backends.protocols import VLM, Monitor, Reasoner
-from ..errors import InputError
-from ..judge.checklist import FRAMES, judge_challenge
-from ..media.store import Store
-from ..media.video import spread
-from ..state.checklist import Checklist
+from ..media.images import Picture
 from ..state.values import Document, FrozenMap
-from .dimensions import MBENCH, MEASURES, RATINGS, STORY, SUBSETS, measure, rated, rating, substitutions, trigger
-from .footage import Footage, Score, VideoContext
+from .dimension_score import DimensionScore
+from .dimensions import substitutions
+from .plot import plot_scores
 
 UNLIKE = "These scores cannot be compared with MBench's leaderboard or the papers' tables."
-DRAFT = "Draft: this film is an animatic, so its scores say nothing of a model."
+_DRAFT_NOTE = "Draft: this film is an animatic, so its scores say nothing of a model."
 
 
 class MemoryScore(Document):
+    """One video's scores, and the models that measured them."""
+
     format: Literal["worldstate/memory@1"] = "worldstate/memory@1"
-    scores: FrozenMap[Score]
-    """At most 1. A cosine can be negative."""
+    scores: FrozenMap[DimensionScore]
+    """By dimension. A value is at most 1, and a cosine can be negative."""
     triggered: bool | None = None
-    """Whether anything left and came back. Without that, a high score shows nothing."""
+    """Whether anything left and came back, or None if no VLM checked. Without that, a high score shows nothing."""
     models: FrozenMap[str] = Field(default_factory=dict)
+    """By role."""
 
     @property
     def notes(self) -> list[str]:
-        said = {
-            None: "No VLM checked whether anything leaves and comes back.",
-            False: "Nothing leaves and comes back, so the M-Score is 0.",
-        }
-        return [*filter(None, [said.get(self.triggered)]), *substitutions(self.models), UNLIKE]
-
-    def rows(self) -> list[list[str]]:
-        return [
-            [
-                name,
-                f"{100 * score.value:.1f}"
-                if score.value is not None
-                else f"{'not computed' if score.lacks else 'no score'}. {score.reason}",
-            ]
-            for name, score in self.scores.items()
-        ]
+        """Returns the caveats that a reader of these scores needs."""
+        notes = []
+        if self.triggered is None:
+            notes.append("No VLM checked whether anything leaves and comes back.")
+        elif not self.triggered:
+            notes.append("Nothing leaves and comes back, so the M-Score is 0.")
+        return [*notes, *substitutions(self.models), UNLIKE]
 
     def describe(self) -> str:
-        return "\n".join([*(": ".join(row) for row in self.rows()), *self.notes])
+        """Returns a line for each dimension, and then the notes."""
+        lines = [f"{name}: {score.describe()}" for name, score in self.scores.items()]
+        return "\n".join([*lines, *self.notes])
 
 
-def chosen(names: Sequence[str]) -> list[str]:
-    """Dimensions or groups of them. None means all."""
-    groups = {**SUBSETS, "story": STORY, **{name: (name,) for name in (*MBENCH, *STORY)}}
-    for name in (name for name in names if name not in groups):
-        raise InputError(f"There is no dimension '{name}'. Choose from: {', '.join(groups)}.")
-    return list(dict.fromkeys(each for name in names or groups for each in groups[name]))
+@dataclass(frozen=True)
+class MemoryReport:
+    """A memory score, with the facts about its video that are needed to present it."""
 
+    score: MemoryScore
+    seconds: float
+    draft: bool
 
-def _subset(names: Sequence[str], brief: VideoContext) -> str:
-    """Whose trigger is asked. The causal one is the most general."""
-    subsets = [subset for subset, members in SUBSETS.items() if set(members) & set(names)]
-    return subsets[0] if len(subsets) == 1 else "object" if brief.subject else "causal"
+    @property
+    def notes(self) -> list[str]:
+        """Returns the score's notes, after a warning if the video is a draft."""
+        if self.draft:
+            return [_DRAFT_NOTE, *self.score.notes]
+        return self.score.notes
 
+    def describe(self) -> str:
+        """Returns the score as text, after a warning if the video is a draft."""
+        if self.draft:
+            return f"{_DRAFT_NOTE}\n{self.score.describe()}"
+        return self.score.describe()
 
-def score_video(
-    footage: Footage,
-    names: Sequence[str],
-    vlm: VLM | None,
-    store: Store,
-    monitor: Monitor,
-    reasoner: Reasoner | None = None,
-) -> MemoryScore:
-    scores, brief, triggered = (
-        measure(footage, [name for name in names if name in MEASURES], monitor),
-        footage.brief,
-        None,
-    )
-    ratings = [name for name in names if name in RATINGS]
-    scores |= dict.fromkeys(
-        ratings, Score(reason="It needs a VLM, and the prompts that made the video.", lacks="input")
-    )
-    if vlm:
-        ratings = ratings if brief.captions else []
-        questions = (
-            trigger(_subset(names, brief), brief),
-            *(rating(name, brief) for name in ratings),
-        )
-        frames = [footage.frames[index] for index in spread(range(len(footage.frames)), FRAMES)]
-        verdict = judge_challenge(vlm, store, frames, Checklist(questions=questions), monitor, reasoner)
-        challenge, *answers = verdict.answers
-        triggered = None if challenge.status == "unscored" else challenge.status == "pass"
-        for name, answer in zip(ratings, answers, strict=True):
-            scores[name] = Score(value=rated(name, answer.answer)) if answer.answer else Score(reason=answer.reason)
-    models = {**footage.features.used, **({"vlm": vlm.name} if vlm else {})}
-    return MemoryScore(scores={name: scores[name] for name in names}, triggered=triggered, models=models)
+    def plot(self) -> Picture:
+        """Draws each dimension's score over time."""
+        return plot_scores(self.score.scores, self.seconds)

@@ -1,5 +1,7 @@
-"""The Memory Score node."""
+"""The Memory Score node, which scores how well a video remembers what it has shown."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, get_args
 
 from comfy_api.latest import io, ui
@@ -8,19 +10,26 @@ from torch import Tensor
 from ..backends.features import Features, read_swaps
 from ..backends.protocols import VLM, Reasoner
 from ..media.files import inside
-from ..memory.footage import CAMERA_ACTIONS, VideoContext, frame_count, read_footage
-from ..memory.geometry import Poses, read_geometry, scene_geometry
-from ..memory.plot import plot
-from ..memory.score import DRAFT, chosen, score_video
+from ..media.images import Picture
+from ..memory.dimensions import select_dimensions
+from ..memory.footage import VideoContext
+from ..memory.geometry import Poses
+from ..memory.measures.camera import CAMERA_COMMANDS
+from ..memory.scoring import MemoryJudge, ScoreRequest, score_video
 from ..state.transition import Transition
 from .shared import folders, host, sockets
 from .shared.pictures import all_frames, is_draft, to_images
 
 
 class MemoryScore(io.ComfyNode):
+    """Scores a video, and shows the scores as text and as a plot."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        groups = "With commas: human, object, environment, causal, story, or single dimensions. Empty for all."
+        """Declares the node's inputs and outputs."""
+        dimensions_tooltip = (
+            "With commas: human, object, environment, causal, story, or single dimensions. Empty for all."
+        )
         return sockets.schema(
             "MemoryScore",
             "Memory Score",
@@ -28,10 +37,10 @@ class MemoryScore(io.ComfyNode):
             "Scores what a long video remembers, and plots where it drifts. Its small models are fetched on first use.",
             inputs=[
                 io.Video.Input("video", tooltip="Any video."),
-                io.String.Input("dimensions", default="environment, story", tooltip=groups),
+                io.String.Input("dimensions", default="environment, story", tooltip=dimensions_tooltip),
                 io.String.Input("prompts", default="", multiline=True, tooltip="One line for each equal segment."),
                 io.String.Input("subject", default="", tooltip="The object that leaves and comes back."),
-                io.Combo.Input("camera", options=["unknown", *CAMERA_ACTIONS], tooltip="What it was told to do."),
+                io.Combo.Input("camera", options=["unknown", *CAMERA_COMMANDS], tooltip="What it was told to do."),
                 io.String.Input("geometry", default="", tooltip="Depth Anything 3's results.npz, in the input folder."),
                 io.Combo.Input("poses", options=list(get_args(Poses)), tooltip="What that file's extrinsics are."),
                 io.String.Input("models", default="", tooltip="Others from the catalogue, as in features=dinov2-base."),
@@ -48,28 +57,54 @@ class MemoryScore(io.ComfyNode):
     def execute(
         cls,
         video: Any,
+        dimensions: str,
+        prompts: str,
+        subject: str,
+        camera: str,
+        geometry: str,
+        poses: Poses,
+        models: str,
         vlm: VLM | None = None,
         transition: Transition | None = None,
         masks: Tensor | None = None,
         reasoner: Reasoner | None = None,
-        **typed: Any,
     ) -> io.NodeOutput:
-        names, monitor = chosen(typed["dimensions"].replace(",", " ").split()), host.monitor()
-        captions = [line for line in typed["prompts"].splitlines() if line.strip()]
-        brief = VideoContext(captions=captions, subject=typed["subject"].strip(), camera=typed["camera"])
-        file, count = typed["geometry"].strip(), frame_count(brief)
-        geometry = read_geometry(inside(folders.user_folder("input"), file), typed["poses"], count) if file else None
-        features = Features(read_swaps(typed["models"].split(","), folders=False), monitor)
-        footage = read_footage(lambda: all_frames(video), brief, features, geometry)
-        if geometry is None and transition and transition.staging:
-            footage.geometry = scene_geometry(
-                transition.staging, footage.frames[0].size, footage.times.tolist(), brief.subject
-            )
-            footage.masks = footage.geometry.masks
-        if masks is not None:
-            footage.masks = [masks[round(time * (len(masks) - 1))].cpu().numpy() > 0.5 for time in footage.times]
-        found = score_video(footage, names, vlm, folders.cache(), monitor, reasoner)
-        picture = to_images([plot(found.scores, float(video.get_duration()))])
-        text = "\n".join([DRAFT] * is_draft(video) + [found.describe()])
-        shown = ui.PreviewImage(picture, cls=cls).as_dict() | ui.PreviewText(text).as_dict()
-        return io.NodeOutput(picture, found.model_dump_json(), ui=shown)
+        """Scores the video, and returns the plot and the scores' JSON."""
+        dimension_names = select_dimensions(dimensions.replace(",", " ").split())
+        captions = [line for line in prompts.splitlines() if line.strip()]
+        geometry_file = None
+        if geometry.strip():
+            geometry_file = inside(folders.user_folder("input"), geometry.strip())
+        request = ScoreRequest(
+            video=_ComfyVideo(video),
+            dimensions=dimension_names,
+            context=VideoContext(captions=captions, subject=subject.strip(), camera=camera),
+            geometry_file=geometry_file,
+            poses=poses,
+            staging=transition.staging if transition else None,
+            subject_masks=None if masks is None else masks.cpu().numpy(),
+        )
+        monitor = host.monitor()
+        features = Features(read_swaps(models.split(","), folders=False), monitor)
+        judge = MemoryJudge(vlm, reasoner, folders.cache()) if vlm else None
+        report = score_video(request, features, monitor, open_judge=lambda: judge)
+
+        plot = to_images([report.plot()])
+        previews = ui.PreviewImage(plot, cls=cls).as_dict() | ui.PreviewText(report.describe()).as_dict()
+        return io.NodeOutput(plot, report.score.model_dump_json(), ui=previews)
+
+
+@dataclass(frozen=True)
+class _ComfyVideo:
+    """Presents ComfyUI's VIDEO value as the `Video` that `score_video` reads."""
+
+    video: Any
+
+    def frames(self) -> Iterable[Picture]:
+        return all_frames(self.video)
+
+    def seconds(self) -> float:
+        return float(self.video.get_duration())
+
+    def is_draft(self) -> bool:
+        return is_draft(self.video)

@@ -14,7 +14,7 @@ from worldstate.backends.features import Features
 from worldstate.errors import InputError
 from worldstate.media.colour import graded
 from worldstate.media.video import sample_frames, write_video
-from worldstate.memory.dimensions import measure
+from worldstate.memory.dimensions import measure_dimensions
 from worldstate.memory.footage import VideoContext, read_footage
 from worldstate.memory.geometry import read_geometry
 
@@ -24,8 +24,8 @@ def features():
     return Features()
 
 
-def scores(features, frames, names, geometry=None, **brief):
-    found = measure(read_footage(lambda: frames, VideoContext(**brief), features, geometry), names.split())
+def scores(features, frames, names, geometry=None, **context):
+    found = measure_dimensions(read_footage(lambda: frames, VideoContext(**context), features, geometry), names.split())
     return [score.value if score.value is not None else score.reason for score in found.values()]
 
 
@@ -122,16 +122,16 @@ def save_detector(folder):
 
 def test_people_are_found_by_the_detector_and_compared_on_return(tmp_path, monkeypatch):
     """Random weights see a face anywhere, so the middle frame's is taken away."""
-    monkeypatch.setattr("worldstate.backends.features._FOUND", -1)
+    monkeypatch.setattr("worldstate.backends.features._DETECTION_THRESHOLD", -1)
     features, frames = Features({"detector": save_detector(tmp_path)}), [visit()[0][index] for index in (0, 10, 0)]
-    asked, find = [], features.find
+    asked, find = [], features.detect
 
     def found(picture, name):
         left, top, right, bottom = find(picture, name)
         asked.append((name, left < right and top < bottom))
         return None if len(asked) % 3 == 2 else (170, 110, 250, 190)
 
-    monkeypatch.setattr(features, "find", found)
+    monkeypatch.setattr(features, "detect", found)
     assert scores(features, frames, "human_identity_consistency human_appearance_consistency") == pytest.approx(
         [1, 1], abs=1e-3
     )

@@ -7,44 +7,61 @@ from functools import cache
 import numpy as np
 
 from worldstate.media.video import write_video
-from worldstate.memory.geometry import scene_geometry
+from worldstate.memory.geometry import Geometry, scene_geometry
 from worldstate.scene.motion import still
-from worldstate.state.scene import Camera, Prop, Scene
+from worldstate.state.scene import Camera, Prop, Scene, Staging
 
-SIZE, COUNT = (320, 200), 20
+SIZE = (320, 200)
+COUNT = 20
+"""The number of frames in a visit."""
+BALL = Prop(name="ball", shape="sphere", at=(0.8, 0, 1), size=(1.1, 1.1, 1.1), colour=(220, 40, 30))
 
 
-def room_at(time, colour=(220, 40, 30), size=(1.1, 1.1, 1.1)):
-    """The camera swings left and comes back a little to one side. Late on, the ball may have changed."""
-    chance = random.Random(1)
-    props = [
+def scattered_blocks():
+    """Returns blocks that give every view of the room details to match. They are the same on each call."""
+    rng = random.Random(1)
+    return [
         Prop(
             name=f"block{number}",
-            at=(chance.uniform(-14, 5), chance.uniform(0, 3), chance.uniform(-5, -2)),
-            size=[chance.uniform(0.2, 0.8) for _ in range(3)],
-            turn=(0, chance.uniform(0, 90), chance.uniform(0, 90)),
-            colour=[chance.uniform(0, 255) for _ in range(3)],
+            at=(rng.uniform(-14, 5), rng.uniform(0, 3), rng.uniform(-5, -2)),
+            size=[rng.uniform(0.2, 0.8) for _ in range(3)],
+            turn=(0, rng.uniform(0, 90), rng.uniform(0, 90)),
+            colour=[rng.uniform(0, 255) for _ in range(3)],
         )
         for number in range(120)
     ]
-    ball = Prop(name="ball", shape="sphere", at=(0.8, 0, 1), size=(1.1, 1.1, 1.1), colour=(220, 40, 30))
-    ball, away = ball.but(colour=colour, size=size) if time > 0.5 else ball, 1 - abs(2 * time - 1)
-    return Scene(props=(ball, *props), camera=Camera(at=(0.3 * time, 1.6, 6), looks_at=(-7 * away, 1, 0)))
+
+
+def room_at(time, **ball_changes):
+    """Returns the room at a time from 0 to 1.
+
+    The camera swings left and comes back a little to one side. In the second half, the ball has `ball_changes`.
+    """
+    ball = BALL.but(**ball_changes) if time > 0.5 else BALL
+    swing = 1 - abs(2 * time - 1)
+    camera = Camera(at=(0.3 * time, 1.6, 6), looks_at=(-7 * swing, 1, 0))
+    return Scene(props=(ball, *scattered_blocks()), camera=camera)
 
 
 @cache
-def visit(**changes):
-    """Its frames, and its geometry with the ball's masks."""
-    from worldstate.state.scene import Staging
-
-    scenes = [room_at(time, **changes) for time in np.linspace(0, 1, COUNT)]
-    parts = [scene_geometry(Staging(keys=(scene,)), SIZE, [0], "ball") for scene in scenes]
-    arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])}
-    return [still(scene, SIZE) for scene in scenes], type(parts[0])(**{**arrays, "times": np.linspace(0, 1, COUNT)})
+def visit(**ball_changes):
+    """Returns the frames of one visit to the room, and their geometry with the ball's masks."""
+    times = np.linspace(0, 1, COUNT)
+    scenes = [room_at(time, **ball_changes) for time in times]
+    frames = [still(scene, SIZE) for scene in scenes]
+    views = [scene_geometry(Staging(keys=(scene,)), SIZE, times=[0], subject="ball") for scene in scenes]
+    geometry = Geometry(
+        times=times,
+        depth=np.concatenate([view.depth for view in views]),
+        intrinsics=np.concatenate([view.intrinsics for view in views]),
+        camera_to_world=np.concatenate([view.camera_to_world for view in views]),
+        masks=np.concatenate([view.masks for view in views]),
+    )
+    return frames, geometry
 
 
 def save_geometry(path, geometry):
-    """As Depth Anything 3 does: world to camera, 3 by 4."""
+    """Saves geometry as Depth Anything 3 does, with world-to-camera matrices of 3 by 4, and returns the path."""
     path.parent.mkdir(parents=True, exist_ok=True)
     extrinsics = np.linalg.inv(geometry.camera_to_world)[:, :3]
     np.savez(path, depth=geometry.depth, intrinsics=geometry.intrinsics, extrinsics=extrinsics)
@@ -52,20 +69,31 @@ def save_geometry(path, geometry):
 
 
 def add_sample(root, subset, name, frames=None, condition="text", geometry=None, model="mine"):
+    """Adds a sample to the MBench dataset at `root`. With `frames`, it also adds `model`'s video for it."""
+    if condition == "text":
+        sample = {"caption_segments": [f"A cat walks, part {number}." for number in range(5)]}
+    else:
+        sample = {"caption": "A room."}
     folder = root / "samples" / subset / name
     folder.mkdir(parents=True, exist_ok=True)
-    told = (
-        {"caption_segments": [f"A cat walks, part {n}." for n in range(5)]}
-        if condition == "text"
-        else {"caption": "A room."}
-    )
-    (folder / "sample.json").write_text(json.dumps(told))
-    if frames:
-        own, video = root / "models" / model, f"outputs/{subset}/{name}/{condition}/video.mp4"
-        write_video(own / video, frames, 16)
-        artifacts = {"da3": {"path": f"elsewhere/{name}-{condition}.npz"}} if geometry else {}
-        if geometry:
-            save_geometry(own / artifacts["da3"]["path"], geometry)
-        row = {"subset": subset, "sample_id": name, "condition_id": condition, "artifacts": artifacts}
-        with (own / "samples.jsonl").open("a") as index:
-            index.write(json.dumps({**row, "media": {"videos": [{"path": video, "role": "generated"}]}}) + "\n")
+    (folder / "sample.json").write_text(json.dumps(sample))
+    if not frames:
+        return
+
+    submission = root / "models" / model
+    video = f"outputs/{subset}/{name}/{condition}/video.mp4"
+    write_video(submission / video, frames, 16)
+    artifacts = {}
+    if geometry:
+        geometry_file = f"elsewhere/{name}-{condition}.npz"
+        save_geometry(submission / geometry_file, geometry)
+        artifacts["da3"] = {"path": geometry_file}
+    row = {
+        "subset": subset,
+        "sample_id": name,
+        "condition_id": condition,
+        "artifacts": artifacts,
+        "media": {"videos": [{"path": video, "role": "generated"}]},
+    }
+    with (submission / "samples.jsonl").open("a") as index:
+        index.write(json.dumps(row) + "\n")
