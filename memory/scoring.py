@@ -160,9 +160,9 @@ def _ask_judge(
     rating_names = []
     if context.captions:
         rating_names = [name for name in dimensions if name in RATINGS]
-    trigger_question = trigger(_trigger_subset(dimensions, context), context)
+    first_question = trigger(_trigger_subset(dimensions, context), context)
     rating_questions = [rating(name, context) for name in rating_names]
-    checklist = Checklist(questions=(trigger_question, *rating_questions))
+    checklist = Checklist(questions=(first_question, *rating_questions))
     frames = [footage.frames[index] for index in spread(range(len(footage.frames)), FRAMES)]
     verdict = judge_challenge(judge.vlm, judge.store, frames, checklist, monitor, judge.reasoner)
 
