@@ -1,4 +1,8 @@
-"""The draft back ends: a storyboard frame, and a blend towards it or the 3D scene. They need no weights."""
+"""The draft editor and renderer, which need no weights and let a user check a plan on any computer.
+
+The editor writes the change as a caption on the frame. The renderer blends from one keyframe to the other or, where
+the shot has a 3D scene, draws that.
+"""
 
 from collections.abc import Iterator
 
@@ -9,55 +13,96 @@ from ..media.images import Picture, shrink
 from ..media.lettering import font_for, wrap
 from ..media.marks import AMBER, INK, is_storyboard, label_draft, mark_storyboard
 from ..scene.motion import perform, still
+from ..state.scene import Staging
 from .catalogue import catalogue
 from .protocols import EditRequest, Monitor, Rendering, RenderRequest
 
+_TEXT_HEIGHTS_PER_SIDE = 26
+_INSETS_PER_WIDTH = 4.6
+_INSET_TOP = 0.025
+"""As a share of the height. It keeps the insets clear of the storyboard stripe."""
 _CAPTION_LINES = 4
-_CARD = 320
+_CAPTION_LINE_SPACING = 1.3
+_CAPTION_OPACITY = 215
+
+_CARD_SIDE = 320
+_CARD_LINES = 3
+# The layout of a name card, in shares of its side.
+_CARD_BAND_TOP = 0.58
+_CARD_TEXT_TOP = 0.6
+_CARD_TEXT_WIDTH = 0.92
+_CARD_LINE_HEIGHT = 0.125
+
+_LINE_UP_CENTRE = 0.6
+"""How far down the frame the row of cards stands."""
+_BLEND_SPEED = 2.5
+"""The blend is complete two fifths of the way through a clip, which leaves time to read the caption."""
 
 
 def storyboard(frame: Picture, caption: str, references: tuple[Picture, ...] = ()) -> Picture:
-    """The frame, with the references inset and the change in words."""
+    """Returns the frame as a storyboard: the references are inset, and the change is written as a caption."""
     board = frame.convert("RGB")
-    draw = ImageDraw.Draw(board, "RGBA")
-    unit = min(board.size) / 26
-    for index, reference in enumerate(references):
-        inset = ImageOps.expand(shrink(reference, max(1, round(board.width / 4.6))), max(1, round(unit / 7)), AMBER)
-        board.paste(inset, (round(unit + index * (board.width / 4.6 + unit / 2)), round(board.height * 0.025 + unit)))
-    font = font_for(caption, unit)
-    lines = wrap(caption, font, board.width - 2 * unit, _CAPTION_LINES)
-    top = board.height - unit * (1.3 * len(lines) + 1)
-    draw.rectangle((0, top, board.width, board.height), (*INK, 215))
-    for index, line in enumerate(lines):
-        draw.text((unit, top + unit * (0.5 + 1.3 * index)), line, "white", font)
+    text_size = min(board.size) / _TEXT_HEIGHTS_PER_SIDE
+    _paste_insets(board, references, margin=text_size)
+    _draw_caption(board, caption, text_size)
     return mark_storyboard(board)
 
 
-def _card(picture: Picture, name: str) -> Picture:
-    """Stands for an entity: its name, on a colour of its own or under its picture."""
-    blank = len(picture.getcolors(1) or ()) == 1
-    card = Image.new("RGB", (_CARD, _CARD), f"hsl({int(digest(name)[:4], 16) % 360}, 45%, 42%)")
-    if not blank:
+def _paste_insets(board: Picture, references: tuple[Picture, ...], margin: float) -> None:
+    inset_side = board.width / _INSETS_PER_WIDTH
+    border = max(1, round(margin / 7))
+    top = round(board.height * _INSET_TOP + margin)
+    for index, reference in enumerate(references):
+        thumbnail = shrink(reference, max(1, round(inset_side)))
+        left = round(margin + index * (inset_side + margin / 2))
+        board.paste(ImageOps.expand(thumbnail, border, AMBER), (left, top))
+
+
+def _draw_caption(board: Picture, caption: str, text_size: float) -> None:
+    draw = ImageDraw.Draw(board, "RGBA")
+    font = font_for(caption, text_size)
+    lines = wrap(caption, font, board.width - 2 * text_size, _CAPTION_LINES)
+    band_top = board.height - text_size * (_CAPTION_LINE_SPACING * len(lines) + 1)
+    draw.rectangle((0, band_top, board.width, board.height), (*INK, _CAPTION_OPACITY))
+    for index, line in enumerate(lines):
+        line_top = band_top + text_size * (0.5 + _CAPTION_LINE_SPACING * index)
+        draw.text((text_size, line_top), line, "white", font)
+
+
+def _name_card(picture: Picture, name: str) -> Picture:
+    """Returns a stand-in for an entity's portrait: its name, under its picture or on a colour of its own."""
+    hue = int(digest(name)[:4], 16) % 360
+    card = Image.new("RGB", (_CARD_SIDE, _CARD_SIDE), f"hsl({hue}, 45%, 42%)")
+    is_blank = len(picture.getcolors(maxcolors=1) or ()) == 1
+    if not is_blank:
         card.paste(ImageOps.fit(picture, card.size))
-    draw, font = ImageDraw.Draw(card), font_for(name, _CARD / 9)
-    draw.rectangle((0, _CARD * 0.58, _CARD, _CARD), INK)
-    for index, line in enumerate(wrap(name, font, _CARD * 0.92, 3)):
-        draw.text((_CARD / 2, _CARD * (0.6 + index * 0.125)), line, "white", font, anchor="ma")
+
+    draw = ImageDraw.Draw(card)
+    font = font_for(name, _CARD_SIDE / 9)
+    draw.rectangle((0, _CARD_SIDE * _CARD_BAND_TOP, _CARD_SIDE, _CARD_SIDE), INK)
+    for index, line in enumerate(wrap(name, font, _CARD_SIDE * _CARD_TEXT_WIDTH, _CARD_LINES)):
+        line_top = _CARD_SIDE * (_CARD_TEXT_TOP + index * _CARD_LINE_HEIGHT)
+        draw.text((_CARD_SIDE / 2, line_top), line, "white", font, anchor="ma")
     return card
 
 
 def _line_up(frame: Picture, references: tuple[Picture, ...]) -> Picture:
-    """Stands for a new view: those who are in it, in a row."""
+    """Returns a stand-in for a new view: the pictures of those who are in it, in a row."""
     view = frame.convert("RGB")
-    side = max(1, min(view.height * 2 // 5, view.width // (len(references) + 1)))
+    tallest = view.height * 2 // 5
+    widest = view.width // (len(references) + 1)
+    side = max(1, min(tallest, widest))
+    centre_y = round(view.height * _LINE_UP_CENTRE)
     for index, reference in enumerate(references):
         card = ImageOps.contain(reference, (side, side))
-        middle = view.width * (2 * index + 1) // (2 * len(references))
-        view.paste(card, (middle - card.width // 2, round(view.height * 0.6) - card.height // 2))
+        centre_x = view.width * (2 * index + 1) // (2 * len(references))
+        view.paste(card, (centre_x - card.width // 2, centre_y - card.height // 2))
     return view
 
 
 class DraftEditor:
+    """An editor that draws a stand-in for each picture instead of following the instruction."""
+
     name = "draft-editor"
     identity = digest(name)
     draft = True
@@ -66,35 +111,55 @@ class DraftEditor:
         self.max_references = catalogue().model(self.name).max_references
 
     def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
+        """Returns a name card for a portrait, a line-up for a new scene, and a storyboard for a change."""
         if request.purpose == "portrait":
-            return _card(request.frame, request.caption)
+            return _name_card(request.frame, request.caption)
         if request.purpose == "scene":
             return _line_up(request.frame, request.references)
         return storyboard(request.frame, request.caption, request.references)
 
 
 class DraftRenderer:
+    """A renderer that makes an animatic: a preview of the 3D scene, or else a blend between the keyframes."""
+
     name = "draft-renderer"
     identity = digest(name)
-    draft = takes_control = True
+    draft = True
+    takes_control = True
 
     def __init__(self) -> None:
         self.canvas = catalogue().model(self.name).canvas
 
     def render(self, request: RenderRequest, monitor: Monitor) -> Rendering:
-        """The next shot starts from the scene or a painted end frame, or else from where this one began."""
-        if request.staging:
-            clean = still(request.staging.keys[-1], request.first.size)
-            frames = perform(request.staging, request.first.size, request.length, monitor.report)
-            return Rendering((label_draft(frame.picture()) for frame in frames), carry=clean)
-        last = request.last or storyboard(request.first, request.prompt)
-        painted = not is_storyboard(last)
-        return Rendering(self._blend(request, last, monitor), carry=last if painted else request.first)
+        """Returns the marked frames, and a clean frame for the next shot to start from.
 
-    @staticmethod
-    def _blend(request: RenderRequest, last: Picture, monitor: Monitor) -> Iterator[Picture]:
-        first, last = mark_storyboard(request.first), mark_storyboard(last)
-        for index in range(request.length):
-            monitor.report("Blending", index, request.length)
-            # Arrives by two fifths, which leaves time to read the caption.
-            yield Image.blend(first, last, min(1.0, 2.5 * index / (request.length - 1)))
+        The clean frame is the end of the scene or a painted end frame. Without either, it is where this shot began.
+        """
+        if request.staging:
+            return _preview_scene(request, request.staging, monitor)
+        if request.last is None:
+            end = storyboard(request.first, request.prompt)
+            carry = request.first
+        elif is_storyboard(request.last):
+            end = request.last
+            carry = request.first
+        else:
+            end = request.last
+            carry = request.last
+        return Rendering(_blend(request.first, end, request.length, monitor), carry=carry)
+
+
+def _preview_scene(request: RenderRequest, staging: Staging, monitor: Monitor) -> Rendering:
+    size = request.first.size
+    clean_last_frame = still(staging.keys[-1], size)
+    frames = perform(staging, size, request.length, monitor.report)
+    return Rendering((label_draft(frame.picture()) for frame in frames), carry=clean_last_frame)
+
+
+def _blend(first: Picture, last: Picture, length: int, monitor: Monitor) -> Iterator[Picture]:
+    marked_first = mark_storyboard(first)
+    marked_last = mark_storyboard(last)
+    for index in range(length):
+        monitor.report("Blending", index, length)
+        progress = min(1.0, _BLEND_SPEED * index / (length - 1))
+        yield Image.blend(marked_first, marked_last, progress)

@@ -1,4 +1,7 @@
-"""The four things that the loop asks of models."""
+"""The interfaces of the four kinds of model that the loop uses: `VLM`, `Reasoner`, `Editor` and `Renderer`.
+
+To bring your own model, write a class with the members of one of them. It need not inherit from anything.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +16,7 @@ from .catalogue import Canvas
 from .prompts import Prompt
 
 LONGEST_SIDE = 640
-"""Of any picture that a VLM is shown."""
+"""The most pixels on the longer side of any picture that a VLM is shown."""
 
 DEFAULT_THRESHOLD = 0.5
 """The threshold of a VLM that has no `threshold` attribute from a calibration."""
@@ -22,132 +25,166 @@ ANSWER_TOKENS = 600
 """The most that a reasoner may write in one answer."""
 
 TEMPERATURE = 0.7
-"""For asking again. A first answer is always the likeliest one."""
+"""The sampling temperature for asking again. A first answer is always the likeliest one."""
 
 Part = str | Picture
+"""One piece of a message to a VLM."""
+
+Choice = tuple[Sequence[Part], Sequence[str]]
+"""A question and its options."""
+
 Purpose = Literal["change", "scene", "portrait"]
+"""What an edit makes: the end of a shot, the first frame of a new view, or one entity's reference picture."""
+
 Reply = TypeVar("Reply", bound=BaseModel)
 
 
 @dataclass(frozen=True)
 class Monitor:
-    """Progress and cancel callbacks. `check_cancel` raises to stop the work; nothing catches what it raises."""
+    """The callbacks by which long work reports its progress and can be cancelled.
+
+    `check_cancel` raises to stop the work, and nothing catches what it raises.
+    """
 
     progress: Callable[[str, int, int], None] = lambda text, done, total: None
     check_cancel: Callable[[], None] = lambda: None
 
     def report(self, text: str, done: int = 0, total: int = 0) -> None:
+        """Stops if the work was cancelled, and otherwise reports that `done` of `total` steps are finished."""
         self.check_cancel()
         self.progress(text, done, total)
 
 
 SILENT = Monitor()
+"""A monitor that reports nothing and never cancels."""
 
 
 class View(Protocol):
-    """Pictures and text that a VLM has read once. Each question is answered apart from the others."""
+    """Pictures and text that a VLM has read once. Each question about them is answered apart from the others."""
 
     def choose(self, question: Sequence[Part], options: Sequence[str]) -> list[float]:
-        """The probability of each option."""
+        """Returns the probability of each option."""
 
     def reply(self, question: Sequence[Part], schema: type[Reply], max_tokens: int) -> Reply:
-        """An answer that fits the schema, or ModelError."""
+        """Returns an answer that fits the schema, or raises ModelError."""
 
 
 class VLM(Protocol):
+    """A vision-language model. It says what is in a frame, and whether something happened in a clip."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name that reports show."""
 
     @property
     def identity(self) -> str:
-        """Changes whenever the answers might."""
+        """A text for cache keys, which changes whenever the answers might."""
 
     @property
     def small(self) -> bool:
         """Whether it needs a task split into small questions."""
 
-    def view(self, context: Sequence[Part], monitor: Monitor) -> View: ...
+    def view(self, context: Sequence[Part], monitor: Monitor) -> View:
+        """Returns a view of these pictures and texts, which can be asked many questions."""
 
 
 class Reasoner(Protocol):
     """A language model. It reads every sentence that a user writes, and writes for the other models."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name that reports show."""
 
     @property
     def identity(self) -> str:
-        """Changes whenever the answers might."""
+        """A text for cache keys, which changes whenever the answers might."""
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
-        """An answer, held to the regular expression `form` where the model can be. The caller still checks it.
+        """Returns an answer, held to the regular expression `form` where the model can be. The caller still checks it.
 
         Attempt 0 is the likeliest answer, and each later one is a sample.
         """
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
-        """The probability of each option. They are whole answers that differ in one word or phrase."""
-
-
-Choice = tuple[Sequence[Part], Sequence[str]]
-"""A question and its options."""
+        """Returns the probability of each option. They are whole answers that differ in one word or phrase."""
 
 
 def choose_all(view: View, choices: Sequence[Choice]) -> list[list[float]]:
-    """Together, where the view has a `choose_many` that can."""
-    if choices and (together := getattr(view, "choose_many", None)):
-        return list(together(choices))
-    return [view.choose(*choice) for choice in choices]
+    """Returns the probabilities for each question, asked in one batch if the view has a `choose_many` method."""
+    choose_many = getattr(view, "choose_many", None)
+    if choices and choose_many:
+        return list(choose_many(choices))
+    return [view.choose(question, options) for question, options in choices]
 
 
 def p_yes(view: View, *question: Part) -> float:
+    """Returns the probability that the answer to a yes-or-no question is yes."""
     return view.choose(question, ("yes", "no"))[0]
+
+
+def threshold_of(vlm: VLM | None) -> float:
+    """Returns how sure this VLM must be of an expected answer for it to pass."""
+    return getattr(vlm, "threshold", DEFAULT_THRESHOLD)
 
 
 @dataclass(frozen=True)
 class EditRequest:
+    """Everything that an editor is given to paint one picture."""
+
     frame: Picture
+    """The picture to edit, which the instruction calls Picture 1."""
     references: tuple[Picture, ...]
+    """Picture 2 and onwards."""
     instruction: str
     caption: str
     """The change in a few words, for a storyboard."""
     seed: int
     purpose: Purpose = "change"
-    """For a draft, which cannot follow the instruction."""
+    """What the picture is for. A draft editor goes by this, since it cannot follow the instruction."""
 
 
 class Editor(Protocol):
-    @property
-    def name(self) -> str: ...
+    """An image model. It paints the frame that a shot must end on."""
 
     @property
-    def identity(self) -> str: ...
+    def name(self) -> str:
+        """The name that reports show."""
+
+    @property
+    def identity(self) -> str:
+        """A text for cache keys, which changes whenever the pictures might."""
 
     @property
     def max_references(self) -> int:
-        """Not counting the frame being edited."""
+        """How many reference pictures it takes, not counting the frame being edited."""
 
     @property
-    def draft(self) -> bool: ...
+    def draft(self) -> bool:
+        """Whether it draws storyboards instead of real pictures. `pipeline.capabilities` says what follows."""
 
     def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
-        """The edited frame, at the size that it came in."""
+        """Returns the edited frame, at the size that it came in."""
 
 
 @dataclass(frozen=True)
 class RenderRequest:
+    """Everything that a renderer is given to make one clip. Both keyframes have the size of the clip."""
+
     first: Picture
     last: Picture | None
-    """Both keyframes have the size of the clip."""
+    """The frame to end on, if there is one."""
     prompt: str
     length: int
+    """In frames."""
     seed: int
     staging: Staging | None = None
-    """Given only to a renderer that takes control."""
+    """The 3D scene to follow. It is given only to a renderer that takes control."""
 
 
 @dataclass(frozen=True)
 class Rendering:
+    """A clip as a renderer returns it. The frames may be a stream, which is read once."""
+
     frames: Iterable[Picture]
     carry: Picture | None = None
     """The clean frame that the next shot starts from, where the last of `frames` bears draft marks."""
@@ -155,23 +192,30 @@ class Rendering:
 
 
 class Renderer(Protocol):
-    @property
-    def name(self) -> str: ...
+    """A video model. It renders a clip from a first frame and, optionally, towards a last one."""
 
     @property
-    def identity(self) -> str: ...
+    def name(self) -> str:
+        """The name that reports show."""
 
     @property
-    def canvas(self) -> Canvas: ...
+    def identity(self) -> str:
+        """A text for cache keys, which changes whenever the clips might."""
 
     @property
-    def draft(self) -> bool: ...
+    def canvas(self) -> Canvas:
+        """Its rules and defaults for size, length and frame rate."""
+
+    @property
+    def draft(self) -> bool:
+        """Whether it makes animatics instead of real clips. `pipeline.capabilities` says what follows."""
 
     @property
     def takes_control(self) -> bool:
         """Whether it can follow a 3D staging."""
 
-    def render(self, request: RenderRequest, monitor: Monitor) -> Rendering: ...
+    def render(self, request: RenderRequest, monitor: Monitor) -> Rendering:
+        """Returns exactly `request.length` frames, at the size of the keyframes."""
 
 
 # The name that this was released under.

@@ -1,4 +1,9 @@
-"""A story of 100 shots against one of 10. Memory should be within 1.2 times, and the time for a shot level."""
+"""Measures how a story's cost grows with its length, by making one of 10 shots and one of 100.
+
+The longer should need at most 1.2 times the memory, and about the same time for each shot.
+
+Run with: python benchmarks/story_scale.py
+"""
 
 import multiprocessing
 import re
@@ -6,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -20,42 +26,75 @@ from worldstate.story.folder import make_story
 from worldstate.story.planning import Story
 from worldstate.story.script import read_script
 
+SHOT_COUNTS = (10, 100)
+_BYTES_PER_MB = 1 << 20
 
-class Lister:
-    """Lists the numbered props of a shot and finds no change, so that no model's memory hides the story's own."""
 
-    name = identity = "lister"
+class PropLister:
+    """A stand-in for a reasoner, so that no model's memory hides the story's own. It only lists a shot's props."""
+
+    name = "lister"
+    identity = "lister"
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
-        props = re.findall(r"[a-z]+[0-9]+", question.rpartition("Shot: ")[2])
-        return f"People: Mara\nThings: {', '.join(props)}" if form.startswith("People:") else "nothing"
+        """Returns the numbered props when asked who and what is in a shot, and otherwise that nothing changes."""
+        if not form.startswith("People:"):
+            return "nothing"
+        shot = question.rpartition("Shot: ")[2]
+        props = re.findall(r"[a-z]+[0-9]+", shot)
+        return f"People: Mara\nThings: {', '.join(props)}"
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
+        """Returns no probability for any option."""
         return [0.0] * len(options)
 
 
-def measured(shots: int) -> tuple[float, float]:
-    """The whole process's peak in MB, and seconds for a shot. The cast grows by three with every two shots."""
-    lines = [
-        f"CUT: Mara finds a gem{n} and a box{n} near a rock{n}.\nShe puts the gem{n} in the box{n}."
-        for n in range(shots // 2)
-    ]
-    story = Story(read_script("\n".join(lines)), read_directions("", shots), Settings(hold_colour=True))
-    process, sizes = psutil.Process(), set[int]()
-    watch = Monitor(check_cancel=lambda: sizes.add(process.memory_info().rss >> 20))
+class Cost(NamedTuple):
+    """What one story took."""
+
+    peak_mb: float
+    """Of the whole process."""
+    seconds_per_shot: float
+
+
+def growing_story(shot_count: int) -> Story:
+    """Returns a story whose cast grows by three with every two shots."""
+    lines = []
+    for scene in range(shot_count // 2):
+        lines.append(f"CUT: Mara finds a gem{scene} and a box{scene} near a rock{scene}.")
+        lines.append(f"She puts the gem{scene} in the box{scene}.")
+    script = read_script("\n".join(lines))
+    return Story(script, read_directions("", shot_count), Settings(hold_colour=True))
+
+
+def measure_cost(shot_count: int) -> Cost:
+    """Makes a story of so many shots with the draft back ends, and returns what it took."""
+    story = growing_story(shot_count)
+    process = psutil.Process()
+    peak_mb = 0
+
+    def sample_memory() -> None:
+        nonlocal peak_mb
+        peak_mb = max(peak_mb, process.memory_info().rss // _BYTES_PER_MB)
+
     with tempfile.TemporaryDirectory() as scratch:
-        began = time.perf_counter()
-        make_story(
-            story,
-            Backends(Cache(Path(scratch, "cache")), None, DraftEditor(), DraftRenderer(), Lister()),
-            Path(scratch, "out"),
-            watch,
-        )
-        return max(sizes), (time.perf_counter() - began) / shots
+        start_time = time.perf_counter()
+        cache = Cache(Path(scratch, "cache"))
+        backends = Backends(cache, editor=DraftEditor(), renderer=DraftRenderer(), reasoner=PropLister())
+        make_story(story, backends, Path(scratch, "out"), Monitor(check_cancel=sample_memory))
+        seconds = time.perf_counter() - start_time
+    return Cost(peak_mb, seconds / shot_count)
+
+
+def main() -> None:
+    """Measures each story in a process of its own, and prints the comparison."""
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        short, long = pool.map(measure_cost, SHOT_COUNTS, chunksize=1)
+    memory_ratio = long.peak_mb / short.peak_mb
+    time_ratio = long.seconds_per_shot / short.seconds_per_shot
+    print(f"Memory: {short.peak_mb:.0f} MB and {long.peak_mb:.0f} MB; {memory_ratio:.2f} times")
+    print(f"A shot: {short.seconds_per_shot:.2f} s and {long.seconds_per_shot:.2f} s; {time_ratio:.2f} times")
 
 
 if __name__ == "__main__":
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        (memory, seconds), (more_memory, more_seconds) = pool.map(measured, (10, 100), chunksize=1)
-    print(f"Memory: {memory:.0f} MB and {more_memory:.0f} MB; {more_memory / memory:.2f} times")
-    print(f"A shot: {seconds:.2f} s and {more_seconds:.2f} s; {more_seconds / seconds:.2f} times")
+    main()

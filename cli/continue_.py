@@ -1,4 +1,4 @@
-"""`worldstate continue`."""
+"""The `worldstate continue` command, which adds one shot to a video or to a saved state."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +10,7 @@ from ..agent.update import check_action, update
 from ..errors import InputError
 from ..media.moments import sample_moments
 from ..pipeline.record import Record, Settings
-from ..pipeline.results import FILES, run_shot
+from ..pipeline.results import FILES, check_inputs_survive, run_shot
 from ..state.corrections import correct
 from ..state.state import State
 from ..state.words import describe
@@ -52,16 +52,21 @@ def continue_video(
             raise InputError("There is nothing to continue. Give a video, or an earlier state with --state.")
         if history and not videos:
             raise InputError("--history describes a video, and none is given.")
-        action, store = check_action(prompt), options.open_cache(cache)
+        action = check_action(prompt)
+        store = options.open_cache(cache)
         clips = [sample_moments(video, frames) for video in videos or ()]
-        shots = match_prompts(clips, [check_prompt(text) for text in history or ()])
-        earlier = State.load(state, store) if state else None
-        for given in (*(videos or ()), *([state] if state else ())):
-            if given.resolve() in {(out / name).resolve() for name in FILES.values()}:
-                raise InputError(f"{given}: the results would overwrite this input. Give --out another folder.")
+        history_prompts = [check_prompt(text) for text in history or ()]
+        shots = match_prompts(clips, history_prompts)
+
+        input_files = list(videos or ())
+        earlier = None
+        if state:
+            earlier = State.load(state, store)
+            input_files.append(state)
+        check_inputs_survive(input_files, out)
         options.make_out(out, store)
-        choice = models.choice()
-        backends = choice.open(store, terminal, edit=future_frame)
+
+        backends = models.choice().open(store, terminal, edit=future_frame)
         before = parse(backends.reader, store, shots, earlier, trust_history, terminal.monitor, backends.reasoner)
         before = correct(before, "\n".join(corrections or ()), "--correct")
         settings = Settings(
@@ -81,7 +86,8 @@ def continue_video(
 
 
 def summarise(record: Record, out: Path) -> tuple[dict[str, Any], str]:
-    """A finished shot, as JSON and as text."""
+    """Returns what a command prints about a finished shot: a JSON document, and a text."""
+    final_state = record.state or record.transition.after
     document = {
         "files": {name: str(out / file) for name, file in FILES.items()},
         "draft": record.draft,
@@ -89,13 +95,14 @@ def summarise(record: Record, out: Path) -> tuple[dict[str, Any], str]:
         "flags": record.flags,
         "attempts": {"edit": len(record.stills), "render": len(record.takes)},
         **record.prompts,
-        "notes": (record.state or record.transition.after).notes,
+        "notes": final_state.notes,
     }
+    film_label = "Draft film" if record.draft else "Film"
     sections = [
         describe(record.transition.before),
         record.transition.describe(),
-        describe(record.state or record.transition.after),
+        describe(final_state),
         record.describe(),
-        f"{'Draft film' if record.draft else 'Film'}: {out / FILES['video']}\nReport: {out / FILES['report']}",
+        f"{film_label}: {out / FILES['video']}\nReport: {out / FILES['report']}",
     ]
     return document, "\n\n".join(sections)

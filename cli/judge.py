@@ -1,6 +1,5 @@
-"""`worldstate judge`."""
+"""The `worldstate judge` command, which asks a VLM questions about any clip."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,17 +7,14 @@ import typer
 
 from ..errors import InputError
 from ..judge.checklist import FRAMES, judge
-from ..judge.typed import read_checklist
+from ..judge.checklist_text import MAX_CHECKLIST_BYTES, read_checklist, yes_or_no_checklist
 from ..media.files import read_text
 from ..media.images import read_image
 from ..media.video import sample_frames
-from ..state.checklist import Answer, Checklist, Question
+from ..state.checklist import Answer, Verdict
 from .shared import options
-from .shared.console import command
+from .shared.console import Terminal, command
 from .shared.option_groups import with_option_groups
-
-_MAX_CHECKLIST_BYTES = 1 << 18
-_OPEN_QUESTION = re.compile(r"\s*(what|which|who|where|why|how)\b", re.IGNORECASE)
 
 
 @with_option_groups
@@ -38,41 +34,59 @@ def judge_video(
 ) -> None:
     """Ask a VLM about a clip, and get each answer's probability."""
     with command(as_json) as terminal:
-        store, pictures = options.open_cache(cache), sample_frames(video, frames)
-        if bool(ask) == bool(checklist) or not all(text.strip() for text in ask or ()):
+        store = options.open_cache(cache)
+        pictures = sample_frames(video, frames)
+        asked = ask or []
+        has_one_source = bool(asked) != bool(checklist)
+        if not has_one_source or any(not text.strip() for text in asked):
             raise InputError("Give the questions either with --ask, none of them empty, or with --checklist.")
-        for text in (text for text in ask or () if _OPEN_QUESTION.match(text)):
-            raise InputError(f"'{text}' cannot be answered with yes or no. To offer other options, use --checklist.")
-        references = tuple(store.put(read_image(path)) for path in reference or ())
+
+        references = [store.put(read_image(path)) for path in reference or ()]
         if checklist:
-            typed = read_text(checklist, "checklist", _MAX_CHECKLIST_BYTES)
-            questions = read_checklist(typed, references, str(checklist))
+            checklist_text = read_text(checklist, "checklist", MAX_CHECKLIST_BYTES)
+            questions = read_checklist(checklist_text, references, origin=str(checklist))
         else:
-            questions = Checklist(questions=tuple(Question(text=text, references=references) for text in ask or ()))
-        choice = models.choice()
-        backends = choice.open(store, terminal, edit=False, render=False)
+            questions = yes_or_no_checklist(asked, references)
+
+        backends = models.choice().open(store, terminal, edit=False, render=False)
         verdict = judge(backends.reader, store, pictures, questions, terminal.monitor, reasoner=backends.reasoner)
         store.prune()
         if checklist:
-            rows = [_row(answer) | _grade(answer) for answer in verdict.answers]
-            terminal.result({"answers": rows, "status": verdict.status}, verdict.describe())
+            _print_graded_answers(verdict, terminal)
         else:
-            rows = [_row(answer) for answer in verdict.answers]
-            terminal.result({"answers": rows}, "\n".join(map(_line, verdict.answers)))
+            _print_plain_answers(verdict, terminal)
 
 
-def _row(answer: Answer) -> dict[str, Any]:
-    row = {"question": answer.question.text, "answer": answer.answer, "p_yes": (answer.probabilities or {}).get("yes")}
-    return {**row, "reason": answer.reason} if answer.reason else row
+def _print_graded_answers(verdict: Verdict, terminal: Terminal) -> None:
+    """Prints the answers to a checklist, whose questions each pass or fail."""
+    rows = [_answer_fields(answer) | _grade_fields(answer) for answer in verdict.answers]
+    terminal.result({"answers": rows, "status": verdict.status}, verdict.describe())
 
 
-def _grade(answer: Answer) -> dict[str, Any]:
+def _print_plain_answers(verdict: Verdict, terminal: Terminal) -> None:
+    """Prints the answers to --ask, whose questions have no expected answer."""
+    rows = [_answer_fields(answer) for answer in verdict.answers]
+    lines = [_answer_line(answer) for answer in verdict.answers]
+    terminal.result({"answers": rows}, "\n".join(lines))
+
+
+def _answer_fields(answer: Answer) -> dict[str, Any]:
+    probabilities = answer.probabilities or {}
+    fields = {"question": answer.question.text, "answer": answer.answer, "p_yes": probabilities.get("yes")}
+    if answer.reason:
+        fields["reason"] = answer.reason
+    return fields
+
+
+def _grade_fields(answer: Answer) -> dict[str, Any]:
     question = answer.question
     return {"group": question.group, "expected": question.expected, "status": answer.status, "p": answer.probability}
 
 
-def _line(answer: Answer) -> str:
+def _answer_line(answer: Answer) -> str:
+    question = answer.question.text
     if answer.answer is None:
-        return f"{answer.question.text}  unscored: {answer.reason}"
-    odds = "" if answer.probability is None else f" (p_yes {answer.probability:.2f})"
-    return f"{answer.question.text}  {answer.answer}{odds}"
+        return f"{question}  unscored: {answer.reason}"
+    if answer.probability is None:
+        return f"{question}  {answer.answer}"
+    return f"{question}  {answer.answer} (p_yes {answer.probability:.2f})"

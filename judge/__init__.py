@@ -1,1 +1,1 @@
-"""Checks of stills and clips."""
+"""Checks stills and clips: by asking a VLM a checklist of questions, and by comparing pixels."""

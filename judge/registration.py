@@ -1,4 +1,4 @@
-"""Compares an edited still with the frame it was made from: did it change, and did the picture stay put?"""
+"""Aligns an edited still with the frame it was made from, and tells whether it changed and whether it stayed put."""
 
 import math
 from dataclasses import dataclass
@@ -9,31 +9,43 @@ from PIL import Image
 from ..media.images import Picture, shrink, stretch
 from ..media.matching import overlay_motion
 
-MAX_DRIFT = 0.03
-"""Of the longer side. Less is undone; more fails the edit, since undoing it would lose too much of the border."""
+MAX_SHIFT = 0.03
+"""As a share of the longer side. Less is undone; more fails the edit, since undoing it would lose too much border."""
 MIN_CHANGED = 0.0004
 """The share of pixels that must differ. A marble on a table is about three times this."""
 
 _WORKING_SIDE = 640
-_VISIBLE_STEP = 24
+_BLUR_SIGMA = 1.5
+_VISIBLE_DIFFERENCE = 24
+"""In 8-bit levels."""
+_BORDER_MARGIN = 3
+"""The pixels by which blurring and interpolation widen the border of a moved edit."""
 
 
 @dataclass(frozen=True)
 class Registration:
+    """The result of aligning an edit with its frame."""
+
     image: Picture
-    """The edit at the frame's size, moved back into place if it had drifted a little."""
+    """The edit at the frame's size, moved back into place if it had shifted a little."""
     changed: float
-    drift: float
+    """The share of pixels that differ."""
+    shift: float
+    """How far the editor moved the picture, as a share of the longer side."""
 
     @property
     def shifted(self) -> bool:
-        return self.drift > MAX_DRIFT
+        """Whether the picture moved too far to be put back."""
+        return self.shift > MAX_SHIFT
 
     @property
     def fault(self) -> str:
+        """What is wrong with the edit, or an empty string."""
         if self.shifted:
-            return f"the edit shifted or zoomed the picture by {self.drift:.0%}"
-        return "the edit changed nothing" if self.changed < MIN_CHANGED else ""
+            return f"the edit shifted or zoomed the picture by {self.shift:.0%}"
+        if self.changed < MIN_CHANGED:
+            return "the edit changed nothing"
+        return ""
 
     @property
     def remedy(self) -> str:
@@ -44,34 +56,52 @@ class Registration:
 
 
 def register(frame: Picture, edit: Picture, camera_moves: bool = False) -> Registration:
-    import cv2
-
+    """Aligns the edit with the frame and compares them. If the camera is meant to move, nothing is aligned."""
     edit = stretch(edit.convert("RGB"), frame.size)
-    small = np.asarray(shrink(frame, _WORKING_SIDE))
-    motion = None if camera_moves else overlay_motion(small, np.asarray(shrink(edit, _WORKING_SIDE)))
-    drift = 0.0
+    small_frame = _working_copy(frame)
+    height, width = small_frame.shape[:2]
+    motion = None if camera_moves else overlay_motion(small_frame, _working_copy(edit))
+
+    shift = 0.0
     if motion is not None:
-        height, width = small.shape[:2]
-        corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]])
-        drift = float(np.linalg.norm(corners @ motion.T - corners[:, :2], axis=1).max() / max(width, height))
-        if drift <= MAX_DRIFT:
-            motion[:, 2] *= frame.width / width
-            # What the edit does not cover keeps the frame's own pixels.
-            moved = cv2.warpAffine(
-                np.asarray(edit), motion, frame.size, np.array(frame), cv2.INTER_CUBIC, cv2.BORDER_TRANSPARENT
-            )
-            edit = Image.fromarray(moved)
-    changed = _differs(small, np.asarray(shrink(edit, _WORKING_SIDE)))
-    if 0 < drift <= MAX_DRIFT:
-        # The seam where the moved edit meets the frame's own border is no change.
-        seam = math.ceil(drift * max(changed.shape)) + 3
-        changed = changed[seam:-seam, seam:-seam]
-    return Registration(edit, float(changed.mean()), drift)
+        shift = _largest_corner_shift(motion, width, height)
+        if shift <= MAX_SHIFT:
+            motion[:, 2] *= frame.width / width  # The translation, from working pixels to the frame's own.
+            edit = _warp_onto(frame, edit, motion)
+
+    changed = _changed_pixels(small_frame, _working_copy(edit))
+    if 0 < shift <= MAX_SHIFT:
+        # The line where the moved edit meets the frame's own border is no change.
+        border = math.ceil(shift * max(changed.shape)) + _BORDER_MARGIN
+        changed = changed[border:-border, border:-border]
+    return Registration(edit, float(changed.mean()), shift)
 
 
-def _differs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Blurred first, so that a VAE's grain is not taken for a change."""
+def _working_copy(picture: Picture) -> np.ndarray:
+    return np.asarray(shrink(picture, _WORKING_SIDE))
+
+
+def _largest_corner_shift(motion: np.ndarray, width: int, height: int) -> float:
+    """Returns how far an affine motion moves the corner that it moves most, as a share of the longer side."""
+    corners = np.array([[0, 0, 1], [width, 0, 1], [0, height, 1], [width, height, 1]])
+    moved_corners = corners @ motion.T
+    distances = np.linalg.norm(moved_corners - corners[:, :2], axis=1)
+    return float(distances.max() / max(width, height))
+
+
+def _warp_onto(frame: Picture, edit: Picture, motion: np.ndarray) -> Picture:
+    """Returns the edit moved by an affine motion. What it no longer covers keeps the frame's own pixels."""
     import cv2
 
-    soft = [cv2.GaussianBlur(image, (0, 0), 1.5) for image in (first, second)]
-    return cv2.absdiff(*soft).max(axis=2) > _VISIBLE_STEP
+    background = np.array(frame)
+    moved = cv2.warpAffine(np.asarray(edit), motion, frame.size, background, cv2.INTER_CUBIC, cv2.BORDER_TRANSPARENT)
+    return Image.fromarray(moved)
+
+
+def _changed_pixels(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Returns which pixels differ. Both pictures are blurred first, so that a VAE's grain is not taken for a change."""
+    import cv2
+
+    blurred_first = cv2.GaussianBlur(first, (0, 0), _BLUR_SIGMA)
+    blurred_second = cv2.GaussianBlur(second, (0, 0), _BLUR_SIGMA)
+    return cv2.absdiff(blurred_first, blurred_second).max(axis=2) > _VISIBLE_DIFFERENCE

@@ -1,60 +1,102 @@
-"""Intervals and tests for rates. A rate is a sum of numerators over a sum of denominators, one of each for a unit."""
+"""Confidence intervals and significance tests for rates.
+
+A unit is what is sampled independently, such as a case or a pair of twins. Each unit adds a numerator and a denominator
+to each rate, so data is an array of shape (units, rates, 2). A rate is the sum of its numerators over the sum of its
+denominators.
+"""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 RESAMPLES = 2000
-_BLOCK = 250
+
+_RESAMPLES_PER_BLOCK = 250
+"""Resamples are drawn in blocks, to bound memory."""
+_SEED = 0
+"""The draws are always the same, so that scoring twice gives one result."""
+_PERCENTILES = (2.5, 97.5)
+_MIN_DENOMINATOR = 1e-9
+_ROUNDING_ERROR = 1e-12
 
 Interval = tuple[float, float]
 
 
-def _weights(count: int) -> Iterator[np.ndarray]:
-    """How often each unit is drawn. Always the same, so that scoring twice gives one interval."""
-    random = np.random.default_rng(0)
-    for _ in range(RESAMPLES // _BLOCK):
-        draws = random.integers(count, size=(_BLOCK, count)) + count * np.arange(_BLOCK)[:, None]
-        yield np.bincount(draws.ravel(), minlength=_BLOCK * count).reshape(_BLOCK, count).astype(float)
+def rates_of(sums: np.ndarray) -> np.ndarray:
+    """Returns the rates for an array whose last axis is a numerator and a denominator. An undefined rate is NaN."""
+    numerators = sums[..., 0]
+    denominators = sums[..., 1]
+    undefined = np.full(sums.shape[:-1], np.nan)
+    return np.divide(numerators, denominators, out=undefined, where=denominators > _MIN_DENOMINATOR)
 
 
 def resampled(units: np.ndarray) -> np.ndarray:
-    """From units by rates by 2, the rates in each resample. All share the draws; an undefined one is NaN."""
-    flat = units.reshape(len(units), -1)
-    sums = np.concatenate([weights @ flat for weights in _weights(len(units))]).reshape(RESAMPLES, -1, 2)
-    return rates_of(sums)
+    """Returns the rates in each bootstrap resample of the units, with shape (resamples, rates).
+
+    All the rates share the same draws. An undefined rate is NaN.
+    """
+    flat_units = units.reshape(len(units), -1)
+    sums = np.concatenate([counts @ flat_units for counts in _draw_counts(len(units))])
+    return rates_of(sums.reshape(RESAMPLES, -1, 2))
+
+
+def _draw_counts(unit_count: int) -> Iterator[np.ndarray]:
+    """Yields, for each block of resamples, how often each resample draws each unit."""
+    random = np.random.default_rng(_SEED)
+    shape = (_RESAMPLES_PER_BLOCK, unit_count)
+    # Each resample gets a range of bins of its own, so that one call counts the whole block.
+    first_bins = unit_count * np.arange(_RESAMPLES_PER_BLOCK)[:, None]
+    for _ in range(RESAMPLES // _RESAMPLES_PER_BLOCK):
+        bins = random.integers(unit_count, size=shape) + first_bins
+        counts = np.bincount(bins.ravel(), minlength=bins.size)
+        yield counts.reshape(shape).astype(float)
 
 
 def interval(samples: np.ndarray) -> Interval | None:
-    """The middle 95%."""
+    """Returns the range of the middle 95% of the samples, or None if they are all NaN."""
     defined = samples[~np.isnan(samples)]
-    if not len(defined):
+    if len(defined) == 0:
         return None
-    low, high = np.percentile(defined, (2.5, 97.5))
+    low, high = np.percentile(defined, _PERCENTILES)
     return float(low), float(high)
 
 
-def rates_of(sums: np.ndarray) -> np.ndarray:
-    """The last axis has a numerator and a denominator. An undefined rate is NaN."""
-    return np.divide(sums[..., 0], sums[..., 1], out=np.full(sums.shape[:-1], np.nan), where=sums[..., 1] > 1e-9)
-
-
 def permutation_p(first: np.ndarray, second: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray]) -> float:
-    """Two-sided, for a statistic of rates on the same units: how often swapping units gives as large a gap."""
-    moves = (second - first)[(first != second).any(axis=(1, 2))]
-    exact = 2 ** len(moves) <= RESAMPLES
-    if exact:
-        swaps = (np.arange(2 ** len(moves))[:, None] >> np.arange(len(moves))) & 1
-    else:
-        swaps = np.random.default_rng(0).integers(2, size=(RESAMPLES, len(moves)), dtype=np.int8)
-        swaps[0] = 0
-    moved = np.tensordot(swaps, moves, 1)
-    gaps = np.abs(statistic(rates_of(second.sum(axis=0) - moved)) - statistic(rates_of(first.sum(axis=0) + moved)))
-    return float((~(gaps < gaps[0] - 1e-12)).mean())
+    """Returns the two-sided p-value of the gap in a statistic of rates, between two runs on the same units.
+
+    That is how often swapping units between the runs gives a gap as large as the real one.
+    """
+    unit_differs = (first != second).any(axis=(1, 2))
+    differences = (second - first)[unit_differs]
+    swapped_amounts = np.tensordot(_swap_patterns(len(differences)), differences, 1)
+    second_scores = statistic(rates_of(second.sum(axis=0) - swapped_amounts))
+    first_scores = statistic(rates_of(first.sum(axis=0) + swapped_amounts))
+    gaps = np.abs(second_scores - first_scores)
+    real_gap = gaps[0]
+    # Negating "smaller" makes an undefined gap count as a large one.
+    is_smaller = gaps < real_gap - _ROUNDING_ERROR
+    return float((~is_smaller).mean())
+
+
+def _swap_patterns(unit_count: int) -> np.ndarray:
+    """Returns rows of 0 and 1 that say which units are swapped: every pattern if they are few, or else a sample.
+
+    The first row swaps nothing.
+    """
+    pattern_count = 2**unit_count
+    if pattern_count <= RESAMPLES:
+        # Row n holds the binary digits of n.
+        return (np.arange(pattern_count)[:, None] >> np.arange(unit_count)) & 1
+    patterns = np.random.default_rng(_SEED).integers(2, size=(RESAMPLES, unit_count), dtype=np.int8)
+    patterns[0] = 0
+    return patterns
 
 
 def mcnemar(gained: int, lost: int) -> float:
-    """Exact and two-sided, from the discordant pairs."""
+    """Returns the exact two-sided p-value of McNemar's test, from the counts of the two kinds of discordant pair."""
     from scipy.stats import binomtest
 
-    return float(binomtest(gained, gained + lost).pvalue) if gained + lost else 1.0
+    discordant = gained + lost
+    if discordant == 0:
+        return 1.0
+    return float(binomtest(gained, discordant).pvalue)

@@ -1,4 +1,7 @@
-"""One node for each stage, and Continue, which runs the loop."""
+"""A node for each stage of the loop, and Continue, which runs all the stages after State Update.
+
+Each node only converts between ComfyUI's types and this package's, and calls the function that does the work.
+"""
 
 from typing import Any
 
@@ -9,10 +12,10 @@ from ..agent.parse import match_prompts, parse
 from ..agent.update import update
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..judge.checklist import judge
+from ..judge.checklist_text import read_checklist
 from ..judge.cuts import find_cuts, with_cuts
-from ..judge.typed import read_checklist
 from ..media.moments import candidates_for, choose_moments
-from ..pipeline.loop import Backends, drive
+from ..pipeline.loop import Backends, run_stages
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import FILES, run_shot
 from ..pipeline.stages import admit, render_take
@@ -25,9 +28,11 @@ from .shared.pictures import all_frames, is_draft, last_picture, sample_video, t
 
 
 class Parse(io.ComfyNode):
+    """Reads the state at the end of one or more clips."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        later = "The clip that follows. For more, chain another of these nodes by its state."
+        next_clip_tooltip = "The clip that follows. For more, chain another of these nodes by its state."
         return sockets.schema(
             "Parse",
             "StateGraph Parse",
@@ -43,7 +48,8 @@ class Parse(io.ComfyNode):
                     tooltip="Off, the prompt only names things; on, it is believed.",
                 ),
                 sockets.frames(),
-                *(io.Video.Input(f"video_{number}", optional=True, tooltip=later) for number in (2, 3)),
+                io.Video.Input("video_2", optional=True, tooltip=next_clip_tooltip),
+                io.Video.Input("video_3", optional=True, tooltip=next_clip_tooltip),
                 sockets.State.Input("earlier", optional=True, tooltip="The state before these clips."),
                 sockets.reasoner(),
             ],
@@ -62,15 +68,23 @@ class Parse(io.ComfyNode):
         reasoner: Reasoner | None = None,
         **videos: Any,
     ) -> io.NodeOutput:
-        given = [videos[name] for name in sorted(videos) if videos[name] is not None]
-        clips = [choose_moments(sample_video(video, candidates_for(frames)), frames) for video in given]
-        prompts = [line for line in prompt.splitlines() if line.strip()] if clips[1:] else [prompt]
+        # The inputs are video, video_2 and video_3, so their names sort oldest first.
+        connected = [videos[name] for name in sorted(videos) if videos[name] is not None]
+        clips = []
+        for video in connected:
+            candidates = sample_video(video, candidates_for(frames))
+            clips.append(choose_moments(candidates, frames))
+        prompts = [prompt]
+        if len(clips) > 1:
+            prompts = [line for line in prompt.splitlines() if line.strip()]
         shots = match_prompts(clips, prompts)
         state = parse(vlm, folders.cache(), shots, earlier, prompt_is_evidence, host.monitor(), reasoner)
         return io.NodeOutput(state, ui=views.shown(describe(state), views.state(state)))
 
 
 class Update(io.ComfyNode):
+    """Turns a state and the next prompt into a transition."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -97,6 +111,8 @@ class Update(io.ComfyNode):
 
 
 class Edit(io.ComfyNode):
+    """Runs the loop's edit and check stages, which give the frame that a shot must end on."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -130,18 +146,20 @@ class Edit(io.ComfyNode):
         reasoner: Reasoner | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
-        cache, record = folders.cache(), Record(transition=transition, settings=Settings(**settings))
-        record = drive(record, Backends(cache, vlm, editor, reasoner=reasoner), host.monitor(), until="render")
-        best, attempts = (
-            to_images([cache.get(record.end_frame)]),
-            to_images([cache.get(s.frame) for s in record.stills]),
-        )
-        return io.NodeOutput(
-            best, record.still.verdict, attempts, ui=views.shown(record.describe(), views.verdict(record.still.verdict))
-        )
+        cache = folders.cache()
+        backends = Backends(cache, vlm, editor, reasoner=reasoner)
+        record = Record(transition=transition, settings=Settings(**settings))
+        record = run_stages(record, backends, host.monitor(), until="render")
+
+        end_frame = to_images([cache.get(record.end_frame)])
+        attempts = to_images([cache.get(still.frame) for still in record.stills])
+        verdict = record.still.verdict
+        return io.NodeOutput(end_frame, verdict, attempts, ui=views.shown(record.describe(), views.verdict(verdict)))
 
 
 class Render(io.ComfyNode):
+    """Renders one clip from its keyframes, with no check and no retry."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -173,30 +191,31 @@ class Render(io.ComfyNode):
         transition: Transition | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
-        cache, first, last = (
-            folders.cache(),
-            last_picture(first_frame),
-            None if end_frame is None else last_picture(end_frame),
-        )
+        cache = folders.cache()
         take = render_take(
             renderer,
             cache,
-            first,
-            last,
-            prompt,
-            Settings(**settings),
-            0,
-            host.monitor(),
-            transition.staging if transition else None,
+            first=last_picture(first_frame),
+            last=None if end_frame is None else last_picture(end_frame),
+            prompt=prompt,
+            settings=Settings(**settings),
+            monitor=host.monitor(),
+            staging=transition.staging if transition else None,
         )
         cache.prune_now_and_then()
-        return io.NodeOutput(to_video(cache.clip_path(take.clip)), to_images([cache.get(take.last_frame)]))
+        video = to_video(cache.clip_path(take.clip))
+        last_frame = to_images([cache.get(take.last_frame)])
+        return io.NodeOutput(video, last_frame)
 
 
 class Judge(io.ComfyNode):
+    """Judges a clip by typed questions, or by a transition's own."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        typed = "One to a line, such as 'violation: Is the box empty?'. Left empty, the transition's own are asked."
+        questions_tooltip = (
+            "One to a line, such as 'violation: Is the box empty?'. Left empty, the transition's own are asked."
+        )
         return sockets.schema(
             "Judge",
             "Checklist Judge",
@@ -205,7 +224,7 @@ class Judge(io.ComfyNode):
             inputs=[
                 sockets.vlm(),
                 io.Video.Input("video", tooltip="The clip to judge."),
-                io.String.Input("questions", multiline=True, default="", tooltip=typed),
+                io.String.Input("questions", multiline=True, default="", tooltip=questions_tooltip),
                 sockets.frames(),
                 sockets.transition(optional=True),
                 io.Image.Input("references", optional=True, tooltip="Shown with typed questions marked @reference."),
@@ -227,20 +246,29 @@ class Judge(io.ComfyNode):
         reasoner: Reasoner | None = None,
     ) -> io.NodeOutput:
         cache = folders.cache()
+        draft = is_draft(video)
         if transition and not questions.strip():
-            checklist = transition.checklist(draft=is_draft(video))
+            checklist = transition.checklist(draft=draft)
         else:
-            shown = [] if references is None else [cache.put(picture) for picture in to_pictures(references)]
-            checklist = read_checklist(questions, shown)
+            reference_frames = []
+            if references is not None:
+                reference_frames = [cache.put(picture) for picture in to_pictures(references)]
+            checklist = read_checklist(questions, reference_frames)
+
         verdict = judge(vlm, cache, sample_video(video, frames), checklist, host.monitor(), reasoner=reasoner)
-        if not is_draft(video):
-            verdict = with_cuts(verdict, find_cuts(all_frames(video)))
-        verdict = verdict.but(draft=verdict.draft or is_draft(video))
+        if draft:
+            verdict = verdict.but(draft=True)
+        else:
+            cuts = find_cuts(all_frames(video))
+            verdict = with_cuts(verdict, cuts)
+        passed = verdict.status == "pass"
         text = verdict.describe()
-        return io.NodeOutput(verdict, verdict.status == "pass", text, ui=views.shown(text, views.verdict(verdict)))
+        return io.NodeOutput(verdict, passed, text, ui=views.shown(text, views.verdict(verdict)))
 
 
 class Admit(io.ComfyNode):
+    """Ends a shot, and gives the state that the next one starts from."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -269,6 +297,8 @@ class Admit(io.ComfyNode):
 
 
 class Continue(io.ComfyNode):
+    """Runs a transition through the whole loop, and saves the results in the output folder."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -306,12 +336,16 @@ class Continue(io.ComfyNode):
         reasoner: Reasoner | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
-        cache, out = folders.cache(), folders.numbered(folders.user_folder("output"), folder)[-1]
+        cache = folders.cache()
+        out = folders.numbered(folders.user_folder("output"), folder)[-1]
+        backends = Backends(cache, vlm, editor, renderer, reasoner)
         record = Record(transition=transition, settings=Settings(future_frame=editor is not None, **settings))
-        record = run_shot(record, Backends(cache, vlm, editor, renderer, reasoner), out, host.monitor())
-        frames = [to_images([cache.get(key)]) for key in (record.end_frame, record.take.last_frame)]
-        host.stamp(out / FILES["video"], cls.hidden)
-        text = views.shown(
-            f"{record.describe()}\nReport: {folders.shown(out / FILES['report'])}", views.verdict(record.verdict)
-        )
-        return io.NodeOutput(to_video(out / FILES["video"]), record.state, record.verdict, *frames, ui=text)
+        record = run_shot(record, backends, out, host.monitor())
+
+        end_frame = to_images([cache.get(record.end_frame)])
+        last_frame = to_images([cache.get(record.take.last_frame)])
+        video_path = out / FILES["video"]
+        host.stamp(video_path, cls.hidden)
+        text = f"{record.describe()}\nReport: {folders.shown(out / FILES['report'])}"
+        preview = views.shown(text, views.verdict(record.verdict))
+        return io.NodeOutput(to_video(video_path), record.state, record.verdict, end_frame, last_frame, ui=preview)

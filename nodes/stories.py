@@ -7,14 +7,15 @@ from comfy_api.latest import io, ui
 from torch import Tensor
 
 from ..backends.downloads import fingerprint
+from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..errors import InputError
 from ..media.files import inside
 from ..media.images import Picture, read_image
 from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
-from ..story.directions import read_directions
+from ..story.directions import picture_files, read_directions
 from ..story.folder import make_story
-from ..story.planning import MAX_STEPS, Story
+from ..story.planning import DEFAULT_STEPS, MAX_STEPS, Story
 from ..story.script import EXAMPLE, MAX_SHOTS, read_script
 from .models import reasoner_or_default
 from .shared import folders, host, sockets
@@ -23,11 +24,14 @@ from .shared.pictures import last_picture, store_video, to_images, to_video
 Cast = io.Custom("WORLDSTATE_CAST")
 
 
-def _picture(name: str) -> Path:
+def _locate_picture(name: str) -> Path:
+    """Returns the file that a direction names. It must be inside ComfyUI's input folder."""
     return inside(folders.user_folder("input"), name)
 
 
 class StoryReference(io.ComfyNode):
+    """Adds one named picture to a story's cast."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return sockets.schema(
@@ -45,17 +49,23 @@ class StoryReference(io.ComfyNode):
 
     @classmethod
     def execute(cls, image: Tensor, name: str, cast: dict[str, Picture] | None = None) -> io.NodeOutput:
-        return io.NodeOutput({**(cast or {}), name: last_picture(image)})
+        new_cast = dict(cast or {})
+        new_cast[name] = last_picture(image)
+        return io.NodeOutput(new_cast)
 
 
 class TellStory(io.ComfyNode):
+    """Makes a storyboard from a shot list and, if a renderer is connected, the film."""
+
     @classmethod
     def define_schema(cls) -> io.Schema:
-        script = "One shot to a line, with CUT: before a cut; or an ST-Bench script."
-        directions = "One to a line: '3: seed = 7', '3: key inside drawer', '3: end = picture.png', '1-4: approve'."
+        script_tooltip = "One shot to a line, with CUT: before a cut; or an ST-Bench script."
+        directions_tooltip = (
+            "One to a line: '3: seed = 7', '3: key inside drawer', '3: end = picture.png', '1-4: approve'."
+        )
         example = EXAMPLE.read_text("utf-8").strip()
-        folder = "In the output folder. Give each story its own: its approved keyframes are kept there."
-        steps = "The most steps for a shot whose keyframes are far apart. 1 never splits one."
+        folder_tooltip = "In the output folder. Give each story its own: its approved keyframes are kept there."
+        steps_tooltip = "The most steps for a shot whose keyframes are far apart. 1 never splits one."
         return sockets.schema(
             "Story",
             "Story",
@@ -63,11 +73,15 @@ class TellStory(io.ComfyNode):
             "One film from a shot list, with the state carried through. Running it again redoes only what changed.",
             inputs=[
                 sockets.Editor.Input("editor", tooltip="Paints each entity's picture, and the keyframes."),
-                io.String.Input("script", default=example, multiline=True, dynamic_prompts=False, tooltip=script),
-                io.String.Input("directions", default="", multiline=True, dynamic_prompts=False, tooltip=directions),
-                io.Int.Input("max_steps", default=3, min=1, max=MAX_STEPS, tooltip=steps),
+                io.String.Input(
+                    "script", default=example, multiline=True, dynamic_prompts=False, tooltip=script_tooltip
+                ),
+                io.String.Input(
+                    "directions", default="", multiline=True, dynamic_prompts=False, tooltip=directions_tooltip
+                ),
+                io.Int.Input("max_steps", default=DEFAULT_STEPS, min=1, max=MAX_STEPS, tooltip=steps_tooltip),
                 sockets.hold_colour(True),
-                *sockets.loop("worldstate/story", folder),
+                *sockets.loop("worldstate/story", folder_tooltip),
                 sockets.Renderer.Input("renderer", optional=True, tooltip="Without one, only the storyboard is made."),
                 io.Image.Input("first_image", optional=True, tooltip="The film's first frame."),
                 io.Video.Input("first_clip", optional=True, tooltip="A clip that the film begins with."),
@@ -85,27 +99,53 @@ class TellStory(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, directions: str | None = None, **inputs: Any) -> str:
+        """Returns a text that changes with the pictures that the directions name, so that the node runs again."""
         try:
-            read = read_directions(directions or "", MAX_SHOTS)
-            return fingerprint(*{_picture(name): None for each in read for name in (each.first, each.end) if name})
+            names = picture_files(read_directions(directions or "", MAX_SHOTS))
+            paths = dict.fromkeys(_locate_picture(name) for name in names)
+            return fingerprint(*paths)
         except InputError:
             return ""  # Running the node reports it.
 
     @classmethod
-    def execute(cls, script: str, directions: str, max_steps: int, folder: str, **inputs: Any) -> io.NodeOutput:
-        cache, read = folders.cache(), read_script(script)
-        vlm, editor, renderer, reasoner = (inputs.pop(role, None) for role in ("vlm", "editor", "renderer", "reasoner"))
+    def execute(
+        cls,
+        script: str,
+        directions: str,
+        max_steps: int,
+        folder: str,
+        vlm: VLM | None = None,
+        editor: Editor | None = None,
+        renderer: Renderer | None = None,
+        reasoner: Reasoner | None = None,
+        first_image: Tensor | None = None,
+        first_clip: Any = None,
+        cast: dict[str, Picture] | None = None,
+        **settings: Any,
+    ) -> io.NodeOutput:
+        cache = folders.cache()
+        shot_list = read_script(script)
         backends = Backends(cache, vlm, editor, renderer, reasoner_or_default(reasoner, vlm))
-        image, clip, cast = (inputs.pop(name, None) for name in ("first_image", "first_clip", "cast"))
-        start = None if image is None else last_picture(image), None if clip is None else store_video(clip, cache)[0]
+        image = None if first_image is None else last_picture(first_image)
+        clip = None
+        if first_clip is not None:
+            clip, _ = store_video(first_clip, cache)
         story = Story(
-            read, read_directions(directions, len(read.shots)), Settings(**inputs), *start, cast or {}, max_steps
+            script=shot_list,
+            directions=read_directions(directions, len(shot_list.shots)),
+            settings=Settings(**settings),
+            image=image,
+            clip=clip,
+            cast=cast or {},
+            max_steps=max_steps,
         )
-        made = make_story(story, backends, folders.named(folder), host.monitor(), _picture)
-        sheets = to_images([read_image(path) for name, path in made.files.items() if name.startswith("storyboard")])
+        result = make_story(story, backends, folders.named(folder), host.monitor(), locate=_locate_picture)
+
+        sheets = to_images([read_image(path) for path in result.sheets])
+        preview = ui.PreviewText(f"{result.describe()}\nReport: {folders.shown(result.files['report'])}")
+        if result.state is None:
+            return io.NodeOutput(host.nothing(), sheets, host.nothing(), ui=preview)
         # The folder's film is replaced by the next run, so what goes downstream is a copy.
-        film = to_video(cache.clip_path(cache.put_file(made.files["film"]))) if made.state else host.nothing()
-        if made.state:
-            host.stamp(made.files["film"], cls.hidden)
-        text = f"{made.describe()}\nReport: {folders.shown(made.files['report'])}"
-        return io.NodeOutput(film, sheets, made.state or host.nothing(), ui=ui.PreviewText(text))
+        film_copy = cache.clip_path(cache.put_file(result.files["film"]))
+        host.stamp(result.files["film"], cls.hidden)
+        return io.NodeOutput(to_video(film_copy), sheets, result.state, ui=preview)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..backends.local import reasoner_for
 from ..backends.prompts import Prompt
@@ -20,137 +20,207 @@ from ..media.images import image_hash
 from ..media.store import Store, touch
 
 LIMIT_GB = 10.0
+
+_BYTES_PER_GB = 1e9
 _IN_USE_SECONDS = 3600
-_PRUNE_SECONDS = 300
+_PRUNE_INTERVAL_SECONDS = 300
+_HASH_LENGTH = 32
+_VALUES_FOLDER = "stages"
+
+FilesOf = Callable[[Any], list[Path]]
+"""Lists the frames and clips that a cached value refers to."""
 
 
 def default_folder() -> Path:
+    """Returns the folder of the cache that is used unless another is named."""
     return Path.home() / ".cache" / "worldstate"
 
 
+def _no_files(value: Any) -> list[Path]:
+    return []
+
+
+class _CachedFile(NamedTuple):
+    last_used: float
+    size: int
+    path: Path
+
+
 class Cache(Store):
-    def kept(self, key: str, files: Callable[[Any], list[Path]] = lambda _: []) -> Any:
-        """The JSON value kept under `key`. None if it or any of its `files` is absent."""
-        path = self._path("stages", key, ".json")
+    """A store of frames and clips that also keeps JSON values by key, and that can be pruned."""
+
+    def get_value(self, key: str, files: FilesOf = _no_files) -> Any:
+        """Returns the value under `key`, or None if it or any of its `files` is absent."""
+        path = self._value_path(key)
         with suppress(OSError, ValueError):
             value = json.loads(path.read_bytes())
             if all(touch(file) for file in (path, *files(value))):
                 return value
         return None
 
-    def keep(self, key: str, value: Any) -> Any:
-        write_text(self._path("stages", key, ".json"), json.dumps(value))
+    def put_value(self, key: str, value: Any) -> None:
+        """Saves a JSON value under `key`."""
+        write_text(self._value_path(key), json.dumps(value))
+
+    def delete_value(self, key: str) -> None:
+        """Removes the value under `key`, if there is one."""
+        self._value_path(key).unlink(missing_ok=True)
+
+    def get_or_compute(self, key: str, compute: Callable[[], Any], files: FilesOf = _no_files) -> Any:
+        """Returns the value under `key`, computing and saving it first if it or any of its `files` is absent."""
+        value = self.get_value(key, files)
+        if value is None:
+            value = compute()
+            self.put_value(key, value)
         return value
 
-    def drop(self, key: str) -> None:
-        self._path("stages", key, ".json").unlink(missing_ok=True)
-
-    def recall(self, key: str, make: Callable[[], Any], files: Callable[[Any], list[Path]] = lambda _: []) -> Any:
-        """The kept value, made first if there is none."""
-        return self.keep(key, make()) if (value := self.kept(key, files)) is None else value
-
     def files_of_take(self, take: dict[str, Any]) -> list[Path]:
+        """Returns the files that a `Take`, in its JSON form, refers to."""
         return [self.clip_path(take["clip"]), self.frame_path(take["last_frame"])]
 
     def prune(self, limit_gb: float = LIMIT_GB, spare_recent: bool = True) -> tuple[int, int]:
-        """Delete the least recently used files down to the limit. Returns the bytes freed and kept.
+        """Deletes the least recently used files down to the limit, and returns the bytes freed and the bytes left.
 
-        Files used in the last hour may belong to a run in progress, and are spared unless asked.
+        Files used in the last hour may belong to a run in progress, so they stay unless `spare_recent` is false.
         """
-        if not (self.root / "stages").is_dir():
+        if not (self.root / _VALUES_FOLDER).is_dir():
             return 0, 0  # Not a cache. A result folder has frames and clips too, and is never pruned.
-        files = []
-        for pattern in ("stages/*.json", "frames/*.png", "clips/*.mp4"):
-            for path in self.root.glob(pattern):
-                with suppress(OSError):
-                    if len(path.stem.lstrip(".")) == 32:
-                        files.append((path.stat().st_mtime, path.stat().st_size, path))
-        total = kept = sum(size for _, size, _ in files)
-        for used, size, path in sorted(files):
-            if kept <= limit_gb * 1e9 or (spare_recent and time.time() - used < _IN_USE_SECONDS):
+        files = self._list_files()
+        total_bytes = sum(file.size for file in files)
+        remaining_bytes = total_bytes
+        for file in sorted(files):
+            if remaining_bytes <= limit_gb * _BYTES_PER_GB:
+                break
+            if spare_recent and time.time() - file.last_used < _IN_USE_SECONDS:
                 break
             with suppress(OSError):
-                path.unlink()
-                kept -= size
-        return total - kept, kept
+                file.path.unlink()
+                remaining_bytes -= file.size
+        return total_bytes - remaining_bytes, remaining_bytes
 
     def prune_now_and_then(self) -> None:
-        """For callers that come once for each shot or stage, since pruning lists the whole cache."""
-        stamp = self.root / "stages" / "pruned"
-        if stamp.parent.is_dir() and (not stamp.exists() or time.time() - stamp.stat().st_mtime > _PRUNE_SECONDS):
-            stamp.touch()
-            self.prune()
+        """Prunes, unless that was done in the last few minutes.
+
+        This is for callers that come once for each shot or stage, since pruning lists the whole cache.
+        """
+        stamp = self.root / _VALUES_FOLDER / "pruned"
+        if not stamp.parent.is_dir():
+            return
+        if stamp.exists() and time.time() - stamp.stat().st_mtime <= _PRUNE_INTERVAL_SECONDS:
+            return
+        stamp.touch()
+        self.prune()
+
+    def _value_path(self, key: str) -> Path:
+        return self._path(_VALUES_FOLDER, key, ".json")
+
+    def _list_files(self) -> list[_CachedFile]:
+        """Lists only files that are named by a hash, so that nothing of the user's is ever deleted."""
+        files = []
+        for pattern in (f"{_VALUES_FOLDER}/*.json", "frames/*.png", "clips/*.mp4"):
+            for path in self.root.glob(pattern):
+                if len(path.stem.lstrip(".")) != _HASH_LENGTH:
+                    continue
+                with suppress(OSError):
+                    status = path.stat()
+                    files.append(_CachedFile(status.st_mtime, status.st_size, path))
+        return files
 
 
 class CachedReasoner:
-    """A reasoner that is asked each question once."""
+    """Wraps a reasoner so that it is asked each question once."""
 
     def __init__(self, reasoner: Reasoner, cache: Cache) -> None:
         self.name = reasoner.name
-        self._reasoner, self._cache = reasoner, cache
+        self._reasoner = reasoner
+        self._cache = cache
 
     @property
     def identity(self) -> str:
+        """The identity of the wrapped reasoner."""
         return self._reasoner.identity
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
-        key = self._key(prompt, question, form, attempt)
-        return str(self._cache.recall(key, lambda: self._reasoner.write(prompt, question, form, monitor, attempt)))
+        """Returns the cached answer, asking the reasoner if there is none."""
+        key = self._write_key(prompt, question, form, attempt)
+        answer = self._cache.get_or_compute(key, lambda: self._reasoner.write(prompt, question, form, monitor, attempt))
+        return str(answer)
 
     def forget(self, prompt: Prompt, question: str, form: str, attempt: int) -> None:
-        """An answer that fits its form is kept even so, since a local model would only give it again."""
-        key = self._key(prompt, question, form, attempt)
-        answer = self._cache.kept(key)
-        if answer is not None and not re.fullmatch(form, answer):
-            self._cache.drop(key)
+        """Drops an answer that the caller could not use, so that the next run asks again.
 
-    def _key(self, prompt: Prompt, question: str, form: str, attempt: int) -> str:
-        return digest("write", self.identity, prompt.messages(question), form, attempt)
+        An answer that fits its form is kept even so, since a local model would only give it again.
+        """
+        key = self._write_key(prompt, question, form, attempt)
+        answer = self._cache.get_value(key)
+        if answer is not None and not re.fullmatch(form, answer):
+            self._cache.delete_value(key)
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
+        """Returns the cached probability of each option, asking the reasoner if there is none."""
         key = digest("choose", self.identity, prompt.messages(question), options)
-        return list(self._cache.recall(key, lambda: self._reasoner.choose(prompt, question, options, monitor)))
+        return list(self._cache.get_or_compute(key, lambda: self._reasoner.choose(prompt, question, options, monitor)))
+
+    def _write_key(self, prompt: Prompt, question: str, form: str, attempt: int) -> str:
+        return digest("write", self.identity, prompt.messages(question), form, attempt)
 
 
 class CachedVLM:
-    """A VLM that is asked each question once."""
+    """Wraps a VLM so that it is asked each question once.
+
+    `reasoner` goes with the VLM wherever no other is named. By default it is the VLM's own.
+    """
 
     def __init__(
         self, vlm: VLM, cache: Cache, threshold: float = DEFAULT_THRESHOLD, reasoner: Reasoner | None = None
     ) -> None:
-        """`reasoner` goes with it wherever none is named. By default it is the VLM's own."""
         self.threshold = threshold
         self.reasoner = CachedReasoner(reasoner_for(vlm, reasoner), cache)
-        self.name, self.identity, self.small = vlm.name, vlm.identity, vlm.small
-        self._vlm, self._cache = vlm, cache
+        self.name = vlm.name
+        self.identity = vlm.identity
+        self.small = vlm.small
+        self._vlm = vlm
+        self._cache = cache
 
     def as_reasoner(self) -> Reasoner:
+        """Returns the VLM itself as a cached reasoner."""
         return CachedReasoner(own_reasoner(self._vlm), self._cache)
 
     def view(self, context: Sequence[Part], monitor: Monitor) -> View:
-        return _CachedView(self._vlm.view(context, monitor), self._cache, digest(self.identity, _content(context)))
+        """Returns a view whose answers are cached."""
+        view = self._vlm.view(context, monitor)
+        context_key = digest(self.identity, _hashable(context))
+        return _CachedView(view, self._cache, context_key)
 
 
 class _CachedView:
-    def __init__(self, view: View, cache: Cache, key: str) -> None:
-        self._view, self._cache, self._key = view, cache, key
+    def __init__(self, view: View, cache: Cache, context_key: str) -> None:
+        self._view = view
+        self._cache = cache
+        self._context_key = context_key
 
     def choose(self, question: Sequence[Part], options: Sequence[str]) -> list[float]:
         return self.choose_many([(question, options)])[0]
 
     def choose_many(self, choices: Sequence[Choice]) -> list[list[float]]:
-        keys = [digest(self._key, _content(question), options) for question, options in choices]
-        found = {key: self._cache.kept(key) for key in keys}
-        new = {key: choice for key, choice in zip(keys, choices, strict=True) if found[key] is None}
-        for key, odds in zip(new, choose_all(self._view, [*new.values()]), strict=True):
-            found[key] = self._cache.keep(key, odds)
-        return [found[key] for key in keys]
+        """Asks the VLM, in one batch, only the questions that are not cached."""
+        keys = [digest(self._context_key, _hashable(question), options) for question, options in choices]
+        answers = {key: self._cache.get_value(key) for key in keys}
+        unanswered = {key: choice for key, choice in zip(keys, choices, strict=True) if answers[key] is None}
+        new_answers = choose_all(self._view, list(unanswered.values()))
+        for key, probabilities in zip(unanswered, new_answers, strict=True):
+            self._cache.put_value(key, probabilities)
+            answers[key] = probabilities
+        return [answers[key] for key in keys]
 
     def reply(self, question: Sequence[Part], schema: type[Reply], max_tokens: int) -> Reply:
-        key = digest(self._key, _content(question), schema.model_json_schema())
-        text = self._cache.recall(key, lambda: self._view.reply(question, schema, max_tokens).model_dump_json())
-        return schema.model_validate_json(text)
+        def ask() -> str:
+            return self._view.reply(question, schema, max_tokens).model_dump_json()
+
+        key = digest(self._context_key, _hashable(question), schema.model_json_schema())
+        return schema.model_validate_json(self._cache.get_or_compute(key, ask))
 
 
-def _content(parts: Sequence[Part]) -> list[object]:
+def _hashable(parts: Sequence[Part]) -> list[object]:
+    """Returns the parts with each picture replaced by its hash."""
     return [part if isinstance(part, str) else {"image": image_hash(part)} for part in parts]

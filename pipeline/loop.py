@@ -1,4 +1,8 @@
-"""The loop, as a step function over a record."""
+"""The loop that every shot goes through: edit, check, render, judge and admit, with retries.
+
+`step` does one stage and returns a new `Record`, so a run can be saved, resumed or moved to another worker between any
+two stages. The record decides which stage is next.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,22 +11,24 @@ from typing import TypeVar
 from ..backends.local import reasoner_for
 from ..backends.protocols import SILENT, VLM, Editor, Monitor, Reasoner, Renderer
 from ..errors import CheckFailed, InputError
-from ..judge.checklist import judge
+from ..judge.checklist import STORYBOARD, ask_checklist
 from ..judge.cuts import with_cuts
+from ..media.images import Picture
 from ..media.video import sample_frames
-from ..state.checklist import Verdict
+from ..state.checklist import Checklist, Verdict
 from .cache import Cache
-from .joins.seams import asks_for_colour, hold_colour, hold_still, scene_anchor
+from .capabilities import Capabilities, capabilities_of
+from .joins.seams import hold_colour, hold_still_colour, next_anchor
 from .record import Record, Stage
-from .revision import revise
-from .stages import admit, edit_still, layout_frame, render_take
+from .revision import revise_prompt
+from .stages import edit_still, layout_frame, next_state, render_take
 
 _T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
 class Backends:
-    """The models and the cache that a record is driven with. Without a VLM, checks are unscored."""
+    """The models and the cache that a shot is made with. Without a VLM, checks are unscored."""
 
     cache: Cache
     vlm: VLM | None = None
@@ -37,81 +43,37 @@ class Backends:
 
     @property
     def reader(self) -> VLM:
-        """The VLM, for work that cannot do without one."""
-        return _needed(self.vlm, "a VLM")
+        """The VLM, for work that cannot do without one. It raises InputError if there is none."""
+        return _required(self.vlm, "a VLM")
 
     def follows(self, world_has_scene: bool) -> bool:
-        """Whether the renderer will follow the scene, which makes a future frame unnecessary."""
+        """Returns whether the renderer will follow the 3D scene, which makes a future frame unnecessary."""
         return world_has_scene and self.renderer is not None and self.renderer.takes_control
 
     @property
     def names(self) -> dict[str, str]:
+        """The name of each model that is present, by its role."""
         models = {"vlm": self.vlm, "editor": self.editor, "renderer": self.renderer, "reasoner": self.reasoner}
         return {role: model.name for role, model in models.items() if model is not None}
 
 
-def _needed(value: _T | None, what: str) -> _T:
-    if value is None:
-        raise InputError(f"This stage needs {what}.")
-    return value
+def _required(model: _T | None, description: str) -> _T:
+    if model is None:
+        raise InputError(f"This stage needs {description}.")
+    return model
 
 
-def step(record: Record, backends: Backends, monitor: Monitor = SILENT) -> Record:
-    """Do the record's next stage, which uses at most one model."""
-    transition, settings, cache = record.transition, record.settings, backends.cache
-    match record.next_stage:
-        case "edit":
-            attempt = len(record.stills)
-            monitor.report(f"Future frame, attempt {attempt + 1} of {settings.edit_attempts}")
-            editor = _needed(backends.editor, "an editor, unless the future frame is turned off")
-            layout = None if backends.follows(transition.staging is not None) else layout_frame(cache, transition)
-            revised = transition.but(edit_instruction=revise(transition.edit_instruction, record.stills))
-            still = edit_still(editor, cache, revised, settings.seed_for(attempt), monitor, layout)
-            if settings.hold_colour and not still.draft:
-                still = hold_still(cache, still, transition)
-            return record.but(stills=(*record.stills, still))
-        case "check":
-            still, checklist = record.stills[-1], transition.checklist(still=True)
-            if backends.vlm is None:
-                verdict = Verdict.unscored(checklist, "no VLM was given", still.draft)
-            else:
-                verdict = judge(
-                    backends.vlm, cache, [cache.get(still.frame)], checklist, monitor, reasoner=backends.reasoner
-                )
-            return record.but(stills=(*record.stills[:-1], still.but(verdict=verdict)))
-        case "render":
-            attempt = len(record.takes)
-            monitor.report(f"Clip, attempt {attempt + 1} of {settings.render_attempts}")
-            first, last = transition.before.boundary(cache), cache.get(record.still.frame) if record.stills else None
-            renderer = _needed(backends.renderer, "a renderer")
-            prompt = revise(transition.video_prompt, record.takes)
-            take = render_take(renderer, cache, first, last, prompt, settings, attempt, monitor, transition.staging)
-            return record.but(takes=(*record.takes, hold_colour(cache, take, transition, settings.hold_colour)))
-        case "judge":
-            take, checklist = record.takes[-1], transition.checklist(draft=record.takes[-1].draft)
-            if backends.vlm is None:
-                verdict = Verdict.unscored(checklist, "no VLM was given", take.draft)
-            else:
-                frames = sample_frames(cache.clip_path(take.clip), settings.judge_frames)
-                verdict = judge(backends.vlm, cache, frames, checklist, monitor, reasoner=backends.reasoner)
-                verdict = verdict.but(draft=take.draft)
-            return record.but(takes=(*record.takes[:-1], take.but(verdict=with_cuts(verdict, take.cuts))))
-        case "admit":
-            take = record.take
-            state = admit(cache, transition, cache.get(take.last_frame), take.verdict, backends.vlm, monitor)
-            anchor = take.last_frame if asks_for_colour(transition) else scene_anchor(transition)
-            return record.but(state=state.but(anchor=anchor if settings.hold_colour else None))
-    return record
-
-
-def drive(
+def run_stages(
     record: Record,
     backends: Backends,
     monitor: Monitor = SILENT,
     save: Callable[[Record], None] = lambda record: None,
     until: Stage | None = None,
 ) -> Record:
-    """Step one record to its end, or up to the stage `until`, saving it after each step."""
+    """Steps a record to its end, or up to the stage `until`, and calls `save` after each step.
+
+    It raises CheckFailed if every attempt failed and the settings say to stop.
+    """
     record = record.but(models=backends.names)
     save(record)
     while record.next_stage not in (None, until):
@@ -121,6 +83,111 @@ def drive(
     if record.stopped:
         raise CheckFailed(f"Stopped after every attempt failed. {' '.join(record.flags)}")
     return record
+
+
+def step(record: Record, backends: Backends, monitor: Monitor = SILENT) -> Record:
+    """Does the record's next stage, which uses at most one model, and returns the new record."""
+    match record.next_stage:
+        case "edit":
+            return _edit(record, backends, monitor)
+        case "check":
+            return _check_still(record, backends, monitor)
+        case "render":
+            return _render(record, backends, monitor)
+        case "judge":
+            return _judge_take(record, backends, monitor)
+        case "admit":
+            return _admit(record, backends, monitor)
+    return record
+
+
+def _edit(record: Record, backends: Backends, monitor: Monitor) -> Record:
+    """Adds one attempt at the future frame."""
+    transition = record.transition
+    settings = record.settings
+    attempt = len(record.stills)
+    monitor.report(f"Future frame, attempt {attempt + 1} of {settings.edit_attempts}")
+    editor = _required(backends.editor, "an editor, unless the future frame is turned off")
+
+    layout = None
+    if not backends.follows(transition.staging is not None):
+        layout = layout_frame(backends.cache, transition)
+    revised = transition.but(edit_instruction=revise_prompt(transition.edit_instruction, record.stills))
+    still = edit_still(editor, backends.cache, revised, settings.seed_for(attempt), monitor, layout)
+    if settings.hold_colour and capabilities_of(still).can_correct_colour:
+        still = hold_still_colour(backends.cache, still, transition)
+    return record.but(stills=(*record.stills, still))
+
+
+def _check_still(record: Record, backends: Backends, monitor: Monitor) -> Record:
+    """Gives the latest still its verdict."""
+    *earlier, still = record.stills
+
+    def load_frames() -> list[Picture]:
+        return [backends.cache.get(still.frame)]
+
+    checklist = record.transition.checklist(still=True)
+    verdict = _ask_vlm(backends, load_frames, checklist, capabilities_of(still), monitor)
+    verdict = verdict.but(draft=still.draft)
+    return record.but(stills=(*earlier, still.but(verdict=verdict)))
+
+
+def _render(record: Record, backends: Backends, monitor: Monitor) -> Record:
+    """Adds one attempt at the clip."""
+    transition = record.transition
+    settings = record.settings
+    cache = backends.cache
+    attempt = len(record.takes)
+    monitor.report(f"Clip, attempt {attempt + 1} of {settings.render_attempts}")
+
+    first = transition.before.boundary(cache)
+    last = cache.get(record.still.frame) if record.stills else None
+    renderer = _required(backends.renderer, "a renderer")
+    prompt = revise_prompt(transition.video_prompt, record.takes)
+    take = render_take(renderer, cache, first, last, prompt, settings, attempt, monitor, transition.staging)
+    correct = settings.hold_colour and capabilities_of(take).can_correct_colour
+    take = hold_colour(cache, take, transition, correct)
+    return record.but(takes=(*record.takes, take))
+
+
+def _judge_take(record: Record, backends: Backends, monitor: Monitor) -> Record:
+    """Gives the latest take its verdict."""
+    *earlier, take = record.takes
+
+    def load_frames() -> list[Picture]:
+        return sample_frames(backends.cache.clip_path(take.clip), record.settings.judge_frames)
+
+    checklist = record.transition.checklist(draft=take.draft)
+    capabilities = capabilities_of(take, shows_scene=record.transition.staging is not None)
+    verdict = _ask_vlm(backends, load_frames, checklist, capabilities, monitor)
+    verdict = with_cuts(verdict.but(draft=take.draft), take.cuts)
+    return record.but(takes=(*earlier, take.but(verdict=verdict)))
+
+
+def _ask_vlm(
+    backends: Backends,
+    load_frames: Callable[[], list[Picture]],
+    checklist: Checklist,
+    capabilities: Capabilities,
+    monitor: Monitor,
+) -> Verdict:
+    """Returns the VLM's verdict, or an unscored one that says why it was not asked. Then no frame is loaded."""
+    if backends.vlm is None:
+        return Verdict.unscored(checklist, "no VLM was given")
+    if not capabilities.can_judge:
+        return Verdict.unscored(checklist, STORYBOARD)
+    return ask_checklist(backends.vlm, backends.cache, load_frames(), checklist, monitor, reasoner=backends.reasoner)
+
+
+def _admit(record: Record, backends: Backends, monitor: Monitor) -> Record:
+    """Ends the shot with the state that its best take leads to."""
+    take = record.take
+    last_frame = backends.cache.get(take.last_frame)
+    state = next_state(backends.cache, record.transition, last_frame, take.verdict, backends.vlm, monitor)
+    anchor = None
+    if record.settings.hold_colour:
+        anchor = next_anchor(record.transition, take.last_frame)
+    return record.but(state=state.but(anchor=anchor))
 
 
 # The name that this was released under.

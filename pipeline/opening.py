@@ -1,22 +1,23 @@
-"""The first frame of a film, or of a shot after a cut."""
+"""Makes the first frame of a film, or of a shot after a cut."""
 
 from pathlib import Path
 
 from PIL import Image
 
-from ..backends.catalogue import catalogue
+from ..backends.canvas import DEFAULT_SIZE
 from ..backends.protocols import SILENT, Editor, Monitor
 from ..errors import InputError
 from ..media.images import Picture, Size, read_image
 from ..scene.motion import still
 from ..state.transition import Opening, brief
 from .cache import Cache
+from .capabilities import capabilities_of
 from .stages import paint
 
-_FROM_IMAGE = "Edit Picture 1 so that this is true of it, and keep all else:"
-_FROM_SCENE = "Picture 1 is a plain 3D layout. Keep its camera and positions, and paint it as this finished scene:"
-_FROM_NOTHING = "Replace the blank Picture 1 with this scene:"
-_BLANK = (96, 104, 120)
+_EDIT_IMAGE = "Edit Picture 1 so that this is true of it, and keep all else:"
+_PAINT_SCENE = "Picture 1 is a plain 3D layout. Keep its camera and positions, and paint it as this finished scene:"
+_REPLACE_BLANK = "Replace the blank Picture 1 with this scene:"
+_BLANK_COLOUR = (96, 104, 120)
 
 
 def first_frame(
@@ -27,19 +28,32 @@ def first_frame(
     monitor: Monitor = SILENT,
     size: Size | None = None,
 ) -> Picture:
-    """The given image, else the 3D scene, else a blank; a real editor paints over whichever needs it."""
-    canvas = catalogue().model("draft-renderer").canvas
-    size = size or (canvas.width, canvas.height)
+    """Returns a first frame made from the opening's image, or else its 3D scene, or else its description alone.
+
+    An image or a scene is painted over only by an editor that makes finished pictures. An image keeps its own size.
+    Anything else has `size`, which a caller who knows the renderer takes from that renderer's canvas.
+    """
+    size = size or DEFAULT_SIZE
+    can_paint_over = editor is not None and capabilities_of(editor).can_carry_on
     if opening.image:
-        base, lead = read_image(Path(opening.image)), _FROM_IMAGE
+        base = read_image(Path(opening.image))
+        task = _EDIT_IMAGE
+        if opening.image_is_current or not can_paint_over:
+            return base
     elif opening.scene:
-        base, lead = still(opening.scene, size), _FROM_SCENE
-    elif editor is None:
-        raise InputError("There is no image or scene to start from, so an editor is needed to paint the first frame.")
+        base = still(opening.scene, size)
+        task = _PAINT_SCENE
+        if not can_paint_over:
+            return base
     else:
-        base, lead = Image.new("RGB", size, _BLANK), _FROM_NOTHING
-    if editor is None or (editor.draft and lead != _FROM_NOTHING) or (opening.image and opening.image_is_current):
-        return base
+        base = Image.new("RGB", size, _BLANK_COLOUR)
+        task = _REPLACE_BLANK
+    if editor is None:
+        raise InputError("There is no image or scene to start from, so an editor is needed to paint the first frame.")
+
     monitor.report("Painting the first frame")
-    instruction, references = brief(f"{lead} {opening.description}", opening.references, editor.max_references)
-    return cache.get(paint(editor, cache, base, references, instruction, "", seed, monitor, "scene"))
+    instruction, references = brief(f"{task} {opening.description}", opening.references, editor.max_references)
+    painted = paint(
+        editor, cache, base, references, instruction, caption="", seed=seed, monitor=monitor, purpose="scene"
+    )
+    return cache.get(painted)

@@ -1,13 +1,19 @@
-"""A shot's result folder: plain files for people, and the record with every attempt. It is never pruned."""
+"""Runs a shot and saves it in a result folder, which unlike the cache is never pruned.
 
+A single shot's folder has plain files for people, and the record with every attempt. A film's folder has one record
+for each shot.
+"""
+
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, Monitor
+from ..backends.protocols import SILENT, Monitor, threshold_of
 from ..errors import CheckFailed, InputError
 from ..media.files import copy_file, digest
 from ..media.store import Store
-from .loop import Backends, drive
+from ..state.values import Document
+from .loop import Backends, run_stages
 from .record import Record, Stage
 from .reports.pages import write_report
 
@@ -20,50 +26,78 @@ FILES = {
     "record": "record.json",
     "report": "report.html",
 }
+"""The files in a single shot's folder."""
 
 
-def write_shot(record: Record, store: Store, folder: Path) -> None:
-    """The plain files of a shot that has ended. None is left over from an earlier run that ended further on."""
-    boundary = record.transition.before.last_frame
-    copies = {
-        "video": store.clip_path(record.take.clip) if record.state else None,
-        "boundary": store.frame_path(boundary) if boundary else None,
-        "end_frame": store.frame_path(record.end_frame),
-    }
-    for name, source in copies.items():
-        if source is None:
-            (folder / FILES[name]).unlink(missing_ok=True)
-        else:
-            copy_file(source, folder / FILES[name])
-    for name, document in (("state", record.state), ("verdict", record.verdict)):
-        if document is None:
-            (folder / FILES[name]).unlink(missing_ok=True)
-        else:
-            document.save(folder / FILES[name], store)
-    write_report(folder / FILES["report"], [record])
+def check_inputs_survive(inputs: Iterable[Path], folder: Path) -> None:
+    """Raises InputError if a shot's results in `folder` would overwrite any of these files."""
+    outputs = {(folder / name).resolve() for name in FILES.values()}
+    for path in inputs:
+        if path.resolve() in outputs:
+            raise InputError(f"{path}: the results would overwrite this input. Give --out another folder.")
 
 
 def run_shot(record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT) -> Record:
-    """Drive one record, and leave its results in `folder` whether it is admitted or stopped."""
+    """Runs a single shot to its end, and leaves its results in `folder` whether it is admitted or stopped."""
 
     def save(current: Record) -> None:
         current.save(folder / FILES["record"], backends.cache)
         if current.next_stage is None:
-            write_shot(current, backends.cache, folder)
+            _write_results(current, backends.cache, folder)
 
     try:
-        return drive(record, backends, monitor, save)
+        return run_stages(record, backends, monitor, save)
     except CheckFailed as error:
         raise CheckFailed(f"{error} See {folder / FILES['report']}") from error
+
+
+def _write_results(record: Record, store: Store, folder: Path) -> None:
+    """Writes the plain files of a shot that has ended, and removes those that only an earlier run got as far as."""
+    clip = store.clip_path(record.take.clip) if record.state else None
+    boundary_hash = record.transition.before.last_frame
+    boundary = store.frame_path(boundary_hash) if boundary_hash else None
+    _copy_or_remove(clip, folder / FILES["video"])
+    _copy_or_remove(boundary, folder / FILES["boundary"])
+    copy_file(store.frame_path(record.end_frame), folder / FILES["end_frame"])
+    _save_or_remove(record.state, folder / FILES["state"], store)
+    _save_or_remove(record.verdict, folder / FILES["verdict"], store)
+    write_report(folder / FILES["report"], [record])
+
+
+def _copy_or_remove(source: Path | None, target: Path) -> None:
+    if source is None:
+        target.unlink(missing_ok=True)
+    else:
+        copy_file(source, target)
+
+
+def _save_or_remove(document: Document | None, target: Path, store: Store) -> None:
+    if document is None:
+        target.unlink(missing_ok=True)
+    else:
+        document.save(target, store)
 
 
 def shoot(
     record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT, until: Stage | None = None
 ) -> tuple[str, Record]:
-    """Drive one shot of a film, keeping it in `folder` under the name that is returned. A kept one is taken up."""
-    models = [backends.vlm, backends.editor, None if until == "render" else backends.renderer]
-    identities = [model and model.identity for model in models], getattr(backends.vlm, "threshold", DEFAULT_THRESHOLD)
-    path = folder / f"shot-{digest(record.model_dump(mode='json'), identities)}.json"
+    """Runs one shot of a film, and returns the name of its record's file in `folder` and the record.
+
+    The name depends on the record and the models, so a shot that the folder already has is resumed and not redone.
+    """
+    path = folder / _record_name(record, backends, until)
     with suppress(InputError):
         record = Record.load(path, backends.cache)
-    return path.name, drive(record, backends, monitor, lambda now: now.save(path, backends.cache), until)
+
+    def save(current: Record) -> None:
+        current.save(path, backends.cache)
+
+    return path.name, run_stages(record, backends, monitor, save, until)
+
+
+def _record_name(record: Record, backends: Backends, until: Stage | None) -> str:
+    # A record that stops before rendering serves every renderer.
+    renderer = None if until == "render" else backends.renderer
+    identities = [model.identity if model else None for model in (backends.vlm, backends.editor, renderer)]
+    key = digest(record.model_dump(mode="json"), (identities, threshold_of(backends.vlm)))
+    return f"shot-{key}.json"

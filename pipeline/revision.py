@@ -7,13 +7,23 @@ from .record import Still, Take
 MAX_REMEDIES = 3
 
 
-def revise(prompt: str, attempts: Sequence[Still | Take]) -> str:
-    """The remedies for the failed questions go first, where a model heeds them most. The latest failures lead."""
+def revise_prompt(prompt: str, attempts: Sequence[Still | Take]) -> str:
+    """Returns the prompt with the remedies for earlier failures before it, where a model heeds them most.
+
+    The remedies for the latest attempt come first.
+    """
     remedies: list[str] = []
     for attempt in reversed(attempts):
-        if isinstance(attempt, Still):
-            remedies.append(attempt.remedy)
-        answers = attempt.verdict.answers if attempt.verdict else ()
-        remedies += [answer.question.remedy for answer in answers if answer.status == "fail"]
-    wanted = [remedy for remedy in dict.fromkeys(remedies) if remedy]
-    return " ".join([*wanted[:MAX_REMEDIES], prompt])
+        for remedy in _remedies_for(attempt):
+            if remedy and remedy not in remedies:
+                remedies.append(remedy)
+    return " ".join([*remedies[:MAX_REMEDIES], prompt])
+
+
+def _remedies_for(attempt: Still | Take) -> list[str]:
+    remedies = []
+    if isinstance(attempt, Still):
+        remedies.append(attempt.remedy)
+    if attempt.verdict:
+        remedies += [answer.question.remedy for answer in attempt.verdict.answers if answer.status == "fail"]
+    return remedies

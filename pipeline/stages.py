@@ -1,6 +1,6 @@
-"""The stages that follow a Transition. The loop calls them, and so do the single nodes."""
+"""The work of the edit, render and admit stages. The loop calls these functions, and so do the single-stage nodes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Purpose, Renderer, RenderRequest
 from ..errors import InputError, ModelError
@@ -8,7 +8,7 @@ from ..judge.cuts import CutFinder
 from ..judge.observe import observe
 from ..judge.registration import register
 from ..media.files import digest
-from ..media.images import Picture, cover, image_hash
+from ..media.images import Picture, Size, cover, image_hash
 from ..media.marks import is_storyboard
 from ..media.store import Store
 from ..scene.motion import still
@@ -18,7 +18,13 @@ from ..state.state import State
 from ..state.transition import Transition
 from ..state.words import sentence
 from .cache import Cache
+from .capabilities import capabilities_of
 from .record import Settings, Still, Take
+
+_STORYBOARD_AS_KEYFRAME = (
+    "A draft storyboard cannot be a keyframe here: its captions would end up in the film. "
+    "Use a real editor, or render without a future frame."
+)
 
 
 def paint(
@@ -32,17 +38,23 @@ def paint(
     monitor: Monitor,
     purpose: Purpose = "change",
 ) -> str:
-    """One call of the editor, kept in the cache."""
-    request = EditRequest(frame, tuple(cache.get(key) for key in references), instruction, caption, seed, purpose)
+    """Calls the editor, unless the cache has its result, and returns the hash of the picture."""
+    reference_pictures = tuple(cache.get(reference) for reference in references)
+    request = EditRequest(frame, reference_pictures, instruction, caption, seed, purpose)
+
+    def edit() -> str:
+        return cache.put(editor.edit(request, monitor))
+
     key = digest("edit", editor.identity, image_hash(frame), references, instruction, caption, seed)
-    return cache.recall(key, lambda: cache.put(editor.edit(request, monitor)), lambda kept: [cache.frame_path(kept)])
+    return cache.get_or_compute(key, edit, files=lambda painted: [cache.frame_path(painted)])
 
 
 def layout_frame(store: Store, transition: Transition) -> str | None:
-    """The scene as the shot ends, if there is one, for an editor to lay the future frame out by."""
+    """Draws the 3D scene as the shot ends, to guide an editor. Returns its hash, or None if there is no scene."""
     if transition.staging is None:
         return None
-    return store.put(still(transition.staging.keys[-1], transition.before.boundary(store).size))
+    size = transition.before.boundary(store).size
+    return store.put(still(transition.staging.keys[-1], size))
 
 
 def edit_still(
@@ -53,23 +65,31 @@ def edit_still(
     monitor: Monitor = SILENT,
     layout: str | None = None,
 ) -> Still:
-    """Paint the future frame, and lay it over the boundary frame."""
-    frame = transition.before.boundary(cache)
+    """Paints one attempt at the future frame, and aligns it with the boundary frame that it was painted on."""
+    boundary = transition.before.boundary(cache)
     instruction, references = transition.edit_brief(editor.max_references, layout)
-    seen = "; ".join(sight.phrase for sight in transition.must_see if not sight.references)
-    ending = transition.ends_on or (f"Ends on: {seen}." if seen else "")
-    caption = f"{ending} {sentence(transition.action)}".strip()
-    painted = paint(editor, cache, frame, references, instruction, caption, seed, monitor)
-    if editor.draft:
-        return Still(frame=painted, seed=seed, draft=True, instruction=instruction)
-    registration = register(frame, cache.get(painted), transition.camera_moves)
+    painted = paint(editor, cache, boundary, references, instruction, _caption(transition), seed, monitor)
+    attempt = Still(frame=painted, seed=seed, draft=editor.draft, instruction=instruction)
+    if not capabilities_of(editor).can_measure:
+        return attempt
+
+    registration = register(boundary, cache.get(painted), transition.camera_moves)
+    attempt = attempt.but(frame=cache.put(registration.image))
     expects_change = bool(transition.must_see or transition.never_see)
-    fault = registration.fault if expects_change or registration.shifted else ""
-    # A faulty still has failed already, so no VLM is asked about it.
-    verdict = Verdict.unscored(transition.checklist(still=True), fault) if fault else None
-    remedy = registration.remedy if fault else ""
-    frame_hash = cache.put(registration.image)
-    return Still(frame=frame_hash, seed=seed, fault=fault, remedy=remedy, instruction=instruction, verdict=verdict)
+    if registration.fault and (expects_change or registration.shifted):
+        # A faulty still has failed already, so no VLM is asked about it.
+        verdict = Verdict.unscored(transition.checklist(still=True), registration.fault)
+        return attempt.but(fault=registration.fault, remedy=registration.remedy, verdict=verdict)
+    return attempt
+
+
+def _caption(transition: Transition) -> str:
+    """Returns the words that a storyboard shows: the end picture, and then the action."""
+    ending = transition.ends_on
+    phrases = "; ".join(expectation.phrase for expectation in transition.must_see if not expectation.references)
+    if phrases and not ending:
+        ending = f"Ends on: {phrases}."
+    return f"{ending} {sentence(transition.action)}".strip()
 
 
 def render_take(
@@ -83,44 +103,84 @@ def render_take(
     monitor: Monitor = SILENT,
     staging: Staging | None = None,
 ) -> Take:
-    """Render between two keyframes, or from the first alone, at the nearest size and length that the model allows."""
-    if is_storyboard(first) or (last is not None and is_storyboard(last) and not renderer.draft):
-        raise InputError(
-            "A draft storyboard cannot be a keyframe here: its captions would end up in the film. "
-            "Use a real editor, or render without a future frame."
-        )
-    canvas, seed = renderer.canvas, settings.seed_for(attempt)
-    size, length = canvas.size_for(first.size, settings.width, settings.height), canvas.length_for(settings.length)
-    if last is not None and is_storyboard(last):
-        last = last.resize(size)  # Cropping would cut off its caption and its mark.
-    staging = staging if renderer.takes_control else None
-    request = RenderRequest(cover(first, size), last and cover(last, size), prompt, length, seed, staging)
+    """Renders between two keyframes, or from the first alone, at the nearest size and length that the model allows.
+
+    The keyframes are bare pictures that may come from anywhere, so this refuses a storyboard that would spoil the film.
+    """
+    if is_storyboard(first):
+        raise InputError(_STORYBOARD_AS_KEYFRAME)
+    size = renderer.canvas.size_for(first.size, settings.width, settings.height)
+    request = RenderRequest(
+        first=cover(first, size),
+        last=None if last is None else _fit_end_frame(last, size, renderer),
+        prompt=prompt,
+        length=renderer.canvas.length_for(settings.length),
+        seed=settings.seed_for(attempt),
+        staging=staging if renderer.takes_control else None,
+    )
 
     def render() -> dict[str, object]:
-        rendering = renderer.render(request, monitor)
-        latest: list[Picture] = []
-        finder = CutFinder()
+        return _render_clip(renderer, cache, request, monitor).model_dump()
 
-        def frames() -> Iterator[Picture]:
-            for frame in rendering.frames:
-                latest[:] = [frame]
-                if not renderer.draft:
-                    finder.see(frame)
-                yield frame
+    saved = cache.get_or_compute(_render_key(renderer, request), render, cache.files_of_take)
+    return Take.model_validate(saved).but(prompt=prompt)
 
-        clip, written = cache.put_clip(frames(), canvas.fps, renderer.draft, rendering.sound)
-        if (written, latest[0].size) != (length, size):
-            raise ModelError(
-                f"{renderer.name} gave {written} frames of {latest[0].size} where {length} of {size} were asked for. "
-                "Check that its model and VAE belong together."
-            )
-        last_frame = cache.put(rendering.carry or latest[0])
-        shape = {"width": size[0], "height": size[1], "length": length, "fps": canvas.fps, "cuts": finder.cuts}
-        return Take(clip=clip, last_frame=last_frame, seed=seed, draft=renderer.draft, **shape).model_dump()
 
+def _fit_end_frame(frame: Picture, size: Size, renderer: Renderer) -> Picture:
+    if not is_storyboard(frame):
+        return cover(frame, size)
+    if not capabilities_of(renderer).can_contain_storyboard:
+        raise InputError(_STORYBOARD_AS_KEYFRAME)
+    return frame.resize(size)  # Cropping would cut off its caption and its stripe.
+
+
+def _render_key(renderer: Renderer, request: RenderRequest) -> str:
     keyframes = [image_hash(frame) for frame in (request.first, request.last) if frame is not None]
-    key = digest("render", renderer.identity, keyframes, prompt, length, seed, staging and staging.model_dump())
-    return Take.model_validate(cache.recall(key, render, cache.files_of_take)).but(prompt=prompt)
+    staging = request.staging.model_dump() if request.staging else None
+    return digest("render", renderer.identity, keyframes, request.prompt, request.length, request.seed, staging)
+
+
+class _FrameWatcher:
+    """Notes the last frame and the cuts of a clip as it streams to disk, so that it is never held in memory."""
+
+    def __init__(self, find_cuts: bool) -> None:
+        self.last_frame: Picture | None = None
+        self.cut_finder = CutFinder()
+        self._find_cuts = find_cuts
+
+    def watch(self, frames: Iterable[Picture]) -> Iterator[Picture]:
+        for frame in frames:
+            self.last_frame = frame
+            if self._find_cuts:
+                self.cut_finder.add_frame(frame)
+            yield frame
+
+
+def _render_clip(renderer: Renderer, cache: Cache, request: RenderRequest, monitor: Monitor) -> Take:
+    """Calls the renderer, writes its clip to the cache, and checks that it has the size and length asked for."""
+    rendering = renderer.render(request, monitor)
+    watcher = _FrameWatcher(find_cuts=capabilities_of(renderer).can_measure)
+    fps = renderer.canvas.fps
+    clip, length = cache.put_clip(watcher.watch(rendering.frames), fps, renderer.draft, rendering.sound)
+
+    last_frame = watcher.last_frame
+    assert last_frame is not None  # Writing a clip with no frames raises.
+    if length != request.length or last_frame.size != request.first.size:
+        raise ModelError(
+            f"{renderer.name} gave {length} frames of {last_frame.size} where {request.length} of "
+            f"{request.first.size} were asked for. Check that its model and VAE belong together."
+        )
+    return Take(
+        clip=clip,
+        last_frame=cache.put(rendering.carry or last_frame),
+        seed=request.seed,
+        width=last_frame.width,
+        height=last_frame.height,
+        length=length,
+        fps=fps,
+        draft=renderer.draft,
+        cuts=watcher.cut_finder.cuts,
+    )
 
 
 def admit(
@@ -131,28 +191,53 @@ def admit(
     vlm: VLM | None = None,
     monitor: Monitor = SILENT,
 ) -> State:
-    """The predicted state, ending on the frame that was really rendered.
-
-    Only what the judge confirmed counts as observed and gains that frame as its reference,
-    so that one wrong clip does not become the model for every later one. With a VLM, the ledger is read
-    back from the frame; a draft only repeats the ledger, so it is not read.
-    """
+    """Returns `next_state` for a last frame of unknown origin, which must not be a storyboard."""
     if is_storyboard(last_frame):
         raise InputError("This frame bears a draft's marks. Admit the renderer's last_frame output, which is clean.")
-    frame = store.put(last_frame)
-    state = transition.after.but(last_frame=frame, turn=transition.before.turn + 1)
-    if vlm and transition.watch and not (verdict and verdict.draft):
+    return next_state(store, transition, last_frame, verdict, vlm, monitor)
+
+
+def next_state(
+    store: Store,
+    transition: Transition,
+    last_frame: Picture,
+    verdict: Verdict | None,
+    vlm: VLM | None,
+    monitor: Monitor,
+) -> State:
+    """Returns the predicted state, ending on the frame that was really rendered.
+
+    With a VLM, the ledger is read back from the frame. A draft only repeats the ledger, so it is not read.
+    """
+    frame_hash = store.put(last_frame)
+    state = transition.after.but(last_frame=frame_hash, turn=transition.before.turn + 1)
+    if verdict is None:
+        verdict = Verdict(status="unscored")
+    if vlm and transition.watch and capabilities_of(verdict).can_measure:
         observations = tuple(observe(vlm, last_frame, transition, monitor))
-        seen = {observation.path: observation.value for observation in observations if observation.admitted}
-        state = state.observing(seen).but(observations=observations)
-    answers = verdict.answers if verdict else ()
+        admitted = {observation.path: observation.value for observation in observations if observation.admitted}
+        state = state.observing(admitted).but(observations=observations)
+    state = _confirm_entities(state, verdict, frame_hash)
+    return _note_unless_passed(state, verdict)
+
+
+def _confirm_entities(state: State, verdict: Verdict, frame_hash: str) -> State:
+    """Marks the entities that passed every question as observed, with this frame as their reference.
+
+    The others keep their old references, so that one wrong clip does not become the model for every later one.
+    """
     for entity in state.entities:
-        statuses = {answer.status for answer in answers if answer.question.entity == entity.id}
+        statuses = {answer.status for answer in verdict.answers if answer.question.entity == entity.id}
         if entity.visible and statuses == {"pass"}:
-            state = state.with_entity(entity.with_facts("observed", visibility="visible").shown_in(frame))
-    if verdict and verdict.status == "fail":
+            observed = entity.with_facts("observed", visibility="visible")
+            state = state.with_entity(observed.shown_in(frame_hash))
+    return state
+
+
+def _note_unless_passed(state: State, verdict: Verdict) -> State:
+    if verdict.status == "fail":
         return state.noting(f"Turn {state.turn} was kept although its clip failed: {' '.join(verdict.failures)}")
-    if verdict is None or verdict.status == "unscored":
-        cause = "is a draft" if verdict and verdict.draft else "was not checked"
+    if verdict.status == "unscored":
+        cause = "is a draft" if verdict.draft else "was not checked"
         return state.noting(f"Turn {state.turn} {cause}: its changes are predicted, not seen.")
     return state

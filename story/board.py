@@ -1,4 +1,4 @@
-"""A story's saved form: its keyframes, and once it is rendered, its clips."""
+"""A story's saved form: `story.json`, with its keyframes and later its clips, and `cast.json`."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal
@@ -9,56 +9,76 @@ from ..state.checklist import Status
 from ..state.values import Document, FrameHash, FrozenMap, Value
 
 RecordName = Annotated[str, Field(pattern=r"^shot-[0-9a-f]{32}\.json$")]
+"""The name of a `Record`'s file in the story's folder."""
 
 
 class Panel(Value):
-    """One shot."""
+    """One shot of a storyboard."""
 
     written: str
-    """Its line in the script, by which it is recognised after an edit."""
+    """Its line in the script, by which it is recognised after the script is edited."""
     prompt: str
+    """The prompt that was used, which a direction may have replaced."""
     cut: bool
     seed: int
     ends_on: str = ""
+    """The end picture in words."""
     edit_instruction: str = ""
+    """What the editor is told."""
     video_prompt: str = ""
-    """The end picture in words, and what the editor and the renderer are told for it."""
+    """What the renderer is told."""
     keyframes: tuple[FrameHash, ...]
-    """The first, any anchors, and the end."""
+    """The first frame, any frames in between, and the end frame."""
     pinned: bool = False
+    """Whether the user approved or supplied any of its keyframes."""
     first_references: FrozenMap[FrameHash] = Field(default_factory=dict)
+    """The pictures that the editor was given for the first frame, by entity."""
     end_references: FrozenMap[FrameHash] = Field(default_factory=dict)
-    """The pictures that the editor was given, by entity."""
+    """The pictures that the editor was given for the end frame, by entity."""
     records: tuple[RecordName, ...]
     """One for each step from a keyframe to the next."""
     clips: tuple[FrameHash, ...] = ()
+    """One for each step, once the shot is rendered."""
     status: Status = "unscored"
     flags: tuple[str, ...] = ()
 
     def held_frames(self) -> Iterator[str]:
-        yield from (*self.keyframes, *self.first_references.values(), *self.end_references.values())
+        """Yields the hash of every frame that must be saved with it."""
+        yield from self.keyframes
+        yield from self.first_references.values()
+        yield from self.end_references.values()
 
 
 class Storyboard(Document):
+    """A whole story, with a panel for each shot."""
+
     format: Literal["worldstate/story@1"] = "worldstate/story@1"
     title: str = ""
     width: int
     height: int
+    """The size of the keyframes."""
     draft: bool = False
-    """Whether its keyframes are."""
+    """Whether a draft editor made the keyframes."""
     first_clip: FrameHash | None = None
+    """A clip of the user's own that the film begins with."""
     shots: tuple[Panel, ...] = ()
     notes: tuple[str, ...] = ()
 
     def clips(self) -> Iterator[str]:
-        yield from filter(None, [self.first_clip])
-        yield from (clip for shot in self.shots for clip in shot.clips)
+        """Yields the hash of every clip of the film, in order."""
+        if self.first_clip:
+            yield self.first_clip
+        for shot in self.shots:
+            yield from shot.clips
 
 
 class Cast(Document):
+    """The user's own pictures of characters and props."""
+
     format: Literal["worldstate/cast@1"] = "worldstate/cast@1"
     pictures: FrozenMap[FrameHash]
-    """The user's own, by name."""
+    """By name, or by 'name: look'."""
 
     def held_frames(self) -> Iterator[str]:
+        """Yields the hash of every picture."""
         yield from self.pictures.values()

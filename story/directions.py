@@ -1,9 +1,11 @@
-"""What a user says about single shots, one line each: a new seed or prompt, a correction, a keyframe, an approval."""
+"""Reads directions, which are what a user says about single shots, one to a line.
+
+A direction gives a shot a new seed or prompt, a correction to its state, a keyframe, or an approval: `3: seed = 7`.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher, get_close_matches
 
 from ..agent.update import check_action
 from ..errors import InputError
@@ -11,116 +13,143 @@ from ..pipeline.record import MAX_SEED
 
 MAX_BYTES = 1 << 20
 
-_LINE = re.compile(r"(?:shot |turn )?(all|\d{1,9})(?: ?- ?(\d{1,9}))? ?: ?(.+)", re.IGNORECASE)
-_SETTING = re.compile(r"(seed|prompt|first|end) ?= ?(.*)|(seed) (\d+)", re.IGNORECASE)
-_FORMS = "Write '3: seed = 7', '3: prompt = ...', '3: end = picture.png', '1-4: approve' or '3: key inside drawer'."
+_REDO_SEED_STEP = 100
+"""This moves a shot on past every seed that its attempts used."""
+_MAX_QUOTED = 80
+
+_LINE = re.compile(
+    r"(?:shot |turn )?(?P<first>all|\d{1,9})(?: ?- ?(?P<last>\d{1,9}))? ?: ?(?P<instruction>.+)", re.IGNORECASE
+)
+_SETTING = re.compile(r"(?P<name>seed|prompt|first|end) ?= ?(?P<value>.*)", re.IGNORECASE)
+_SEED_WITHOUT_EQUALS = re.compile(r"(?P<name>seed) (?P<value>\d+)", re.IGNORECASE)
+_BEFORE = "before:"
+_EXAMPLES = "Write '3: seed = 7', '3: prompt = ...', '3: end = picture.png', '1-4: approve' or '3: key inside drawer'."
 
 
 @dataclass
 class Direction:
+    """Everything that the user has said about one shot."""
+
     seed: int | None = None
     prompt: str = ""
     first: str = ""
+    """The file of a picture to use as the first frame."""
     end: str = ""
-    """Files."""
+    """The file of a picture to use as the end frame."""
     approved: bool = False
+    """Whether to keep the keyframes that it has."""
     before: list[str] = field(default_factory=list)
+    """Corrections to the state as the shot begins."""
     after: list[str] = field(default_factory=list)
-    """Corrections to the state as the shot begins, and as it ends."""
+    """Corrections to the state as the shot ends."""
+
+    def seed_or(self, default: int) -> int:
+        """Returns the shot's own seed if it has one, and otherwise the default."""
+        return default if self.seed is None else self.seed
+
+    def release(self) -> None:
+        """Drops everything but the seed."""
+        self.approved = False
+        self.prompt = ""
+        self.first = ""
+        self.end = ""
+        self.before = []
+        self.after = []
 
 
 def read_directions(text: str, shots: int, origin: str = "Directions") -> list[Direction]:
-    """One for each shot. A later line overrides an earlier one."""
+    """Returns a `Direction` for each of so many shots. A later line overrides an earlier one."""
     if len(text) > MAX_BYTES:
         raise InputError(f"{origin}: the limit is {MAX_BYTES:,} characters.")
     directions = [Direction() for _ in range(shots)]
-    for number, line in enumerate(text.lstrip("\ufeff").splitlines(), 1):
-        if (line := line.strip()) and not line.startswith("#"):
-            try:
-                numbers, what = _split(line, shots)
-                for shot in numbers:
-                    _apply(directions[shot - 1], what)
-            except InputError as error:
-                raise InputError(f"{origin}, line {number} ('{line[:80]}'): {error}") from error
+    for line_number, raw_line in enumerate(text.lstrip("\ufeff").splitlines(), 1):
+        line = raw_line.strip()
+        if not line or line.startswith("#"):
+            continue
+        try:
+            shot_numbers, instruction = split_direction(line, shots)
+            for shot_number in shot_numbers:
+                _apply(directions[shot_number - 1], instruction)
+        except InputError as error:
+            raise InputError(f"{origin}, line {line_number} ('{line[:_MAX_QUOTED]}'): {error}") from error
     return directions
 
 
-def _split(line: str, shots: int) -> tuple[range, str]:
-    if (match := _LINE.fullmatch(line)) is None:
-        raise InputError(f"This is not a direction. {_FORMS}")
-    first, last = (1, shots) if match[1].lower() == "all" else (int(match[1]), int(match[2] or match[1]))
-    if not 1 <= first <= last <= shots:
-        raise InputError(f"The numbers run from 1 to {shots}.")
-    return range(first, last + 1), match[3].strip()
-
-
-def _apply(direction: Direction, what: str) -> None:
-    if what.lower() in ("approve", "release"):
-        direction.approved = what.lower() == "approve"
-        if not direction.approved:
-            direction.first = direction.end = direction.prompt = ""
-            direction.before, direction.after = [], []
-    elif setting := _SETTING.fullmatch(what):
-        name, value = (setting[1] or setting[3]).lower(), (setting[2] or setting[4] or "").strip()
-        if name != "seed":
-            setattr(direction, name, check_action(value) if name == "prompt" else value.strip("'\""))
-        elif re.fullmatch("[0-9]{1,20}", value) and int(value) <= MAX_SEED:
-            direction.seed = int(value)
-        else:
-            raise InputError("A seed is a whole number from 0 up.")
-    elif what.lower().startswith("before:"):
-        direction.before.append(what[len("before:") :])
+def split_direction(line: str, shot_count: int) -> tuple[range, str]:
+    """Returns the numbers of the shots that a line is about, counted from 1, and what it says of them."""
+    match = _LINE.fullmatch(line)
+    if match is None:
+        raise InputError(f"This is not a direction. {_EXAMPLES}")
+    if match["first"].lower() == "all":
+        first = 1
+        last = shot_count
     else:
-        direction.after.append(what)
+        first = int(match["first"])
+        last = int(match["last"] or first)
+    if not 1 <= first <= last <= shot_count:
+        raise InputError(f"The numbers run from 1 to {shot_count}.")
+    return range(first, last + 1), match["instruction"].strip()
+
+
+def _apply(direction: Direction, instruction: str) -> None:
+    lowered = instruction.lower()
+    setting = _SETTING.fullmatch(instruction) or _SEED_WITHOUT_EQUALS.fullmatch(instruction)
+    if lowered == "approve":
+        direction.approved = True
+    elif lowered == "release":
+        direction.release()
+    elif setting:
+        _apply_setting(direction, setting["name"].lower(), setting["value"].strip())
+    elif lowered.startswith(_BEFORE):
+        direction.before.append(instruction[len(_BEFORE) :])
+    else:
+        direction.after.append(instruction)
+
+
+def _apply_setting(direction: Direction, name: str, value: str) -> None:
+    match name:
+        case "seed":
+            if not re.fullmatch("[0-9]{1,20}", value) or int(value) > MAX_SEED:
+                raise InputError("A seed is a whole number from 0 up.")
+            direction.seed = int(value)
+        case "prompt":
+            direction.prompt = check_action(value)
+        case "first":
+            direction.first = value.strip("'\"")
+        case "end":
+            direction.end = value.strip("'\"")
+
+
+def picture_files(directions: Sequence[Direction]) -> list[str]:
+    """Returns the name of every picture file that the directions use, in order."""
+    names = []
+    for direction in directions:
+        names += [name for name in (direction.first, direction.end) if name]
+    return names
 
 
 def read_seeds(text: str, turns: int, origin: str) -> dict[int, int]:
-    """Directions for an episode, whose rules decide all but the seeds."""
-    directions = read_directions(text, turns, origin)
-    if any(each != Direction(seed=each.seed) for each in directions):
-        raise InputError(f"{origin}: a turn can be given only a new seed, since the rules write its prompt.")
-    return {number: each.seed for number, each in enumerate(directions, 1) if each.seed is not None}
+    """Returns the seeds that directions give to an episode's turns, counted from 1. Its rules decide all else."""
+    seeds = {}
+    for number, direction in enumerate(read_directions(text, turns, origin), 1):
+        if direction != Direction(seed=direction.seed):
+            raise InputError(f"{origin}: a turn can be given only a new seed, since the rules write its prompt.")
+        if direction.seed is not None:
+            seeds[number] = direction.seed
+    return seeds
 
 
 def redo_line(request: str, seeds: Sequence[int]) -> str:
-    """From 'N', 'N=SEED' or 'N=PROMPT'. The first moves on past every seed that the shot's attempts used."""
-    number, _, value = (part.strip() for part in request.partition("="))
+    """Returns the direction for a request of the form 'N', 'N=SEED' or 'N=PROMPT'. `seeds` has each shot's seed."""
+    number, _, value = request.partition("=")
+    number = number.strip()
     if not re.fullmatch("[0-9]{1,9}", number) or not 1 <= int(number) <= len(seeds):
         raise InputError(f"--redo takes N, N=SEED or N=PROMPT, with N from 1 to {len(seeds)}.")
-    value = " ".join(value.split()) or str((seeds[int(number) - 1] + 100) % (MAX_SEED + 1))
-    kind = "seed" if re.fullmatch(r"[-+.\d]+", value) else "prompt"
-    return f"{number}: {kind} = {value}"
-
-
-def same_shots(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
-    """Where each shot of an earlier script now stands, from 0. One that was moved or reworded is still itself."""
-    moved: dict[int, int] = {}
-    blocks = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    for _, a, a_end, b, _ in (block for block in blocks if block[0] == "equal"):
-        moved |= {index: index - a + b for index in range(a, a_end)}
-    for index in (index for index in range(len(old)) if index not in moved):
-        free = [other for other in range(len(new)) if other not in moved.values()]
-        if close := get_close_matches(old[index], [new[other] for other in free], 1, 0.75):
-            moved[index] = next(other for other in free if new[other] == close[0])
-    for tag, a, a_end, b, b_end in blocks:
-        if tag == "replace" and a_end - a == b_end - b and (len(old) == 1 or a_end - a < len(old)):
-            moved |= {i: i - a + b for i in range(a, a_end) if i not in moved and i - a + b not in moved.values()}
-    return moved
-
-
-def renumbered(text: str, old: Sequence[str], new: Sequence[str]) -> str:
-    """Directions that follow their shots through an edit of the script. Those of a removed shot become comments."""
-    moved, lines = same_shots(old, new), []
-    for line in text.splitlines():
-        try:
-            numbers, what = _split(line.strip(), len(old))
-        except InputError:
-            lines.append(line)
-            continue
-        if all(moved.get(n - 1) == n - 1 for n in numbers) and not (
-            line.lower().startswith("all") and len(new) != len(old)
-        ):
-            lines.append(line)
-        else:
-            lines += [f"{moved[n - 1] + 1}: {what}" if n - 1 in moved else f"# {n}: {what}" for n in numbers]
-    return "\n".join(lines)
+    value = " ".join(value.split())
+    if not value:
+        new_seed = (seeds[int(number) - 1] + _REDO_SEED_STEP) % (MAX_SEED + 1)
+        return f"{number}: seed = {new_seed}"
+    # Anything like a number is taken for a seed, so that a bad one is reported and not filmed as a prompt.
+    if re.fullmatch(r"[-+.\d]+", value):
+        return f"{number}: seed = {value}"
+    return f"{number}: prompt = {value}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
 from ..errors import InputError
 from ..media.files import digest
@@ -15,56 +16,90 @@ from ..pipeline.joins.splice import Segment
 from ..pipeline.loop import Backends
 from ..pipeline.record import Record
 from ..pipeline.results import shoot
-from ..state.checklist import Verdict
+from ..state.checklist import Answer, Verdict
 from ..state.state import State
-from .board import Storyboard
+from .board import Panel, Storyboard
 
 
-def _conformed(cache: Cache, clip: str, size: Size, fps: float) -> str:
-    def conform() -> str:
-        path = cache.clip_path(clip)
-        frames = (cover(frame, size) for frame in at_rate(path, fps))
-        return cache.put_clip(frames, fps, sound=sound_if_any(path))[0]
-
-    return str(cache.recall(digest("conform", clip, size, fps), conform, lambda kept: [cache.clip_path(kept)]))
-
-
-def film(board: Storyboard, backends: Backends, folder: Path, monitor: Monitor = SILENT) -> tuple[Storyboard, State]:
-    """The board with its clips, and the state at the end. A shot that is no cut starts on the frame really rendered."""
+def film_storyboard(
+    board: Storyboard, backends: Backends, folder: Path, monitor: Monitor = SILENT
+) -> tuple[Storyboard, State]:
+    """Renders every shot, and returns the board with its clips and the state at the end of the film."""
     if backends.renderer is None:
         raise InputError("Rendering a story needs a renderer.")
-    cache, canvas = backends.cache, backends.renderer.canvas
-    state, panels = None, []
+    canvas = backends.renderer.canvas
+    state: State | None = None
+    panels = []
     for number, panel in enumerate(board.shots, 1):
         monitor.report(f"Shot {number} of {len(board.shots)}")
-        done: dict[str, Record] = {}
-        for step, name in enumerate(panel.records):
-            record = Record.load(folder / name, cache)
-            transition, settings = record.transition, record.settings
-            if state and not transition.cut:
-                transition = transition.but(
-                    before=transition.before.but(last_frame=state.last_frame, anchor=state.anchor)
-                )
-            size = canvas.size_for((board.width, board.height), settings.width, settings.height)
-            length = canvas.lengths_for(settings.length, len(panel.records))[step]
-            record = record.but(
-                transition=transition, settings=settings.but(width=size[0], height=size[1], length=length)
-            )
-            name, record = shoot(record, backends, folder, monitor)
-            done[name], state = record, record.state
-        answers = tuple(answer for record in done.values() if record.verdict for answer in record.verdict.answers)
-        facts = {
-            "clips": [r.take.clip for r in done.values()],
-            "flags": [flag for r in done.values() for flag in r.flags],
-        }
-        panels.append(panel.but(records=tuple(done), status=Verdict.of(answers).status, **facts, **record.prompts))
+        filmed: dict[str, Record] = {}
+        for step_index, planned_name in enumerate(panel.records):
+            record = Record.load(folder / planned_name, backends.cache)
+            record = _starting_from(record, state)
+            record = _fitted_to_canvas(record, canvas, board, step_index, step_count=len(panel.records))
+            filmed_name, record = shoot(record, backends, folder, monitor)
+            filmed[filmed_name] = record
+            state = record.state
+        panels.append(_filmed_panel(panel, filmed, last_step=record))
     assert state is not None
-    first_clip = board.first_clip and _conformed(cache, board.first_clip, size, canvas.fps)
+
+    first_clip = None
+    if board.first_clip:
+        film_size = (record.settings.width, record.settings.height)
+        first_clip = _conformed(backends.cache, board.first_clip, film_size, canvas.fps)
     return board.but(shots=tuple(panels), first_clip=first_clip), state
 
 
+def _starting_from(record: Record, state: State | None) -> Record:
+    """Makes a step that is no cut start on the frame that was really rendered, and not on the one that was planned."""
+    transition = record.transition
+    if state is None or transition.cut:
+        return record
+    before = transition.before.but(last_frame=state.last_frame, anchor=state.anchor)
+    return record.but(transition=transition.but(before=before))
+
+
+def _fitted_to_canvas(record: Record, canvas: Canvas, board: Storyboard, step_index: int, step_count: int) -> Record:
+    """Gives a step the film's size, and its share of the shot's length."""
+    settings = record.settings
+    width, height = canvas.size_for((board.width, board.height), settings.width, settings.height)
+    length = canvas.lengths_for(settings.length, step_count)[step_index]
+    return record.but(settings=settings.but(width=width, height=height, length=length))
+
+
+def _filmed_panel(panel: Panel, records: dict[str, Record], last_step: Record) -> Panel:
+    answers: list[Answer] = []
+    flags = []
+    for record in records.values():
+        flags += record.flags
+        if record.verdict:
+            answers += record.verdict.answers
+    return panel.but(
+        records=tuple(records),
+        clips=tuple(record.take.clip for record in records.values()),
+        status=Verdict.of(tuple(answers)).status,
+        flags=tuple(flags),
+        **last_step.prompts,
+    )
+
+
+def _conformed(cache: Cache, clip: str, size: Size, fps: float) -> str:
+    """Returns the hash of a copy of the clip at the film's size and frame rate."""
+
+    def conform() -> str:
+        path = cache.clip_path(clip)
+        frames = (cover(frame, size) for frame in at_rate(path, fps))
+        new_clip, _ = cache.put_clip(frames, fps, sound=sound_if_any(path))
+        return new_clip
+
+    key = digest("conform", clip, size, fps)
+    return str(cache.get_or_compute(key, conform, files=lambda new_clip: [cache.clip_path(new_clip)]))
+
+
 def segments(board: Storyboard, store: Store) -> Iterator[Segment]:
+    """Yields the clips of a rendered storyboard, in order, for splicing."""
     if board.first_clip:
         yield Segment(store.clip_path(board.first_clip), cut=True)
     for panel in board.shots:
-        yield from (Segment(store.clip_path(clip), panel.cut and not step) for step, clip in enumerate(panel.clips))
+        for step_index, clip in enumerate(panel.clips):
+            yield Segment(store.clip_path(clip), cut=panel.cut and step_index == 0)

@@ -1,52 +1,87 @@
-"""A story's folder. Making the story again in it redoes only what has changed."""
+"""Makes a story in its folder: the storyboard, the film and the report. Making it again redoes only what changed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..backends.canvas import canvas_of
+from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
 from ..errors import InputError
-from ..media.images import read_image, write_png
+from ..media.images import write_png
 from ..media.store import Store
 from ..media.video import write_video
 from ..pipeline.joins.splice import splice
 from ..pipeline.loop import Backends
-from ..pipeline.record import Record
-from ..pipeline.reports.pages import write_page
-from ..state.state import ENCLOSING, State
+from ..state.state import State
 from .board import Panel, Storyboard
-from .directions import same_shots
-from .filming import film, segments
-from .planning import Pins, Planner, Story
-from .sheet import contact_sheets
+from .filming import film_storyboard, segments
+from .keyframes.pins import Locate, find_pins
+from .planning import Story, plan_storyboard
+from .reports.contact_sheet import contact_sheets
+from .reports.page import write_story_report
 
-BOARD, EARLIER = "story.json", "film-earlier.mp4"
+_BOARD_FILE = "story.json"
+_REPORT_FILE = "report.html"
+_STATE_FILE = "state.json"
+_FILM_FILE = "film.mp4"
+_EARLIER_FILM_FILE = "film-earlier.mp4"
+
+_MAX_PROMPT_SHOWN = 70
 
 
 @dataclass(frozen=True)
 class StoryResult:
+    """What making a story produced."""
+
     board: Storyboard
     files: dict[str, Path]
+    """Every file that was written for the user, by what it is."""
+    sheets: list[Path]
+    """The pages of the contact sheet, which are also among `files`."""
     state: State | None = None
+    """The state at the end of the film, if it was rendered."""
     frames: int = 0
+    """The length of the film."""
     draft: bool = False
 
     def describe(self) -> str:
+        """Returns a line for each shot, with its flags under it, and then the notes."""
         lines = []
-        for number, shot in enumerate(self.board.shots, 1):
-            marks = {"cut": shot.cut, "pinned": shot.pinned, f"{len(shot.records)} steps": shot.records[1:]}
-            facts = [
-                *(mark for mark, holds in marks.items() if holds),
-                f"seed {shot.seed}",
-                *[shot.status] * bool(shot.clips),
-            ]
-            lines += [f"{number}. {shot.prompt[:70]}{'...' * (len(shot.prompt) > 70)} ({', '.join(facts)})"]
-            lines += [f"   {flag}" for flag in shot.flags]
+        for number, panel in enumerate(self.board.shots, 1):
+            lines.append(f"{number}. {_describe_panel(panel)}")
+            lines += [f"   {flag}" for flag in panel.flags]
         return "\n".join([*lines, *self.board.notes])
 
 
+def _describe_panel(panel: Panel) -> str:
+    prompt = panel.prompt
+    if len(prompt) > _MAX_PROMPT_SHOWN:
+        prompt = f"{prompt[:_MAX_PROMPT_SHOWN]}..."
+    facts = []
+    if panel.cut:
+        facts.append("cut")
+    if panel.pinned:
+        facts.append("pinned")
+    if len(panel.records) > 1:
+        facts.append(f"{len(panel.records)} steps")
+    facts.append(f"seed {panel.seed}")
+    if panel.clips:
+        facts.append(panel.status)
+    return f"{prompt} ({', '.join(facts)})"
+
+
 def saved_board(folder: Path) -> Storyboard | None:
-    return Storyboard.read(folder / BOARD) if (folder / BOARD).is_file() else None
+    """Returns the storyboard that the folder has from an earlier run, if any."""
+    path = folder / _BOARD_FILE
+    return Storyboard.read(path) if path.is_file() else None
+
+
+def check_clip_survives(clip: Path, folder: Path) -> None:
+    """Raises InputError if making a story in `folder` would overwrite this clip."""
+    films = {(folder / name).resolve() for name in (_FILM_FILE, _EARLIER_FILM_FILE)}
+    if clip.resolve() in films:
+        raise InputError(f"{clip}: the film would overwrite this input. Give --out another folder.")
 
 
 def make_story(
@@ -54,80 +89,56 @@ def make_story(
     backends: Backends,
     folder: Path,
     monitor: Monitor = SILENT,
-    locate: Callable[[str], Path] = Path,
-    planned: Callable[[], None] = lambda: None,
+    locate: Locate = Path,
+    on_planned: Callable[[], None] = lambda: None,
+    canvas: Canvas | None = None,
 ) -> StoryResult:
-    """Without a renderer it stops at the storyboard. `locate` finds the pictures that directions name."""
-    cache, store, notes = backends.cache, Store(folder), list[str]()
-    pins = list(_pins(story, backends, folder, locate, notes))
-    board = Planner(story, backends, folder, monitor).board(pins)
-    board = board.but(notes=(*notes, *board.notes))
-    files = {"story": folder / BOARD, "report": folder / "report.html"}
-    board.save(files["story"], cache)
-    planned()
-    if (folder / "film.mp4").is_file():
-        (folder / "film.mp4").replace(folder / EARLIER)
-        (folder / "state.json").unlink(missing_ok=True)
-    for old in folder.glob("storyboard-*[0-9].png"):
-        old.unlink()
-    for number, sheet in enumerate(contact_sheets(board, store), 1):
-        name = "storyboard" if number == 1 else f"storyboard-{number}"
-        write_png(files.setdefault(name, folder / f"{name}.png"), sheet)
-    _report(board, folder, board.draft)
+    """Makes the storyboard and, if there is a renderer, the film.
+
+    `locate` finds the pictures that directions name. `on_planned` is called once the storyboard is saved. `canvas` is
+    for a caller who leaves the renderer out but knows which one will make the film.
+    """
+    earlier_board = saved_board(folder)
+    pins, pin_notes = find_pins(story.script, story.directions, earlier_board, backends, folder, locate)
+    canvas = canvas or canvas_of(backends.renderer)
+    board = plan_storyboard(story, backends, folder, pins, canvas, earlier_board, monitor)
+    board = board.but(notes=(*pin_notes, *board.notes))
+    board.save(folder / _BOARD_FILE, backends.cache)
+    on_planned()
+
+    _set_film_aside(folder)
+    sheets = _write_contact_sheets(board, folder)
+    write_story_report(folder / _REPORT_FILE, board, board.draft)
+    files = {"story": folder / _BOARD_FILE, "report": folder / _REPORT_FILE}
+    files.update({sheet.stem: sheet for sheet in sheets})
     if backends.renderer is None:
-        return StoryResult(board, files, draft=board.draft)
-    board, state = film(board, backends, folder, monitor)
-    files |= {"film": folder / "film.mp4", "state": folder / "state.json"}
-    board.save(files["story"], cache)
-    state.save(files["state"], cache)
-    joined = splice(list(segments(board, store)), monitor)
-    frames = write_video(files["film"], *joined)
-    _report(board, folder, joined.draft)
-    return StoryResult(board, files, state, frames, joined.draft)
+        return StoryResult(board, files, sheets, draft=board.draft)
+
+    board, state = film_storyboard(board, backends, folder, monitor)
+    files.update(film=folder / _FILM_FILE, state=folder / _STATE_FILE)
+    board.save(files["story"], backends.cache)
+    state.save(files["state"], backends.cache)
+    film = splice(list(segments(board, Store(folder))), monitor)
+    frame_count = write_video(files["film"], *film)
+    write_story_report(files["report"], board, film.draft)
+    return StoryResult(board, files, sheets, state, frame_count, film.draft)
 
 
-def _pins(
-    story: Story, backends: Backends, folder: Path, locate: Callable[[str], Path], notes: list[str]
-) -> Iterator[Pins]:
-    """An approval pins the keyframes of the folder's last storyboard. A picture of the user's own goes before them."""
-    cache, old = backends.cache, saved_board(folder)
-    moved = same_shots([p.written for p in old.shots], [s.prompt for s in story.script.shots]) if old else {}
-    panels = {now: old.shots[then] for then, now in moved.items()} if old else {}
-    if (
-        old
-        and old.draft
-        and backends.editor
-        and not backends.editor.draft
-        and any(d.approved for d in story.directions)
-    ):
-        notes.append("The approved keyframes were a draft's, so they were painted anew. These are pinned from now on.")
-        panels = {}
-    for index, direction in enumerate(story.directions):
-        frames = panels[index].keyframes if direction.approved and index in panels else ()
-        cache.take_from(Store(folder), frames)
-        reworded = index in panels and panels[index].written != story.script.shots[index].prompt
-        if reworded and (frames or direction.first or direction.end or direction.prompt):
-            notes.append(f"Shot {index + 1} was reworded, but its earlier keyframes or prompt still hold. Release it.")
-        try:
-            first, end = (
-                cache.put(read_image(locate(name))) if name else None for name in (direction.first, direction.end)
-            )
-        except InputError as error:
-            raise InputError(f"A keyframe of shot {index + 1}: {error}") from error
-        kept = frames[1:] if end is None or end in frames[-1:] else (end,)
-        yield Pins(first or (frames[0] if frames and panels[index].cut else None), kept)
+def _set_film_aside(folder: Path) -> None:
+    """Renames the folder's film, which may no longer match the storyboard, and removes its final state."""
+    film = folder / _FILM_FILE
+    if film.is_file():
+        film.replace(folder / _EARLIER_FILM_FILE)
+        (folder / _STATE_FILE).unlink(missing_ok=True)
 
 
-def _report(board: Storyboard, folder: Path, draft: bool) -> None:
-    def records(panel: Panel) -> list[Record]:
-        return [Record.read(folder / name) for name in panel.records]
-
-    def in_play(state: State) -> State:
-        """What is in view, and what that conceals."""
-        kept = {entity.id for entity in state.entities if entity.visible}
-        kept |= {r.subject for r in state.relations if r.predicate in ENCLOSING and r.object in kept}
-        relations = tuple(r for r in state.relations if {r.subject, r.object} <= kept)
-        return state.but(entities=tuple(e for e in state.entities if e.id in kept), relations=relations, notes=())
-
-    template = Path(__file__).with_name("story.html")
-    write_page(folder / "report.html", template, board=board, draft=draft, records=records, in_play=in_play)
+def _write_contact_sheets(board: Storyboard, folder: Path) -> list[Path]:
+    """Writes `storyboard.png`, `storyboard-2.png` and so on, in place of any earlier pages."""
+    for earlier_page in folder.glob("storyboard-*[0-9].png"):
+        earlier_page.unlink()
+    paths = []
+    for number, page in enumerate(contact_sheets(board, Store(folder)), 1):
+        name = "storyboard.png" if number == 1 else f"storyboard-{number}.png"
+        write_png(folder / name, page)
+        paths.append(folder / name)
+    return paths

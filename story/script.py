@@ -1,4 +1,4 @@
-"""Shot lists: ST-Bench's JSON, or plain text with one shot to a line."""
+"""Reads a story's script, which is either plain text with one shot to a line, or ST-Bench's JSON."""
 
 import re
 from pathlib import Path
@@ -17,58 +17,74 @@ MAX_SHOTS = 500
 EXAMPLE = Path(__file__).parents[1] / "worlds" / "the_key.txt"
 
 Prompt = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT)]
-_Optional = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_PROMPT)]
+_OptionalText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_PROMPT)]
 
-_NUMBER = re.compile(r"(?:shot \d+ ?[-.):\u2013\u2014]|\d+[.):]|[-*\u2022])\s+", re.IGNORECASE)
-_SCENE = re.compile(r"([-*=_] ?){3,}|[\u2013\u2014]+|scene \d+[.:]?|(?-i:(INT|EXT)\b[^a-z]*)", re.IGNORECASE)
+_JSON_START = re.compile(r'\s*\{\s*"')
+_LIST_MARKER = re.compile(r"(?:shot \d+ ?[-.):\u2013\u2014]|\d+[.):]|[-*\u2022])\s+", re.IGNORECASE)
+"""A number or a bullet before a shot: "Shot 2 - ", "2. " or "* "."""
+_SCENE_BREAK = re.compile(r"([-*=_] ?){3,}|[\u2013\u2014]+|scene \d+[.:]?|(?-i:(INT|EXT)\b[^a-z]*)", re.IGNORECASE)
 """A line that is only a divider or a scene heading."""
-_CUT = re.compile(
-    r"\**(?:[\[(]cut[\])]:?|(?:(?:hard|smash|jump|match) )?"
-    r"(?:cut(?: to)? ?[:\uff1a]|cut to\b|cut\.?$|(?-i:CUT\b))|scene \d+:)"
-    r"[ *.\-\u2013\u2014]*",
+_LEADING_CUT = re.compile(
+    r"\**(?:"  # Markdown's bold.
+    r"[\[(]cut[\])]:?"  # [Cut]
+    r"|(?:(?:hard|smash|jump|match) )?"
+    r"(?:cut(?: to)? ?[:\uff1a]|cut to\b|cut\.?$|(?-i:CUT\b))"  # "Cut:", "Cut to" or "CUT", but not "Cut flowers".
+    r"|scene \d+:"
+    r")[ *.\-\u2013\u2014]*",
     re.IGNORECASE,
 )
-_CUT_AFTER = re.compile(r"(?<=[.!?]) (?:CUT\.?|\[(?i:cut)\])$")
-_HEADING = re.compile(r"(title|style)\s*:\s*(.*)", re.IGNORECASE)
+_TRAILING_CUT = re.compile(r"(?<=[.!?]) (?:CUT\.?|\[(?i:cut)\])$")
+"""A cut after a shot's last sentence. It applies to the next shot."""
+_HEADER = re.compile(r"(?P<name>title|style)\s*:\s*(?P<value>.*)", re.IGNORECASE)
 
 
 class ScriptShot(Value):
+    """One shot as the script gives it."""
+
     prompt: Prompt
     cut: bool = False
-    opening: _Optional = ""
-    """Describes the first frame of a cut."""
+    """Whether it starts on a new view, and not on the last frame of the shot before."""
+    opening: _OptionalText = ""
+    """A description of the first frame of a cut."""
 
 
 class Script(Value):
-    title: _Optional = ""
+    """A list of shots, with a title and a style for all their pictures."""
+
+    title: _OptionalText = ""
     style: Annotated[str, Field(max_length=400)] = ""
     shots: tuple[ScriptShot, ...]
 
 
-class _Scene(Foreign):
+class _JsonScene(Foreign):
     video_prompts: tuple[Prompt, ...]
-    first_frame_prompt: tuple[_Optional, ...] = ()
+    first_frame_prompt: tuple[_OptionalText, ...] = ()
     cut: tuple[bool, ...] = ()
 
 
-class _Published(Foreign):
+class _JsonStory(Foreign):
     story_name: str = ""
-    scenes: tuple[_Scene, ...]
+    scenes: tuple[_JsonScene, ...]
 
 
 def load_script(path: Path) -> Script:
-    return read_script(read_text(path, "script", MAX_BYTES), str(path), path.suffix.lower() == ".json")
+    """Returns the script in a file."""
+    text = read_text(path, "script", MAX_BYTES)
+    return read_script(text, origin=str(path), is_json=path.suffix.lower() == ".json")
 
 
 def read_script(text: str, origin: str = "The script", is_json: bool = False) -> Script:
+    """Returns the script in a text, which is read as JSON if it looks like it. `origin` names it in error messages."""
     if len(text) > MAX_BYTES:
         raise InputError(f"{origin}: the limit is {MAX_BYTES:,} characters.")
     text = text.lstrip("\ufeff")
     if "\0" in text:
         raise InputError(f"{origin}: this is not plain text. Save it as UTF-8.")
     try:
-        published = is_json or re.match(r'\s*\{\s*"', text)
-        script = _published(parse_json(text, origin, "script"), origin) if published else _plain(text, origin)
+        if is_json or _JSON_START.match(text):
+            script = _read_json_script(parse_json(text, origin, "script"), origin)
+        else:
+            script = _read_plain_script(text, origin)
     except ValidationError as error:
         raise InputError(f"{origin}: {explain(error)}") from error
     if not 0 < len(script.shots) <= MAX_SHOTS:
@@ -76,38 +92,55 @@ def read_script(text: str, origin: str = "The script", is_json: bool = False) ->
     return script
 
 
-def _published(data: Any, origin: str) -> Script:
-    story, shots = _Published.model_validate(data), []
+def _read_json_script(data: Any, origin: str) -> Script:
+    story = _JsonStory.model_validate(data)
+    shots = []
     for number, scene in enumerate(story.scenes, 1):
-        count = len(scene.video_prompts)
-        cuts, openings = scene.cut or [index == 0 for index in range(count)], scene.first_frame_prompt or [""] * count
-        for name, given in (("cut", cuts), ("first_frame_prompt", openings)):
-            if len(given) != count:
-                raise InputError(f"{origin}, scene {number}: there are {count} video_prompts and {len(given)} {name}.")
-        shots += [
-            ScriptShot(prompt=p, cut=c, opening=o) for p, c, o in zip(scene.video_prompts, cuts, openings, strict=True)
-        ]
+        shots += _shots_of_scene(scene, f"{origin}, scene {number}")
     return Script(title=story.story_name, shots=tuple(shots))
 
 
-def _plain(text: str, origin: str) -> Script:
-    headings: dict[str, str] = {}
+def _shots_of_scene(scene: _JsonScene, origin: str) -> list[ScriptShot]:
+    """Unless the scene lists its cuts, only its first shot is one."""
+    count = len(scene.video_prompts)
+    cuts = scene.cut or [index == 0 for index in range(count)]
+    openings = scene.first_frame_prompt or [""] * count
+    for key, values in (("cut", cuts), ("first_frame_prompt", openings)):
+        if len(values) != count:
+            raise InputError(f"{origin}: there are {count} video_prompts and {len(values)} {key}.")
+    return [
+        ScriptShot(prompt=prompt, cut=cut, opening=opening)
+        for prompt, cut, opening in zip(scene.video_prompts, cuts, openings, strict=True)
+    ]
+
+
+def _read_plain_script(text: str, origin: str) -> Script:
+    headers: dict[str, str] = {}
     shots: list[ScriptShot] = []
-    cut = True
-    for number, line in enumerate(text.split("\n"), 1):
-        line = " ".join(line.split())
-        if _SCENE.fullmatch(line):
-            cut = True
+    next_is_cut = True
+    for number, raw_line in enumerate(text.split("\n"), 1):
+        line = " ".join(raw_line.split())
+        if _SCENE_BREAK.fullmatch(line):
+            next_is_cut = True
             continue
-        line = line[listed.end() :] if (listed := _NUMBER.match(line)) else line
-        if heading := _HEADING.fullmatch(line):
-            headings[heading[1].lower()] = heading[2]
+
+        list_marker = _LIST_MARKER.match(line)
+        if list_marker:
+            line = line[list_marker.end() :]
+        header = _HEADER.fullmatch(line)
+        if header:
+            headers[header["name"].lower()] = header["value"]
             continue
-        if mark := _CUT.match(line):
-            cut, line = True, line[mark.end() :]
-        if line and not line.startswith("#"):
-            if len(line) > MAX_PROMPT:
-                raise InputError(f"{origin}, line {number}: a shot may have {MAX_PROMPT:,} characters. Shorten it.")
-            shots.append(ScriptShot(prompt=_CUT_AFTER.sub("", line), cut=cut))
-            cut = bool(_CUT_AFTER.search(line))
-    return Script(shots=tuple(shots), **headings)
+
+        leading_cut = _LEADING_CUT.match(line)
+        if leading_cut:
+            next_is_cut = True
+            line = line[leading_cut.end() :]
+        if not line or line.startswith("#"):
+            continue
+
+        if len(line) > MAX_PROMPT:
+            raise InputError(f"{origin}, line {number}: a shot may have {MAX_PROMPT:,} characters. Shorten it.")
+        shots.append(ScriptShot(prompt=_TRAILING_CUT.sub("", line), cut=next_is_cut))
+        next_is_cut = _TRAILING_CUT.search(line) is not None
+    return Script(shots=tuple(shots), **headers)

@@ -1,3 +1,5 @@
+"""Checklists, the judge, and the comparison of a still with its frame."""
+
 import numpy as np
 import pytest
 from PIL import Image, ImageChops
@@ -9,8 +11,8 @@ from worldstate.backends.draft import storyboard
 from worldstate.backends.protocols import SILENT
 from worldstate.errors import InputError
 from worldstate.judge.checklist import judge, judge_challenge
+from worldstate.judge.checklist_text import read_checklist
 from worldstate.judge.registration import register
-from worldstate.judge.typed import read_checklist
 from worldstate.media.marks import is_storyboard, label_draft
 from worldstate.media.video import sample_frames, write_video
 from worldstate.state.checklist import WHICH, Checklist, Question

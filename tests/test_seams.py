@@ -57,7 +57,7 @@ def test_a_recoloured_thing_keeps_its_new_colour_and_a_moved_camera_is_followed(
 def cuts(frames):
     finder = CutFinder()
     for frame in frames:
-        finder.see(frame)
+        finder.add_frame(frame)
     return finder.cuts
 
 

@@ -9,6 +9,8 @@ from PIL import Image
 from support.pictures import BLUE, RED, flat, room, with_spot
 from support.reasoner import ScriptedReasoner, names
 from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM
+from worldstate.backends.canvas import DEFAULT_SIZE, default_canvas
+from worldstate.backends.catalogue import catalogue
 from worldstate.backends.protocols import Monitor
 from worldstate.errors import InputError
 from worldstate.media.files import digest
@@ -17,9 +19,11 @@ from worldstate.media.video import measure, write_video
 from worldstate.pipeline.cache import Cache
 from worldstate.pipeline.loop import Backends
 from worldstate.pipeline.record import Record, Settings
-from worldstate.story.directions import read_directions, renumbered
+from worldstate.story.directions import read_directions
 from worldstate.story.folder import make_story
 from worldstate.story.planning import Story
+from worldstate.story.renumbering import renumbered
+from worldstate.story.saved_inputs import DirectionRequests, DirectionsFile, update_cast
 from worldstate.story.script import read_script
 
 KEY = """Mara stands at a desk with a brass key.
@@ -55,31 +59,37 @@ def painted(request):
     return with_spot(request.frame, (number % 200, number // 200 % 200, 255), 6 + number % 5)
 
 
-class Crew:
+class StoryMaker:
+    """Makes stories in one folder, with scripted models whose requests a test can look at."""
+
     def __init__(self, folder):
-        self.folder, self.editor, self.renderer = folder / "story", ScriptedEditor(painted), ScriptedRenderer()
-        self.cache, self.vlm = Cache(folder / "cache"), None
+        self.folder = folder / "story"
+        self.cache = Cache(folder / "cache")
+        self.vlm = None
+        self.editor = ScriptedEditor(painted)
+        self.renderer = ScriptedRenderer()
         self.reasoner = ScriptedReasoner(ANSWERS)
 
-    def make(self, script, directions="", render=True, monitor=None, **more):
-        self.editor.requests.clear(), self.renderer.requests.clear()
-        read = read_script(script)
-        settings = Settings(**SHAPE, edit_attempts=1, hold_colour=True)
-        story = Story(read, read_directions(directions, len(read.shots)), settings, **more)
+    def make(self, script, directions="", render=True, monitor=None, shape=SHAPE, **story_fields):
+        self.editor.requests.clear()
+        self.renderer.requests.clear()
+        shot_list = read_script(script)
+        settings = Settings(**shape, edit_attempts=1, hold_colour=True)
+        story = Story(shot_list, read_directions(directions, len(shot_list.shots)), settings, **story_fields)
         backends = Backends(self.cache, self.vlm, self.editor, self.renderer if render else None, self.reasoner)
         return make_story(story, backends, self.folder, monitor or Monitor())
 
-    def given(self, purpose, words):
+    def edit_request(self, purpose, words):
         (request,) = [r for r in self.editor.requests if r.purpose == purpose and words in r.instruction]
         return request
 
     def portrait(self, words):
-        return image_hash(painted(self.given("portrait", words)))
+        return image_hash(painted(self.edit_request("portrait", words)))
 
 
 @pytest.fixture
-def worker_pool(tmp_path):
-    return Crew(tmp_path)
+def maker(tmp_path):
+    return StoryMaker(tmp_path)
 
 
 def hashes(request):
@@ -112,123 +122,124 @@ def test_a_bad_script_is_refused(text, message):
         read_script(text)
 
 
-def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(worker_pool):
-    made = worker_pool.make(KEY)
-    key, mara = worker_pool.portrait("The brass key"), worker_pool.portrait("Mara.")
-    first, end = (worker_pool.given(purpose, "Mara opens the drawer") for purpose in ("scene", "change"))
+def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(maker):
+    result = maker.make(KEY)
+    key, mara = maker.portrait("The brass key"), maker.portrait("Mara.")
+    first, end = (maker.edit_request(purpose, "Mara opens the drawer") for purpose in ("scene", "change"))
     assert key in hashes(end) and key not in hashes(first) and "key" not in first.instruction
-    assert hashes(first)[0] == mara and list(made.board.shots[8].first_references) == ["mara", "drawer"]
-    assert list(made.board.shots[2].first_references) == ["cat"]
-    assert made.frames == measure(made.files["film"]).length == 10 * (9 - 1) + 1 + 6
+    assert hashes(first)[0] == mara and list(result.board.shots[8].first_references) == ["mara", "drawer"]
+    assert list(result.board.shots[2].first_references) == ["cat"]
+    assert result.frames == measure(result.files["film"]).length == 10 * (9 - 1) + 1 + 6
 
 
-def test_an_entity_returns_with_its_own_look_and_its_latest_condition(worker_pool):
-    worker_pool.reasoner.script = {
+def test_an_entity_returns_with_its_own_look_and_its_latest_condition(maker):
+    maker.reasoner.script = {
         "Mara breaks": names("Mara", "vase", places="The vase ends up broken."),
         "looks at the vase": names(things="vase"),
     }
     between = "".join(f"CUT: A thing{number} spins.\n" for number in range(10))
-    worker_pool.make(
+    maker.make(
         f"Mara breaks the vase.\n{between}CUT: She looks at the vase.", render=False, cast={"vase: blue": flat(BLUE)}
     )
-    change = worker_pool.given("portrait", "vase, blue, broken")
+    change = maker.edit_request("portrait", "vase, blue, broken")
     assert image_hash(change.frame) == image_hash(flat(BLUE))
-    assert hashes(worker_pool.given("scene", "looks at the vase"))[0] == image_hash(painted(change))
-    assert worker_pool.renderer.requests == [] and (worker_pool.folder / "storyboard.png").is_file()
+    assert hashes(maker.edit_request("scene", "looks at the vase"))[0] == image_hash(painted(change))
+    assert maker.renderer.requests == [] and (maker.folder / "storyboard.png").is_file()
 
 
-def test_a_long_story_is_followed_with_bounded_notes(worker_pool):
+def test_a_long_story_is_followed_with_bounded_notes(maker):
     def listed(question):
         return names(things=question.partition("Shot: ")[2].partition(".")[0])["things"]
 
-    worker_pool.reasoner.script = {
+    maker.reasoner.script = {
         "Shot: item0x0 opens": names(things="item0x0", reveal="opened"),
         "Shot: item": {"things": listed},
         "item0x0, item0x1, item0x2, item0x3, item0x4.": {"places": "The item0x1 ends up inside the item0x0."},
     }
     shots = [", ".join(f"item{number}x{n}" for n in range(5)) for number in range(40)]
-    made = worker_pool.make("".join(f"CUT: {shot}.\n" for shot in [*shots, "item0x0 opens"]), render=False)
-    assert max(question.partition("\n")[0].count("item") for question in worker_pool.reasoner.questions("things")) == 30
-    last = made.board.shots[-1]
+    result = maker.make("".join(f"CUT: {shot}.\n" for shot in [*shots, "item0x0 opens"]), render=False)
+    assert max(question.partition("\n")[0].count("item") for question in maker.reasoner.questions("things")) == 30
+    last = result.board.shots[-1]
     assert (list(last.first_references), list(last.end_references)) == (["item0x0"], ["item0x1", "item0x0"])
-    assert len(Record.read(worker_pool.folder / last.records[0]).transition.before.entities) <= 150
+    assert len(Record.read(maker.folder / last.records[0]).transition.before.entities) <= 150
 
 
-def test_editing_a_late_shot_reasons_only_from_there(worker_pool):
-    worker_pool.make(KEY, render=False)
-    worker_pool.reasoner.asked.clear()
-    worker_pool.make(KEY.replace("swings in the wind", "creaks"), render=False)
-    assert worker_pool.reasoner.asked
-    assert all("The gate creaks." in question for _, question, _ in worker_pool.reasoner.asked)
+def test_editing_a_late_shot_reasons_only_from_there(maker):
+    maker.make(KEY, render=False)
+    maker.reasoner.asked.clear()
+    maker.make(KEY.replace("swings in the wind", "creaks"), render=False)
+    assert maker.reasoner.asked
+    assert all("The gate creaks." in question for _, question, _ in maker.reasoner.asked)
 
 
-def test_each_shot_tells_what_it_ends_on_and_what_was_sent(worker_pool):
-    reveal = worker_pool.make(KEY).board.shots[8]
+def test_each_shot_tells_what_it_ends_on_and_what_was_sent(maker):
+    reveal = maker.make(KEY).board.shots[8]
     assert reveal.ends_on.startswith("We see the brass key inside the drawer.")
-    assert reveal.edit_instruction == worker_pool.given("change", "Mara opens the drawer").instruction
-    assert reveal.video_prompt == worker_pool.renderer.requests[8].prompt
+    assert reveal.edit_instruction == maker.edit_request("change", "Mara opens the drawer").instruction
+    assert reveal.video_prompt == maker.renderer.requests[8].prompt
 
 
-def test_a_shot_starts_on_the_rendered_frame_and_a_redo_stops_at_the_next_cut(worker_pool):
-    worker_pool.renderer.end = lambda request: with_spot(request.last, RED, 3 + request.seed)
-    first = worker_pool.make(KEY)
-    one, two = worker_pool.renderer.requests[:2]
-    assert np.abs(np.asarray(two.first, float) - np.asarray(worker_pool.renderer.end(one))).mean() < 1
-    worker_pool.cache = Cache(worker_pool.cache.root.with_name("empty"))
-    worker_pool.make(KEY)
-    assert worker_pool.renderer.requests == []
-    again = worker_pool.make(KEY, "3: seed = 5")
-    assert [(request.prompt[:9], request.seed) for request in worker_pool.renderer.requests] == [
+def test_a_shot_starts_on_the_rendered_frame_and_a_redo_stops_at_the_next_cut(maker):
+    maker.renderer.end = lambda request: with_spot(request.last, RED, 3 + request.seed)
+    first = maker.make(KEY)
+    one, two = maker.renderer.requests[:2]
+    assert np.abs(np.asarray(two.first, float) - np.asarray(maker.renderer.end(one))).mean() < 1
+    maker.cache = Cache(maker.cache.root.with_name("empty"))
+    maker.make(KEY)
+    assert maker.renderer.requests == []
+    again = maker.make(KEY, "3: seed = 5")
+    assert [(request.prompt[:9], request.seed) for request in maker.renderer.requests] == [
         ("A cat sle", 5),
         ("The cat y", 0),
     ]
     assert [a.clips == b.clips for a, b in zip(first.board.shots, again.board.shots, strict=True)].count(False) == 2
-    worker_pool.make(KEY.replace("She waves", "She nods"), "3: seed = 5")
-    assert [request.prompt for request in worker_pool.renderer.requests] == ["She nods."]
+    maker.make(KEY.replace("She waves", "She nods"), "3: seed = 5")
+    assert [request.prompt for request in maker.renderer.requests] == ["She nods."]
 
 
-def test_an_interrupted_story_resumes(worker_pool):
+def test_an_interrupted_story_resumes(maker):
     with pytest.raises(ZeroDivisionError):
-        worker_pool.make(KEY, monitor=Monitor(check_cancel=lambda: 1 / (4 - len(worker_pool.renderer.requests))))
-    assert worker_pool.make(KEY).frames == 87
-    assert (len(worker_pool.editor.requests), len(worker_pool.renderer.requests)) == (0, 6)
+        maker.make(KEY, monitor=Monitor(check_cancel=lambda: 1 / (4 - len(maker.renderer.requests))))
+    assert maker.make(KEY).frames == 87
+    assert (len(maker.editor.requests), len(maker.renderer.requests)) == (0, 6)
 
 
-def test_approved_and_replaced_keyframes_are_pinned_and_a_correction_counts(worker_pool, tmp_path):
+def test_approved_and_replaced_keyframes_are_pinned_and_a_correction_counts(maker, tmp_path):
     script, mine = "Mara holds a ring and a box.\nShe smiles.\nCUT: She opens the box.", tmp_path / "mine.png"
-    worker_pool.reasoner.script = {
+    maker.reasoner.script = {
         "Mara holds": names("Mara", "ring, box"),
         "She opens": names("Mara", "box", reveal="opened"),
     }
-    board = worker_pool.make(script, render=False).board
+    board = maker.make(script, render=False).board
     assert "ring" not in board.shots[2].end_references
-    write_png(mine, with_spot(worker_pool.cache.get(board.shots[0].keyframes[1]), BLUE))
-    made = worker_pool.make(
+    write_png(mine, with_spot(maker.cache.get(board.shots[0].keyframes[1]), BLUE))
+    result = maker.make(
         script, f"1: approve\nall: seed = 9\n2: end = {mine}\n2: ring inside box\n2: box.closure = closed"
     )
-    assert made.board.shots[0].keyframes == board.shots[0].keyframes and made.board.shots[0].pinned
-    assert image_hash(worker_pool.renderer.requests[1].last) == image_hash(Image.open(mine))
+    assert result.board.shots[0].keyframes == board.shots[0].keyframes and result.board.shots[0].pinned
+    assert image_hash(maker.renderer.requests[1].last) == image_hash(Image.open(mine))
     assert (
-        made.board.shots[2].keyframes[0] != board.shots[2].keyframes[0] and "ring" in made.board.shots[2].end_references
+        result.board.shots[2].keyframes[0] != board.shots[2].keyframes[0]
+        and "ring" in result.board.shots[2].end_references
     )
 
 
-def test_far_keyframes_get_anchors_that_share_the_shots_length(worker_pool):
-    worker_pool.editor.paint = lambda request: (
+def test_far_keyframes_get_anchors_that_share_the_shots_length(maker):
+    maker.editor.paint = lambda request: (
         room(len(request.instruction), request.frame.size) if "Mara runs" in request.instruction else painted(request)
     )
-    made = worker_pool.make("A cat sits.\nMara runs down the hill. She stops.", max_steps=2)
-    assert [len(shot.keyframes) for shot in made.board.shots] == [2, 3] and made.frames == 17
-    steps = worker_pool.renderer.requests[1:]
+    result = maker.make("A cat sits.\nMara runs down the hill. She stops.", max_steps=2)
+    assert [len(shot.keyframes) for shot in result.board.shots] == [2, 3] and result.frames == 17
+    steps = maker.renderer.requests[1:]
     assert [(step.prompt[:9], step.length) for step in steps if step.seed == 0] == [("Mara runs", 5), ("She stops", 5)]
-    anchor = [request for request in worker_pool.editor.requests if "heading" in request.instruction]
-    assert hashes(anchor[0]) == [made.board.shots[1].keyframes[2]]
+    anchor = [request for request in maker.editor.requests if "heading" in request.instruction]
+    assert hashes(anchor[0]) == [result.board.shots[1].keyframes[2]]
 
 
-def test_a_clip_that_cuts_fails_and_is_tried_again(worker_pool):
-    worker_pool.renderer.end = lambda request: request.last if request.seed else room(77, request.first.size)
-    (shot,) = worker_pool.make("A cat sits.").board.shots
-    bad, good = Record.read(worker_pool.folder / shot.records[0]).takes
+def test_a_clip_that_cuts_fails_and_is_tried_again(maker):
+    maker.renderer.end = lambda request: request.last if request.seed else room(77, request.first.size)
+    (shot,) = maker.make("A cat sits.").board.shots
+    bad, good = Record.read(maker.folder / shot.records[0]).takes
     assert bad.failures == ["Is it one unbroken shot? It cuts at frame 8."] and shot.clips == (good.clip,)
 
 
@@ -259,26 +270,26 @@ def test_the_command_keeps_its_directions_and_begins_with_a_clip(cli, tmp_path, 
     assert "No entity is called 'cow'" in story("--correct", "1: cow.count = 2").json["error"]
     assert "from 1 to 2" in story("--redo", 3).json["error"]
     story("--redo", 2, "--keyframe", f"1:end={tmp_path / 'end.png'}")
-    made = story("--clip", tmp_path / "first.mp4").json
-    assert [(shot["seed"], shot["pinned"], shot["cut"]) for shot in made["shots"]] == [
+    result = story("--clip", tmp_path / "first.mp4").json
+    assert [(shot["seed"], shot["pinned"], shot["cut"]) for shot in result["shots"]] == [
         (0, True, False),
         (100, False, True),
     ]
     assert (
-        made["draft"]
-        and made["frames"] == 17 + 8 + 9
+        result["draft"]
+        and result["frames"] == 17 + 8 + 9
         and "Seams and drift" in (tmp_path / "out" / "report.html").read_text()
     )
 
 
-def test_namesakes_and_names_are_told_apart(worker_pool):
-    worker_pool.reasoner.script = {
+def test_namesakes_and_names_are_told_apart(maker):
+    maker.reasoner.script = {
         "held a red": names("\u00c9lodie", "red cup"),
         "holds a blue": names("Captain Reyes", "blue cup"),
         "drops": names("Reyes", "blue cup"),
     }
     script = "\u00c9lodie held a red cup.\nCUT: Captain Reyes holds a blue cup.\nCUT: Reyes drops the cup."
-    shots = worker_pool.make(script, render=False).board.shots
+    shots = maker.make(script, render=False).board.shots
     assert [list(shot.first_references) for shot in shots[1:]] == [["captain_reyes", "blue_cup"]] * 2
 
 
@@ -291,3 +302,54 @@ def test_cut_marks(mark):
         ("C.", False),
         ("D", True),
     ]
+
+
+SHORT = {"length": 5}
+
+
+def size_of(result):
+    return result.board.width, result.board.height
+
+
+def test_keyframes_are_painted_at_the_size_that_the_renderer_films(maker):
+    maker.renderer.canvas = catalogue().model("wan2.2-flf-14b").canvas
+    result = maker.make("A cat sits.", shape=SHORT)
+    assert size_of(result) == measure(result.files["film"]).size == (848, 480)
+    assert size_of(maker.make("A cat sits.", render=False, shape=SHORT)) == (848, 480)
+    assert maker.editor.requests == []
+    assert size_of(maker.make("A cat sits.", shape={**SHORT, "width": 160})) == (160, 96)
+
+
+@pytest.mark.parametrize("renderer", catalogue().names("renderer"))
+@pytest.mark.parametrize("shape", [SHORT, {**SHORT, "width": 200}], ids=["usual", "narrow"])
+def test_a_storyboard_made_without_a_renderer_is_reused_by_each_one(maker, renderer, shape):
+    planned = maker.make("A cat sits.", render=False, shape=shape)
+    assert size_of(planned) == default_canvas().size_for(DEFAULT_SIZE, shape.get("width", 0))
+    maker.renderer.canvas = catalogue().model(renderer).canvas
+    filmed = maker.make("A cat sits.", shape=shape)
+    assert maker.editor.requests == []
+    assert filmed.board.shots[0].keyframes == planned.board.shots[0].keyframes
+
+
+def test_the_folder_keeps_directions_only_when_saved_and_warns_of_a_removed_shot(maker):
+    script = "A cat sits.\nCUT: A dog runs."
+    maker.make(script, render=False)
+    directions_file = DirectionsFile(maker.folder, read_script(script))
+    directions_file.add(DirectionRequests(approve=["1, 2"], redo=["2"]), 5, maker.cache)
+    assert not (maker.folder / "directions.txt").exists()
+    directions_file.save()
+    assert (maker.folder / "directions.txt").read_text() == "1: approve\n2: approve\n2: seed = 105\n"
+
+    edited = DirectionsFile(maker.folder, read_script("A dog runs."))
+    assert [(direction.approved, direction.seed) for direction in edited.directions()] == [(True, 105)]
+    (warning,) = edited.warnings()
+    assert warning.endswith("directions.txt: 1: approve")
+
+
+def test_the_folder_keeps_its_cast_until_a_name_is_replaced_or_dropped(cache, tmp_path):
+    folder = tmp_path / "story"
+    picture = tmp_path / "mara.png"
+    write_png(picture, flat(RED))
+    update_cast(folder, [f"Mara={picture}", f"Rex={picture}"], cache)
+    update_cast(folder, [f"Mara: red coat={picture}", "Rex="], cache)
+    assert update_cast(folder, [], cache) == {"Mara: red coat": flat(RED)}

@@ -1,4 +1,8 @@
-"""Holds each clip's colour to the first frame of its scene, so that drift does not add up from shot to shot."""
+"""Holds each clip's colour to the first frame of its scene, so that drift does not add up from shot to shot.
+
+That first frame is called the anchor. A clip gets one colour grade at its start, which hides the seam with the clip
+before it, and another at its end, which undoes its drift from the anchor. The frames between get a blend of the two.
+"""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -14,92 +18,137 @@ from ..cache import Cache
 from ..record import Seam, Still, Take
 
 MAX_DRIFT = 30.0
-"""In 8-bit levels, within one clip. More is taken to be meant, whatever the state says."""
+"""The most drift within one clip that is undone, in 8-bit levels. More is taken to be meant, whatever the state is."""
 EXPOSURE_TOLERANCE = 0.08
 """A quarter of a stop. Within it a change of brightness alone is left, as a camera makes one when things move."""
 
-
-def asks_for_colour(transition: Transition) -> bool:
-    """Whether the shot is meant to change the light, or a colour that may fill the frame."""
-    keys = transition.staging.keys if transition.staging else ()
-    return transition.relights or _recolours(transition) or len({(key.sky, key.floor) for key in keys}) > 1
+_MIN_STILL_DRIFT = 0.5
+"""A still that has drifted by less than this, in 8-bit levels, is left as it is."""
 
 
-def _recolours(transition: Transition) -> bool:
-    """Whether a thing that stays in view takes on another look."""
-    pairs = [(transition.before.get(entity.id), entity) for entity in transition.after.entities if entity.visible]
-    return any(
-        old and old.visible and (old.name, old.appearance, old.condition) != (new.name, new.appearance, new.condition)
-        for old, new in pairs
-    )
+def asks_for_colour_change(transition: Transition) -> bool:
+    """Returns whether the shot is meant to change the light, or a colour that may fill the frame."""
+    return transition.relights or _changes_a_visible_look(transition) or _changes_backdrop(transition)
+
+
+def _changes_a_visible_look(transition: Transition) -> bool:
+    """Returns whether a thing that stays in view takes on another look."""
+    for new in transition.after.entities:
+        old = transition.before.get(new.id)
+        if old is None or not old.visible or not new.visible:
+            continue
+        if (old.name, old.appearance, old.condition) != (new.name, new.appearance, new.condition):
+            return True
+    return False
+
+
+def _changes_backdrop(transition: Transition) -> bool:
+    if transition.staging is None:
+        return False
+    backdrops = {(scene.sky, scene.floor) for scene in transition.staging.keys}
+    return len(backdrops) > 1
 
 
 def scene_anchor(transition: Transition) -> str | None:
+    """Returns the hash of the frame whose colour this shot is held to. A cut starts a new scene."""
     before = transition.before
-    return before.last_frame if transition.cut else before.anchor or before.last_frame
+    if transition.cut:
+        return before.last_frame
+    return before.anchor or before.last_frame
 
 
-def ending_fit(last: Picture, boundary: Picture, anchor: Picture, start: Fit | None = None) -> Fit | None:
-    """Against the scene's first frame or, once the view has left that behind, the shot's."""
-    grade, begun = (start.grade, start.shift) if start else (NEUTRAL, 0.0)
-    fit = fit_colour(last, anchor, grade, EXPOSURE_TOLERANCE) or fit_colour(last, boundary, grade, EXPOSURE_TOLERANCE)
-    return fit if fit and abs(fit.shift - begun) <= MAX_DRIFT else None
+def next_anchor(transition: Transition, last_frame: str) -> str | None:
+    """Returns the anchor for the shot after this one. After a change of colour, it is this shot's last frame."""
+    if asks_for_colour_change(transition):
+        return last_frame
+    return scene_anchor(transition)
 
 
-def hold_still(cache: Cache, still: Still, transition: Transition) -> Still:
-    """Editors drift too, and each keyframe is painted on the one before."""
-    if asks_for_colour(transition):
+def _fit_ending(last: Picture, boundary: Picture, anchor: Picture, opening_fit: Fit | None = None) -> Fit | None:
+    """Returns the grade that takes a last frame back to its scene's colour, or None if there is none to trust.
+
+    It is fitted to the anchor or, once the view has left that behind, to the frame that the shot began on.
+    """
+    opening_grade = opening_fit.grade if opening_fit else NEUTRAL
+    opening_shift = opening_fit.shift if opening_fit else 0.0
+    fit = fit_colour(last, anchor, opening_grade, EXPOSURE_TOLERANCE)
+    if fit is None:
+        fit = fit_colour(last, boundary, opening_grade, EXPOSURE_TOLERANCE)
+    if fit is not None and abs(fit.shift - opening_shift) <= MAX_DRIFT:
+        return fit
+    return None
+
+
+def hold_still_colour(cache: Cache, still: Still, transition: Transition) -> Still:
+    """Returns the still with its drift undone. Editors drift too, and each keyframe is painted on the one before."""
+    if asks_for_colour_change(transition):
         return still
     picture = cache.get(still.frame)
     anchor = cover(cache.get(str(scene_anchor(transition))), picture.size)
-    fit = ending_fit(picture, transition.before.boundary(cache), anchor)
-    return still.but(frame=cache.put(graded(picture, fit.grade))) if fit and fit.shift >= 0.5 else still
+    fit = _fit_ending(picture, transition.before.boundary(cache), anchor)
+    if fit is None or fit.shift < _MIN_STILL_DRIFT:
+        return still
+    return still.but(frame=cache.put(graded(picture, fit.grade)))
 
 
 class Grades(NamedTuple):
+    """The colour corrections for a take's first and last frames, and the seam as it is before and after them."""
+
     opening: Grade
     closing: Grade
     seam: Seam
 
 
 def colour_grades(cache: Cache, take: Take, transition: Transition) -> Grades:
-    """The corrections of a take's first and last frames, and what they would achieve."""
-    last, meant = cache.get(take.last_frame), asks_for_colour(transition)
-    boundary, anchor = (
-        cover(cache.get(str(key)), last.size) for key in (transition.before.last_frame, scene_anchor(transition))
+    """Works out the corrections for a take without applying them."""
+    last = cache.get(take.last_frame)
+    boundary = cover(cache.get(str(transition.before.last_frame)), last.size)
+    anchor = cover(cache.get(str(scene_anchor(transition))), last.size)
+    with closing(read_frames(cache.clip_path(take.clip))) as frames:
+        first = cover(next(frames), last.size)
+
+    opening_fit = fit_colour(first, boundary)
+    opening_grade = opening_fit.grade if opening_fit else NEUTRAL
+    seam = Seam(
+        step=difference(first, boundary),
+        step_left=difference(graded(first, opening_grade), boundary),
+        meant=asks_for_colour_change(transition),
     )
-    with closing(read_frames(cache.clip_path(take.clip))) as clip:
-        first = cover(next(clip), last.size)
-    start = fit_colour(first, boundary)
-    end = None if meant else ending_fit(last, boundary, anchor, start)
-    opening = start.grade if start else NEUTRAL
-    left = ending_fit(graded(last, end.grade), boundary, anchor) if end else None
-    figures = {"step": difference(first, boundary), "step_left": difference(graded(first, opening), boundary)}
-    seam = Seam(**figures, drift=end.shift if end else None, drift_left=left.shift if left else None, meant=meant)
-    return Grades(opening, end.grade if end else opening, seam)
+    closing_fit = None if seam.meant else _fit_ending(last, boundary, anchor, opening_fit)
+    if closing_fit is None:
+        return Grades(opening_grade, opening_grade, seam)
+
+    residual_fit = _fit_ending(graded(last, closing_fit.grade), boundary, anchor)
+    seam = seam.but(drift=closing_fit.shift, drift_left=residual_fit.shift if residual_fit else None)
+    return Grades(opening_grade, closing_fit.grade, seam)
 
 
 def hold_colour(cache: Cache, take: Take, transition: Transition, correct: bool = True) -> Take:
-    """The take with its seam and drift measured and, unless it is a draft, corrected."""
-    correct = correct and not take.draft
+    """Returns the take with its seam and drift measured and, if `correct` is true, undone."""
 
-    def hold() -> dict[str, Any]:
-        opening, ending, seam = colour_grades(cache, take, transition)
-        if not correct:
-            return take.but(seam=seam.but(step_left=None, drift_left=None)).model_dump()
-        path = cache.clip_path(take.clip)
-        clip, _ = cache.put_clip(
-            ramp(read_frames(path), take.length, opening, ending), take.fps, sound=sound_if_any(path)
-        )
-        return take.but(
-            clip=clip, last_frame=cache.put(graded(cache.get(take.last_frame), ending)), seam=seam
-        ).model_dump()
+    def compute() -> dict[str, Any]:
+        grades = colour_grades(cache, take, transition)
+        if correct:
+            return _apply_grades(cache, take, grades).model_dump()
+        uncorrected_seam = grades.seam.but(step_left=None, drift_left=None)
+        return take.but(seam=uncorrected_seam).model_dump()
 
-    frames = transition.before.last_frame, scene_anchor(transition)
-    key = digest("hold", take.model_dump(), frames, asks_for_colour(transition), correct)
-    return Take.model_validate(cache.recall(key, hold, cache.files_of_take))
+    compared_frames = (transition.before.last_frame, scene_anchor(transition))
+    key = digest("hold", take.model_dump(), compared_frames, asks_for_colour_change(transition), correct)
+    return Take.model_validate(cache.get_or_compute(key, compute, cache.files_of_take))
+
+
+def _apply_grades(cache: Cache, take: Take, grades: Grades) -> Take:
+    path = cache.clip_path(take.clip)
+    frames = ramp(read_frames(path), take.length, grades.opening, grades.closing)
+    clip, _ = cache.put_clip(frames, take.fps, sound=sound_if_any(path))
+    last_frame = graded(cache.get(take.last_frame), grades.closing)
+    return take.but(clip=clip, last_frame=cache.put(last_frame), seam=grades.seam)
 
 
 def ramp(frames: Iterator[Picture], length: int, opening: Grade, ending: Grade) -> Iterator[Picture]:
+    """Yields the frames with a grade that goes evenly from `opening` at the first to `ending` at the last."""
+    last_index = max(1, length - 1)
     for index, frame in enumerate(frames):
-        yield graded(frame, opening + (ending - opening) * index / max(1, length - 1))
+        grade = opening + (ending - opening) * index / last_index
+        yield graded(frame, grade)

@@ -8,23 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backends.protocols import SILENT, Monitor
-from ...media.images import Picture, cover
+from ...media.images import Picture, Size, cover
 from ...media.sound import RATE, Sound, excerpt, has_sound, read_sound
 from ...media.video import measure, read_frames
 
 Overlay = Callable[[Picture, float], Picture]
-"""Takes a frame and how far through its clip it is, from 0 to 1."""
+"""Draws on a frame, given how far through its clip the frame is, from 0 to 1."""
 
 
 @dataclass(frozen=True)
 class Segment:
+    """One clip of a film. Unless it follows a cut, its first frame repeats the last frame of the clip before."""
+
     path: Path
     cut: bool
-    overlay: Overlay = lambda frame, part: frame
+    overlay: Overlay = lambda frame, progress: frame
 
 
 class Film(NamedTuple):
-    """The arguments of `write_video`."""
+    """A film that has yet to be written. Its fields are the arguments of `write_video`."""
 
     frames: Iterator[Picture]
     fps: float
@@ -32,25 +34,48 @@ class Film(NamedTuple):
     sound: Sound | None
 
 
+class _Span(NamedTuple):
+    """The frames of a segment that go into the film: from `start` to the end of its `length`."""
+
+    segment: Segment
+    start: int
+    length: int
+
+
 def splice(segments: Sequence[Segment], monitor: Monitor = SILENT) -> Film:
-    """At the size and rate of the first."""
+    """Returns the segments as one film, at the size and frame rate of the first."""
     headers = [measure(segment.path) for segment in segments]
-    size, fps = headers[0].size, headers[0].fps
-    skips = [int(number > 0 and not segment.cut) for number, segment in enumerate(segments)]
+    spans = []
+    for index, (segment, header) in enumerate(zip(segments, headers, strict=True)):
+        repeats_a_frame = index > 0 and not segment.cut
+        spans.append(_Span(segment, start=1 if repeats_a_frame else 0, length=header.length))
 
-    def frames() -> Iterator[Picture]:
-        for number, (segment, header, skip) in enumerate(zip(segments, headers, skips, strict=True)):
-            monitor.report("Joining the film", number, len(segments))
-            for index, frame in enumerate(read_frames(segment.path)):
-                if index >= skip:
-                    yield segment.overlay(cover(frame, size), index / max(1, header.length - 1))
+    fps = headers[0].fps
+    sound = None
+    if any(has_sound(segment.path) for segment in segments):
+        sound = _joined_sound(spans, fps)
+    frames = _joined_frames(spans, headers[0].size, monitor)
+    return Film(frames, fps, draft=any(header.draft for header in headers), sound=sound)
 
-    def sound() -> Iterator[np.ndarray]:
-        """Each boundary is counted from the film's start, so rounding never adds up."""
-        shown = 0
-        for segment, header, skip in zip(segments, headers, skips, strict=True):
-            start, shown = round(shown * RATE / fps), shown + header.length - skip
-            yield from excerpt(read_sound(segment.path), round(skip * RATE / fps), round(shown * RATE / fps) - start)
 
-    audible = any(has_sound(segment.path) for segment in segments)
-    return Film(frames(), fps, any(header.draft for header in headers), sound() if audible else None)
+def _joined_frames(spans: Sequence[_Span], size: Size, monitor: Monitor) -> Iterator[Picture]:
+    for number, (segment, start, length) in enumerate(spans):
+        monitor.report("Joining the film", number, len(spans))
+        for index, frame in enumerate(read_frames(segment.path)):
+            if index >= start:
+                progress = index / max(1, length - 1)
+                yield segment.overlay(cover(frame, size), progress)
+
+
+def _joined_sound(spans: Sequence[_Span], fps: float) -> Iterator[np.ndarray]:
+    """Yields each clip's sound. Each boundary is counted from the film's start, so rounding never adds up."""
+
+    def samples_in(frame_count: int) -> int:
+        return round(frame_count * RATE / fps)
+
+    frames_before = 0
+    for segment, start, length in spans:
+        frames_after = frames_before + length - start
+        sample_count = samples_in(frames_after) - samples_in(frames_before)
+        yield from excerpt(read_sound(segment.path), samples_in(start), sample_count)
+        frames_before = frames_after

@@ -1,4 +1,4 @@
-"""The report: one static page beside the frames and clips that it shows."""
+"""Writes reports from Jinja templates. A report is one static page beside the frames and clips that it shows."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,20 +9,25 @@ from ...media.files import replacing
 from ...state.words import looks, whereabouts
 from ..record import Record
 
-_HERE = Path(__file__).parent
+_SHARED_TEMPLATES = Path(__file__).parent
 
 
 def write_report(path: Path, records: Sequence[Record], play: Play | None = None) -> None:
-    """With `play`, the page opens on that episode's film and log."""
-    write_page(path, _HERE / "report.html", records=records, play=play)
+    """Writes the report on some shots. With `play`, the page opens on that episode's film and log."""
+    write_page(path, _SHARED_TEMPLATES / "report.html", records=records, play=play)
 
 
 def write_page(path: Path, template: Path, media: str = "", **context: object) -> None:
-    """`template` fills in `page.html` with `parts.html`. `media` is the way from the page to its frames and clips."""
+    """Fills a template with `context`, and writes the page to `path`.
+
+    The template can extend `page.html` and use the macros in `parts.html`. `media` is the relative path from the page
+    to the folder that has its frames and clips.
+    """
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    loader = FileSystemLoader([template.parent, _HERE])
-    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    loader = FileSystemLoader([template.parent, _SHARED_TEMPLATES])
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     helpers = {"spell": spell, "looks": looks, "whereabouts": whereabouts}
     with replacing(path) as scratch:
-        templates.get_template(template.name).stream(media=media, **helpers, **context).dump(str(scratch), "utf-8")
+        page = environment.get_template(template.name).stream(media=media, **helpers, **context)
+        page.dump(str(scratch), "utf-8")

@@ -11,12 +11,19 @@ from worldstate.state.state import State
 
 
 class ScriptedVLM:
+    """A VLM that gives `replies` in turn, and notes the pictures and text of each question in `asked`.
+
+    `belief(pictures, question)` gives the probability of a question's first option. `script` is for its reasoner.
+    """
+
     name = identity = "scripted"
 
     def __init__(self, *replies, belief=None, small=False, script=None):
-        """`belief(pictures, question)` is the probability of the first option. `script` is its reasoner's."""
-        self.replies, self.belief, self.small = list(replies), belief, small
-        self.asked, self.reasoner = [], ScriptedReasoner(script)
+        self.replies = list(replies)
+        self.belief = belief
+        self.small = small
+        self.asked = []
+        self.reasoner = ScriptedReasoner(script)
 
     def as_reasoner(self):
         return self.reasoner
@@ -27,17 +34,22 @@ class ScriptedVLM:
 
 class _View:
     def __init__(self, vlm, context):
-        self.vlm, self.context = vlm, context
+        self.vlm = vlm
+        self.context = context
 
     def _note(self, question):
         parts = self.context + list(question)
         pictures = [part for part in parts if not isinstance(part, str)]
-        self.vlm.asked.append((pictures, " ".join(part for part in question if isinstance(part, str))))
-        return self.vlm.asked[-1]
+        text = " ".join(part for part in question if isinstance(part, str))
+        self.vlm.asked.append((pictures, text))
+        return pictures, text
 
     def choose(self, question, options):
-        first = self.vlm.belief(*self._note(question))
-        return [first] + [(1 - first) / (len(options) - 1)] * (len(options) - 1)
+        pictures, text = self._note(question)
+        p_first = self.vlm.belief(pictures, text)
+        other_count = len(options) - 1
+        p_other = (1 - p_first) / other_count
+        return [p_first] + [p_other] * other_count
 
     def reply(self, question, schema, max_tokens):
         self._note(question)
@@ -45,12 +57,15 @@ class _View:
 
 
 class ScriptedEditor:
+    """An editor that returns whatever `paint` makes of each request, and notes the requests."""
+
     name = identity = "scripted-editor"
     max_references = 2
     draft = False
 
     def __init__(self, paint=lambda request: with_spot(request.frame)):
-        self.paint, self.requests = paint, []
+        self.paint = paint
+        self.requests = []
 
     def edit(self, request, monitor):
         self.requests.append(request)
@@ -58,22 +73,25 @@ class ScriptedEditor:
 
 
 class ScriptedRenderer:
-    """Holds the first frame, and ends on whatever `end` paints."""
+    """A renderer that holds the first frame, ends on whatever `end` paints, and notes the requests."""
 
     name = identity = "scripted-renderer"
-    draft = takes_control = False
+    draft = False
+    takes_control = False
     canvas = catalogue().model("wan2.2-flf-14b").canvas.but(width=320, height=208, length=9)
 
     def __init__(self, end=lambda request: request.last or request.first):
-        self.end, self.requests = end, []
+        self.end = end
+        self.requests = []
 
     def render(self, request, monitor):
         self.requests.append(request)
-        return Rendering([request.first] * (request.length - 1) + [self.end(request)])
+        held_frames = [request.first] * (request.length - 1)
+        return Rendering([*held_frames, self.end(request)])
 
 
 def shut_box(store, boundary=None, references=None):
-    """A state with things shut in a box. `references` gives each thing's picture, by name."""
+    """Returns a state with things shut in a box. `references` gives each thing's picture, by name."""
     state = apply_changes(
         State(last_frame=store.put(boundary or room()), turn=1),
         [Add(entity="box", name="box", type="container", appearance="cardboard", closure="closed")],
@@ -90,5 +108,7 @@ def shut_box(store, boundary=None, references=None):
 
 
 def reveal(store, **options):
-    state = shut_box(store, **options)
-    return ground(state, apply_changes(state, [Open(entity="box")], "inferred"), "The box opens.")
+    """Returns the transition in which the box of `shut_box` opens."""
+    before = shut_box(store, **options)
+    after = apply_changes(before, [Open(entity="box")], "inferred")
+    return ground(before, after, "The box opens.")

@@ -1,0 +1,15 @@
+"""Tells, without a model, whether anything in a clip moves."""
+
+from collections.abc import Sequence
+
+from ..media.images import Picture
+from ..media.moments import cells_of, unlike
+
+MIN_CHANGE = 0.002
+"""The share of a picture that must differ for there to be a change."""
+
+
+def is_frozen(frames: Sequence[Picture]) -> bool:
+    """Returns whether every frame looks like the first."""
+    first = cells_of(frames[0])
+    return all(unlike(first, cells_of(frame)).mean() <= MIN_CHANGE for frame in frames[1:])

@@ -1,0 +1,1 @@
+"""Paints the keyframes of a story, and the portraits that keep each entity's look the same in all of them."""

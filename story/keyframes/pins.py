@@ -1,0 +1,103 @@
+"""Finds the keyframes that are pinned, and so are not painted: those that the user approved or supplied."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...backends.protocols import Editor
+from ...errors import InputError
+from ...media.images import read_image
+from ...media.store import Store
+from ...pipeline.capabilities import capabilities_of
+from ...pipeline.loop import Backends
+from ..board import Panel, Storyboard
+from ..directions import Direction
+from ..renumbering import match_shots
+from ..script import Script
+
+Locate = Callable[[str], Path]
+"""Finds the file of a picture that a direction names."""
+
+
+@dataclass(frozen=True)
+class Pins:
+    """The hashes of one shot's pinned keyframes."""
+
+    first: str | None = None
+    between: tuple[str, ...] = ()
+    """The keyframes inside a shot that has several steps."""
+    end: str | None = None
+
+
+def is_outgrown_draft(board: Storyboard | None, editor: Editor | None) -> bool:
+    """Returns whether the board's keyframes are only stand-ins, and this editor can paint finished ones."""
+    if board is None or editor is None:
+        return False
+    return capabilities_of(editor).can_carry_on and not capabilities_of(board).can_carry_on
+
+
+def find_pins(
+    script: Script,
+    directions: Sequence[Direction],
+    earlier_board: Storyboard | None,
+    backends: Backends,
+    folder: Path,
+    locate: Locate,
+) -> tuple[list[Pins], list[str]]:
+    """Returns each shot's pins, with their pictures put in the cache, and notes for the user.
+
+    An approval pins the keyframes of the folder's earlier storyboard. A picture of the user's own goes before them.
+    """
+    cache = backends.cache
+    notes = []
+    earlier_panels = _earlier_panels(earlier_board, script)
+    if is_outgrown_draft(earlier_board, backends.editor) and any(direction.approved for direction in directions):
+        notes.append("The approved keyframes were a draft's, so they were painted anew. These are pinned from now on.")
+        earlier_panels = {}
+
+    all_pins = []
+    for index, direction in enumerate(directions):
+        panel = earlier_panels.get(index)
+        approved = Pins()
+        if panel and direction.approved:
+            cache.take_from(Store(folder), panel.keyframes)
+            approved = _pins_of(panel)
+
+        was_reworded = panel is not None and panel.written != script.shots[index].prompt
+        overrides_script = direction.approved or direction.first or direction.end or direction.prompt
+        if was_reworded and overrides_script:
+            notes.append(f"Shot {index + 1} was reworded, but its earlier keyframes or prompt still hold. Release it.")
+
+        try:
+            all_pins.append(_with_own_pictures(approved, direction, cache, locate))
+        except InputError as error:
+            raise InputError(f"A keyframe of shot {index + 1}: {error}") from error
+    return all_pins, notes
+
+
+def _earlier_panels(board: Storyboard | None, script: Script) -> dict[int, Panel]:
+    """Returns the board's panels by the index that their shots now have in the script."""
+    if board is None:
+        return {}
+    matches = match_shots([panel.written for panel in board.shots], [shot.prompt for shot in script.shots])
+    return {new_index: board.shots[old_index] for old_index, new_index in matches.items()}
+
+
+def _pins_of(panel: Panel) -> Pins:
+    """Only a cut has a first frame of its own. Any other shot starts where the one before it ends."""
+    keyframes = panel.keyframes
+    if len(keyframes) < 2:
+        return Pins()
+    return Pins(first=keyframes[0] if panel.cut else None, between=keyframes[1:-1], end=keyframes[-1])
+
+
+def _with_own_pictures(approved: Pins, direction: Direction, store: Store, locate: Locate) -> Pins:
+    first = approved.first
+    if direction.first:
+        first = store.put(read_image(locate(direction.first)))
+    end = approved.end
+    if direction.end:
+        end = store.put(read_image(locate(direction.end)))
+    # The keyframes in between lead to the approved end frame, and to no other.
+    between = approved.between if end == approved.end else ()
+    return Pins(first, between, end)

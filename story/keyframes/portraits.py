@@ -1,0 +1,99 @@
+"""Paints a portrait of each entity, for the editor to copy its look from.
+
+A portrait shows nothing else, so using it as a reference brings no stranger into a shot.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from PIL import Image
+
+from ...backends.protocols import Editor, Monitor
+from ...pipeline.cache import Cache
+from ...pipeline.stages import paint
+from ...state.state import Entity, Reference, State
+from ...state.words import described, sentence
+
+_BLANK = Image.new("RGB", (512, 512), (226, 226, 226))
+_FROM_NOTHING = "Replace the blank Picture 1 with a picture of this alone, whole, on a plain background: {look}"
+_FROM_FRAME = "From Picture 1, show only this, whole and unchanged, on a plain background: {look}"
+_FROM_PORTRAIT = "Edit Picture 1 to show it as it is now, and keep its identity: {look}"
+
+
+class _Original(NamedTuple):
+    """An entity's first portrait, and how the entity looked then."""
+
+    frame: str
+    look: str
+
+
+@dataclass
+class Portraits:
+    """The portraits of one story. Each is painted when it is first needed."""
+
+    editor: Editor
+    cache: Cache
+    style: str
+    seed: int
+    monitor: Monitor
+    user_pictures: dict[str, str]
+    """The hashes of the user's own pictures, by entity id."""
+    _originals: dict[str, _Original] = field(default_factory=dict)
+
+    def portrait_of(self, entity: Entity) -> str:
+        """Returns the hash of a portrait of the entity as it looks now.
+
+        A changed look is painted from the original, never from another change, so nothing drifts.
+        """
+        look = described(entity)
+        if entity.id not in self._originals:
+            self._originals[entity.id] = _Original(self._first_portrait(entity, look), look)
+        original = self._originals[entity.id]
+        if look == original.look:
+            return original.frame
+        return self._paint(_FROM_PORTRAIT, look, base=original.frame)
+
+    def attach_references(self, state: State, entity_ids: Iterable[str], earlier: State | None = None) -> State:
+        """Returns the state with these entities' portraits as their references.
+
+        An entity that `earlier` also has is shown as it looked there, and marked stale if it has changed since.
+        """
+        for entity_id in entity_ids:
+            entity = state.entity(entity_id)
+            pictured = entity
+            if earlier is not None:
+                pictured = earlier.get(entity_id) or entity
+            reference = Reference(frame=self.portrait_of(pictured), stale=described(pictured) != described(entity))
+            state = state.with_entity(entity.but(references=(reference,)))
+        return state
+
+    def _first_portrait(self, entity: Entity, look: str) -> str:
+        if entity.id in self.user_pictures:
+            return self.user_pictures[entity.id]
+        if entity.part_of is not None and entity.part_of in self._originals:
+            return self._paint(_FROM_PORTRAIT, look, base=self._originals[entity.part_of].frame)
+        if entity.references:
+            return self._paint(_FROM_FRAME, look, base=entity.references[0].frame)
+        return self._paint(_FROM_NOTHING, look, base=None)
+
+    def _paint(self, template: str, look: str, base: str | None) -> str:
+        """Paints on the frame `base` or, in the story's style, on a blank."""
+        self.monitor.report(f"Picture of {look}")
+        instruction = template.format(look=sentence(look))
+        if base is None:
+            picture = _BLANK
+            instruction = f"{instruction} {sentence(self.style)}"
+        else:
+            picture = self.cache.get(base)
+        return paint(
+            self.editor,
+            self.cache,
+            picture,
+            references=[],
+            instruction=instruction.strip(),
+            caption=look,
+            seed=self.seed,
+            monitor=self.monitor,
+            purpose="portrait",
+        )

@@ -1,0 +1,35 @@
+"""Writes a story's HTML report, which shows each shot's keyframes, clips, states and attempts."""
+
+from pathlib import Path
+
+from ...pipeline.record import Record
+from ...pipeline.reports.pages import write_page
+from ...state.state import ENCLOSING, State
+from ..board import Panel, Storyboard
+
+_TEMPLATE = Path(__file__).with_name("story.html")
+
+
+def write_story_report(path: Path, board: Storyboard, draft: bool) -> None:
+    """Writes the report to `path`, which is in the story's folder. `draft` puts a banner at its top."""
+
+    def read_records(panel: Panel) -> list[Record]:
+        return [Record.read(path.parent / name) for name in panel.records]
+
+    write_page(path, _TEMPLATE, board=board, draft=draft, read_records=read_records, in_shot=_in_shot)
+
+
+def _in_shot(state: State) -> State:
+    """Returns only the part of the state that is in view, and what that conceals."""
+    visible_ids = {entity.id for entity in state.entities if entity.visible}
+    concealed_ids = {
+        relation.subject
+        for relation in state.relations
+        if relation.predicate in ENCLOSING and relation.object in visible_ids
+    }
+    ids = visible_ids | concealed_ids
+    return state.but(
+        entities=tuple(entity for entity in state.entities if entity.id in ids),
+        relations=tuple(relation for relation in state.relations if relation.subject in ids and relation.object in ids),
+        notes=(),
+    )
