@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
 from ..errors import InputError
 from ..media.files import digest
@@ -22,9 +21,9 @@ from .board import Panel, Storyboard
 
 
 def film_storyboard(
-    board: Storyboard, backends: Backends, folder: Path, monitor: Monitor = SILENT
+    board: Storyboard, backends: Backends, folder: Path, size: Size, monitor: Monitor = SILENT
 ) -> tuple[Storyboard, State]:
-    """Renders every shot, and returns the board with its clips and the state at the end of the film."""
+    """Renders every shot at this size, and returns the board with its clips and the state at the end of the film."""
     if backends.renderer is None:
         raise InputError("Rendering a story needs a renderer.")
     canvas = backends.renderer.canvas
@@ -36,7 +35,8 @@ def film_storyboard(
         for step_index, planned_name in enumerate(panel.records):
             record = Record.load(folder / planned_name, backends.cache)
             record = _starting_from(record, state)
-            record = _fitted_to_canvas(record, canvas, board, step_index, step_count=len(panel.records))
+            step_lengths = canvas.lengths_for(record.settings.length, parts=len(panel.records))
+            record = _with_shape(record, size, step_lengths[step_index])
             filmed_name, record = shoot(record, backends, folder, monitor)
             filmed[filmed_name] = record
             state = record.state
@@ -45,8 +45,7 @@ def film_storyboard(
 
     first_clip = None
     if board.first_clip:
-        film_size = (record.settings.width, record.settings.height)
-        first_clip = _conformed(backends.cache, board.first_clip, film_size, canvas.fps)
+        first_clip = _conformed(backends.cache, board.first_clip, size, canvas.fps)
     return board.but(shots=tuple(panels), first_clip=first_clip), state
 
 
@@ -59,12 +58,9 @@ def _starting_from(record: Record, state: State | None) -> Record:
     return record.but(transition=transition.but(before=before))
 
 
-def _fitted_to_canvas(record: Record, canvas: Canvas, board: Storyboard, step_index: int, step_count: int) -> Record:
-    """Gives a step the film's size, and its share of the shot's length."""
-    settings = record.settings
-    width, height = canvas.size_for((board.width, board.height), settings.width, settings.height)
-    length = canvas.lengths_for(settings.length, step_count)[step_index]
-    return record.but(settings=settings.but(width=width, height=height, length=length))
+def _with_shape(record: Record, size: Size, length: int) -> Record:
+    width, height = size
+    return record.but(settings=record.settings.but(width=width, height=height, length=length))
 
 
 def _filmed_panel(panel: Panel, records: dict[str, Record], last_step: Record) -> Panel:

@@ -16,7 +16,8 @@ from ..pipeline.loop import Backends
 from ..state.state import State
 from .board import Panel, Storyboard
 from .filming import film_storyboard, segments
-from .keyframes.pins import Locate, find_pins
+from .keyframes.pins import Locate, find_pins, is_outgrown_draft
+from .keyframes.size import keyframe_size
 from .planning import Story, plan_storyboard
 from .reports.contact_sheet import contact_sheets
 from .reports.page import write_story_report
@@ -101,7 +102,10 @@ def make_story(
     earlier_board = saved_board(folder)
     pins, pin_notes = find_pins(story.script, story.directions, earlier_board, backends, folder, locate)
     canvas = canvas or canvas_of(backends.renderer)
-    board = plan_storyboard(story, backends, folder, pins, canvas, earlier_board, monitor)
+    shape = story.shape(backends.cache)
+    reusable_board = None if is_outgrown_draft(earlier_board, backends.editor) else earlier_board
+    size = keyframe_size(shape, story.settings, canvas, reusable_board)
+    board = plan_storyboard(story, backends, folder, pins, canvas, size, monitor)
     board = board.but(notes=(*pin_notes, *board.notes))
     board.save(folder / _BOARD_FILE, backends.cache)
     on_planned()
@@ -114,7 +118,8 @@ def make_story(
     if backends.renderer is None:
         return StoryResult(board, files, sheets, draft=board.draft)
 
-    board, state = film_storyboard(board, backends, folder, monitor)
+    film_size = backends.renderer.canvas.size_for(shape, story.settings.width, story.settings.height)
+    board, state = film_storyboard(board, backends, folder, film_size, monitor)
     files.update(film=folder / _FILM_FILE, state=folder / _STATE_FILE)
     board.save(files["story"], backends.cache)
     state.save(files["state"], backends.cache)

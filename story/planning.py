@@ -10,9 +10,10 @@ from ..backends.canvas import DEFAULT_SIZE
 from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
 from ..errors import InputError
-from ..media.images import Picture
+from ..media.images import Picture, Size
 from ..media.moments import sample_moments
 from ..media.store import Store
+from ..media.video import sample_frames
 from ..pipeline.cache import CachedReasoner
 from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
@@ -20,9 +21,8 @@ from ..state.state import Entity, State, new_id
 from .board import Storyboard
 from .directions import Direction
 from .keyframes.painting import KeyframePainter
-from .keyframes.pins import Pins, is_outgrown_draft
+from .keyframes.pins import Pins
 from .keyframes.portraits import Portraits
-from .keyframes.size import keyframe_size
 from .script import Script
 from .shot_states import ShotPlan, StateTracker
 
@@ -54,6 +54,14 @@ class Story:
         if len(self.cast) > MAX_CAST:
             raise InputError(f"There are {len(self.cast)} reference pictures, and the limit is {MAX_CAST}.")
 
+    def shape(self, store: Store) -> Size:
+        """Returns a size with the film's proportions: that of its first image or clip, or else the default."""
+        if self.clip:
+            return sample_frames(store.clip_path(self.clip), 1)[-1].size
+        if self.image:
+            return self.image.size
+        return DEFAULT_SIZE
+
 
 def plan_storyboard(
     story: Story,
@@ -61,10 +69,13 @@ def plan_storyboard(
     folder: Path,
     pins: Sequence[Pins],
     canvas: Canvas,
-    earlier_board: Storyboard | None,
+    size: Size,
     monitor: Monitor = SILENT,
 ) -> Storyboard:
-    """Returns the storyboard for a renderer with this canvas, and saves each shot's records in `folder`."""
+    """Returns a storyboard with keyframes of this size, and saves each shot's records in `folder`.
+
+    `canvas` is that of the renderer that will make the film.
+    """
     editor = backends.editor
     if editor is None:
         raise InputError("A story needs an editor, to paint its keyframes.")
@@ -83,9 +94,6 @@ def plan_storyboard(
     tracker = StateTracker(continuity, reasoner, monitor, default_seed=settings.seed, has_history=bool(history))
     plans = tracker.plan_shots(story.script, story.directions)
 
-    shape = start_frame.size if start_frame else DEFAULT_SIZE
-    reusable_board = None if is_outgrown_draft(earlier_board, editor) else earlier_board
-    width, height = keyframe_size(shape, settings, canvas, reusable_board)
     painter = KeyframePainter(
         backends=backends,
         editor=editor,
@@ -95,7 +103,7 @@ def plan_storyboard(
         style=story.script.style,
         max_steps=story.max_steps,
         canvas=canvas,
-        size=(width, height),
+        size=size,
         folder=folder,
         monitor=monitor,
     )
@@ -104,6 +112,7 @@ def plan_storyboard(
     notes = _unused_picture_notes(cast_pictures, plans)
     for plan in plans:
         notes += plan.notes
+    width, height = size
     return Storyboard(
         title=story.script.title,
         width=width,

@@ -320,6 +320,12 @@ def test_keyframes_are_painted_at_the_size_that_the_renderer_films(maker):
     assert size_of(maker.make("A cat sits.", shape={**SHORT, "width": 160})) == (160, 96)
 
 
+def test_the_size_of_a_film_is_snapped_once(maker):
+    maker.renderer.canvas = catalogue().model("wan2.1-vace-1.3b").canvas
+    result = maker.make("A cat sits.", shape=SHORT, image=room(size=(320, 180)))
+    assert size_of(result) == measure(result.files["film"]).size == (848, 480)
+
+
 @pytest.mark.parametrize("renderer", catalogue().names("renderer"))
 @pytest.mark.parametrize("shape", [SHORT, {**SHORT, "width": 200}], ids=["usual", "narrow"])
 def test_a_storyboard_made_without_a_renderer_is_reused_by_each_one(maker, renderer, shape):
