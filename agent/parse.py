@@ -15,10 +15,10 @@ from .vision.frame_by_frame import read_frame_by_frame
 from .vision.references import add_references
 from .vision.whole_clip import read_whole_clip
 
-FRAMES = 8
+DEFAULT_FRAME_COUNT = 8
 """How many frames of a history clip are read by default."""
 MAX_FRAMES = 32
-MAX_PROMPT = 4000
+MAX_PROMPT_LENGTH = 4000
 """The most characters in one prompt."""
 
 
@@ -44,8 +44,10 @@ def match_prompts(clips: Sequence[Sequence[Picture]], prompts: Sequence[str]) ->
 
 def check_prompt(prompt: str) -> str:
     """Returns the prompt on one line, with single spaces. One that is too long raises InputError."""
-    if len(prompt) > MAX_PROMPT:
-        raise InputError(f"A prompt has {len(prompt):,} characters, and the limit is {MAX_PROMPT:,}. Shorten it.")
+    if len(prompt) > MAX_PROMPT_LENGTH:
+        raise InputError(
+            f"A prompt has {len(prompt):,} characters, and the limit is {MAX_PROMPT_LENGTH:,}. Shorten it."
+        )
     return " ".join(prompt.split())
 
 

@@ -10,7 +10,7 @@ from .parse import check_prompt
 from .reading.shot import read_shot
 from .writing.differences import Difference
 from .writing.ending import write_ending
-from .writing.transition import ground
+from .writing.transition import build_transition
 
 
 def check_action(action: str) -> str:
@@ -42,4 +42,6 @@ def update(
     if not difference.shown and not difference.leaving:
         after = after.doubting(f"Turn {state.turn + 1}: the reasoner found no change of state in the prompt.")
     ends_on = write_ending(reasoner, state, after, action, monitor)
-    return ground(state, after, action, camera_moves=outcome.camera_moves, relights=outcome.relights, ends_on=ends_on)
+    return build_transition(
+        state, after, action, camera_moves=outcome.camera_moves, relights=outcome.relights, ends_on=ends_on
+    )

@@ -12,7 +12,7 @@ from ..state.values import Value
 from .catalogue import File, Model, catalogue
 from .downloads import BYTES_PER_GB, Download, disk_needs
 
-Locator = Callable[[File], Path]
+FileLocator = Callable[[File], Path]
 """Returns where a ComfyUI keeps, or would keep, a file. Without a locator, models are run through diffusers."""
 
 Status = Literal["ok", "warning", "problem"]
@@ -35,7 +35,7 @@ class Finding(Value):
         return f"[{self.status}] {self.name}: {self.detail}"
 
 
-def downloads_for(names: Sequence[str], locator: Locator | None = None) -> list[Download]:
+def downloads_for(names: Sequence[str], locator: FileLocator | None = None) -> list[Download]:
     """Returns everything that the named presets and models need, once each."""
     downloads: dict[str, Download] = {}
     for model in _models_named(names):
@@ -54,7 +54,7 @@ def _models_named(names: Sequence[str]) -> list[Model]:
     return [catalogue().model(name) for name in model_names]
 
 
-def _model_downloads(model: Model, locator: Locator | None) -> list[Download]:
+def _model_downloads(model: Model, locator: FileLocator | None) -> list[Download]:
     if locator and model.files:
         return [Download(file, target=locator(file)) for file in model.files]
     if model.repository:
@@ -73,7 +73,7 @@ def download_gb(name: str, native: bool) -> float:
     return sum(download.gb for download in downloads)
 
 
-def examine(preset: str, locator: Locator | None = None) -> list[Finding]:
+def check_setup(preset: str, locator: FileLocator | None = None) -> list[Finding]:
     """Checks whether this computer can run a preset, and returns the result of every check."""
     catalogue().preset(preset)  # Raises if there is no such preset.
     in_comfyui = locator is not None

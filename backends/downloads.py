@@ -123,7 +123,7 @@ def needs_consent(downloads: Sequence[Download]) -> bool:
     return total_gb > ASK_ABOVE_GB
 
 
-def locate(name: str, kind: ModelKind, monitor: Monitor) -> Path:
+def model_folder(name: str, kind: ModelKind, monitor: Monitor) -> Path:
     """Returns the folder of a catalogue model's repository, after fetching it if it is small."""
     repository = catalogue().model(name, kind).repository
     if repository is None:
@@ -270,7 +270,7 @@ def _is_complete_model(folder: Path) -> bool:
     return has_config and has_weights and all((folder / shard).is_file() for shard in shards)
 
 
-def require_folder(folder: Path) -> Path:
+def require_complete_folder(folder: Path) -> Path:
     """Returns the folder if it holds a complete model, and raises an error if it does not."""
     if not is_complete(folder):
         raise InputError(

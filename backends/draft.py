@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw, ImageOps
 
 from ..media.files import digest
 from ..media.images import Picture, shrink
-from ..media.lettering import font_for, wrap
+from ..media.lettering import font_for, wrap_text
 from ..media.marks import AMBER, INK, is_storyboard, label_draft, mark_storyboard
-from ..scene.motion import perform, still
+from ..scene.motion import render_staging, render_still
 from ..state.scene import Staging
 from .catalogue import catalogue
 from .protocols import EditRequest, Monitor, Rendering, RenderRequest
@@ -61,7 +61,7 @@ def _paste_insets(board: Picture, references: tuple[Picture, ...], margin: float
 def _draw_caption(board: Picture, caption: str, text_size: float) -> None:
     draw = ImageDraw.Draw(board, "RGBA")
     font = font_for(caption, text_size)
-    lines = wrap(caption, font, board.width - 2 * text_size, _CAPTION_LINES)
+    lines = wrap_text(caption, font, board.width - 2 * text_size, _CAPTION_LINES)
     band_top = board.height - text_size * (_CAPTION_LINE_SPACING * len(lines) + 1)
     draw.rectangle((0, band_top, board.width, board.height), (*INK, _CAPTION_OPACITY))
     for index, line in enumerate(lines):
@@ -80,7 +80,7 @@ def _name_card(picture: Picture, name: str) -> Picture:
     draw = ImageDraw.Draw(card)
     font = font_for(name, _CARD_SIDE / 9)
     draw.rectangle((0, _CARD_SIDE * _CARD_BAND_TOP, _CARD_SIDE, _CARD_SIDE), INK)
-    for index, line in enumerate(wrap(name, font, _CARD_SIDE * _CARD_TEXT_WIDTH, _CARD_LINES)):
+    for index, line in enumerate(wrap_text(name, font, _CARD_SIDE * _CARD_TEXT_WIDTH, _CARD_LINES)):
         line_top = _CARD_SIDE * (_CARD_TEXT_TOP + index * _CARD_LINE_HEIGHT)
         draw.text((_CARD_SIDE / 2, line_top), line, "white", font, anchor="ma")
     return card
@@ -151,8 +151,8 @@ class DraftRenderer:
 
 def _preview_scene(request: RenderRequest, staging: Staging, monitor: Monitor) -> Rendering:
     size = request.first.size
-    clean_last_frame = still(staging.keys[-1], size)
-    frames = perform(staging, size, request.length, monitor.report)
+    clean_last_frame = render_still(staging.keys[-1], size)
+    frames = render_staging(staging, size, request.length, monitor.report)
     return Rendering((label_draft(frame.picture()) for frame in frames), carry=clean_last_frame)
 
 

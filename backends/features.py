@@ -12,8 +12,8 @@ import numpy as np
 from ..errors import InputError
 from ..media.images import Picture
 from .catalogue import catalogue
-from .downloads import fingerprint, locate, require_folder
-from .model_errors import model_faults
+from .downloads import fingerprint, model_folder, require_complete_folder
+from .model_errors import reporting_model_errors
 from .protocols import SILENT, Monitor
 
 Box = tuple[float, float, float, float]
@@ -34,7 +34,7 @@ class MissingRequirement(InputError):
         self.kind = kind
 
 
-def read_swaps(lines: Sequence[str], folders: bool = True) -> dict[str, str]:
+def parse_model_overrides(lines: Sequence[str], folders: bool = True) -> dict[str, str]:
     """Returns the model that the user chose for each role, from lines such as 'ROLE=NAME' or 'ROLE=FOLDER'.
 
     Without `folders`, only names from the catalogue are accepted.
@@ -48,7 +48,7 @@ def read_swaps(lines: Sequence[str], folders: bool = True) -> dict[str, str]:
         if role not in roles or not source:
             raise InputError(f"'{line}' names no model. Write ROLE=NAME, with one of: {', '.join(roles)}.")
         if folders and Path(source).is_dir():
-            source = str(require_folder(Path(source)).resolve())
+            source = str(require_complete_folder(Path(source)).resolve())
         else:
             catalogue().model(source, "feature")  # This refuses an unknown name.
         overrides[role] = source
@@ -66,7 +66,7 @@ class _Inference(NamedTuple):
     output: Any
 
 
-class Features:
+class FeatureModels:
     """Runs the feature models. `overrides` maps a role to the catalogue name or folder that replaces its default."""
 
     def __init__(self, overrides: Mapping[str, str] | None = None, monitor: Monitor = SILENT) -> None:
@@ -147,7 +147,7 @@ class Features:
 
         processor, model = self._model(role)
         self._monitor.check_cancel()
-        with model_faults(f"The {role} model", "Name a smaller one.", self._monitor), torch.inference_mode():
+        with reporting_model_errors(f"The {role} model", "Name a smaller one.", self._monitor), torch.inference_mode():
             tensors = processor(**inputs, return_tensors="pt").to(model.device)
             output = getattr(model, method)(**tensors, **options)
         return _Inference(processor, tensors, output)
@@ -172,7 +172,7 @@ class Features:
 
         processor_class = "AutoProcessor" if role in _ROLES_WITH_PROMPTS else "AutoImageProcessor"
         try:
-            folder = locate(source, "feature", self._monitor) if source in catalogue().models else Path(source)
+            folder = model_folder(source, "feature", self._monitor) if source in catalogue().models else Path(source)
             self._monitor.report(f"Loading {Path(source).name}")
             model = getattr(transformers, model_class).from_pretrained(
                 folder, use_safetensors=True, trust_remote_code=False

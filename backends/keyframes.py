@@ -3,7 +3,7 @@
 from PIL import Image
 
 from ..media.images import Picture, cover, stretch
-from ..scene.motion import depth_picture, perform
+from ..scene.motion import depth_picture, render_staging
 from .catalogue import Canvas
 from .protocols import EditRequest, RenderRequest
 
@@ -31,7 +31,7 @@ def vace_controls(request: RenderRequest) -> tuple[list[Picture], list[bool]]:
     size = request.first.size
     staging = request.staging
     if staging:
-        frames = [depth_picture(frame, staging) for frame in perform(staging, size, request.length)]
+        frames = [depth_picture(frame, staging) for frame in render_staging(staging, size, request.length)]
     else:
         frames = [Image.new("RGB", size, _NEUTRAL_GREY)] * request.length
     generate = [True] * request.length

@@ -8,7 +8,7 @@ from .protocols import Monitor
 
 
 @contextmanager
-def model_faults(model: str, remedy: str, monitor: Monitor) -> Iterator[None]:
+def reporting_model_errors(model: str, remedy: str, monitor: Monitor) -> Iterator[None]:
     """Raises any library's exception in the block as a `ModelError` that names the model.
 
     `remedy` tells the user what to lower when memory runs out.

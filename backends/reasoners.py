@@ -22,7 +22,7 @@ def own_reasoner(vlm: VLM) -> Reasoner:
     return _ViewReasoner(vlm)
 
 
-def discard(reasoner: Reasoner, prompt: Prompt, question: str, form: str, attempts: int = 1) -> None:
+def discard_answers(reasoner: Reasoner, prompt: Prompt, question: str, form: str, attempts: int = 1) -> None:
     """Tells a reasoner that caches its answers that these were of no use, so that a later run asks again."""
     forget = getattr(reasoner, "forget", None)
     if forget is None:

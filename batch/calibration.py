@@ -11,9 +11,9 @@ from ..probes.probe import Probe
 from ..probes.trials import ProbeRunner, Trial
 from ..state.values import Document, FrozenMap
 from .calibration_metrics import METRIC_TITLES, best_threshold, summarise
-from .reports.tables import Table, cell
+from .reports.tables import Table, format_with_interval
 
-FILE = "calibration.json"
+CALIBRATION_FILE = "calibration.json"
 _CONDITION_TITLES = {
     "product": "WorldState",
     "baseline": "Baseline",
@@ -107,7 +107,7 @@ def calibration_tables(calibration: Calibration) -> list[Table]:
         header = ["Probes of", *(METRIC_TITLES[metric] for metric in metrics), "Count"]
         rows = []
         for group, summary in summaries.items():
-            cells = [cell(summary[metric]["value"], summary[metric]["ci"]) for metric in metrics]
+            cells = [format_with_interval(summary[metric]["value"], summary[metric]["ci"]) for metric in metrics]
             rows.append([group, *cells, str(summary["probes"])])
         subject = f"{calibration.vlm} at {calibration.measured_at}"
         title = f"{_CONDITION_TITLES[condition]}: {subject}, in percent with 95% intervals"
@@ -117,7 +117,7 @@ def calibration_tables(calibration: Calibration) -> list[Table]:
 
 def write_calibration(calibration: Calibration, folder: Path) -> dict[str, Path]:
     """Writes the calibration and its report beside the probes' `statebench` folder, and returns their paths by name."""
-    files = {"calibration": folder / FILE, "report": folder / "report.html"}
+    files = {"calibration": folder / CALIBRATION_FILE, "report": folder / "report.html"}
     calibration.save(files["calibration"], Store(folder))
     write_page(
         files["report"],
@@ -125,6 +125,6 @@ def write_calibration(calibration: Calibration, folder: Path) -> dict[str, Path]
         media="statebench/",
         calibration=calibration,
         tables=calibration_tables(calibration),
-        pass_threshold=DEFAULT_THRESHOLD,
+        pass_threshold=calibration.measured_at,
     )
     return files

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..backends.protocols import DEFAULT_THRESHOLD
-from ..judge.statistics import interval, rates_of, resampled
+from ..judge.statistics import bootstrap_rates, percent, percent_bounds, rates_from_sums
 from ..probes.trials import Trial
 
 METRIC_TITLES = {
@@ -25,7 +25,7 @@ _WRONG_ENDINGS = ("empty", "wrong_object", "duplicate", "no_reveal")
 _CONFIDENCE_BINS = ("bin_0_20", "bin_20_40", "bin_40_60", "bin_60_80", "bin_80_100")
 _MIN_THRESHOLD = 0.01
 _MAX_THRESHOLD = 0.99
-_DECIMALS = 4
+_THRESHOLD_DECIMALS = 4
 
 
 class _Ratio(NamedTuple):
@@ -40,8 +40,8 @@ def summarise(trials: Sequence[Trial], threshold: float = DEFAULT_THRESHOLD) -> 
     tallies = [_tally(trial, threshold) for trial in trials]
     rate_names = list(tallies[0])
     ratios = np.array([list(tally.values()) for tally in tallies], float)
-    observed_rates = dict(zip(rate_names, rates_of(ratios.sum(axis=0)), strict=True))
-    resampled_rates = dict(zip(rate_names, resampled(ratios).T, strict=True))
+    observed_rates = dict(zip(rate_names, rates_from_sums(ratios.sum(axis=0)), strict=True))
+    resampled_rates = dict(zip(rate_names, bootstrap_rates(ratios).T, strict=True))
     values = _metrics(observed_rates)
     samples = _metrics(resampled_rates)
 
@@ -69,22 +69,7 @@ def best_threshold(trials: Sequence[Trial]) -> float:
         return separation, -abs(threshold - DEFAULT_THRESHOLD)
 
     best = max([DEFAULT_THRESHOLD, *midpoints], key=rank)
-    return round(float(np.clip(best, _MIN_THRESHOLD, _MAX_THRESHOLD)), _DECIMALS)
-
-
-def percent(rate: Any, decimals: int = _DECIMALS) -> float | None:
-    """Returns a rate in percent, or None if it is undefined."""
-    if rate is None or np.isnan(rate):
-        return None
-    return round(100 * float(rate), decimals)
-
-
-def percent_bounds(samples: np.ndarray, decimals: int = _DECIMALS) -> list[float | None] | None:
-    """Returns the 95% interval of resampled rates in percent, or None if they are all undefined."""
-    bounds = interval(samples)
-    if bounds is None:
-        return None
-    return [percent(bound, decimals) for bound in bounds]
+    return round(float(np.clip(best, _MIN_THRESHOLD, _MAX_THRESHOLD)), _THRESHOLD_DECIMALS)
 
 
 def _metrics(rates: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -52,7 +52,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasurementSpec:
     """The dimensions on which a case's video is measured, and what the measures need to know about it."""
 
     names: tuple[str, ...]
@@ -86,7 +86,7 @@ class Case:
     """The file that has the prompt of the published probes."""
     gold_phrases: tuple[str, ...] = ()
     """How the gold values look, in the dataset's words."""
-    measured: Measured | None = None
+    measured: MeasurementSpec | None = None
 
     @property
     def alias(self) -> str:

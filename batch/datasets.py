@@ -10,9 +10,9 @@ import requests
 from ..backends.catalogue import catalogue
 from ..backends.protocols import Monitor
 from ..errors import InputError
-from ..media.files import inside, make_folder, replacing
+from ..media.files import atomic_write, make_folder, path_inside
+from ..probes.datasets import write_statebench, write_twins
 from ..probes.kinds import make_probes
-from ..probes.writing import write_statebench, write_twins
 from .benchmarks.benchmark import read_dataset_json
 from .benchmarks.registry import all_benchmarks, find_benchmark, list_alternatives
 from .cases import Case, Dataset
@@ -110,7 +110,7 @@ def find_clip(case: Case, folder: Path) -> Path | None:
     It is never an earlier shot, which would be the history.
     """
     for name in (*case.clip_names, f"{case.alias}.mp4"):
-        path = inside(folder, name, follow_links=False)
+        path = path_inside(folder, name, follow_links=False)
         other_formats = [path.with_suffix(suffix) for suffix in _OTHER_VIDEO_SUFFIXES]
         for candidate in (path, *other_formats):
             if candidate.is_file():
@@ -145,5 +145,5 @@ def download_dataset(name: str, folder: Path, monitor: Monitor) -> Dataset:
 def _download_file(url: str, path: Path) -> None:
     response = requests.get(url, timeout=_DOWNLOAD_TIMEOUT_SECONDS)
     response.raise_for_status()
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_bytes(response.content)

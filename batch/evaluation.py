@@ -7,7 +7,7 @@ from pathlib import Path
 from ..backends.protocols import Monitor
 from ..errors import InputError
 from ..media.files import digest
-from ..memory.geometry import Poses
+from ..memory.geometry import PoseConvention
 from ..pipeline.cache import Cache
 from ..pipeline.model_loader import ModelSelection, Role
 from ..pipeline.record import Settings
@@ -55,7 +55,7 @@ class Evaluation:
     protocol: JudgeProtocol
     judge_frames: int
     """How many frames the judge reads, under the balanced protocol."""
-    poses: Poses
+    poses: PoseConvention
 
     def __post_init__(self) -> None:
         self.placement.check(self.method)

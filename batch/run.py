@@ -11,7 +11,7 @@ from typing import TypeVar, cast
 
 from ..backends.protocols import SILENT, Monitor
 from ..errors import InputError
-from ..judge.checklist import FRAMES
+from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..media.files import digest
 from ..media.store import Store
 from ..media.video import sample_frames
@@ -167,7 +167,7 @@ class Run:
             self.setup.protocol,
             benchmark=self.setup.benchmark,
             judge=digest(self.setup.judge, self.model_identities.get("judge")),
-            frames=self.setup.judge_frames or FRAMES,
+            frames=self.setup.judge_frames or DEFAULT_JUDGE_FRAMES,
             clip=progress.clip,
             still=generation_task.future_frame if generation_task else None,
         )

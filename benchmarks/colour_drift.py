@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from worldstate.media.colour import difference, graded
+from worldstate.media.colour import apply_grade, mean_difference
 from worldstate.media.images import Picture
 from worldstate.media.video import read_frames
 from worldstate.pipeline.cache import Cache
-from worldstate.pipeline.joins.seams import colour_grades, hold_colour, ramp
+from worldstate.pipeline.joins.seams import colour_grades, hold_colour, ramp_grade
 from worldstate.pipeline.record import Take
 from worldstate.state.state import State
 from worldstate.state.transition import Transition
@@ -36,7 +36,7 @@ def drifted(frame: Picture, amount: float) -> Picture:
     """Returns a frame with the drift of `amount` segments."""
     gain = CONTRAST_PER_SEGMENT**amount
     offset = MID_GREY * (1 - gain) + np.multiply(TINT_PER_SEGMENT, amount)
-    return graded(frame, np.column_stack([np.eye(3) * gain, offset]))
+    return apply_grade(frame, np.column_stack([np.eye(3) * gain, offset]))
 
 
 def removed(footage: list[Picture], cache: Cache, gradual: bool = False, chained: bool = True) -> tuple[float, float]:
@@ -96,12 +96,12 @@ def _correct(frames: list[Picture], state: State, cache: Cache) -> tuple[list[Pi
     take = Take(clip=clip, last_frame=cache.put(frames[-1]), seed=0, width=width, height=height, length=length, fps=FPS)
     transition = Transition(before=state, after=state, action="", edit_instruction="", video_prompt="")
     grades = colour_grades(cache, take, transition)
-    corrected = list(ramp(iter(frames), length, grades.opening, grades.closing))
+    corrected = list(ramp_grade(iter(frames), length, grades.opening, grades.closing))
     return corrected, hold_colour(cache, take, transition)
 
 
 def _frame_errors(frames: list[Picture], clean: list[Picture]) -> list[float]:
-    return [difference(frame, clean_frame) for frame, clean_frame in zip(frames, clean, strict=True)]
+    return [mean_difference(frame, clean_frame) for frame, clean_frame in zip(frames, clean, strict=True)]
 
 
 def opening_frames(video: Path) -> list[Picture]:

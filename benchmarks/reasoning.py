@@ -192,7 +192,7 @@ def measure_cost(cases: Sequence[Case], selection: ModelSelection, options: argp
     """Runs the cases with a local reasoner and no cache, and also prints how long a shot takes."""
     from worldstate.backends.vlm.local_reasoner import TransformersReasoner
 
-    local = TransformersReasoner.open(selection.spelling("reasoner"))
+    local = TransformersReasoner.open(selection.specifier("reasoner"))
     timed = TimedReasoner(local)
     seconds_per_shot = []
 

@@ -16,15 +16,15 @@ import torch
 
 from worldstate.agent.parse import Shot, parse
 from worldstate.agent.update import update
-from worldstate.agent.writing.transition import ground
+from worldstate.agent.writing.transition import build_transition
 from worldstate.backends.protocols import SILENT, Part
 from worldstate.backends.vlm.local_vlm import TransformersVLM
 from worldstate.judge.checklist import judge
 from worldstate.media.video import read_frames, sample_frames, write_video
 from worldstate.pipeline.cache import Cache, CachedVLM
+from worldstate.probes.datasets import clip_path, history_path, write_statebench
 from worldstate.probes.kinds import make_probe
 from worldstate.probes.truth import true_states
-from worldstate.probes.writing import clip_path, history_path, write_statebench
 from worldstate.state.checklist import Checklist, Question
 from worldstate.state.values import Value
 
@@ -89,7 +89,7 @@ class Benchmark:
         typed = Checklist(questions=tuple(Question(text=f"Is there a {thing} in the video?") for thing in THINGS))
         prompt = " ".join([*(question.text for question in typed.questions), "Answer in JSON, with a reason each."])
         before, after = true_states(self.probe)
-        from_transition = ground(before, after, self.probe.action).checklist()
+        from_transition = build_transition(before, after, self.probe.action).checklist()
         # All but the first are repeated, to make up as many as there are typed questions.
         repeated = (*from_transition.questions, *from_transition.questions[1:])
         from_transition = from_transition.but(questions=repeated[: len(THINGS)])

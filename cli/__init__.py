@@ -9,7 +9,7 @@ from .continue_ import continue_video
 from .judge import judge_video
 from .memory import score_memory
 from .play import play_world
-from .story import tell_story
+from .story import make_story_film
 from .twins import write_world_twins
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ app = typer.Typer(
 # The help lists the commands in this order.
 app.command("demo")(demo.demo)
 app.command("continue")(continue_video)
-app.command("story")(tell_story)
+app.command("story")(make_story_film)
 app.command("judge")(judge_video)
 app.command("play")(play_world)
 app.command("check")(check_world)

@@ -7,8 +7,8 @@ import typer
 
 from ..batch.calibration import calibrate, calibration_tables, write_calibration
 from ..batch.reports.tables import markdown
+from ..probes.datasets import write_datasets
 from ..probes.kinds import KINDS, make_probes
-from ..probes.writing import write_datasets
 from .shared import options
 from .shared.console import command
 from .shared.option_groups import with_option_groups
@@ -32,7 +32,7 @@ def calibrate_vlm(
         probes = make_probes(count, seed, kinds or ())
         store = options.open_cache(cache)
         choice = models.choice()
-        options.make_out(out, store)
+        options.make_output_folder(out, store)
         backends = choice.open(store, terminal, edit=False, render=False, read=not probes_only)
         files = write_datasets(probes, out, terminal.monitor)
         if probes_only:

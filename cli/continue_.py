@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..agent.parse import FRAMES, MAX_FRAMES, check_prompt, match_prompts, parse
+from ..agent.parse import DEFAULT_FRAME_COUNT, MAX_FRAMES, check_prompt, match_prompts, parse
 from ..agent.update import check_action, update
 from ..errors import InputError
 from ..media.moments import sample_moments
@@ -13,7 +13,7 @@ from ..pipeline.record import Record, Settings
 from ..pipeline.results import FILES, check_inputs_survive, run_shot
 from ..state.corrections import correct
 from ..state.state import State
-from ..state.words import describe
+from ..state.words import describe_state
 from .shared import options
 from .shared.console import command
 from .shared.option_groups import with_option_groups
@@ -33,14 +33,16 @@ def continue_video(
     trust_history: Annotated[
         bool, typer.Option("--trust-history", help="Count the history prompt as evidence, not only for names.")
     ] = False,
-    frames: Annotated[int, typer.Option(min=2, max=MAX_FRAMES, help="Frames that the VLM reads per clip.")] = FRAMES,
+    frames: Annotated[
+        int, typer.Option(min=2, max=MAX_FRAMES, help="Frames that the VLM reads per clip.")
+    ] = DEFAULT_FRAME_COUNT,
     seed: options.Seed = 0,
     width: options.Side = 0,
     height: options.Side = 0,
     length: options.Length = 0,
     future_frame: options.FutureFrame = True,
-    edit_attempts: options.Attempts = options.DEFAULTS.edit_attempts,
-    render_attempts: options.Attempts = options.DEFAULTS.render_attempts,
+    edit_attempts: options.Attempts = options.DEFAULT_SETTINGS.edit_attempts,
+    render_attempts: options.Attempts = options.DEFAULT_SETTINGS.render_attempts,
     on_failure: options.Failure = "keep",
     models: options.FilmOptions,
     cache: options.CacheFolder = None,
@@ -64,7 +66,7 @@ def continue_video(
             earlier = State.load(state, store)
             input_files.append(state)
         check_inputs_survive(input_files, out)
-        options.make_out(out, store)
+        options.make_output_folder(out, store)
 
         backends = models.choice().open(store, terminal, edit=future_frame)
         before = parse(backends.reader, store, shots, earlier, trust_history, terminal.monitor, backends.reasoner)
@@ -82,10 +84,10 @@ def continue_video(
         )
         transition = update(backends.reader, store, before, action, terminal.monitor, backends.reasoner)
         record = run_shot(Record(transition=transition, settings=settings), backends, out, terminal.monitor)
-        terminal.result(*summarise(record, out))
+        terminal.result(*summarise_shot(record, out))
 
 
-def summarise(record: Record, out: Path) -> tuple[dict[str, Any], str]:
+def summarise_shot(record: Record, out: Path) -> tuple[dict[str, Any], str]:
     """Returns what a command prints about a finished shot: a JSON document, and a text."""
     final_state = record.state or record.transition.after
     document = {
@@ -99,9 +101,9 @@ def summarise(record: Record, out: Path) -> tuple[dict[str, Any], str]:
     }
     film_label = "Draft film" if record.draft else "Film"
     sections = [
-        describe(record.transition.before),
+        describe_state(record.transition.before),
         record.transition.describe(),
-        describe(final_state),
+        describe_state(final_state),
         record.describe(),
         f"{film_label}: {out / FILES['video']}\nReport: {out / FILES['report']}",
     ]

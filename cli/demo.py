@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from ..agent.parse import FRAMES, Shot, parse
+from ..agent.parse import DEFAULT_FRAME_COUNT, Shot, parse
 from ..agent.update import update
 from ..backends.protocols import Monitor
 from ..harness.game import Play
-from ..harness.loading import WALKTHROUGH, WORLD, example_worlds, load_world
+from ..harness.loading import DEMO_WALKTHROUGH, DEMO_WORLD, example_worlds, load_world
 from ..media import sample
 from ..media.moments import sample_moments
 from ..media.video import write_video
 from ..pipeline.loop import Backends
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import run_shot
-from .continue_ import summarise
+from .continue_ import summarise_shot
 from .shared import options
 from .shared.console import command
 from .shared.play_session import PlaySession
@@ -34,11 +34,11 @@ def demo(
     """Continue a clip in which a ball is shut in a box, and play an episode of a bundled world."""
     with command(as_json) as terminal:
         store = options.open_cache(cache)
-        options.make_out(out, store)
+        options.make_output_folder(out, store)
         history_path = out / "history.mp4"
         write_video(history_path, sample.sample_clip(), sample.FPS)
 
-        world = load_world(example_worlds()[WORLD])
+        world = load_world(example_worlds()[DEMO_WORLD])
         session = PlaySession(
             play=Play.new(world, seed),
             terminal=terminal,
@@ -49,16 +49,16 @@ def demo(
         )
         # Both parts use the session's models, so that each is loaded once.
         record = _continue_sample(history_path, session.backends, seed, out, terminal.monitor)
-        session.run_script(list(WALKTHROUGH))
+        session.run_script(list(DEMO_WALKTHROUGH))
 
-        shot_document, shot_text = summarise(record, out)
+        shot_document, shot_text = summarise_shot(record, out)
         episode_document, episode_text = session.finish()
         terminal.result({**shot_document, "episode": episode_document}, f"{shot_text}\n\n{episode_text}")
 
 
 def _continue_sample(history_path: Path, backends: Backends, seed: int, out: Path, monitor: Monitor) -> Record:
     """Reads the state of the sample clip, and films the shot that follows it."""
-    history = Shot(sample_moments(history_path, FRAMES), sample.HISTORY)
+    history = Shot(sample_moments(history_path, DEFAULT_FRAME_COUNT), sample.HISTORY)
     state = parse(backends.reader, backends.cache, [history], monitor=monitor, reasoner=backends.reasoner)
     transition = update(backends.reader, backends.cache, state, sample.PROMPT, monitor, backends.reasoner)
     record = Record(transition=transition, settings=Settings(seed=seed))

@@ -1,6 +1,6 @@
 """`worldstate doctor`: reports whether this computer can run a preset, and what it lacks."""
 
-from ..backends.doctor import examine
+from ..backends.doctor import check_setup
 from .shared import options
 from .shared.console import command
 
@@ -12,7 +12,7 @@ def doctor(
 ) -> None:
     """Check libraries, model files, VRAM and disk against a preset."""
     with command(as_json) as terminal:
-        findings = examine(preset, options.comfyui_locator(comfyui))
+        findings = check_setup(preset, options.comfyui_locator(comfyui))
         problems = [finding for finding in findings if finding.status == "problem"]
         ready = not problems
 

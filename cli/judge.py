@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import InputError
-from ..judge.checklist import FRAMES, judge
+from ..judge.checklist import DEFAULT_JUDGE_FRAMES, judge
 from ..judge.checklist_text import MAX_CHECKLIST_BYTES, read_checklist, yes_or_no_checklist
 from ..media.files import read_text
 from ..media.images import read_image
@@ -25,7 +25,7 @@ def judge_video(
     reference: Annotated[
         list[Path] | None, typer.Option(help="A picture shown with each --ask, or each line marked @reference.")
     ] = None,
-    frames: options.JudgeFrames = FRAMES,
+    frames: options.JudgeFrames = DEFAULT_JUDGE_FRAMES,
     seed: options.Seed = 0,
     *,
     models: options.JudgeOptions,

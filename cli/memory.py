@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..backends.features import Features, read_swaps
+from ..backends.features import FeatureModels, parse_model_overrides
 from ..errors import InputError
 from ..memory.dimensions import select_dimensions
 from ..memory.footage import VideoContext
@@ -31,7 +31,7 @@ def score_memory(
         list[str] | None, typer.Option(help="A dimension, or human, object, environment, causal, story.")
     ] = None,
     judge: Annotated[bool, typer.Option(help="Ask the VLM for the trigger and the two ratings.")] = True,
-    swaps: options.Swaps = None,
+    swaps: options.MeasureModels = None,
     seed: options.Seed = 0,
     *,
     models: options.ReaderOptions,
@@ -45,7 +45,7 @@ def score_memory(
         if is_story and prompts:
             raise InputError("A story has its own prompts. Leave out --prompt, or give its film.mp4.")
         if out:
-            options.make_out(out, store)
+            options.make_output_folder(out, store)
         if is_story:
             video, context = read_rendered_story(video)
         else:
@@ -68,7 +68,7 @@ def score_memory(
             geometry_file=geometry,
             poses=poses,
         )
-        features = Features(read_swaps(swaps or ()), terminal.monitor)
+        features = FeatureModels(parse_model_overrides(swaps or ()), terminal.monitor)
         report = score_video(request, features, terminal.monitor, open_judge)
 
         text = report.describe()

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..backends.catalogue import File, catalogue
-from ..backends.doctor import Locator, download_gb, downloads_for
+from ..backends.doctor import FileLocator, download_gb, downloads_for
 from ..errors import InputError
 from .shared import options
 from .shared.console import command
@@ -44,7 +44,7 @@ def list_models(comfyui: options.ComfyUIFolder = None, as_json: options.Json = F
         terminal.result({"presets": presets, "models": models}, "\n".join(lines))
 
 
-def _download_status(name: str, locator: Locator | None) -> dict[str, Any]:
+def _download_status(name: str, locator: FileLocator | None) -> dict[str, Any]:
     """Returns the size of a preset or model in each of its two forms, and whether it is installed."""
     model = catalogue().models.get(name)
     if locator is None and model and not model.repository:

@@ -10,7 +10,7 @@ from ..harness.game import Play
 from ..harness.intent import split_actions
 from ..harness.loading import load_world
 from ..harness.starting_values import read_starting_values
-from ..judge.checklist import FRAMES
+from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..pipeline.record import Settings
 from .shared import options
 from .shared.console import command
@@ -45,10 +45,10 @@ def play_world(
     future_frame: Annotated[
         bool | None, typer.Option(help="Paint an end frame. By default, unless the renderer follows the scene.")
     ] = None,
-    edit_attempts: options.Attempts = options.DEFAULTS.edit_attempts,
-    render_attempts: options.Attempts = options.DEFAULTS.render_attempts,
+    edit_attempts: options.Attempts = options.DEFAULT_SETTINGS.edit_attempts,
+    render_attempts: options.Attempts = options.DEFAULT_SETTINGS.render_attempts,
     on_failure: options.Failure = "keep",
-    frames: options.JudgeFrames = FRAMES,
+    frames: options.JudgeFrames = DEFAULT_JUDGE_FRAMES,
     hold_colour: options.HoldColour = True,
     judge: Annotated[bool, typer.Option(help="Check each clip. Without it they are unscored.")] = True,
     *,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..pipeline.cache import LIMIT_GB
+from ..pipeline.cache import DEFAULT_LIMIT_GB
 from .shared import options
 from .shared.console import command
 
@@ -12,7 +12,7 @@ _BYTES_PER_MB = 1e6
 
 
 def prune(
-    keep_gb: Annotated[float, typer.Option(min=0, help="How much to keep; 0 empties it.")] = LIMIT_GB,
+    keep_gb: Annotated[float, typer.Option(min=0, help="How much to keep; 0 empties it.")] = DEFAULT_LIMIT_GB,
     cache: options.CacheFolder = None,
     as_json: options.Json = False,
 ) -> None:

@@ -8,7 +8,7 @@ import typer
 from ..media.store import Store
 from ..state.corrections import correct
 from ..state.state import State
-from ..state.words import describe
+from ..state.words import describe_state
 from .shared import options
 from .shared.console import command
 
@@ -22,7 +22,7 @@ def show(file: _StateFile, as_json: options.Json = False) -> None:
     """Print a state."""
     with command(as_json) as terminal:
         state = State.read(file)
-        terminal.result(state.model_dump(mode="json"), describe(state))
+        terminal.result(state.model_dump(mode="json"), describe_state(state))
 
 
 @app.command("correct")
@@ -38,4 +38,4 @@ def correct_state(
         corrected = correct(original, "\n".join(corrections))
         frames_beside_original = Store(file.parent)
         corrected.save(out, frames_beside_original)
-        terminal.result(corrected.model_dump(mode="json"), describe(corrected))
+        terminal.result(corrected.model_dump(mode="json"), describe_state(corrected))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..backends.catalogue import catalogue
-from ..judge.checklist import FRAMES
+from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..media.images import read_image
 from ..media.video import sample_frames
 from ..pipeline.record import Settings
@@ -29,7 +29,7 @@ def _repeated(name: str, text: str, panel: str) -> object:
 
 
 @with_option_groups
-def tell_story(
+def make_story_film(
     script: Annotated[Path, typer.Argument(help="One shot to a line, with CUT: before a cut; or ST-Bench's JSON.")],
     out: Annotated[Path | None, typer.Option(help="The story's folder; by default out/<script>.")] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Only list the shots. No model is loaded.")] = False,
@@ -62,10 +62,10 @@ def tell_story(
         int, typer.Option(min=1, max=MAX_STEPS, help="For a shot whose keyframes are far apart.")
     ] = DEFAULT_STEPS,
     hold_colour: options.HoldColour = True,
-    edit_attempts: options.Attempts = options.DEFAULTS.edit_attempts,
-    render_attempts: options.Attempts = options.DEFAULTS.render_attempts,
+    edit_attempts: options.Attempts = options.DEFAULT_SETTINGS.edit_attempts,
+    render_attempts: options.Attempts = options.DEFAULT_SETTINGS.render_attempts,
     on_failure: options.Failure = "keep",
-    frames: options.JudgeFrames = FRAMES,
+    frames: options.JudgeFrames = DEFAULT_JUDGE_FRAMES,
     *,
     models: options.FilmOptions,
     cache: options.CacheFolder = None,
@@ -93,7 +93,7 @@ def tell_story(
         for warning in directions_file.warnings():
             terminal.say(warning)
         directions_file.check_approval(requests)
-        options.make_out(folder, store)
+        options.make_output_folder(folder, store)
         directions_file.add(requests, seed, store)
 
         settings = Settings(

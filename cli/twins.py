@@ -31,7 +31,7 @@ def write_world_twins(
     with command(as_json) as terminal:
         loaded_world = load_world(world)
         store = options.open_cache(cache)
-        options.make_out(out, store)
+        options.make_output_folder(out, store)
         model_choice = options.ModelChoice(preset, editor=editor, offload=offload, yes=yes)
         backends = model_choice.open(store, terminal, render=False, read=False)
 

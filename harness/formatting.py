@@ -3,7 +3,7 @@
 from typing import Any
 
 from .game import Play
-from .schema.variables import Ledger, Variable, spell
+from .schema.variables import Ledger, Variable, format_literal
 from .schema.world import World
 
 
@@ -28,7 +28,7 @@ def without_hidden(world: World, ledger: Ledger) -> Ledger:
     return {path: value for path, value in ledger.items() if not world.state[path].hidden}
 
 
-def known_values(play: Play) -> list[tuple[str, str]]:
+def values_for_player(play: Play) -> list[tuple[str, str]]:
     """Returns the label and value of each variable on the HUD, or if there is none, of each that is not hidden."""
     variables = {path: variable for path, variable in play.world.state.items() if variable.on_hud}
     if not variables:
@@ -38,7 +38,7 @@ def known_values(play: Play) -> list[tuple[str, str]]:
 
 def describe_status(play: Play) -> str:
     """Returns a line of the values that the player may know, and a line with the legal actions or the ending."""
-    values = " | ".join(f"{label}: {value}" for label, value in known_values(play))
+    values = " | ".join(f"{label}: {value}" for label, value in values_for_player(play))
     ending = play.ending
     if ending:
         return f"{values}\nThe end: {ending}. {play.world.endings[ending].says}".strip()
@@ -68,7 +68,7 @@ def describe_last_turn(play: Play) -> str:
 
     changes = without_hidden(play.world, _last_changes(play))
     if changes:
-        assignments = ", ".join(f"{path} = {spell(value)}" for path, value in changes.items())
+        assignments = ", ".join(f"{path} = {format_literal(value)}" for path, value in changes.items())
         details.append(f"Now: {assignments}")
 
     details.extend(str(observation) for observation in turn.state.observations)

@@ -15,7 +15,7 @@ from .compile.cast import cast_entity_ids
 from .compile.scene_keyframes import view_after
 from .compile.transition import compile_turn
 from .schema.scene_schema import DEFAULT_VIEW
-from .schema.variables import Ledger, spell
+from .schema.variables import Ledger, format_literal
 from .schema.world import World
 from .starting_values import validate_values
 from .turns import TurnResult, legal_actions, resolve_turn, seeded_dice
@@ -117,7 +117,9 @@ class Play:
             if path not in play.ledger:
                 raise InputError(f"there is no longer a variable {path}.")
             if play.ledger[path] != saved_value:
-                raise InputError(f"{path} was {spell(saved_value)}, and would now be {spell(play.ledger[path])}.")
+                raise InputError(
+                    f"{path} was {format_literal(saved_value)}, and would now be {format_literal(play.ledger[path])}."
+                )
         return play
 
     @property
@@ -162,32 +164,32 @@ class Play:
             raise InputError(f"A game can have at most {MAX_TURNS} turns.")
         return resolve_turn(self.world, self.ledger, action, seeded_dice(self.game.seed, turn=played))
 
-    def transition(self, turn_result: TurnResult, before: State | None = None) -> Transition:
-        """Returns the prompts and checks for filming a turn.
+    def transition(self, settlement: TurnResult, before: State | None = None) -> Transition:
+        """Returns the prompts and checks for filming a turn, whose result `settlement` comes from `settle`.
 
         `before` is this game's state once it has been given a first frame. By default it is the state as it stands.
         """
         before = before or self.state
-        after = self._apply_result(before, turn_result)
-        return compile_turn(self.world, turn_result, before, after, self.view)
+        after = self._apply_result(before, settlement)
+        return compile_turn(self.world, settlement, before, after, self.view)
 
-    def after(self, turn_result: TurnResult, filmed: State | None = None, **facts: Any) -> "Play":
+    def after(self, settlement: TurnResult, filmed: State | None = None, **facts: Any) -> "Play":
         """Returns the game with one more turn.
 
         `filmed` is the state after the turn's clip, if it has one. Its ledger is not trusted: only the observations
         that the world allows count. `facts` are further fields of the new `Turn`, such as `clip`.
         """
         if filmed is None:
-            state = self._apply_result(self.state.but(last_frame=None), turn_result)
+            state = self._apply_result(self.state.but(last_frame=None), settlement)
         else:
-            state = self._apply_result(filmed, turn_result)
+            state = self._apply_result(filmed, settlement)
             state = self._apply_observations(state, filmed)
         turn = Turn(
-            action=turn_result.action,
-            fired=tuple(fired.label for fired in turn_result.fired_rules),
-            story=turn_result.story,
-            cut=turn_result.cut or self.state.last_frame is None,
-            view=view_after(turn_result, self.view),
+            action=settlement.action,
+            fired=tuple(fired.label for fired in settlement.fired_rules),
+            story=settlement.story,
+            cut=settlement.cut or self.state.last_frame is None,
+            view=view_after(settlement, self.view),
             state=state.but(turn=len(self.game.turns) + 1),
             **facts,
         )

@@ -11,7 +11,7 @@ from typing import Any
 from PIL import Image, ImageDraw
 
 from ..media.images import Picture, Size
-from ..media.lettering import font_for, wrap
+from ..media.lettering import font_for, wrap_text
 from ..media.marks import AMBER, INK
 from .formatting import display_value, variable_label
 from .schema.variables import Variable
@@ -110,7 +110,7 @@ class _Painter:
         self._draw.rounded_rectangle(box, radius=self._unit * _CORNER_RADIUS, fill=colour)
 
     def wrap(self, text: str, size: float, max_width: float, max_lines: int) -> list[str]:
-        return wrap(text, font_for(text, size * self._unit), max_width * self._unit, max_lines)
+        return wrap_text(text, font_for(text, size * self._unit), max_width * self._unit, max_lines)
 
     def text_width(self, text: str, size: float) -> float:
         return font_for(text, size * self._unit).getlength(text) / self._unit

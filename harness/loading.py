@@ -11,9 +11,9 @@ from .schema.validation import build_world
 from .schema.world import World
 
 EXAMPLES_FOLDER = Path(__file__).parents[1] / "worlds"
-WORLD = "lighthouse"
+DEMO_WORLD = "lighthouse"
 """The example that the demo and the workflows play."""
-WALKTHROUGH = ("open_crate", "go_to_wood", "unlock_chest", "rest", "climb_cliff", "light_lamp")
+DEMO_WALKTHROUGH = ("open_crate", "go_to_wood", "unlock_chest", "rest", "climb_cliff", "light_lamp")
 """The shortest way to win that example."""
 
 _SECTIONS_WITH_REMOVABLE_ENTRIES = ("objects", "moves")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ..errors import InputError
-from ..state.words import sentence
+from ..state.words import as_sentence
 from .rules.evaluation import Dice, RuleError, Scope
 from .schema.document import KeyPath
 from .schema.scene_schema import Pose
@@ -102,7 +102,7 @@ class TurnResult:
             if fired.action:
                 texts.append(fired.action.does)
             texts.extend(fired.narration)
-        return " ".join(sentence(text) for text in texts)
+        return " ".join(as_sentence(text) for text in texts)
 
     @property
     def cut(self) -> bool:

@@ -8,13 +8,13 @@ from ..backends.protocols import SILENT, VLM, Monitor, Part, Reasoner, View, cho
 from ..media.images import Picture
 from ..media.marks import is_storyboard
 from ..media.store import Store
-from ..state.checklist import WHICH, YES_NO, Answer, Checklist, Question, Scope, Verdict
+from ..state.checklist import WHICH_IS_TRUE, YES_NO, Answer, Checklist, Question, Scope, Verdict
 from ..state.numbers import numbers_in
 from .frame_checks import MAX_COUNTED, FrameChecker
 from .frame_questions import as_frame_question
 from .motion import is_frozen
 
-FRAMES = 8
+DEFAULT_JUDGE_FRAMES = 8
 """How many frames of a clip the VLM is shown by default."""
 
 # The reasons for which a question is left unscored.
@@ -32,7 +32,7 @@ Probabilities = dict[str, float]
 """The probability of each option of one question."""
 
 
-def asked_order(question: Question) -> int:
+def question_order(question: Question) -> int:
     """Returns a sort key that puts questions in the order in which they are asked and answered."""
     return _GROUP_ORDER.index(question.group)
 
@@ -100,7 +100,7 @@ def ask_checklist(
     option in each position. The reasoner is used only for a small VLM, to turn a question into checks of single frames.
     """
     questioner = _Questioner(vlm, store, frames, monitor, context, balanced, reasoner)
-    questions = sorted(checklist.questions, key=asked_order)
+    questions = sorted(checklist.questions, key=question_order)
     exposure_questions = [question for question in questions if question.group == "exposure"]
     other_questions = [question for question in questions if question.group != "exposure"]
 
@@ -158,7 +158,7 @@ class _Questioner:
         checker = self._checker
         probabilities: dict[Question, Probabilities | None] = {}
         for question in questions:
-            if question.text == WHICH and not question.references:
+            if question.text == WHICH_IS_TRUE and not question.references:
                 probabilities[question] = checker.p_statements(question)
             elif question.glances:
                 probabilities[question] = _yes_or_no(checker.p_yes(question))

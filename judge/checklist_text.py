@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from ..errors import InputError
 from ..state.checklist import MAX_QUESTIONS, YES_NO, Checklist, Question, Scope
-from ..state.values import explain
+from ..state.values import explain_validation_error
 
 MAX_CHECKLIST_BYTES = 1 << 18
 
@@ -43,7 +43,7 @@ def read_checklist(text: str, references: Sequence[str] = (), origin: str = "Che
         except InputError as error:
             raise InputError(f"{origin}, line {number}: {error}") from error
         except ValidationError as error:
-            raise InputError(f"{origin}, line {number}: {explain(error)}") from error
+            raise InputError(f"{origin}, line {number}: {explain_validation_error(error)}") from error
 
     if not questions:
         raise InputError(f"{origin}: there are no questions. Write one to a line, such as 'state: Is the box open?'.")

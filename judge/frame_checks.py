@@ -9,7 +9,7 @@ from num2words import num2words
 
 from ..backends.protocols import VLM, Monitor, View, p_yes
 from ..media.images import Picture, image_hash
-from ..media.moments import cells_of, unlike
+from ..media.moments import changed_cells, coarse_grid
 from ..state.checklist import FrameCheck, Question
 from ..state.state import name_words
 from .frame_questions import FrameQuestion, When
@@ -29,11 +29,11 @@ _NEGATIONS = {"no", "not", "nobody", "nothing", "none"}
 _ONE_QUALITY = re.compile(r"(?P<thing>the .+) is (?P<quality>\w+)\.?", re.IGNORECASE)
 
 
-def telling_frames(frames: Sequence[Picture], most: int = MAX_MIDDLE_FRAMES) -> list[Picture]:
+def informative_frames(frames: Sequence[Picture], most: int = MAX_MIDDLE_FRAMES) -> list[Picture]:
     """Returns the frames that show most of what neither the first nor the last does, in order, and then the last."""
-    grids = [cells_of(frame) for frame in frames]
+    grids = [coarse_grid(frame) for frame in frames]
     # For each frame, the cells that look like no frame that is accounted for.
-    novel_cells = [unlike(grid, grids[0]) & unlike(grid, grids[-1]) for grid in grids]
+    novel_cells = [changed_cells(grid, grids[0]) & changed_cells(grid, grids[-1]) for grid in grids]
     chosen: list[int] = []
     while len(chosen) < most:
         novel_areas = [cells.mean() for cells in novel_cells]
@@ -41,7 +41,7 @@ def telling_frames(frames: Sequence[Picture], most: int = MAX_MIDDLE_FRAMES) -> 
             break
         best = int(np.argmax(novel_areas))
         chosen.append(best)
-        novel_cells = [cells & unlike(grid, grids[best]) for cells, grid in zip(novel_cells, grids, strict=True)]
+        novel_cells = [cells & changed_cells(grid, grids[best]) for cells, grid in zip(novel_cells, grids, strict=True)]
     middle_frames = [frames[index] for index in sorted(chosen)]
     return [*middle_frames, frames[-1]]
 
@@ -107,7 +107,7 @@ class FrameChecker:
 
     @cached_property
     def _informative_frames(self) -> list[Picture]:
-        return telling_frames(self._frames)
+        return informative_frames(self._frames)
 
     def _frames_at(self, when: When) -> Sequence[Picture]:
         if when == "at the end":

@@ -12,7 +12,7 @@ from num2words import num2words
 
 from ..backends.prompts import load_prompt, one_of
 from ..backends.protocols import Monitor, Reasoner
-from ..backends.reasoners import discard
+from ..backends.reasoners import discard_answers
 from ..state.checklist import FrameCheck, FrameCheckKind
 from ..state.inflection import plural_name, singular_name
 
@@ -61,7 +61,7 @@ def as_frame_question(reasoner: Reasoner, question: str, monitor: Monitor) -> Fr
     question = " ".join(question.split())
     reply = _REPLY.search(reasoner.write(prompt, question, _FORM, monitor))
     if reply is None:
-        discard(reasoner, prompt, question, _FORM)
+        discard_answers(reasoner, prompt, question, _FORM)
         return None
 
     when = _TIMES[reply["when"]]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..media.images import Picture
-from ..media.moments import cells_of, unlike
+from ..media.moments import changed_cells, coarse_grid
 
 MIN_CHANGE = 0.002
 """The share of a picture that must differ for there to be a change."""
@@ -11,5 +11,5 @@ MIN_CHANGE = 0.002
 
 def is_frozen(frames: Sequence[Picture]) -> bool:
     """Returns whether every frame looks like the first."""
-    first = cells_of(frames[0])
-    return all(unlike(first, cells_of(frame)).mean() <= MIN_CHANGE for frame in frames[1:])
+    first = coarse_grid(frames[0])
+    return all(changed_cells(first, coarse_grid(frame)).mean() <= MIN_CHANGE for frame in frames[1:])

@@ -6,6 +6,7 @@ denominators.
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +19,12 @@ _SEED = 0
 _PERCENTILES = (2.5, 97.5)
 _MIN_DENOMINATOR = 1e-9
 _ROUNDING_ERROR = 1e-12
+_PERCENT_DECIMALS = 6
 
 Interval = tuple[float, float]
 
 
-def rates_of(sums: np.ndarray) -> np.ndarray:
+def rates_from_sums(sums: np.ndarray) -> np.ndarray:
     """Returns the rates for an array whose last axis is a numerator and a denominator. An undefined rate is NaN."""
     numerators = sums[..., 0]
     denominators = sums[..., 1]
@@ -30,14 +32,14 @@ def rates_of(sums: np.ndarray) -> np.ndarray:
     return np.divide(numerators, denominators, out=undefined, where=denominators > _MIN_DENOMINATOR)
 
 
-def resampled(units: np.ndarray) -> np.ndarray:
+def bootstrap_rates(units: np.ndarray) -> np.ndarray:
     """Returns the rates in each bootstrap resample of the units, with shape (resamples, rates).
 
     All the rates share the same draws. An undefined rate is NaN.
     """
     flat_units = units.reshape(len(units), -1)
     sums = np.concatenate([counts @ flat_units for counts in _draw_counts(len(units))])
-    return rates_of(sums.reshape(RESAMPLES, -1, 2))
+    return rates_from_sums(sums.reshape(RESAMPLES, -1, 2))
 
 
 def _draw_counts(unit_count: int) -> Iterator[np.ndarray]:
@@ -52,7 +54,7 @@ def _draw_counts(unit_count: int) -> Iterator[np.ndarray]:
         yield counts.reshape(shape).astype(float)
 
 
-def interval(samples: np.ndarray) -> Interval | None:
+def confidence_interval(samples: np.ndarray) -> Interval | None:
     """Returns the range of the middle 95% of the samples, or None if they are all NaN."""
     defined = samples[~np.isnan(samples)]
     if len(defined) == 0:
@@ -69,8 +71,8 @@ def permutation_p(first: np.ndarray, second: np.ndarray, statistic: Callable[[np
     unit_differs = (first != second).any(axis=(1, 2))
     differences = (second - first)[unit_differs]
     swapped_amounts = np.tensordot(_swap_patterns(len(differences)), differences, 1)
-    second_scores = statistic(rates_of(second.sum(axis=0) - swapped_amounts))
-    first_scores = statistic(rates_of(first.sum(axis=0) + swapped_amounts))
+    second_scores = statistic(rates_from_sums(second.sum(axis=0) - swapped_amounts))
+    first_scores = statistic(rates_from_sums(first.sum(axis=0) + swapped_amounts))
     gaps = np.abs(second_scores - first_scores)
     real_gap = gaps[0]
     # Negating "smaller" makes an undefined gap count as a large one.
@@ -92,7 +94,7 @@ def _swap_patterns(unit_count: int) -> np.ndarray:
     return patterns
 
 
-def mcnemar(gained: int, lost: int) -> float:
+def mcnemar_p(gained: int, lost: int) -> float:
     """Returns the exact two-sided p-value of McNemar's test, from the counts of the two kinds of discordant pair."""
     from scipy.stats import binomtest
 
@@ -100,3 +102,18 @@ def mcnemar(gained: int, lost: int) -> float:
     if discordant == 0:
         return 1.0
     return float(binomtest(gained, discordant).pvalue)
+
+
+def percent(rate: Any) -> float | None:
+    """Returns a rate in percent, or None if it is None or NaN."""
+    if rate is None or np.isnan(rate):
+        return None
+    return round(100 * float(rate), _PERCENT_DECIMALS)
+
+
+def percent_bounds(samples: np.ndarray) -> list[float | None] | None:
+    """Returns the 95% interval of a rate's bootstrap samples in percent, or None if the rate is undefined."""
+    bounds = confidence_interval(samples)
+    if bounds is None:
+        return None
+    return [percent(bound) for bound in bounds]

@@ -14,7 +14,7 @@ from .matching import overlay_motion
 Grade = np.ndarray
 """A colour grade on 8-bit RGB, as a 3 by 4 array: a 3 by 3 matrix, and then a column of offsets."""
 
-NEUTRAL: Grade = np.eye(3, 4)
+NEUTRAL_GRADE: Grade = np.eye(3, 4)
 """The grade that changes nothing."""
 
 _WORKING_SIDE = 320
@@ -33,7 +33,7 @@ _MIN_EXPOSURE_RESIDUAL = 0.5
 
 
 @dataclass(frozen=True)
-class Fit:
+class ColourFit:
     """The grade that gives one picture the colour of another, and the size of that correction."""
 
     grade: Grade
@@ -41,19 +41,21 @@ class Fit:
     """How far the grade moves the pixels that show the same thing in both pictures, in 8-bit levels."""
 
 
-def graded(image: Picture, grade: Grade) -> Picture:
+def apply_grade(image: Picture, grade: Grade) -> Picture:
     """Returns a copy of the image with the grade applied."""
     return image.convert("RGB", tuple(grade.ravel().tolist()))
 
 
-def difference(first: Picture, second: Picture) -> float:
+def mean_difference(first: Picture, second: Picture) -> float:
     """Returns the mean absolute difference between two pictures, for each pixel and channel, in 8-bit levels."""
     first_pixels = np.asarray(first, np.float32)
     second_pixels = np.asarray(stretch(second, first.size), np.float32)
     return float(np.abs(first_pixels - second_pixels).mean())
 
 
-def fit_colour(image: Picture, reference: Picture, start: Grade = NEUTRAL, exposure_tolerance: float = 0) -> Fit | None:
+def fit_colour(
+    image: Picture, reference: Picture, start: Grade = NEUTRAL_GRADE, exposure_tolerance: float = 0
+) -> ColourFit | None:
     """Finds the grade that gives `image` the colour of `reference`, with `start` as the first guess.
 
     Exposure may stay as `start` leaves it, by up to the share `exposure_tolerance`.
@@ -71,7 +73,7 @@ def fit_colour(image: Picture, reference: Picture, start: Grade = NEUTRAL, expos
     shift = float(np.abs(_apply(inliers, consensus.grade) - source[consensus.inliers]).mean())
     exposure = _restore_exposure(inliers, consensus.grade, exposure_tolerance)
     correction = _compose(consensus.grade, exposure)
-    return Fit(_compose(start, correction), shift)
+    return ColourFit(_compose(start, correction), shift)
 
 
 def _corresponding_pixels(image: Picture, reference: Picture, start: Grade) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +83,7 @@ def _corresponding_pixels(image: Picture, reference: Picture, start: Grade) -> t
     small_reference = shrink(reference, _WORKING_SIDE)
     source = np.asarray(stretch(image, small_reference.size))
     target = np.asarray(small_reference)
-    started = np.asarray(graded(Image.fromarray(source), start))
+    started = np.asarray(apply_grade(Image.fromarray(source), start))
     motion = overlay_motion(target, started)
     if motion is not None:
         # What the warp uncovers is black, so it is left out below as clipped.
@@ -117,7 +119,7 @@ class _Consensus:
 
 def _fit_inliers(source: np.ndarray, target: np.ndarray) -> _Consensus:
     """Refines two first guesses, and returns the result that more pixels agree with."""
-    guesses = (NEUTRAL, _match_statistics(source, target))
+    guesses = (NEUTRAL_GRADE, _match_statistics(source, target))
     results = [_refine(guess, source, target) for guess in guesses]
     return max(results, key=lambda result: result.inlier_share)
 
@@ -167,11 +169,11 @@ def _restore_exposure(pixels: np.ndarray, grade: Grade, tolerance: float) -> Gra
     residual_if_scaled = np.abs(corrected - pixels * (1 + rise / level)).mean()
     residual_if_lifted = np.abs(corrected - (pixels + rise)).mean()
     if min(residual_if_scaled, residual_if_lifted) > max(_MIN_EXPOSURE_RESIDUAL, abs(rise) / 3):
-        return NEUTRAL
+        return NEUTRAL_GRADE
 
     tolerated_rise = float(np.clip(rise, -tolerance * level, tolerance * level))
     if residual_if_scaled < residual_if_lifted:
-        return NEUTRAL / (1 + tolerated_rise / level)
+        return NEUTRAL_GRADE / (1 + tolerated_rise / level)
     return np.column_stack([np.eye(3), np.full(3, -tolerated_rise)])
 
 

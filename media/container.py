@@ -13,7 +13,7 @@ from av.container import InputContainer
 from PIL import Image
 
 from ..errors import InputError
-from .files import replacing, require_file
+from .files import atomic_write, require_file
 from .images import Picture, stretch
 
 _SWS_BILINEAR = 0x2
@@ -74,7 +74,7 @@ def add_metadata(path: Path, entries: dict[str, str]) -> None:
     """Rewrites an MP4 with more tags. Its streams are copied, not encoded again."""
     options = {"movflags": "+faststart+use_metadata_tags"}
     with (
-        replacing(path) as scratch,
+        atomic_write(path) as scratch,
         open_video(path) as source,
         av.open(str(scratch.resolve()), "w", format="mp4", options=options) as target,
     ):

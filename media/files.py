@@ -50,7 +50,7 @@ def make_folder(folder: Path) -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yields a scratch path to write to, which replaces `path` only if the block finishes."""
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Give the name of a file to write.")
@@ -66,7 +66,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     """Writes UTF-8 text atomically, with the same line ends on every system."""
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
@@ -77,7 +77,7 @@ def write_json(path: Path, data: object) -> None:
 
 def copy_file(source: Path, target: Path) -> None:
     """Copies a file atomically."""
-    with replacing(target) as scratch:
+    with atomic_write(target) as scratch:
         shutil.copyfile(source, scratch)
 
 
@@ -144,7 +144,7 @@ def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def inside(folder: Path, name: str, follow_links: bool = True) -> Path:
+def path_inside(folder: Path, name: str, follow_links: bool = True) -> Path:
     """Returns the path of `name` under `folder`. Names come from shared files, so one that leads outside is refused.
 
     Datasets are commonly links into a download cache. For them, `follow_links=False` checks only the name itself.

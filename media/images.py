@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 from ..errors import InputError
-from .files import HASH_LENGTH, replacing, require_file
+from .files import HASH_LENGTH, atomic_write, require_file
 
 Picture = Image.Image
 Size = tuple[int, int]
@@ -40,7 +40,7 @@ def _to_rgb(image: Picture) -> Picture:
 
 def write_png(path: Path, image: Picture) -> None:
     """Writes an image atomically, as a PNG."""
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         image.save(scratch, format="PNG", compress_level=_PNG_COMPRESSION)
 
 

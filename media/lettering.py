@@ -30,7 +30,7 @@ def _load_font(size: int, needs_cjk: bool) -> Font:
     return ImageFont.load_default(size)
 
 
-def wrap(text: str, font: Font, width: float, max_lines: int) -> list[str]:
+def wrap_text(text: str, font: Font, width: float, max_lines: int) -> list[str]:
     """Breaks text into lines no wider than `width`. If `max_lines` cannot hold it, the last ends in an ellipsis."""
     lines: list[str] = []
     rest = " ".join(text.split())

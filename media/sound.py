@@ -13,7 +13,7 @@ from av.container import InputContainer, OutputContainer
 
 from .container import open_video
 
-RATE = 48_000
+SAMPLE_RATE = 48_000
 """The number of samples in a second."""
 
 Sound = Iterable[np.ndarray]
@@ -51,13 +51,13 @@ def read_sound(path: Path) -> Iterator[np.ndarray]:
         video = container.streams.video[0]
         video_start = float((video.start_time or 0) * (video.time_base or 0))
         audio_start = first_frame.time or 0
-        delay = round((audio_start - video_start) * RATE)
+        delay = round((audio_start - video_start) * SAMPLE_RATE)
         blocks = _resample(chain([first_frame], frames))
         yield from _silence(max(0, delay))
         yield from excerpt(blocks, skip=max(0, -delay))
 
 
-def from_samples(samples: np.ndarray, rate: int) -> Sound:
+def sound_from_samples(samples: np.ndarray, rate: int) -> Sound:
     """Converts an array with a row for each channel, at any sample rate, to a Sound."""
     return _resample([_to_audio_frame(samples, rate)])
 
@@ -87,20 +87,20 @@ class SoundWriter:
 
     def __init__(self, container: OutputContainer, sound: Sound) -> None:
         self._container = container
-        self._stream = container.add_stream("aac", RATE, layout="stereo")
+        self._stream = container.add_stream("aac", SAMPLE_RATE, layout="stereo")
         self._blocks = iter(sound)
         self._pending = _silent_block(0)
         self._samples_written = 0
 
     def write_until(self, seconds: float) -> None:
         """Writes the sound up to this time in the video, with silence if the sound has run out."""
-        end = round(seconds * RATE)
+        end = round(seconds * SAMPLE_RATE)
         while self._samples_written < end:
             needed = end - self._samples_written
             if not self._pending.size:
                 self._pending = next(self._blocks, _silent_block(needed))
                 continue
-            frame = _to_audio_frame(self._pending[:, :needed], RATE)
+            frame = _to_audio_frame(self._pending[:, :needed], SAMPLE_RATE)
             frame.pts = self._samples_written
             self._pending = self._pending[:, needed:]
             self._samples_written += frame.samples
@@ -121,7 +121,7 @@ def _decode_audio(container: InputContainer) -> Iterator[av.AudioFrame]:
 
 
 def _resample(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
-    resampler = av.AudioResampler(_PLANAR_FLOAT, "stereo", RATE)
+    resampler = av.AudioResampler(_PLANAR_FLOAT, "stereo", SAMPLE_RATE)
     for frame in chain(frames, [None]):  # None flushes the resampler.
         for resampled in resampler.resample(frame):
             yield resampled.to_ndarray()
@@ -137,8 +137,8 @@ def _to_audio_frame(samples: np.ndarray, rate: int) -> av.AudioFrame:
 
 def _silence(length: int) -> Iterator[np.ndarray]:
     """Yields `length` samples of silence, at most a second at a time."""
-    for start in range(0, length, RATE):
-        yield _silent_block(min(RATE, length - start))
+    for start in range(0, length, SAMPLE_RATE):
+        yield _silent_block(min(SAMPLE_RATE, length - start))
 
 
 def _silent_block(length: int) -> np.ndarray:

@@ -13,14 +13,14 @@ from av.video.reformatter import ColorRange, Colorspace
 
 from ..errors import InputError
 from .container import EXACT_CONVERSION, decode_error, decode_frames, open_video, upright_picture
-from .files import replacing
+from .files import atomic_write
 from .images import Picture, Size
 from .sound import Sound, SoundWriter
 
 Window = tuple[float, float]
 """A part of a clip, as its start and its duration in seconds. A duration of 0 runs to the end."""
 
-WHOLE: Window = (0.0, 0.0)
+WHOLE_CLIP: Window = (0.0, 0.0)
 """The window that is all of a clip."""
 
 _ASSUMED_FPS = 25
@@ -49,7 +49,7 @@ class Header(NamedTuple):
     draft: bool
 
 
-def measure(path: Path) -> Header:
+def read_header(path: Path) -> Header:
     """Returns a video file's header. It is to be trusted only for clips that this package wrote."""
     with open_video(path) as container:
         stream = container.streams.video[0]
@@ -80,7 +80,7 @@ def read_frames(path: Path) -> Generator[Picture, None, None]:
             yield upright_picture(frame, container)
 
 
-def at_rate(path: Path, fps: float) -> Iterator[Picture]:
+def read_frames_at_rate(path: Path, fps: float) -> Iterator[Picture]:
     """Yields a video's frames at another frame rate, ending on its true last frame.
 
     Frames are repeated or dropped, so the clip keeps its speed.
@@ -112,7 +112,7 @@ def _timed_frames(container: InputContainer) -> Iterator[tuple[float, av.VideoFr
         yield time, frame
 
 
-def spread(positions: Sequence[float], count: int) -> list[int]:
+def evenly_spaced_indices(positions: Sequence[float], count: int) -> list[int]:
     """Returns the indices of up to `count` of the sorted positions, at even steps. The last is always among them."""
     if len(positions) <= count:
         return list(range(len(positions)))
@@ -125,7 +125,7 @@ def _index_at_or_before(positions: Sequence[float], target: float) -> int:
     return max(0, bisect.bisect_right(positions, target) - 1)
 
 
-def thin(frames: Iterable[Picture], count: int) -> list[Picture]:
+def sample_stream(frames: Iterable[Picture], count: int) -> list[Picture]:
     """Returns up to `count` evenly spaced frames of a stream of unknown length, ending with its last.
 
     It holds one frame in every `stride`, and doubles the stride whenever it holds too many.
@@ -141,10 +141,10 @@ def thin(frames: Iterable[Picture], count: int) -> list[Picture]:
             held = {position: picture for position, picture in held.items() if position % stride == 0}
         held[index] = frame
     positions = list(held)
-    return [held[positions[index]] for index in spread(positions, count)]
+    return [held[positions[index]] for index in evenly_spaced_indices(positions, count)]
 
 
-def sample_frames(path: Path, count: int, window: Window = WHOLE) -> list[Picture]:
+def sample_frames(path: Path, count: int, window: Window = WHOLE_CLIP) -> list[Picture]:
     """Returns up to `count` upright frames at even times, in order, ending with the true last frame.
 
     Times come from the packets, since headers misstate both length and frame rate.
@@ -202,7 +202,7 @@ def _sample_by_seeking(path: Path, count: int, window: Window) -> list[Picture] 
             return None
         start = index.frames[0]
         timestamps = [pts for pts in index.frames if _is_within(float((pts - start) * stream.time_base), window)]
-        targets = [timestamps[position] for position in spread(timestamps, count)]
+        targets = [timestamps[position] for position in evenly_spaced_indices(timestamps, count)]
 
         pictures: list[Picture] = []
         frames: Iterator[av.VideoFrame] = iter(())
@@ -244,7 +244,7 @@ def _sample_by_decoding(path: Path, count: int, window: Window) -> list[Picture]
         times = sorted(time for time, _ in _timed_frames(container))
     indices = [index for index, time in enumerate(times) if _is_within(time - times[0], window)]
     times_in_window = [times[index] for index in indices]
-    wanted = {indices[position] for position in spread(times_in_window, count)}
+    wanted = {indices[position] for position in evenly_spaced_indices(times_in_window, count)}
     with open_video(path) as container:
         frames = decode_frames(container)
         return [upright_picture(frame, container) for index, frame in enumerate(frames) if index in wanted]
@@ -254,7 +254,7 @@ def write_video(
     path: Path, frames: Iterable[Picture], fps: float, draft: bool = False, sound: Sound | None = None
 ) -> int:
     """Streams frames of one size into an H.264 MP4, and returns how many there were. The sound ends when they do."""
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         with av.open(str(scratch.resolve()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
             if draft:
                 container.metadata["comment"] = _DRAFT_COMMENT

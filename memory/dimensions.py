@@ -45,8 +45,8 @@ SUBSETS = {
 }
 """MBench's four subsets, each with its dimensions."""
 
-MBENCH = tuple(chain.from_iterable(SUBSETS.values()))
-STORY = ("aesthetic", "prompt_following", "consistency")
+MBENCH_DIMENSIONS = tuple(chain.from_iterable(SUBSETS.values()))
+STORY_DIMENSIONS = ("aesthetic", "prompt_following", "consistency")
 
 _TRIGGER_EVENTS = {
     "human": "a person goes out of sight and later comes back",
@@ -59,8 +59,8 @@ _MAX_CAPTION_CHARACTERS = 1700
 
 def select_dimensions(names: Sequence[str]) -> list[str]:
     """Returns the dimensions that `names` asks for, singly or by group. No names means all of them."""
-    choices: dict[str, Sequence[str]] = {**SUBSETS, "story": STORY}
-    for dimension in (*MBENCH, *STORY):
+    choices: dict[str, Sequence[str]] = {**SUBSETS, "story": STORY_DIMENSIONS}
+    for dimension in (*MBENCH_DIMENSIONS, *STORY_DIMENSIONS):
         choices[dimension] = [dimension]
     dimensions: list[str] = []
     for name in names or choices:
@@ -82,20 +82,20 @@ def measure_dimensions(footage: Footage, names: Iterable[str], monitor: Monitor 
     return scores
 
 
-def trigger(subset: str, context: VideoContext) -> Question:
+def trigger_question(subset: str, context: VideoContext) -> Question:
     """Returns the question of whether a video tests memory at all: whether anything leaves and comes back."""
     event = _TRIGGER_EVENTS[subset].format(subject=context.subject or "main object")
     return Question(text=f"Does this happen in the video: {event}?", group="exposure")
 
 
-def rating(name: str, context: VideoContext) -> Question:
+def rating_question(name: str, context: VideoContext) -> Question:
     """Returns the question that has a VLM rate one of RATINGS from 1 to 5."""
     captions = " ".join(context.captions)[:_MAX_CAPTION_CHARACTERS]
     text = f'The video was to show this: "{captions}"\n{RATINGS[name]}'
     return Question(text=text, options=("1", "2", "3", "4", "5"), expected="5")
 
 
-def rated(name: str, answer: str) -> float:
+def rating_to_score(name: str, answer: str) -> float:
     """Converts a rating from 1 to 5 into a score. Progress runs from 0 to 1, and correctness from 0.2 to 1."""
     if name == "state_progress":
         return (int(answer) - 1) / 4
@@ -109,7 +109,7 @@ def m_score(coverage: np.ndarray, reliability: np.ndarray) -> np.ndarray:
     return np.where(both_positive, 2 * coverage * reliability / safe_sum, 0.0)
 
 
-def substitutions(models: Mapping[str, str]) -> list[str]:
+def substitution_notes(models: Mapping[str, str]) -> list[str]:
     """Returns a note that names each model, by role, that is not the published one. If all are, the list is empty."""
     replaced = []
     for role, entry in catalogue().measures.items():

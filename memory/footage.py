@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..backends.features import Features, MissingRequirement
+from ..backends.features import FeatureModels, MissingRequirement
 from ..errors import InputError
 from ..media.images import Picture, shrink
-from ..media.video import spread
+from ..media.video import evenly_spaced_indices
 from ..state.values import Value
 from .geometry import Geometry
 
@@ -57,7 +57,7 @@ class Footage:
     times: np.ndarray
     """When each frame is shown, from 0 to 1."""
     context: VideoContext
-    features: Features
+    features: FeatureModels
     geometry: Geometry | None = None
     geometry_error: str = ""
     """Why there is no geometry, if a file was given and could not be read."""
@@ -107,7 +107,7 @@ def frame_count(context: VideoContext) -> int:
 def read_footage(
     read_frames: Callable[[], Iterable[Picture]],
     context: VideoContext,
-    features: Features,
+    features: FeatureModels,
     geometry: Geometry | None = None,
 ) -> Footage:
     """Samples a video's frames at the geometry's times, or else at even steps.
@@ -120,7 +120,7 @@ def read_footage(
     if geometry:
         indices = (geometry.times * (total - 1)).round().astype(int).tolist()
     else:
-        indices = spread(range(total), frame_count(context))
+        indices = evenly_spaced_indices(range(total), frame_count(context))
     sampled = {index: shrink(frame, _LONGEST_SIDE) for index, frame in enumerate(read_frames()) if index in indices}
     return Footage(
         frames=[sampled[index] for index in indices],

@@ -15,11 +15,11 @@ import numpy as np
 from ..errors import InputError
 from ..media.files import require_file
 from ..media.images import Size
-from ..media.video import spread
+from ..media.video import evenly_spaced_indices
 from ..scene.motion import scene_at
 from ..state.scene import Staging
 
-Poses = Literal["world-to-camera", "camera-to-world"]
+PoseConvention = Literal["world-to-camera", "camera-to-world"]
 """Which way a file's extrinsic matrices map."""
 
 _MAX_UNPACKED_BYTES = 4 << 30
@@ -101,7 +101,7 @@ def rotation_vector(pose: np.ndarray) -> np.ndarray:
     return Rotation.from_matrix(matrix).as_rotvec()
 
 
-def read_geometry(path: Path, poses: Poses, count: int) -> Geometry:
+def read_geometry(path: Path, poses: PoseConvention, count: int) -> Geometry:
     """Reads up to `count` frames of a results.npz, whose frames are taken to span the video evenly.
 
     No pickle is ever loaded.
@@ -121,7 +121,7 @@ def _check_unpacked_size(path: Path) -> None:
         raise InputError(f"{path}: it unpacks to over {_MAX_UNPACKED_BYTES >> 30} GB.")
 
 
-def _load_geometry(path: Path, poses: Poses, count: int) -> Geometry:
+def _load_geometry(path: Path, poses: PoseConvention, count: int) -> Geometry:
     with np.load(path, allow_pickle=False) as arrays:
         depth = arrays["depth"]
         intrinsics = arrays["intrinsics"]
@@ -130,7 +130,7 @@ def _load_geometry(path: Path, poses: Poses, count: int) -> Geometry:
     _check_shapes(depth, intrinsics, extrinsics, masks)
 
     total = len(depth)
-    indices = spread(range(total), count)
+    indices = evenly_spaced_indices(range(total), count)
     matrices = np.tile(np.eye(4), (len(indices), 1, 1))
     matrices[:, :3] = extrinsics[indices, :3]
     inverses = np.linalg.inv(matrices)

@@ -8,10 +8,10 @@ from pydantic import Field
 from ..media.images import Picture
 from ..state.values import Document, FrozenMap
 from .dimension_score import DimensionScore
-from .dimensions import substitutions
+from .dimensions import substitution_notes
 from .plot import plot_scores
 
-UNLIKE = "These scores cannot be compared with MBench's leaderboard or the papers' tables."
+NOT_COMPARABLE_NOTE = "These scores cannot be compared with MBench's leaderboard or the papers' tables."
 _DRAFT_NOTE = "Draft: this film is an animatic, so its scores say nothing of a model."
 
 
@@ -34,7 +34,7 @@ class MemoryScore(Document):
             notes.append("No VLM checked whether anything leaves and comes back.")
         elif not self.triggered:
             notes.append("Nothing leaves and comes back, so the M-Score is 0.")
-        return [*notes, *substitutions(self.models), UNLIKE]
+        return [*notes, *substitution_notes(self.models), NOT_COMPARABLE_NOTE]
 
     def describe(self) -> str:
         """Returns a line for each dimension, and then the notes."""

@@ -7,20 +7,28 @@ from typing import Protocol
 
 import numpy as np
 
-from ..backends.features import Features
+from ..backends.features import FeatureModels
 from ..backends.protocols import VLM, Monitor, Reasoner
 from ..errors import InputError
-from ..judge.checklist import FRAMES, judge_challenge
+from ..judge.checklist import DEFAULT_JUDGE_FRAMES, judge_challenge
 from ..media.images import Picture
 from ..media.marks import is_storyboard
 from ..media.store import Store
-from ..media.video import duration, measure, read_frames, spread
+from ..media.video import duration, evenly_spaced_indices, read_frames, read_header
 from ..state.checklist import Checklist
 from ..state.scene import Staging
 from .dimension_score import DimensionScore
-from .dimensions import MEASURES, RATINGS, SUBSETS, measure_dimensions, rated, rating, trigger
+from .dimensions import (
+    MEASURES,
+    RATINGS,
+    SUBSETS,
+    measure_dimensions,
+    rating_question,
+    rating_to_score,
+    trigger_question,
+)
 from .footage import Footage, VideoContext, frame_count, read_footage
-from .geometry import Poses, read_geometry, scene_geometry
+from .geometry import PoseConvention, read_geometry, scene_geometry
 from .score import MemoryReport, MemoryScore
 
 _NOT_RATED = DimensionScore(reason="It needs a VLM, and the prompts that made the video.", lacks="input")
@@ -54,7 +62,7 @@ class VideoFile:
         return duration(self.path)
 
     def is_draft(self) -> bool:
-        return measure(self.path).draft
+        return read_header(self.path).draft
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +74,7 @@ class ScoreRequest:
     context: VideoContext
     geometry_file: Path | None = None
     """A results.npz with depth and camera poses."""
-    poses: Poses = "world-to-camera"
+    poses: PoseConvention = "world-to-camera"
     staging: Staging | None = None
     """The 3D scene that the video shows. It gives the geometry if no file does."""
     subject_masks: Sequence[np.ndarray] | np.ndarray | None = None
@@ -92,7 +100,7 @@ class MemoryJudge:
 
 def score_video(
     request: ScoreRequest,
-    features: Features,
+    features: FeatureModels,
     monitor: Monitor,
     open_judge: Callable[[], MemoryJudge | None] = lambda: None,
 ) -> MemoryReport:
@@ -116,7 +124,7 @@ def score_video(
     return MemoryReport(score, seconds=request.video.seconds(), draft=request.video.is_draft())
 
 
-def _load_footage(request: ScoreRequest, features: Features) -> Footage:
+def _load_footage(request: ScoreRequest, features: FeatureModels) -> Footage:
     """Samples the video, and attaches the best geometry and masks that the request has."""
     context = request.context
     geometry = None
@@ -160,10 +168,12 @@ def _ask_judge(
     rating_names = []
     if context.captions:
         rating_names = [name for name in dimensions if name in RATINGS]
-    first_question = trigger(_trigger_subset(dimensions, context), context)
-    rating_questions = [rating(name, context) for name in rating_names]
+    first_question = trigger_question(_trigger_subset(dimensions, context), context)
+    rating_questions = [rating_question(name, context) for name in rating_names]
     checklist = Checklist(questions=(first_question, *rating_questions))
-    frames = [footage.frames[index] for index in spread(range(len(footage.frames)), FRAMES)]
+    frames = [
+        footage.frames[index] for index in evenly_spaced_indices(range(len(footage.frames)), DEFAULT_JUDGE_FRAMES)
+    ]
     verdict = judge_challenge(judge.vlm, judge.store, frames, checklist, monitor, judge.reasoner)
 
     trigger_answer, *rating_answers = verdict.answers
@@ -173,7 +183,7 @@ def _ask_judge(
     ratings = {}
     for name, answer in zip(rating_names, rating_answers, strict=True):
         if answer.answer:
-            ratings[name] = DimensionScore(value=rated(name, answer.answer))
+            ratings[name] = DimensionScore(value=rating_to_score(name, answer.answer))
         else:
             ratings[name] = DimensionScore(reason=answer.reason)
     return triggered, ratings

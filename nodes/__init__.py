@@ -13,7 +13,7 @@ NODES: list[type[io.ComfyNode]] = [
     stages.Judge,
     stages.Admit,
     stages.Continue,
-    stories.TellStory,
+    stories.MakeStory,
     stories.StoryReference,
     worlds.LoadWorld,
     worlds.TypeWorld,

@@ -19,7 +19,7 @@ from ..batch.workers.comfy_client import UPLOAD_FOLDER
 from ..batch.workers.server_worker import ARCHIVE_OUTPUT
 from ..errors import InputError
 from ..media import sample
-from ..media.files import inside, replacing
+from ..media.files import atomic_write, path_inside
 from ..pipeline.loop import Backends
 from .shared import folders, host, sockets
 from .shared.pictures import last_picture, store_video, to_images, to_video
@@ -32,7 +32,7 @@ def _case_input() -> io.Input:
 
 
 def _archive_path(name: str) -> Path:
-    return inside(Path(folder_paths.get_temp_directory()) / UPLOAD_FOLDER, name)
+    return path_inside(Path(folder_paths.get_temp_directory()) / UPLOAD_FOLDER, name)
 
 
 def _receive_task(case: str) -> Task:
@@ -59,7 +59,7 @@ def _sample_task() -> GenerationTask:
 def _send_back(advanced: Task, received: Task, case: str) -> io.NodeOutput:
     """Writes the advanced task's archive, and returns the output that tells the evaluator where it is."""
     path = _archive_path(f"done-{Path(case).name}")
-    with replacing(path) as scratch:
+    with atomic_write(path) as scratch:
         scratch.write_bytes(pack_result(advanced, received, folders.cache()))
     file = {"filename": path.name, "subfolder": UPLOAD_FOLDER, "type": "temp"}
     return io.NodeOutput(ui={ARCHIVE_OUTPUT: [file]})
@@ -169,5 +169,5 @@ class BenchStage(_CaseNode):
         cache = folders.cache()
         received = _receive_task(case)
         advanced = received.perform(Backends(cache, **models), host.monitor())
-        cache.prune_now_and_then()
+        cache.prune_if_due()
         return _send_back(advanced, received, case)

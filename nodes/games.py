@@ -62,18 +62,18 @@ class LoadGame(io.ComfyNode):
 
     @classmethod
     def execute(cls, world: World, name: str, undo: int, dice_seed: int, start: str) -> io.NodeOutput:
-        save_path = folders.newest("output", name) if name.strip() else None
+        save_path = folders.newest_saved_file("output", name) if name.strip() else None
         if save_path and save_path.exists():
             game = Game.load(save_path, folders.cache()).undone(undo)
-            play = Play.resume(world, game, origin=folders.shown(save_path))
+            play = Play.resume(world, game, origin=folders.display_name(save_path))
         else:
             play = Play.new(world, dice_seed, read_starting_values(world, start.splitlines()))
 
         turn_count = len(play.game.turns)
         heading = f"After turn {turn_count}" if turn_count else "A new game"
         # An action's button plays on the newest save, which the turn after this node moves on. So none is offered.
-        ledger_view = {**views.ledger(play), "actions": []}
-        return io.NodeOutput(play, ui=views.shown(f"{heading}\n{describe_status(play)}", ledger_view))
+        ledger_view = {**views.ledger_view(play), "actions": []}
+        return io.NodeOutput(play, ui=views.node_ui(f"{heading}\n{describe_status(play)}", ledger_view))
 
 
 class RuleExecute(io.ComfyNode):
@@ -111,8 +111,8 @@ class RuleExecute(io.ComfyNode):
         turn = choose_turn(game, action, lambda: reasoner_or_default(reasoner, vlm), monitor)
         transition = prepare_transition(turn, cache, editor, monitor)
         text = describe_last_turn(turn.add_to_game())
-        transition_view = views.transition(_without_hidden_values(game.world, transition))
-        return io.NodeOutput(transition, turn, ui=views.shown(text, transition_view))
+        transition_view = views.transition_view(_without_hidden_values(game.world, transition))
+        return io.NodeOutput(transition, turn, ui=views.node_ui(text, transition_view))
 
 
 def _without_hidden_values(world: World, transition: Transition) -> Transition:
@@ -148,7 +148,7 @@ class RecordTurn(io.ComfyNode):
         status = verdict.status if verdict else "unscored"
         play = turn.add_to_game(state, clip=clip, draft=is_draft, status=status)
         text = f"{describe_last_turn(play)}\n{describe_status(play)}"
-        return io.NodeOutput(play, ui=views.shown(text, views.ledger(play)))
+        return io.NodeOutput(play, ui=views.node_ui(text, views.ledger_view(play)))
 
 
 class SaveGame(io.ComfyNode):
@@ -210,7 +210,7 @@ class PlayEpisode(io.ComfyNode):
                 sockets.renderer(),
                 io.String.Input("actions", multiline=True, tooltip="One to a line: names, or your own words."),
                 io.Combo.Input("future_frame", options=list(_FUTURE_FRAME_CHOICES), tooltip=future_frame_tooltip),
-                *sockets.loop("worldstate/episode"),
+                *sockets.loop_inputs("worldstate/episode"),
                 sockets.Editor.Input("editor", optional=True, tooltip="Paints first frames and future frames."),
                 sockets.hold_colour(True, optional=True),
                 io.String.Input(
@@ -220,7 +220,7 @@ class PlayEpisode(io.ComfyNode):
             ],
             outputs=[io.Video.Output("film"), sockets.Game.Output("game")],
             has_intermediate_output=True,
-            hidden=host.WORKFLOW,
+            hidden=host.WORKFLOW_INPUTS,
         )
 
     @classmethod
@@ -245,7 +245,7 @@ class PlayEpisode(io.ComfyNode):
             reasoner=reasoner_or_default(reasoner, vlm),
         )
         # The last of the numbered names is the first that is not yet taken.
-        out = folders.numbered(folders.user_folder("output"), folder)[-1]
+        out = folders.numbered_paths(folders.user_folder("output"), folder)[-1]
         seeds = read_seeds(redo, MAX_TURNS, "redo")
         settings.setdefault("hold_colour", True)
         episode = Episode(
@@ -261,6 +261,6 @@ class PlayEpisode(io.ComfyNode):
         files = write_episode(play, backends.cache, out, host.monitor())
         if "film" not in files:
             raise InputError(f"No turn was played. {' '.join(descriptions)}")
-        host.stamp(files["film"], cls.hidden)
-        lines = [*descriptions, describe_status(play), f"Report: {folders.shown(files['report'])}"]
+        host.embed_workflow(files["film"], cls.hidden)
+        lines = [*descriptions, describe_status(play), f"Report: {folders.display_name(files['report'])}"]
         return io.NodeOutput(to_video(files["film"]), play, ui=ui.PreviewText("\n".join(lines)))

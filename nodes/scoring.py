@@ -7,13 +7,13 @@ from typing import Any, get_args
 from comfy_api.latest import io, ui
 from torch import Tensor
 
-from ..backends.features import Features, read_swaps
+from ..backends.features import FeatureModels, parse_model_overrides
 from ..backends.protocols import VLM, Reasoner
-from ..media.files import inside
+from ..media.files import path_inside
 from ..media.images import Picture
 from ..memory.dimensions import select_dimensions
 from ..memory.footage import VideoContext
-from ..memory.geometry import Poses
+from ..memory.geometry import PoseConvention
 from ..memory.measures.camera import CAMERA_COMMANDS
 from ..memory.scoring import MemoryJudge, ScoreRequest, score_video
 from ..state.transition import Transition
@@ -42,7 +42,9 @@ class MemoryScore(io.ComfyNode):
                 io.String.Input("subject", default="", tooltip="The object that leaves and comes back."),
                 io.Combo.Input("camera", options=["unknown", *CAMERA_COMMANDS], tooltip="What it was told to do."),
                 io.String.Input("geometry", default="", tooltip="Depth Anything 3's results.npz, in the input folder."),
-                io.Combo.Input("poses", options=list(get_args(Poses)), tooltip="What that file's extrinsics are."),
+                io.Combo.Input(
+                    "poses", options=list(get_args(PoseConvention)), tooltip="What that file's extrinsics are."
+                ),
                 io.String.Input("models", default="", tooltip="Others from the catalogue, as in features=dinov2-base."),
                 sockets.vlm(optional=True),
                 sockets.Transition.Input("transition", optional=True, tooltip="Its 3D scene gives depth and poses."),
@@ -62,7 +64,7 @@ class MemoryScore(io.ComfyNode):
         subject: str,
         camera: str,
         geometry: str,
-        poses: Poses,
+        poses: PoseConvention,
         models: str,
         vlm: VLM | None = None,
         transition: Transition | None = None,
@@ -74,7 +76,7 @@ class MemoryScore(io.ComfyNode):
         captions = [line for line in prompts.splitlines() if line.strip()]
         geometry_file = None
         if geometry.strip():
-            geometry_file = inside(folders.user_folder("input"), geometry.strip())
+            geometry_file = path_inside(folders.user_folder("input"), geometry.strip())
         request = ScoreRequest(
             video=_ComfyVideo(video),
             dimensions=dimension_names,
@@ -85,7 +87,7 @@ class MemoryScore(io.ComfyNode):
             subject_masks=None if masks is None else masks.cpu().numpy(),
         )
         monitor = host.monitor()
-        features = Features(read_swaps(models.split(","), folders=False), monitor)
+        features = FeatureModels(parse_model_overrides(models.split(","), folders=False), monitor)
         judge = MemoryJudge(vlm, reasoner, folders.cache()) if vlm else None
         report = score_video(request, features, monitor, open_judge=lambda: judge)
 

@@ -8,7 +8,7 @@ import secrets
 from comfy_api.latest import io, ui
 
 from ..backends.catalogue import catalogue
-from ..backends.doctor import Finding, downloads_for, examine
+from ..backends.doctor import Finding, check_setup, downloads_for
 from ..backends.downloads import needs_consent, require_space
 from ..media.files import digest
 from .shared import folders, host, sockets
@@ -43,7 +43,7 @@ class Doctor(_Uncached):
 
     @classmethod
     def execute(cls, preset: str) -> io.NodeOutput:
-        findings = sorted(examine(preset, folders.model_path), key=_display_order)
+        findings = sorted(check_setup(preset, folders.model_path), key=_display_order)
         return _text_output([str(finding) for finding in findings])
 
 

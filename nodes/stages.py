@@ -14,15 +14,15 @@ from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..judge.checklist import judge
 from ..judge.checklist_text import read_checklist
 from ..judge.cuts import find_cuts, with_cuts
-from ..media.moments import candidates_for, choose_moments
-from ..pipeline.loop import Backends, run_stages
+from ..media.moments import candidate_count, choose_moments
+from ..pipeline.loop import Backends, run_record
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import FILES, run_shot
 from ..pipeline.stages import admit, render_take
 from ..state.checklist import Verdict
 from ..state.state import State
 from ..state.transition import Transition
-from ..state.words import describe
+from ..state.words import describe_state
 from .shared import folders, host, sockets, views
 from .shared.pictures import all_frames, is_draft, last_picture, sample_video, to_images, to_pictures, to_video
 
@@ -72,14 +72,14 @@ class Parse(io.ComfyNode):
         connected = [videos[name] for name in sorted(videos) if videos[name] is not None]
         clips = []
         for video in connected:
-            candidates = sample_video(video, candidates_for(frames))
+            candidates = sample_video(video, candidate_count(frames))
             clips.append(choose_moments(candidates, frames))
         prompts = [prompt]
         if len(clips) > 1:
             prompts = [line for line in prompt.splitlines() if line.strip()]
         shots = match_prompts(clips, prompts)
         state = parse(vlm, folders.cache(), shots, earlier, prompt_is_evidence, host.monitor(), reasoner)
-        return io.NodeOutput(state, ui=views.shown(describe(state), views.state(state)))
+        return io.NodeOutput(state, ui=views.node_ui(describe_state(state), views.state_view(state)))
 
 
 class Update(io.ComfyNode):
@@ -107,7 +107,7 @@ class Update(io.ComfyNode):
     @classmethod
     def execute(cls, vlm: VLM, state: State, prompt: str, reasoner: Reasoner | None = None) -> io.NodeOutput:
         transition = update(vlm, folders.cache(), state, prompt, host.monitor(), reasoner)
-        return io.NodeOutput(transition, ui=views.shown(transition.describe(), views.transition(transition)))
+        return io.NodeOutput(transition, ui=views.node_ui(transition.describe(), views.transition_view(transition)))
 
 
 class Edit(io.ComfyNode):
@@ -149,12 +149,14 @@ class Edit(io.ComfyNode):
         cache = folders.cache()
         backends = Backends(cache, vlm, editor, reasoner=reasoner)
         record = Record(transition=transition, settings=Settings(**settings))
-        record = run_stages(record, backends, host.monitor(), until="render")
+        record = run_record(record, backends, host.monitor(), until="render")
 
         end_frame = to_images([cache.get(record.end_frame)])
         attempts = to_images([cache.get(still.frame) for still in record.stills])
         verdict = record.still.verdict
-        return io.NodeOutput(end_frame, verdict, attempts, ui=views.shown(record.describe(), views.verdict(verdict)))
+        return io.NodeOutput(
+            end_frame, verdict, attempts, ui=views.node_ui(record.describe(), views.verdict_view(verdict))
+        )
 
 
 class Render(io.ComfyNode):
@@ -172,7 +174,7 @@ class Render(io.ComfyNode):
                 io.Image.Input("first_frame", tooltip="Where the clip starts."),
                 io.String.Input("prompt", multiline=True, tooltip="Usually Unpack Transition's video_prompt."),
                 sockets.seed(),
-                *sockets.shape(),
+                *sockets.size_inputs(),
                 io.Image.Input("end_frame", optional=True, tooltip="Where it must end."),
                 sockets.Transition.Input(
                     "transition", optional=True, tooltip="Its 3D scene guides VACE and the draft."
@@ -202,7 +204,7 @@ class Render(io.ComfyNode):
             monitor=host.monitor(),
             staging=transition.staging if transition else None,
         )
-        cache.prune_now_and_then()
+        cache.prune_if_due()
         video = to_video(cache.clip_path(take.clip))
         last_frame = to_images([cache.get(take.last_frame)])
         return io.NodeOutput(video, last_frame)
@@ -263,7 +265,7 @@ class Judge(io.ComfyNode):
             verdict = with_cuts(verdict, cuts)
         passed = verdict.status == "pass"
         text = verdict.describe()
-        return io.NodeOutput(verdict, passed, text, ui=views.shown(text, views.verdict(verdict)))
+        return io.NodeOutput(verdict, passed, text, ui=views.node_ui(text, views.verdict_view(verdict)))
 
 
 class Admit(io.ComfyNode):
@@ -293,7 +295,7 @@ class Admit(io.ComfyNode):
         cls, transition: Transition, last_frame: Tensor, verdict: Verdict | None = None, vlm: VLM | None = None
     ) -> io.NodeOutput:
         state = admit(folders.cache(), transition, last_picture(last_frame), verdict, vlm, host.monitor())
-        return io.NodeOutput(state, ui=views.shown(describe(state), views.state(state)))
+        return io.NodeOutput(state, ui=views.node_ui(describe_state(state), views.state_view(state)))
 
 
 class Continue(io.ComfyNode):
@@ -309,12 +311,12 @@ class Continue(io.ComfyNode):
             inputs=[
                 sockets.transition(),
                 sockets.renderer(),
-                *sockets.loop("worldstate/shot"),
+                *sockets.loop_inputs("worldstate/shot"),
                 sockets.Editor.Input("editor", optional=True, tooltip="Without one there is no future frame."),
                 sockets.hold_colour(False, optional=True),
                 sockets.reasoner(),
             ],
-            hidden=host.WORKFLOW,
+            hidden=host.WORKFLOW_INPUTS,
             has_intermediate_output=True,
             outputs=[
                 io.Video.Output("video"),
@@ -337,7 +339,7 @@ class Continue(io.ComfyNode):
         **settings: Any,
     ) -> io.NodeOutput:
         cache = folders.cache()
-        out = folders.numbered(folders.user_folder("output"), folder)[-1]
+        out = folders.numbered_paths(folders.user_folder("output"), folder)[-1]
         backends = Backends(cache, vlm, editor, renderer, reasoner)
         record = Record(transition=transition, settings=Settings(future_frame=editor is not None, **settings))
         record = run_shot(record, backends, out, host.monitor())
@@ -345,7 +347,7 @@ class Continue(io.ComfyNode):
         end_frame = to_images([cache.get(record.end_frame)])
         last_frame = to_images([cache.get(record.take.last_frame)])
         video_path = out / FILES["video"]
-        host.stamp(video_path, cls.hidden)
-        text = f"{record.describe()}\nReport: {folders.shown(out / FILES['report'])}"
-        preview = views.shown(text, views.verdict(record.verdict))
+        host.embed_workflow(video_path, cls.hidden)
+        text = f"{record.describe()}\nReport: {folders.display_name(out / FILES['report'])}"
+        preview = views.node_ui(text, views.verdict_view(record.verdict))
         return io.NodeOutput(to_video(video_path), record.state, record.verdict, end_frame, last_frame, ui=preview)

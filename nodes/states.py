@@ -5,7 +5,7 @@ from comfy_api.latest import io
 from ..state.archive import from_bundle, to_bundle
 from ..state.corrections import correct
 from ..state.state import State
-from ..state.words import describe
+from ..state.words import describe_state
 from .shared import folders, sockets, views
 from .shared.pictures import to_images
 
@@ -63,7 +63,7 @@ class LoadState(io.ComfyNode):
 
     @classmethod
     def execute(cls, folder: str, name: str) -> io.NodeOutput:
-        path = folders.newest(folder, name)
+        path = folders.newest_saved_file(folder, name)
         return io.NodeOutput(State.load(path, folders.cache()))
 
 
@@ -90,8 +90,8 @@ class ViewState(io.ComfyNode):
         cache = folders.cache()
         pictures = [cache.get(frame_hash) for frame_hash in _frames_to_show(state)]
         images = to_images(pictures) if pictures else None
-        text = describe(state)
-        return io.NodeOutput(text, images, ui=views.shown(text, views.state(state)))
+        text = describe_state(state)
+        return io.NodeOutput(text, images, ui=views.node_ui(text, views.state_view(state)))
 
 
 def _frames_to_show(state: State) -> list[str]:
@@ -125,8 +125,8 @@ class CorrectState(io.ComfyNode):
         corrected = correct(state, corrections)
         if not corrections.strip():
             return io.NodeOutput(corrected)
-        view = views.state(corrected, compared_with=state)
-        return io.NodeOutput(corrected, ui=views.shown(describe(corrected), view))
+        view = views.state_view(corrected, compared_with=state)
+        return io.NodeOutput(corrected, ui=views.node_ui(describe_state(corrected), view))
 
 
 class ExportState(io.ComfyNode):
@@ -149,7 +149,7 @@ class ExportState(io.ComfyNode):
         bundle = to_bundle(state, folders.cache())
         picture_count = len(set(state.held_frames()))
         text = f"{picture_count} pictures, {len(bundle) / _BYTES_PER_MB:.1f} MB"
-        return io.NodeOutput(bundle, ui=views.shown(text, views.bundle_view(bundle)))
+        return io.NodeOutput(bundle, ui=views.node_ui(text, views.bundle_view(bundle)))
 
 
 class EmbeddedState(io.ComfyNode):
@@ -170,4 +170,4 @@ class EmbeddedState(io.ComfyNode):
     @classmethod
     def execute(cls, bundle: str) -> io.NodeOutput:
         state = from_bundle(bundle, folders.cache())
-        return io.NodeOutput(state, ui=views.shown(describe(state), views.state(state)))
+        return io.NodeOutput(state, ui=views.node_ui(describe_state(state), views.state_view(state)))

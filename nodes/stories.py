@@ -9,7 +9,7 @@ from torch import Tensor
 from ..backends.downloads import fingerprint
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..errors import InputError
-from ..media.files import inside
+from ..media.files import path_inside
 from ..media.images import Picture, read_image
 from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
@@ -26,7 +26,7 @@ Cast = io.Custom("WORLDSTATE_CAST")
 
 def _locate_picture(name: str) -> Path:
     """Returns the file that a direction names. It must be inside ComfyUI's input folder."""
-    return inside(folders.user_folder("input"), name)
+    return path_inside(folders.user_folder("input"), name)
 
 
 class StoryReference(io.ComfyNode):
@@ -54,7 +54,7 @@ class StoryReference(io.ComfyNode):
         return io.NodeOutput(new_cast)
 
 
-class TellStory(io.ComfyNode):
+class MakeStory(io.ComfyNode):
     """Makes a storyboard from a shot list and, if a renderer is connected, the film."""
 
     @classmethod
@@ -81,7 +81,7 @@ class TellStory(io.ComfyNode):
                 ),
                 io.Int.Input("max_steps", default=DEFAULT_STEPS, min=1, max=MAX_STEPS, tooltip=steps_tooltip),
                 sockets.hold_colour(True),
-                *sockets.loop("worldstate/story", folder_tooltip),
+                *sockets.loop_inputs("worldstate/story", folder_tooltip),
                 sockets.Renderer.Input("renderer", optional=True, tooltip="Without one, only the storyboard is made."),
                 io.Image.Input("first_image", optional=True, tooltip="The film's first frame."),
                 io.Video.Input("first_clip", optional=True, tooltip="A clip that the film begins with."),
@@ -94,7 +94,7 @@ class TellStory(io.ComfyNode):
                 sockets.State.Output("state", tooltip="After the last shot. Needs a renderer."),
             ],
             has_intermediate_output=True,
-            hidden=host.WORKFLOW,
+            hidden=host.WORKFLOW_INPUTS,
         )
 
     @classmethod
@@ -139,13 +139,13 @@ class TellStory(io.ComfyNode):
             cast=cast or {},
             max_steps=max_steps,
         )
-        result = make_story(story, backends, folders.named(folder), host.monitor(), locate=_locate_picture)
+        result = make_story(story, backends, folders.resolve_name(folder), host.monitor(), locate=_locate_picture)
 
         sheets = to_images([read_image(path) for path in result.sheets])
-        preview = ui.PreviewText(f"{result.describe()}\nReport: {folders.shown(result.files['report'])}")
+        preview = ui.PreviewText(f"{result.describe()}\nReport: {folders.display_name(result.files['report'])}")
         if result.state is None:
-            return io.NodeOutput(host.nothing(), sheets, host.nothing(), ui=preview)
+            return io.NodeOutput(host.skipped_output(), sheets, host.skipped_output(), ui=preview)
         # The folder's film is replaced by the next run, so what goes downstream is a copy.
         film_copy = cache.clip_path(cache.put_file(result.files["film"]))
-        host.stamp(result.files["film"], cls.hidden)
+        host.embed_workflow(result.files["film"], cls.hidden)
         return io.NodeOutput(to_video(film_copy), sheets, result.state, ui=preview)

@@ -7,17 +7,17 @@ import numpy as np
 import torch
 from comfy_api.latest import io, ui
 
-from ..backends.catalogue import catalogue
+from ..backends.canvas import default_canvas
 from ..backends.downloads import fingerprint
 from ..errors import InputError
 from ..harness.analysis.twins import MAX_PAIRS, find_twins
 from ..harness.analysis.world_check import MAX_STATES, check
 from ..harness.game import Play
 from ..harness.loading import example_worlds, load_world, read_world, with_scene_changes
-from ..harness.schema.variables import spell
+from ..harness.schema.variables import format_literal
 from ..harness.schema.world import World
-from ..media.files import inside
-from ..scene.motion import depth_picture, perform
+from ..media.files import path_inside
+from ..scene.motion import depth_picture, render_staging
 from ..state.transition import Transition
 from .shared import folders, host, sockets
 from .shared.pictures import to_images
@@ -41,7 +41,7 @@ def _world_path(choice: str) -> Path:
     example_path = example_worlds().get(choice.removeprefix(_EXAMPLE_PREFIX))
     if example_path:
         return example_path
-    return inside(folders.user_folder("input"), choice)
+    return path_inside(folders.user_folder("input"), choice)
 
 
 def _world_fingerprint(path: Path) -> str:
@@ -141,7 +141,7 @@ class RenderScene(io.ComfyNode):
             "A turn's 3D scene as plain images, for any model that takes a control video.",
             inputs=[
                 sockets.transition(),
-                *sockets.shape(),
+                *sockets.size_inputs(),
                 io.String.Input(
                     "objects", default="", tooltip="Those in the mask, separated by commas; empty for all."
                 ),
@@ -162,9 +162,9 @@ class RenderScene(io.ComfyNode):
         object_names = [name.strip() for name in objects.split(",") if name.strip()]
         mask_values = staging.mask_values(object_names)
 
-        canvas = catalogue().model("draft-renderer").canvas
+        canvas = default_canvas()
         size = canvas.size_for((canvas.width, canvas.height), width, height)
-        frames = list(perform(staging, size, canvas.length_for(length), host.monitor().report))
+        frames = list(render_staging(staging, size, canvas.length_for(length), host.monitor().report))
 
         colour = to_images([frame.picture() for frame in frames])
         depth = to_images([depth_picture(frame, staging) for frame in frames])
@@ -230,6 +230,6 @@ class FindTwins(io.ComfyNode):
             raise InputError(f"There is no pair {pair}: this world has {len(pairs)}.")
         twins = pairs[-1]
         game_a, game_b = (Play.new(world, start=side.before) for side in twins.sides)
-        values = " against ".join(spell(value) for value in twins.values)
+        values = " against ".join(format_literal(value) for value in twins.values)
         text = f"{twins.action}, with {twins.variable} at {values}"
         return io.NodeOutput(game_a, game_b, twins.action, ui=ui.PreviewText(text))

@@ -19,7 +19,7 @@ from ..media.files import digest, write_text
 from ..media.images import image_hash
 from ..media.store import Store, touch
 
-LIMIT_GB = 10.0
+DEFAULT_LIMIT_GB = 10.0
 
 _BYTES_PER_GB = 1e9
 _IN_USE_SECONDS = 3600
@@ -31,7 +31,7 @@ FilesOf = Callable[[Any], list[Path]]
 """Lists the frames and clips that a cached value refers to."""
 
 
-def default_folder() -> Path:
+def default_cache_folder() -> Path:
     """Returns the folder of the cache that is used unless another is named."""
     return Path.home() / ".cache" / "worldstate"
 
@@ -66,11 +66,11 @@ class Cache(Store):
         """Removes the value under `key`, if there is one."""
         self._value_path(key).unlink(missing_ok=True)
 
-    def get_or_compute(self, key: str, compute: Callable[[], Any], files: FilesOf = _no_files) -> Any:
-        """Returns the value under `key`, computing and saving it first if it or any of its `files` is absent."""
+    def get_or_compute(self, key: str, make: Callable[[], Any], files: FilesOf = _no_files) -> Any:
+        """Returns the value under `key`, calling `make` and saving it first if it or any of its `files` is absent."""
         value = self.get_value(key, files)
         if value is None:
-            value = compute()
+            value = make()
             self.put_value(key, value)
         return value
 
@@ -78,7 +78,7 @@ class Cache(Store):
         """Returns the files that a `Take`, in its JSON form, refers to."""
         return [self.clip_path(take["clip"]), self.frame_path(take["last_frame"])]
 
-    def prune(self, limit_gb: float = LIMIT_GB, spare_recent: bool = True) -> tuple[int, int]:
+    def prune(self, limit_gb: float = DEFAULT_LIMIT_GB, spare_recent: bool = True) -> tuple[int, int]:
         """Deletes the least recently used files down to the limit, and returns the bytes freed and the bytes left.
 
         Files used in the last hour may belong to a run in progress, so they stay unless `spare_recent` is false.
@@ -98,7 +98,7 @@ class Cache(Store):
                 remaining_bytes -= file.size
         return total_bytes - remaining_bytes, remaining_bytes
 
-    def prune_now_and_then(self) -> None:
+    def prune_if_due(self) -> None:
         """Prunes, unless that was done in the last few minutes.
 
         This is for callers that come once for each shot or stage, since pruning lists the whole cache.
@@ -110,6 +110,12 @@ class Cache(Store):
             return
         stamp.touch()
         self.prune()
+
+    # The names that these were released under.
+    kept = get_value
+    keep = put_value
+    recall = get_or_compute
+    prune_now_and_then = prune_if_due
 
     def _value_path(self, key: str) -> Path:
         return self._path(_VALUES_FOLDER, key, ".json")

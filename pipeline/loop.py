@@ -63,7 +63,7 @@ def _required(model: _T | None, description: str) -> _T:
     return model
 
 
-def run_stages(
+def run_record(
     record: Record,
     backends: Backends,
     monitor: Monitor = SILENT,
@@ -79,7 +79,7 @@ def run_stages(
     while record.next_stage not in (None, until):
         record = step(record, backends, monitor)
         save(record)
-    backends.cache.prune_now_and_then()
+    backends.cache.prune_if_due()
     if record.stopped:
         raise CheckFailed(f"Stopped after every attempt failed. {' '.join(record.flags)}")
     return record

@@ -12,7 +12,7 @@ from ..backends.downloads import Download, fingerprint
 from ..backends.local import LocalModels, default_reasoner_name, is_own_reasoner, reasoner_for
 from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, VLM, Monitor, Reasoner
 from ..backends.reasoners import own_reasoner
-from ..backends.remote.profiles import PREFIX, Profile, load_profile
+from ..backends.remote.profiles import PROFILE_PREFIX, Profile, load_profile
 from ..backends.remote.server import RemoteVLM
 from ..backends.vlm.files import find_reasoner, is_small
 from ..media.files import digest
@@ -44,10 +44,10 @@ class ModelSelection:
     threshold: float = DEFAULT_THRESHOLD
     reasoner: str | None = None
 
-    def spelling(self, role: Role) -> str:
+    def specifier(self, role: Role) -> str:
         """Returns the model for a role as a user would type it, whether it was typed or comes by default."""
         if role == "judge":
-            return self.judge or self.spelling("vlm")
+            return self.judge or self.specifier("vlm")
         if role == "reasoner" and self.vlm and not self.reasoner:
             # The preset's reasoner was chosen for the preset's VLM, which has been replaced.
             if is_own_reasoner(self._vlm_is_small()):
@@ -57,7 +57,7 @@ class ModelSelection:
         return str(getattr(self, role) or getattr(preset, role))
 
     def _vlm_is_small(self) -> bool:
-        name = self.spelling("vlm")
+        name = self.specifier("vlm")
         if name in catalogue().models:
             return catalogue().model(name).small
         profile = self.profile("vlm")
@@ -75,8 +75,8 @@ class ModelSelection:
     def source(self, role: Role) -> tuple[str, Path | None]:
         """Returns the model's name, and the folder that stands in for an editor's or renderer's weights, if any."""
         if role != "editor" and role != "renderer":
-            return self.spelling(role), None
-        name, _, folder = self.spelling(role).partition("=")
+            return self.specifier(role), None
+        name, _, folder = self.specifier(role).partition("=")
         catalogue().model(name, role)  # Raises if there is no such model.
         if not folder:
             return name, None
@@ -91,10 +91,10 @@ class ModelSelection:
 
     def profile(self, role: Role) -> Profile | None:
         """Returns the profile of the server that fills a role, or None if the model is local."""
-        name = self.spelling(role)
-        if not name.startswith(PREFIX):
+        name = self.specifier(role)
+        if not name.startswith(PROFILE_PREFIX):
             return None
-        return load_profile(name.removeprefix(PREFIX))
+        return load_profile(name.removeprefix(PROFILE_PREFIX))
 
     def label(self, role: Role) -> str:
         """Describes the model and its settings for a report, without this computer's paths."""
@@ -170,8 +170,8 @@ class ModelLoader:
     @cached_property
     def reasoner(self) -> Reasoner:
         """The selection's reasoner, with its answers cached."""
-        name = self.choice.spelling("reasoner")
-        if name == self.choice.spelling("vlm"):
+        name = self.choice.specifier("reasoner")
+        if name == self.choice.specifier("vlm"):
             return own_reasoner(self._model("vlm"))
         profile = self.choice.profile("reasoner")
         if profile:
@@ -183,7 +183,7 @@ class ModelLoader:
 
     def _model(self, role: Role) -> Any:
         """Returns the model for a role. Two roles that name the same model share it."""
-        key = self.choice.spelling(role)
+        key = self.choice.specifier(role)
         if key not in self._open_models:
             self._open_models[key] = self._open(role)
         return self._open_models[key]

@@ -8,8 +8,8 @@ from ..backends.canvas import DEFAULT_SIZE
 from ..backends.protocols import SILENT, Editor, Monitor
 from ..errors import InputError
 from ..media.images import Picture, Size, read_image
-from ..scene.motion import still
-from ..state.transition import Opening, brief
+from ..scene.motion import render_still
+from ..state.transition import Opening, build_edit_prompt
 from .cache import Cache
 from .capabilities import capabilities_of
 from .stages import paint
@@ -41,7 +41,7 @@ def first_frame(
         if opening.image_is_current or not can_paint_over:
             return base
     elif opening.scene:
-        base = still(opening.scene, size)
+        base = render_still(opening.scene, size)
         task = _PAINT_SCENE
         if not can_paint_over:
             return base
@@ -52,7 +52,9 @@ def first_frame(
         raise InputError("There is no image or scene to start from, so an editor is needed to paint the first frame.")
 
     monitor.report("Painting the first frame")
-    instruction, references = brief(f"{task} {opening.description}", opening.references, editor.max_references)
+    instruction, references = build_edit_prompt(
+        f"{task} {opening.description}", opening.references, editor.max_references
+    )
     painted = paint(
         editor, cache, base, references, instruction, caption="", seed=seed, monitor=monitor, purpose="scene"
     )

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..agent.parse import MAX_FRAMES
-from ..judge.checklist import FRAMES
+from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..state.checklist import Verdict
 from ..state.state import State
 from ..state.transition import Transition
@@ -35,7 +35,7 @@ class Settings(Value):
     edit_attempts: int = Field(default=3, ge=1, le=MAX_ATTEMPTS)
     render_attempts: int = Field(default=2, ge=1, le=MAX_ATTEMPTS)
     on_failure: OnFailure = "keep"
-    judge_frames: int = Field(default=FRAMES, ge=1, le=MAX_FRAMES)
+    judge_frames: int = Field(default=DEFAULT_JUDGE_FRAMES, ge=1, le=MAX_FRAMES)
     hold_colour: bool = False
 
     def seed_for(self, attempt: int) -> int:

@@ -13,7 +13,7 @@ from ..errors import CheckFailed, InputError
 from ..media.files import copy_file, digest
 from ..media.store import Store
 from ..state.values import Document
-from .loop import Backends, run_stages
+from .loop import Backends, run_record
 from .record import Record, Stage
 from .reports.pages import write_report
 
@@ -37,16 +37,19 @@ def check_inputs_survive(inputs: Iterable[Path], folder: Path) -> None:
             raise InputError(f"{path}: the results would overwrite this input. Give --out another folder.")
 
 
-def run_shot(record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT) -> Record:
-    """Runs a single shot to its end, and leaves its results in `folder` whether it is admitted or stopped."""
+def run_shot(record: Record, studio: Backends, folder: Path, monitor: Monitor = SILENT) -> Record:
+    """Runs a single shot to its end, and leaves its results in `folder` whether it is admitted or stopped.
+
+    `studio` holds the cache and the models.
+    """
 
     def save(current: Record) -> None:
-        current.save(folder / FILES["record"], backends.cache)
+        current.save(folder / FILES["record"], studio.cache)
         if current.next_stage is None:
-            _write_results(current, backends.cache, folder)
+            _write_results(current, studio.cache, folder)
 
     try:
-        return run_stages(record, backends, monitor, save)
+        return run_record(record, studio, monitor, save)
     except CheckFailed as error:
         raise CheckFailed(f"{error} See {folder / FILES['report']}") from error
 
@@ -78,7 +81,7 @@ def _save_or_remove(document: Document | None, target: Path, store: Store) -> No
         document.save(target, store)
 
 
-def shoot(
+def run_film_shot(
     record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT, until: Stage | None = None
 ) -> tuple[str, Record]:
     """Runs one shot of a film, and returns the name of its record's file in `folder` and the record.
@@ -92,7 +95,7 @@ def shoot(
     def save(current: Record) -> None:
         current.save(path, backends.cache)
 
-    return path.name, run_stages(record, backends, monitor, save, until)
+    return path.name, run_record(record, backends, monitor, save, until)
 
 
 def _record_name(record: Record, backends: Backends, until: Stage | None) -> str:

@@ -11,12 +11,12 @@ from ..media.files import digest
 from ..media.images import Picture, Size, cover, image_hash
 from ..media.marks import is_storyboard
 from ..media.store import Store
-from ..scene.motion import still
+from ..scene.motion import render_still
 from ..state.checklist import Verdict
 from ..state.scene import Staging
 from ..state.state import State
 from ..state.transition import Transition
-from ..state.words import sentence
+from ..state.words import as_sentence
 from .cache import Cache
 from .capabilities import capabilities_of
 from .record import Settings, Still, Take
@@ -54,7 +54,7 @@ def layout_frame(store: Store, transition: Transition) -> str | None:
     if transition.staging is None:
         return None
     size = transition.before.boundary(store).size
-    return store.put(still(transition.staging.keys[-1], size))
+    return store.put(render_still(transition.staging.keys[-1], size))
 
 
 def edit_still(
@@ -89,7 +89,7 @@ def _caption(transition: Transition) -> str:
     phrases = "; ".join(expectation.phrase for expectation in transition.must_see if not expectation.references)
     if phrases and not ending:
         ending = f"Ends on: {phrases}."
-    return f"{ending} {sentence(transition.action)}".strip()
+    return f"{ending} {as_sentence(transition.action)}".strip()
 
 
 def render_take(

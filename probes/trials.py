@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 from PIL import Image
 from pydantic import StringConstraints, create_model
 
-from ..agent.parse import FRAMES, Shot, parse
+from ..agent.parse import DEFAULT_FRAME_COUNT, Shot, parse
 from ..agent.update import update
-from ..agent.writing.transition import ground
+from ..agent.writing.transition import build_transition
 from ..backends.protocols import VLM, Monitor, Reasoner
 from ..errors import ModelError
 from ..judge.checklist import judge
-from ..judge.frame_checks import telling_frames
+from ..judge.frame_checks import informative_frames
 from ..media.images import Picture
 from ..media.moments import sample_moments
 from ..media.store import Store
@@ -22,9 +22,9 @@ from ..media.video import sample_frames
 from ..state.checklist import Checklist
 from ..state.state import State
 from ..state.values import FrozenMap, Value
+from .datasets import CLIP_SIZE, clip_path, history_path
 from .probe import VARIANTS, Fact, Probe, Variant
 from .truth import describes_fact, is_hidden, is_revealed, true_states
-from .writing import CLIP_SIZE, clip_path, history_path
 
 _BLANK_FRAME = Image.new("RGB", CLIP_SIZE, (128, 128, 128))
 _UNDECIDED = 0.5
@@ -91,19 +91,19 @@ class ProbeRunner:
         for variant in VARIANTS:
             frames = self._clip_frames(probe, variant)
             if self.vlm.small:
-                frames = telling_frames(frames)
+                frames = informative_frames(frames)
             scores[variant] = float(self._passes_in_one_call(frames, checklist))
         return Trial(chain=describes_fact(prediction, probe.fact), scores=scores)
 
     def _history_frames(self, probe: Probe) -> list[Picture]:
         if self.blank:
-            return [_BLANK_FRAME] * FRAMES
-        return sample_moments(history_path(self.dataset, probe), FRAMES)
+            return [_BLANK_FRAME] * DEFAULT_FRAME_COUNT
+        return sample_moments(history_path(self.dataset, probe), DEFAULT_FRAME_COUNT)
 
     def _clip_frames(self, probe: Probe, variant: Variant) -> list[Picture]:
         if self.blank:
-            return [_BLANK_FRAME] * FRAMES
-        return sample_frames(clip_path(self.dataset, probe, variant), FRAMES)
+            return [_BLANK_FRAME] * DEFAULT_FRAME_COUNT
+        return sample_frames(clip_path(self.dataset, probe, variant), DEFAULT_FRAME_COUNT)
 
     def _track_state(self, probe: Probe) -> Trial:
         """Tests parse and update, and returns a trial with no scores yet. A model's error fails the remaining steps."""
@@ -182,4 +182,4 @@ class ProbeRunner:
 def _true_checklist(probe: Probe) -> Checklist:
     """Returns the judge's questions for the probe's true transition."""
     before, after = true_states(probe)
-    return ground(before, after, probe.action).checklist()
+    return build_transition(before, after, probe.action).checklist()

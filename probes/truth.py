@@ -5,7 +5,7 @@ from ..state.changes import Add, Change, Move, Open, Show
 from ..state.inflection import head_noun, singular_name
 from ..state.numbers import numbers_in
 from ..state.state import Entity, State, name_words
-from ..state.words import looks, whereabouts
+from ..state.words import describe_look, describe_place
 from .probe import Fact, Probe
 from .scenery import COLOURS
 
@@ -113,7 +113,7 @@ def _matching_entities(state: State, fact: Fact) -> list[Entity]:
 
 def _describe(state: State, entity: Entity, with_side: bool) -> str:
     """Returns an entity's name and looks, and with `with_side` the side that it is on."""
-    appearance = looks(entity)
+    appearance = describe_look(entity)
     words = list(name_words(entity.name))
     if any(word in COLOURS for word in name_words(appearance)):
         # A colour in its looks is newer than one in its name.
@@ -122,7 +122,7 @@ def _describe(state: State, entity: Entity, with_side: bool) -> str:
     if with_side:
         placement = state.placement(entity.id)
         host_name = state.entity(placement.object).name if placement else ""
-        location_words = name_words(f"{whereabouts(state, entity)} {host_name}")
+        location_words = name_words(f"{describe_place(state, entity)} {host_name}")
         sides = [word for word in location_words if word in _SIDES]
         words += sides[:1]
     return " ".join(words)

@@ -21,7 +21,7 @@ END_HOLD = 0.2
 _MID_GREY = 128
 
 
-def perform(
+def render_staging(
     staging: Staging, size: Size, length: int, progress: Callable[[str, int, int], None] = lambda *_: None
 ) -> Iterator["RenderedFrame"]:
     """Renders a staging as `length` frames. While nothing moves, the last frame is yielded again."""
@@ -37,7 +37,7 @@ def perform(
         yield frame
 
 
-def still(scene: Scene, size: Size) -> Picture:
+def render_still(scene: Scene, size: Size) -> Picture:
     """Renders one scene as a picture."""
     from .raster import render
 

@@ -259,3 +259,7 @@ def _evaluate_quadratic(matrix: np.ndarray, window: _Window) -> np.ndarray:
     values += (terms[0][0] * xs + 2 * terms[0][2]) * xs
     values += (terms[1][1] * ys + 2 * terms[1][2]) * ys + terms[2][2]
     return values
+
+
+# The name that this was released under.
+Rendered = RenderedFrame

@@ -29,7 +29,7 @@ from .changes import (
 )
 from .concealment import propagate_hiding
 from .state import ENCLOSING, PLACEMENTS, Entity, Relation, Source, State
-from .values import explain
+from .values import explain_validation_error
 
 
 def apply_changes(state: State, changes: Iterable[Change], source: Source) -> State:
@@ -43,7 +43,7 @@ def apply_changes(state: State, changes: Iterable[Change], source: Source) -> St
             state = propagate_hiding(state)
         except ValidationError as error:
             subject = getattr(change, "entity", "the camera")
-            raise InputError(f"Cannot {change.op} '{subject}': {explain(error)}") from error
+            raise InputError(f"Cannot {change.op} '{subject}': {explain_validation_error(error)}") from error
     return state
 
 

@@ -9,7 +9,7 @@ from .values import Document, FrameHash, FrozenMap, Value
 
 MAX_QUESTIONS = 100
 YES_NO = ("yes", "no")
-WHICH = "Which is true of the image?"
+WHICH_IS_TRUE = "Which is true of the image?"
 """The text of a question whose options are whole statements."""
 
 Group = Literal["exposure", "state", "violation"]
@@ -68,7 +68,7 @@ class Question(Value):
     @property
     def title(self) -> str:
         """Returns the question as it is put to a reader who is not shown the options."""
-        if self.text == WHICH:
+        if self.text == WHICH_IS_TRUE:
             return f"Is this true of the image: {self.expected.rstrip('.')}?"
         return self.text
 

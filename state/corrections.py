@@ -13,7 +13,7 @@ from .apply import apply_changes
 from .changes import Add, Change, Close, Consume, Hide, Move, Open, Relate, Show
 from .concealment import concealing_host, propagate_hiding
 from .state import ENCLOSING, PLACEMENTS, Entity, State, unused_id
-from .values import explain
+from .values import explain_validation_error
 
 MAX_LINES = 500
 MAX_LINE_LENGTH = 1000
@@ -60,7 +60,7 @@ def correct(state: State, text: str, origin: str = "Corrections", conceal: bool 
         except InputError as error:
             raise InputError(f"{position}: {error}") from error
         except ValidationError as error:
-            raise InputError(f"{position}: {explain(error)}") from error
+            raise InputError(f"{position}: {explain_validation_error(error)}") from error
     return state
 
 

@@ -68,7 +68,7 @@ class ReferenceImage(Value):
         yield self.frame
 
 
-def brief(
+def build_edit_prompt(
     instruction: str, references: Iterable[ReferenceImage], max_references: int, edited: str | None = None
 ) -> tuple[str, list[str]]:
     """Returns an editor's instruction with a sentence added for each reference, and the hashes of their frames.
@@ -181,7 +181,7 @@ class Transition(Document):
         references = list(self.references)
         if layout:
             references.insert(0, ReferenceImage(entity=LAYOUT, label="", frame=layout))
-        return brief(self.edit_instruction, references, max_references, edited=self.before.last_frame)
+        return build_edit_prompt(self.edit_instruction, references, max_references, edited=self.before.last_frame)
 
     def describe(self) -> str:
         """Returns the action, what must and must not be seen, and any new notes, as text."""

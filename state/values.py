@@ -116,7 +116,7 @@ class Document(Value):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise InputError(f"{path}: {explain(error)}") from error
+            raise InputError(f"{path}: {explain_validation_error(error)}") from error
 
     @classmethod
     def load(cls: type[_D], path: Path, store: Store) -> _D:
@@ -126,7 +126,7 @@ class Document(Value):
         return value
 
 
-def explain(error: ValidationError) -> str:
+def explain_validation_error(error: ValidationError) -> str:
     """Returns a validation error's first problem as one line, such as 'entities.0.colour: unknown key.'."""
     problem = error.errors()[0]
     message = problem["msg"].removeprefix("Value error, ")

@@ -17,7 +17,7 @@ def singular_words(text: str) -> list[str]:
     return [singular_name(word) for word in name_words(text)]
 
 
-def called(entity: Entity) -> str:
+def noun_phrase(entity: Entity) -> str:
     """Returns what a sentence calls the entity: 'the apple', 'the 4 candies', 'Mara' or "Mara's pocket"."""
     if entity.count > 1:
         return f"the {entity.count} {entity.name}"
@@ -27,7 +27,7 @@ def called(entity: Entity) -> str:
     return f"the {entity.name}"
 
 
-def looks(entity: Entity) -> str:
+def describe_look(entity: Entity) -> str:
     """Returns the entity's appearance, condition and closure as one phrase, such as 'red, dented, open'."""
     parts = (entity.appearance, entity.condition, entity.closure)
     return ", ".join(part for part in parts if part)
@@ -40,7 +40,7 @@ def preposition(predicate: str) -> str:
     return predicate.replace("_", " ")
 
 
-def whereabouts(state: State, entity: Entity) -> str:
+def describe_place(state: State, entity: Entity) -> str:
     """Returns where the entity is, such as 'under the cup on the left' or 'on the sofa, on the right'.
 
     For an entity with no host, that is its own location, which may be empty.
@@ -55,29 +55,29 @@ def whereabouts(state: State, entity: Entity) -> str:
     relation = preposition(placement.predicate)
     if placement.predicate == "on" and head_noun(entity.name) == head_noun(host.name):
         relation = "on top of"
-    place = f"{relation} {called(host)} {host.location}".strip()
+    place = f"{relation} {noun_phrase(host)} {host.location}".strip()
     if entity.location and entity.location != host.location:
         return f"{place}, {entity.location}"
     return place
 
 
-def described(entity: Entity) -> str:
+def describe_entity(entity: Entity) -> str:
     """Returns the entity's name and look, such as 'the open tin, rusty'. What the name says is not repeated."""
     words_of_name = set(name_words(entity.name))
     details = [entity.appearance, entity.condition]
-    has_proper_name = called(entity) == entity.name
+    has_proper_name = noun_phrase(entity) == entity.name
     if entity.closure and has_proper_name:
         details.append(entity.closure)
     elif entity.closure and entity.closure not in words_of_name:
         entity = entity.but(name=f"{entity.closure} {entity.name}")
     new_details = [detail for detail in details if not words_of_name.issuperset(name_words(detail))]
-    return ", ".join([called(entity), *new_details])
+    return ", ".join([noun_phrase(entity), *new_details])
 
 
-def portrait(state: State, entity: Entity) -> str:
+def describe_with_place(state: State, entity: Entity) -> str:
     """Returns one phrase with all that an image model needs: what the entity is, how it looks, and where it is."""
-    description = described(entity)
-    place = whereabouts(state, entity)
+    description = describe_entity(entity)
+    place = describe_place(state, entity)
     if not place:
         return description
     if "," in description:
@@ -85,7 +85,7 @@ def portrait(state: State, entity: Entity) -> str:
     return f"{description} {place}"
 
 
-def joined(phrases: Sequence[str]) -> str:
+def join_with_and(phrases: Sequence[str]) -> str:
     """Returns the phrases as a list in prose: 'a, b and c'."""
     if not phrases:
         return ""
@@ -98,7 +98,7 @@ def capitalised(phrase: str) -> str:
     return phrase[:1].upper() + phrase[1:]
 
 
-def sentence(phrase: str) -> str:
+def as_sentence(phrase: str) -> str:
     """Returns the phrase with a capital first letter and a closing mark. An empty phrase stays empty."""
     text = capitalised(phrase.strip())
     if text and text[-1] not in _CLOSING_MARKS:
@@ -106,7 +106,7 @@ def sentence(phrase: str) -> str:
     return text
 
 
-def listing(state: State) -> list[str]:
+def state_lines(state: State) -> list[str]:
     """Returns one line for each entity that exists, and one for each relation that is not a placement."""
     lines = [_entity_line(state, entity) for entity in existing_entities(state)]
     for relation in state.relations:
@@ -119,8 +119,8 @@ def _entity_line(state: State, entity: Entity) -> str:
     facts = [f"{entity.name} ({entity.type})"]
     if entity.count > 1:
         facts.append(f"count {entity.count}")
-    if looks(entity):
-        facts.append(looks(entity))
+    if describe_look(entity):
+        facts.append(describe_look(entity))
     if entity.transparent:
         facts.append("transparent")
     placement = state.placement(entity.id)
@@ -132,9 +132,9 @@ def _entity_line(state: State, entity: Entity) -> str:
     return f"{entity.id}: {'; '.join(facts)}"
 
 
-def describe(state: State) -> str:
+def describe_state(state: State) -> str:
     """Returns the whole state as text, for a person to read."""
-    facts = listing(state)
+    facts = state_lines(state)
     facts += [f"{path} = {value}" for path, value in state.ledger.items()]
     if not facts:
         facts = ["No entities."]

@@ -139,7 +139,7 @@ def read_seeds(text: str, turns: int, origin: str) -> dict[int, int]:
     return seeds
 
 
-def redo_line(request: str, seeds: Sequence[int]) -> str:
+def redo_direction(request: str, seeds: Sequence[int]) -> str:
     """Returns the direction for a request of the form 'N', 'N=SEED' or 'N=PROMPT'. `seeds` has each shot's seed."""
     number, _, value = request.partition("=")
     number = number.strip()

@@ -9,12 +9,12 @@ from ..media.files import digest
 from ..media.images import Size, cover
 from ..media.sound import sound_if_any
 from ..media.store import Store
-from ..media.video import at_rate
+from ..media.video import read_frames_at_rate
 from ..pipeline.cache import Cache
 from ..pipeline.joins.splice import Segment
 from ..pipeline.loop import Backends
 from ..pipeline.record import Record
-from ..pipeline.results import shoot
+from ..pipeline.results import run_film_shot
 from ..state.checklist import Answer, Verdict
 from ..state.state import State
 from .board import Panel, Storyboard
@@ -37,7 +37,7 @@ def film_storyboard(
             record = _starting_from(record, state)
             step_lengths = canvas.lengths_for(record.settings.length, parts=len(panel.records))
             record = _with_shape(record, size, step_lengths[step_index])
-            filmed_name, record = shoot(record, backends, folder, monitor)
+            filmed_name, record = run_film_shot(record, backends, folder, monitor)
             filmed[filmed_name] = record
             state = record.state
         panels.append(_filmed_panel(panel, filmed, last_step=record))
@@ -84,7 +84,7 @@ def _conformed(cache: Cache, clip: str, size: Size, fps: float) -> str:
 
     def conform() -> str:
         path = cache.clip_path(clip)
-        frames = (cover(frame, size) for frame in at_rate(path, fps))
+        frames = (cover(frame, size) for frame in read_frames_at_rate(path, fps))
         new_clip, _ = cache.put_clip(frames, fps, sound=sound_if_any(path))
         return new_clip
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..agent.continuity import Continuity
-from ..agent.parse import FRAMES, Shot, parse
+from ..agent.parse import DEFAULT_FRAME_COUNT, Shot, parse
 from ..backends.canvas import DEFAULT_SIZE
 from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
@@ -127,7 +127,7 @@ def plan_storyboard(
 def _history_frames(story: Story, store: Store) -> list[Picture]:
     """Returns the frames of what the film begins with: a clip, an image or nothing."""
     if story.clip:
-        return sample_moments(store.clip_path(story.clip), FRAMES)
+        return sample_moments(store.clip_path(story.clip), DEFAULT_FRAME_COUNT)
     if story.image:
         return [story.image]
     return []

@@ -10,7 +10,7 @@ from ..media.files import read_text, write_text
 from ..media.images import Picture, read_image, write_png
 from ..media.store import Store
 from .board import Cast
-from .directions import MAX_BYTES, Direction, read_directions, redo_line
+from .directions import MAX_BYTES, Direction, read_directions, redo_direction
 from .folder import saved_board
 from .renumbering import renumbered
 from .script import Script
@@ -75,7 +75,7 @@ class DirectionsFile:
             *(f"{shots}: release" for shots in _split_at_commas(requests.release)),
             *(f"{shots}: approve" for shots in _split_at_commas(requests.approve)),
             *requests.corrections,
-            *(redo_line(request, seeds) for request in requests.redo),
+            *(redo_direction(request, seeds) for request in requests.redo),
             *(self._import_keyframe(request, cache) for request in requests.keyframes),
         ]
         # They are read on their own first, so that a mistake is blamed on the options and not on the file.

@@ -6,18 +6,18 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, ValidationError
 
-from ..agent.parse import MAX_PROMPT
+from ..agent.parse import MAX_PROMPT_LENGTH
 from ..errors import InputError
 from ..media.files import parse_json, read_text
-from ..state.values import Foreign, Value, explain
+from ..state.values import Foreign, Value, explain_validation_error
 
-MAX_BYTES = 1 << 20
+MAX_SCRIPT_BYTES = 1 << 20
 MAX_SHOTS = 500
 
 EXAMPLE = Path(__file__).parents[1] / "worlds" / "the_key.txt"
 
-Prompt = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT)]
-_OptionalText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_PROMPT)]
+Prompt = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT_LENGTH)]
+_OptionalText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_PROMPT_LENGTH)]
 
 _JSON_START = re.compile(r'\s*\{\s*"')
 _LIST_MARKER = re.compile(r"(?:shot \d+ ?[-.):\u2013\u2014]|\d+[.):]|[-*\u2022])\s+", re.IGNORECASE)
@@ -69,14 +69,14 @@ class _JsonStory(Foreign):
 
 def load_script(path: Path) -> Script:
     """Returns the script in a file."""
-    text = read_text(path, "script", MAX_BYTES)
+    text = read_text(path, "script", MAX_SCRIPT_BYTES)
     return read_script(text, origin=str(path), is_json=path.suffix.lower() == ".json")
 
 
 def read_script(text: str, origin: str = "The script", is_json: bool = False) -> Script:
     """Returns the script in a text, which is read as JSON if it looks like it. `origin` names it in error messages."""
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{origin}: the limit is {MAX_BYTES:,} characters.")
+    if len(text) > MAX_SCRIPT_BYTES:
+        raise InputError(f"{origin}: the limit is {MAX_SCRIPT_BYTES:,} characters.")
     text = text.lstrip("\ufeff")
     if "\0" in text:
         raise InputError(f"{origin}: this is not plain text. Save it as UTF-8.")
@@ -86,7 +86,7 @@ def read_script(text: str, origin: str = "The script", is_json: bool = False) ->
         else:
             script = _read_plain_script(text, origin)
     except ValidationError as error:
-        raise InputError(f"{origin}: {explain(error)}") from error
+        raise InputError(f"{origin}: {explain_validation_error(error)}") from error
     if not 0 < len(script.shots) <= MAX_SHOTS:
         raise InputError(f"{origin}: there are {len(script.shots)} shots. Write 1 to {MAX_SHOTS}, one to a line.")
     return script
@@ -139,8 +139,8 @@ def _read_plain_script(text: str, origin: str) -> Script:
         if not line or line.startswith("#"):
             continue
 
-        if len(line) > MAX_PROMPT:
-            raise InputError(f"{origin}, line {number}: a shot may have {MAX_PROMPT:,} characters. Shorten it.")
+        if len(line) > MAX_PROMPT_LENGTH:
+            raise InputError(f"{origin}, line {number}: a shot may have {MAX_PROMPT_LENGTH:,} characters. Shorten it.")
         shots.append(ScriptShot(prompt=_TRAILING_CUT.sub("", line), cut=next_is_cut))
         next_is_cut = _TRAILING_CUT.search(line) is not None
     return Script(shots=tuple(shots), **headers)

@@ -15,7 +15,7 @@ from worldstate.errors import InputError
 from worldstate.media.images import image_hash
 from worldstate.media.moments import choose_moments
 from worldstate.state.state import State
-from worldstate.state.words import listing
+from worldstate.state.words import state_lines
 
 FRAMES = [room(seed, (96, 64)) for seed in range(4)]
 CUP = {"op": "add", "entity": "cup", "name": "cup", "type": "container", "appearance": "white"}
@@ -132,7 +132,7 @@ def test_small_questions_find_where_a_thing_went(cache):
     }
     vlm = small_vlm({"red key": [0, 1], "drawer": range(4), "jar": range(4)}, script)
     state = parse(vlm, cache, [Shot(FRAMES, "A red key lies by a blue jar and an oak drawer. A dog watches.")])
-    assert listing(state) == [
+    assert state_lines(state) == [
         "red_key: red key (object); inside oak_drawer; hidden",
         "blue_jar: blue jar (object); visible",
         "oak_drawer: oak drawer (object); visible",

@@ -5,17 +5,17 @@ import pytest
 
 from support.pictures import RED, flat, room, with_spot
 from support.scripted import ScriptedVLM
-from worldstate.agent.writing.transition import ground
+from worldstate.agent.writing.transition import build_transition
 from worldstate.batch.calibration_metrics import best_threshold, summarise
 from worldstate.batch.datasets import find_clip, open_dataset
 from worldstate.batch.tasks.generation import run_rules
 from worldstate.judge.checklist import judge
-from worldstate.judge.frame_checks import telling_frames
+from worldstate.judge.frame_checks import informative_frames
 from worldstate.probes.kinds import KINDS, make_probe
 from worldstate.probes.probe import VARIANTS
 from worldstate.probes.trials import Trial
 from worldstate.probes.truth import is_hidden, is_revealed, true_states
-from worldstate.scene.motion import scene_at, still
+from worldstate.scene.motion import render_still, scene_at
 from worldstate.scene.raster import render
 
 
@@ -59,7 +59,7 @@ def test_the_measures_on_a_worked_example():
 
 def test_the_frame_with_a_passing_intruder_is_among_those_chosen():
     frames = [room()] * 3 + [with_spot(room(), RED, 30)] + [room()] * 4
-    assert telling_frames(frames) == [frames[3], frames[-1]] and len(telling_frames([flat(RED)] * 8)) == 1
+    assert informative_frames(frames) == [frames[3], frames[-1]] and len(informative_frames([flat(RED)] * 8)) == 1
 
 
 def test_the_command_writes_both_formats_and_a_threshold_that_the_judge_uses(cli, tmp_path, monkeypatch):
@@ -92,10 +92,11 @@ def test_the_bundled_dataset_needs_no_download(cli, tmp_path, monkeypatch):
 def test_smolvlm_tells_a_right_ending_from_wrong_ones(smolvlm, cache):
     probe = make_probe("cover", 100)
     checklist, first = (
-        ground(*true_states(probe), probe.action).checklist(),
-        still(probe.history_staging().keys[-1], (512, 320)),
+        build_transition(*true_states(probe), probe.action).checklist(),
+        render_still(probe.history_staging().keys[-1], (512, 320)),
     )
     ends = [
-        still(probe.continuation(variant).keys[-1], (512, 320)) for variant in ("right", "wrong_object", "duplicate")
+        render_still(probe.continuation(variant).keys[-1], (512, 320))
+        for variant in ("right", "wrong_object", "duplicate")
     ]
     assert [judge(smolvlm, cache, [first, end], checklist).status for end in ends] == ["pass", "fail", "fail"]

@@ -3,7 +3,7 @@
 import pytest
 from huggingface_hub import constants
 
-from support.templates import ACTIVE, BYPASSED, template_nodes, widgets
+from support.comfy_templates import ACTIVE, BYPASSED, template_nodes, widgets
 from worldstate.backends import downloads
 from worldstate.backends.catalogue import File, catalogue
 from worldstate.backends.diffusers.base import DiffusersRenderer

@@ -9,8 +9,8 @@ import torch
 from diffusers.hooks.group_offloading import _is_group_offload_enabled
 from diffusers.pipelines.qwenimage import pipeline_qwenimage_edit_plus as qwen_module
 
+from support.comfy_templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
 from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
-from support.templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
 from support.tiny_diffusers import BUILDERS, save_lora, save_pipeline
 from worldstate.backends.catalogue import catalogue
 from worldstate.backends.diffusers.registry import EDITORS, RENDERERS
@@ -18,7 +18,7 @@ from worldstate.backends.keyframes import edit_pictures
 from worldstate.backends.local import LocalModels
 from worldstate.backends.protocols import SILENT, EditRequest, Monitor, RenderRequest
 from worldstate.errors import InputError, ModelError
-from worldstate.scene.motion import depth_picture, perform
+from worldstate.scene.motion import depth_picture, render_staging
 from worldstate.state.scene import Prop, Scene, Staging
 
 WAN, VACE, QWEN, KLEIN = BUILDERS
@@ -115,7 +115,7 @@ def test_vace_paints_over_the_scenes_depth(recipe):
         keys=(Scene(props=(Prop(name="box", at=(-2, 0, 2)),)), Scene(props=(Prop(name="box", at=(2, 0, 2)),)))
     )
     vace.render(replace(CLIP, last=None, staging=staging), SILENT)
-    depth = [np.asarray(depth_picture(frame, staging))[..., 0] for frame in perform(staging, (96, 64), 9)]
+    depth = [np.asarray(depth_picture(frame, staging))[..., 0] for frame in render_staging(staging, (96, 64), 9)]
     assert np.abs((controls[1][1:].numpy() + 1) * 127.5 - depth[1:]).max() < 0.01
     assert not np.array_equal(depth[1], depth[-1])
 

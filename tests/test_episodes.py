@@ -17,13 +17,13 @@ from worldstate.harness.intent import split_actions
 from worldstate.harness.loading import example_worlds, load_world
 from worldstate.judge.checklist import judge
 from worldstate.media.store import Store
-from worldstate.media.video import measure, read_frames, sample_frames
+from worldstate.media.video import read_frames, read_header, sample_frames
 from worldstate.pipeline.episodes.episode import Episode
 from worldstate.pipeline.episodes.folder import write_episode
 from worldstate.pipeline.episodes.turn import take_turn
 from worldstate.pipeline.loop import Backends
 from worldstate.pipeline.record import Record, Settings
-from worldstate.scene.motion import still
+from worldstate.scene.motion import render_still
 from worldstate.state.state import Observation
 
 WORLDS = [world(), *map(load_world, example_worlds())]
@@ -218,9 +218,14 @@ def test_the_scene_guides_the_renderer_or_else_the_future_frame(cache, tmp_path,
     renderer.canvas = renderer.canvas.but(width=832, height=480)
     _, (record,) = film(Play.new(load_world("conjuror")), Backends(cache, None, editor, renderer), tmp_path, "tap")
     (opening, *future), (request,), staging = editor.requests, renderer.requests, record.transition.staging
-    assert opening.frame == still(staging.keys[0], (832, 480)) and "a conjuror in a purple coat" in opening.instruction
+    assert (
+        opening.frame == render_still(staging.keys[0], (832, 480))
+        and "a conjuror in a purple coat" in opening.instruction
+    )
     assert (request.staging, request.last is None) == (staging if takes_control else None, takes_control)
-    assert [edit.references for edit in future] == ([] if takes_control else [(still(staging.keys[-1], (832, 480)),)])
+    assert [edit.references for edit in future] == (
+        [] if takes_control else [(render_still(staging.keys[-1], (832, 480)),)]
+    )
     assert all("Picture 2 shows a plain 3D layout" in edit.instruction for edit in future)
 
 
@@ -278,7 +283,7 @@ def test_a_world_without_a_scene_drafts_as_a_storyboard(cache, tmp_path):
         Play.new(world()), Backends(cache, ScriptedVLM(), DraftEditor(), DraftRenderer()), tmp_path, "speak"
     )
     assert (record.verdict.status, record.draft) == ("unscored", True)
-    assert measure(write_episode(play, cache, tmp_path)["film"]).draft
+    assert read_header(write_episode(play, cache, tmp_path)["film"]).draft
 
 
 def test_the_real_vlm_tells_rendered_twins_apart_and_rejects_a_swapped_clip(smolvlm, cache, tmp_path):
@@ -290,7 +295,7 @@ def test_the_real_vlm_tells_rendered_twins_apart_and_rejects_a_swapped_clip(smol
     assert len({record.transition.before.last_frame for record in records}) == 1
     assert [(record.verdict.status, record.verdict.draft) for record in records] == [("pass", True)] * 2
     for record, other in (records, records[::-1]):
-        assert cache.get(record.state.last_frame) == still(record.transition.staging.keys[-1], (832, 480))
+        assert cache.get(record.state.last_frame) == render_still(record.transition.staging.keys[-1], (832, 480))
         swapped = judge(
             smolvlm, cache, sample_frames(Store(tmp_path).clip_path(other.take.clip), 3), record.transition.checklist()
         )
@@ -326,7 +331,7 @@ def test_fifteen_turns_cross_three_places_and_a_redo_stops_at_the_next_cut(cli, 
         cli(*play, "--out", tmp_path / "out", "--actions", ",".join(actions), "--width", 160).json["state"]["steps"]
         == 13
     )
-    assert measure(tmp_path / "out" / "film.mp4").length == 15 * (9 - 1) + 1 + 2
+    assert read_header(tmp_path / "out" / "film.mp4").length == 15 * (9 - 1) + 1 + 2
     before = Game.read(tmp_path / "out" / "game.json")
     renderer.requests.clear()
     cli(*play, "--resume", tmp_path / "out", "--redo", "8=300")

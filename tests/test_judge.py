@@ -15,7 +15,7 @@ from worldstate.judge.checklist_text import read_checklist
 from worldstate.judge.registration import register
 from worldstate.media.marks import is_storyboard, label_draft
 from worldstate.media.video import sample_frames, write_video
-from worldstate.state.checklist import WHICH, Checklist, Question
+from worldstate.state.checklist import WHICH_IS_TRUE, Checklist, Question
 
 FRAMES = [room(seed, (96, 64)) for seed in range(3)]
 TYPED = "violation: Empty?\nstate at end: Apple? @reference\nexposure: Opens?"
@@ -202,7 +202,7 @@ def test_a_second_thing_is_a_count(cache):
 
 def test_statements_that_are_options_are_put_one_by_one_and_a_failure_names_the_fact(cache):
     question = Question(
-        text=WHICH, scope="end", options=("the door is open", "the door is shut"), expected="the door is open"
+        text=WHICH_IS_TRUE, scope="end", options=("the door is open", "the door is shut"), expected="the door is open"
     )
     vlm = ScriptedVLM(belief=lambda _, text: 0.9 if "is shut" in text or "shut or" in text else 0.1, small=True)
     assert judge(vlm, cache, FRAMES, Checklist(questions=(question,))).failures == [

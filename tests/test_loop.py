@@ -15,7 +15,7 @@ from worldstate.media.marks import is_storyboard
 from worldstate.media.store import Store
 from worldstate.media.video import read_frames
 from worldstate.pipeline.cache import Cache, CachedVLM
-from worldstate.pipeline.loop import Backends, run_stages, step
+from worldstate.pipeline.loop import Backends, run_record, step
 from worldstate.pipeline.record import Record, Settings
 from worldstate.pipeline.results import run_shot
 from worldstate.pipeline.stages import admit, render_take
@@ -60,14 +60,14 @@ def test_a_good_shot_takes_each_stage_once(cache):
 def test_bad_stills_are_retried_before_any_video(cache):
     stills = [room(), ImageChops.offset(room(), 40, 0), with_spot(room(), BLUE), with_spot(room(), RED)]
     backends = Backends(cache, spot_judge(), ScriptedEditor(lambda request: stills[request.seed]), ScriptedRenderer())
-    record = run_stages(record_for(cache, edit_attempts=9), backends)
+    record = run_record(record_for(cache, edit_attempts=9), backends)
     assert [still.fault[:16] for still in record.stills] == ["the edit changed", "the edit shifted", "", ""]
     assert [still.verdict.status for still in record.stills] == ["unscored", "unscored", "fail", "pass"]
     assert [request.last for request in backends.renderer.requests] == [stills[3]]
 
 
 def test_a_failed_clip_is_rendered_again(cache):
-    record = run_stages(
+    record = run_record(
         record_for(cache, render_attempts=3), Backends(cache, spot_judge(), ScriptedEditor(), ending_in(BLUE, RED))
     )
     assert [take.verdict.status for take in record.takes] == ["fail", "pass"]
@@ -100,13 +100,13 @@ def test_or_the_run_stops_and_leaves_its_attempts_but_no_stale_result(cache, tmp
 def test_stopping_on_a_bad_still_renders_nothing(cache):
     backends = Backends(cache, spot_judge(), ScriptedEditor(lambda request: request.frame), ScriptedRenderer())
     with pytest.raises(CheckFailed, match="changed nothing"):
-        run_stages(record_for(cache, on_failure="stop"), backends)
+        run_record(record_for(cache, on_failure="stop"), backends)
     assert (len(backends.editor.requests), backends.renderer.requests) == (3, [])
 
 
 def test_without_a_vlm_or_future_frame_nothing_counts_as_passed(cache):
     backends = Backends(cache, renderer=ScriptedRenderer())
-    record = run_stages(record_for(cache, future_frame=False), backends)
+    record = run_record(record_for(cache, future_frame=False), backends)
     assert (backends.renderer.requests[0].last, record.verdict.status) == (None, "unscored")
     assert "was not checked" in record.state.notes[-1]
 
@@ -128,7 +128,7 @@ def test_a_killed_run_resumes_without_repeating_a_model_call(cache, tmp_path):
 
     cache.clip_path(first.take.clip).unlink()
     renderer.end = lambda request: with_spot(request.first, BLUE)
-    assert run_stages(record_for(cache, render_attempts=1), backends).verdict.status == "fail"
+    assert run_record(record_for(cache, render_attempts=1), backends).verdict.status == "fail"
 
 
 def test_a_draft_says_so_everywhere_and_carries_a_clean_frame(cache, tmp_path):
@@ -146,8 +146,8 @@ def test_a_draft_says_so_everywhere_and_carries_a_clean_frame(cache, tmp_path):
 
 def test_a_storyboard_never_reaches_a_real_renderer_or_the_next_shot(cache):
     with pytest.raises(InputError, match="captions would end up in the film"):
-        run_stages(record_for(cache), Backends(cache, None, DraftEditor(), ScriptedRenderer()))
-    record = run_stages(record_for(cache, length=5), Backends(cache, None, DraftEditor(), DraftRenderer()))
+        run_record(record_for(cache), Backends(cache, None, DraftEditor(), ScriptedRenderer()))
+    record = run_record(record_for(cache, length=5), Backends(cache, None, DraftEditor(), DraftRenderer()))
     with pytest.raises(InputError, match="draft's marks"):
         admit(cache, record.transition, cache.get(record.end_frame))
 
@@ -197,7 +197,7 @@ def test_any_back_end_that_says_it_is_a_draft_is_not_measured_judged_or_correcte
     renderer = ScriptedRenderer(lambda request: room(77))
     editor.draft = True
     renderer.draft = True
-    record = run_stages(record_for(cache, hold_colour=True), Backends(cache, vlm, editor, renderer))
+    record = run_record(record_for(cache, hold_colour=True), Backends(cache, vlm, editor, renderer))
     assert (len(record.stills), record.still.fault) == (1, "")
     assert (len(record.takes), record.take.cuts, record.take.seam.step_left) == (1, (), None)
     assert (record.verdict.status, record.verdict.draft, vlm.asked) == ("unscored", True, [])

@@ -10,11 +10,11 @@ from PIL import Image
 
 from support.pictures import BLUE, GREEN, RED, flat, mean_colour, nearest, room
 from worldstate.errors import InputError
-from worldstate.media.files import replacing
+from worldstate.media.files import atomic_write
 from worldstate.media.images import read_image
-from worldstate.media.lettering import font_for, wrap
-from worldstate.media.sound import RATE, excerpt, read_sound
-from worldstate.media.video import at_rate, read_frames, sample_frames, thin, write_video
+from worldstate.media.lettering import font_for, wrap_text
+from worldstate.media.sound import SAMPLE_RATE, excerpt, read_sound
+from worldstate.media.video import read_frames, read_frames_at_rate, sample_frames, sample_stream, write_video
 
 
 def numbered(index):
@@ -70,7 +70,7 @@ def test_variable_frame_rate_is_sampled_by_time(tmp_path):
 
 @pytest.mark.parametrize("length", [0, 1, 3, 18, 61])
 def test_a_stream_of_unknown_length_is_thinned_evenly(length):
-    numbers = [number_of(frame) for frame in thin(map(numbered, range(length)), 4)]
+    numbers = [number_of(frame) for frame in sample_stream(map(numbered, range(length)), 4)]
     assert numbers == pytest.approx(np.linspace(0, length - 1, min(4, length)), abs=length / 12)
     assert numbers[-1:] == list(range(length))[-1:]
 
@@ -84,7 +84,7 @@ def test_a_window_and_a_single_frame(tmp_path):
 @pytest.mark.parametrize(("fps", "expected"), [(5, [0, 2, 4]), (20, [0, 0, 1, 1, 2, 2, 3, 3, 4])])
 def test_another_frame_rate_keeps_the_speed_and_the_last_frame(tmp_path, fps, expected):
     path = encode(tmp_path / "v.mp4", [numbered(index) for index in range(5)])
-    assert [number_of(frame) for frame in at_rate(path, fps)] == expected
+    assert [number_of(frame) for frame in read_frames_at_rate(path, fps)] == expected
 
 
 @pytest.mark.parametrize(
@@ -101,10 +101,10 @@ def test_an_excerpt_of_sound_spans_blocks_and_is_padded_with_silence(skip, lengt
 
 @pytest.mark.parametrize("sound_seconds", [0.25, 3])
 def test_written_sound_lasts_as_long_as_the_frames(tmp_path, sound_seconds):
-    sound = [np.full((2, int(RATE * sound_seconds)), 0.1, np.float32)]
+    sound = [np.full((2, int(SAMPLE_RATE * sound_seconds)), 0.1, np.float32)]
     write_video(tmp_path / "v.mp4", [flat(RED)] * 8, 8, sound=sound)
     samples = sum(block.shape[1] for block in read_sound(tmp_path / "v.mp4"))
-    assert samples / RATE == pytest.approx(1, abs=0.05)
+    assert samples / SAMPLE_RATE == pytest.approx(1, abs=0.05)
 
 
 def test_a_phone_clip_is_turned_upright(tmp_path):
@@ -166,7 +166,7 @@ def test_images_as_people_have_them(tmp_path):
 
 def test_an_interrupted_write_leaves_the_old_file(tmp_path):
     (tmp_path / "f").write_text("old")
-    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "f") as scratch:
+    with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "f") as scratch:
         scratch.write_text("new")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
@@ -175,7 +175,7 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
 @pytest.mark.parametrize("text", ["many short words " * 20, "x" * 300])
 def test_captions_stay_within_their_box(text):
     font = font_for(text, 16)
-    lines = wrap(text, font, 200, 3)
+    lines = wrap_text(text, font, 200, 3)
     assert len(lines) == 3 and lines[-1].endswith("...")
     assert max(font.getlength(line) for line in lines) < 210
 

@@ -8,11 +8,11 @@ import torch
 import transformers as tf
 from PIL import Image, ImageFilter
 
-from support.chat_server import chat_server, said, text_of
+from support.chat_server import chat_server, completion_response, text_of
 from support.rooms import COUNT, add_sample, save_geometry, visit
-from worldstate.backends.features import Features
+from worldstate.backends.features import FeatureModels
 from worldstate.errors import InputError
-from worldstate.media.colour import graded
+from worldstate.media.colour import apply_grade
 from worldstate.media.video import sample_frames, write_video
 from worldstate.memory.dimensions import measure_dimensions
 from worldstate.memory.footage import VideoContext, read_footage
@@ -21,7 +21,7 @@ from worldstate.memory.geometry import read_geometry
 
 @pytest.fixture(scope="module")
 def features():
-    return Features()
+    return FeatureModels()
 
 
 def scores(features, frames, names, geometry=None, **context):
@@ -71,7 +71,7 @@ def test_a_point_is_followed_and_segmented_as_the_scenes_own_masks_have_it(featu
 
 def test_a_tint_lowers_lighting_and_grain_lowers_style(features):
     frames, noise = visit()[0][::2], np.random.default_rng(0).normal(0, 40, (200, 320, 3))
-    tinted = later(frames, lambda frame: graded(frame, np.diag([1, 0.8, 0.5, 0])[:3]))
+    tinted = later(frames, lambda frame: apply_grade(frame, np.diag([1, 0.8, 0.5, 0])[:3]))
     grainy = later(frames, lambda frame: Image.fromarray((frame + noise).clip(0, 255).astype(np.uint8)))
     same = scores(features, frames, "rendering_lighting rendering_style")
     assert min(same) > 0.97
@@ -123,7 +123,7 @@ def save_detector(folder):
 def test_people_are_found_by_the_detector_and_compared_on_return(tmp_path, monkeypatch):
     """Random weights see a face anywhere, so the middle frame's is taken away."""
     monkeypatch.setattr("worldstate.backends.features._DETECTION_THRESHOLD", -1)
-    features, frames = Features({"detector": save_detector(tmp_path)}), [visit()[0][index] for index in (0, 10, 0)]
+    features, frames = FeatureModels({"detector": save_detector(tmp_path)}), [visit()[0][index] for index in (0, 10, 0)]
     asked, find = [], features.detect
 
     def found(picture, name):
@@ -153,12 +153,12 @@ def judged(cli, tmp_path, monkeypatch):
     def missing(name, *_):
         raise InputError(f"Get {name}.")
 
-    monkeypatch.setattr("worldstate.backends.features.locate", missing)
+    monkeypatch.setattr("worldstate.backends.features.model_folder", missing)
 
     def run(model="mine"):
         where = ("--videos", tmp_path / "set" / "models" / model, "--out", tmp_path / model, "--judge", "profile:mock")
         with chat_server(
-            lambda body: said("4" if "from 1" in text_of(body) else "Yes"), tmp_path / "profiles.toml"
+            lambda body: completion_response("4" if "from 1" in text_of(body) else "Yes"), tmp_path / "profiles.toml"
         ) as seen:
             return cli("bench", "judge", tmp_path / "set", *where, "--json").json, seen
 

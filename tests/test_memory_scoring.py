@@ -8,7 +8,7 @@ import pytest
 
 from support.rooms import visit
 from support.scripted import ScriptedVLM
-from worldstate.backends.features import Features
+from worldstate.backends.features import FeatureModels
 from worldstate.backends.protocols import SILENT
 from worldstate.batch.tasks.measurement import Measurement
 from worldstate.errors import InputError
@@ -36,13 +36,13 @@ def test_a_bad_geometry_file_is_refused_before_the_judge_is_opened(score_request
     (tmp_path / "bad.npz").write_text("not an archive")
     request = replace(score_request, geometry_file=tmp_path / "bad.npz")
     with pytest.raises(InputError, match="cannot be read as depth"):
-        score_video(request, Features(), SILENT, open_judge=lambda: pytest.fail("The judge was opened."))
+        score_video(request, FeatureModels(), SILENT, open_judge=lambda: pytest.fail("The judge was opened."))
 
 
 def test_in_a_benchmark_a_bad_geometry_file_fails_only_the_dimensions_that_need_it(score_request, tmp_path):
     (tmp_path / "bad.npz").write_text("not an archive")
     request = replace(score_request, geometry_file=tmp_path / "bad.npz", for_benchmark=True)
-    scores = score_video(request, Features(), SILENT).score.scores
+    scores = score_video(request, FeatureModels(), SILENT).score.scores
     assert "cannot be read as depth" in scores["spatial_epipolar"].reason
     assert scores["spatial_epipolar"].lacks == "input"
     assert scores["rendering_lighting"].value > 0.9
@@ -51,7 +51,7 @@ def test_in_a_benchmark_a_bad_geometry_file_fails_only_the_dimensions_that_need_
 
 def test_the_judge_checks_the_trigger_and_gives_the_ratings(score_request, cache):
     judge = MemoryJudge(ScriptedVLM(belief=lambda pictures, question: 0.9), reasoner=None, store=cache)
-    score = score_video(score_request, Features(), SILENT, open_judge=lambda: judge).score
+    score = score_video(score_request, FeatureModels(), SILENT, open_judge=lambda: judge).score
     assert list(score.scores) == score_request.dimensions
     assert score.triggered is True
     assert score.scores["state_progress"].value is not None
@@ -63,7 +63,7 @@ def test_a_version_1_measurement_is_finished_without_redoing_its_scores(cache):
     saved = Measurement.load(path, cache)
     kept = {name: DimensionScore(value=0.5) for name in saved.names if name != "rendering_lighting"}
     unfinished = saved.but(scores=kept)
-    finished = unfinished.take(Features(), cache, SILENT)
+    finished = unfinished.take(FeatureModels(), cache, SILENT)
     assert (saved.stage, unfinished.stage, finished.stage) == (None, "measure", None)
     assert finished.scores["rendering_lighting"].value == pytest.approx(saved.scores["rendering_lighting"].value)
     assert {name: finished.scores[name] for name in kept} == kept

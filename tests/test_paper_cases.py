@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 from support.pictures import room
 from support.scripted import ScriptedVLM
 from worldstate.agent.parse import Shot, parse
-from worldstate.agent.writing.transition import ground
+from worldstate.agent.writing.transition import build_transition
 from worldstate.media.images import image_hash
 from worldstate.state.apply import apply_changes
 from worldstate.state.changes import Change
@@ -52,7 +52,7 @@ def play(cache):
         vlm = ScriptedVLM(reading, belief=lambda pictures, question: 0.9 if pictures[0] in FRAMES else 0.1)
         before = parse(vlm, cache, [Shot(FRAMES)])
         after = apply_changes(before, TypeAdapter(list[Change]).validate_python(changes), "inferred")
-        transition = ground(before, after, action)
+        transition = build_transition(before, after, action)
         return transition, transition.before, transition.after
 
     return run

@@ -4,7 +4,7 @@ import pytest
 
 from support.worlds import CELLAR
 from worldstate.harness.game import Game
-from worldstate.media.video import measure
+from worldstate.media.video import read_header
 
 QUICK = ["--no-judge", "--length", 5, "--width", 208]
 
@@ -63,7 +63,7 @@ def test_film_resume_undo_and_branch(cli, tmp_path):
     resumed = cli("play", "duel", "--resume", main / "game.json", "--actions", "strike", *QUICK, "--json").json
     straight = cli("play", "duel", "--actions", "strike,guard,strike", "--seed", 4, "--no-video", "--json").json
     assert resumed["state"] == straight["state"]
-    assert (measure(main / "film.mp4").length, resumed["draft"]) == (3 * 4 + 1, True)
+    assert (read_header(main / "film.mp4").length, resumed["draft"]) == (3 * 4 + 1, True)
 
     cli("play", "duel", "--resume", main, "--undo", 2, "--actions", "flank_left", "--out", other, *QUICK)
     assert actions_in(main / "game.json") == ["strike", "guard", "strike"]
@@ -71,7 +71,7 @@ def test_film_resume_undo_and_branch(cli, tmp_path):
     assert (other / "report.html").read_text().count("<h3>Checklist") == 2
 
     assert "is kept as game-" in cli("play", "duel", "--out", main, input=":quit\n").stderr
-    assert [measure(film).length for film in main.glob("film*.mp4")] == [3 * 4 + 1]
+    assert [read_header(film).length for film in main.glob("film*.mp4")] == [3 * 4 + 1]
 
 
 def test_at_the_prompt(cli, cellar, tmp_path):

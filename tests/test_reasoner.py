@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from support.chat_server import chat_server, said
+from support.chat_server import chat_server, completion_response
 from support.reasoner import ScriptedReasoner
 from support.tiny_vlms import save_qwen
 from worldstate.agent.continuity import Continuity
@@ -80,19 +80,19 @@ def test_guessing_ahead_does_not_change_the_answer(qwen, monkeypatch):
 
 def test_each_preset_names_its_reasoner_and_a_large_vlm_is_its_own():
     assert (
-        ModelSelection().spelling("reasoner")
-        == ModelSelection(vlm="smolvlm2-500m").spelling("reasoner")
+        ModelSelection().specifier("reasoner")
+        == ModelSelection(vlm="smolvlm2-500m").specifier("reasoner")
         == "smollm2-1.7b"
     )
     standard = ModelSelection("standard")
-    assert standard.spelling("reasoner") == standard.spelling("vlm")
-    assert ModelSelection(vlm=standard.spelling("vlm")).spelling("reasoner") == standard.spelling("vlm")
-    assert ModelSelection("standard", reasoner="profile:mine").spelling("reasoner") == "profile:mine"
+    assert standard.specifier("reasoner") == standard.specifier("vlm")
+    assert ModelSelection(vlm=standard.specifier("vlm")).specifier("reasoner") == standard.specifier("vlm")
+    assert ModelSelection("standard", reasoner="profile:mine").specifier("reasoner") == "profile:mine"
 
 
 def test_a_presets_vlm_named_alone_gets_that_presets_reasoner():
     for preset in catalogue().presets.values():
-        assert ModelSelection(vlm=preset.vlm).spelling("reasoner") == preset.reasoner
+        assert ModelSelection(vlm=preset.vlm).specifier("reasoner") == preset.reasoner
 
 
 @pytest.mark.parametrize("is_remote", [False, True])
@@ -107,7 +107,7 @@ def test_a_small_vlm_and_its_loader_load_one_reasoner_between_them(is_remote, fo
     monkeypatch.setattr(TransformersReasoner, "open", load)
     monkeypatch.setattr("worldstate.backends.local.find_reasoner", lambda *_: SimpleNamespace(identity="files"))
     monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
-    with chat_server(lambda body: said("yes"), tmp_path / "profiles.toml", small=True):
+    with chat_server(lambda body: completion_response("yes"), tmp_path / "profiles.toml", small=True):
         vlm = "profile:mock" if is_remote else str(folder)
         backends = ModelLoader(ModelSelection(vlm=vlm), cache).backends("vlm")
         assert backends.reasoner.write(PROMPT, "Is snow cold?", ".*", SILENT) == "It is yes."
@@ -123,7 +123,7 @@ def test_an_unknown_reasoner_is_refused_before_any_work(cache):
 def test_a_server_gets_the_examples_as_turns_and_may_word_a_choice_its_own_way(cache, tmp_path, monkeypatch):
     monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
     replies = ["<think>Hm.</think>\nIt is yes.", "Well, **no**.", "Ice is yes.\nFire is no.", *["Perhaps."] * 3]
-    with chat_server(lambda body: said(replies.pop(0)), tmp_path / "profiles.toml") as seen:
+    with chat_server(lambda body: completion_response(replies.pop(0)), tmp_path / "profiles.toml") as seen:
         reasoner = ModelLoader(ModelSelection(reasoner="profile:mock"), cache).reasoner
         assert reasoner.write(PROMPT, "Is snow cold?", ".*", SILENT) == "It is yes."
         assert reasoner.choose(PROMPT, "Is tea cold?", OPTIONS, SILENT) == [0, 1]
@@ -160,7 +160,7 @@ def test_a_model_that_only_thinks_is_told_apart_from_one_that_slips():
 def test_useless_answers_are_asked_for_again_by_the_next_run_and_good_ones_are_not(cache, tmp_path, monkeypatch):
     monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
     replies = [*["Half an emoji: \ud83d"] * 3, "People: Ana"]
-    with chat_server(lambda body: said(replies.pop(0)), tmp_path / "profiles.toml") as seen:
+    with chat_server(lambda body: completion_response(replies.pop(0)), tmp_path / "profiles.toml") as seen:
         reasoner = ModelLoader(ModelSelection(reasoner="profile:mock"), cache).reasoner
         runs = [ReadingSession(reasoner, State()) for _ in range(3)]
         assert [find_things(session, "Ana waves.", []) for session in runs] == [[], ["ana"], ["ana"]]

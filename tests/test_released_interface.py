@@ -13,6 +13,7 @@ from typer.main import get_command
 from support.every_command import COMMAND_LINES, command_name, run_every_command
 from support.interface import breaks, describe_commands, describe_documents, describe_formats, describe_python
 from support.scripted import ScriptedVLM
+from worldstate.batch.benchmarks.registry import find_benchmark
 from worldstate.cli import app
 
 RELEASED = json.loads((Path(__file__).parent / "fixtures" / "released_interface.json").read_text("utf-8"))
@@ -78,3 +79,8 @@ def test_the_json_of_every_released_command_is_covered():
 )
 def test_an_addition_is_allowed_and_any_other_change_is_a_break(part, old, new, is_break):
     assert bool(breaks({"thing": {part: old}}, {"thing": {part: new}})) == is_break
+
+
+@pytest.mark.parametrize("name", ["mbench", "st-bench", "statebench", "worldstate-bench"])
+def test_saved_files_may_still_name_each_released_benchmark(name):
+    assert find_benchmark(name).name == name

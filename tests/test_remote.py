@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
-from support.chat_server import chat_server, said, text_of
+from support.chat_server import chat_server, completion_response, text_of
 from support.comfy import free_port
 from support.pictures import RED, flat
 from worldstate.backends.protocols import SILENT, Monitor, p_yes
@@ -42,7 +42,7 @@ def in_turn(*replies):
 
 def test_log_probabilities_are_used_where_they_are_offered(profiles, monkeypatch):
     monkeypatch.setenv("MY_KEY", "sesame")
-    with chat_server(in_turn(said("Yes", Yes=0.5, yes=0.1, No=0.2)), profiles, key_env="MY_KEY") as seen:
+    with chat_server(in_turn(completion_response("Yes", Yes=0.5, yes=0.1, No=0.2)), profiles, key_env="MY_KEY") as seen:
         assert p_yes(view(), "Is it?") == pytest.approx(0.75)
     assert [seen[0][key] for key in ("path", "authorization", "temperature")] == [
         "/v1/chat/completions",
@@ -53,7 +53,7 @@ def test_log_probabilities_are_used_where_they_are_offered(profiles, monkeypatch
 
 @pytest.mark.parametrize("text", ["B", " b.", "**B**", "Answer: B", "<think>A?</think> (B) blue", "Blue."])
 def test_otherwise_the_text_is_read(profiles, text):
-    with chat_server(in_turn(said("A blue one, I think"), said(text)), profiles):
+    with chat_server(in_turn(completion_response("A blue one, I think"), completion_response(text)), profiles):
         assert view().choose(["Which?"], ["red", "blue"]) == [0, 1]
 
 
@@ -61,7 +61,7 @@ def test_what_a_server_refuses_is_not_asked_of_it_again(profiles):
     def plain(body):
         if "logprobs" in body or body.get("response_format", {}).get("type") == "json_schema":
             return 400, {"error": "unsupported"}
-        return said('```json\n{"count": 2}\n```' if "refused" in text_of(body) else "no")
+        return completion_response('```json\n{"count": 2}\n```' if "refused" in text_of(body) else "no")
 
     with chat_server(plain, profiles) as seen:
         same_view = view()
@@ -73,7 +73,9 @@ def test_what_a_server_refuses_is_not_asked_of_it_again(profiles):
 def test_it_backs_off_when_the_server_is_busy_and_then_gives_up(profiles, monkeypatch):
     waits = []
     monkeypatch.setattr("urllib3.util.retry.time", type("Clock", (), {"sleep": waits.append}))
-    with chat_server(in_turn((429, {}, ("Retry-After", "7")), (503, {}), (500, {}), said("yes")), profiles):
+    with chat_server(
+        in_turn((429, {}, ("Retry-After", "7")), (503, {}), (500, {}), completion_response("yes")), profiles
+    ):
         assert p_yes(view(), "Is it?") == 1
     assert waits == [7, 2, 4]
     with chat_server(lambda body: (500, {"error": "bad key sesame"}), profiles, retries=2, key="sesame") as seen:
@@ -84,7 +86,9 @@ def test_it_backs_off_when_the_server_is_busy_and_then_gives_up(profiles, monkey
 
 def test_a_slow_server_times_out_and_can_be_cancelled(profiles):
     release = threading.Event()
-    with chat_server(lambda body: release.wait() and said("yes"), profiles, timeout=0.3, retries=0) as seen:
+    with chat_server(
+        lambda body: release.wait() and completion_response("yes"), profiles, timeout=0.3, retries=0
+    ) as seen:
         with pytest.raises(ModelError, match=r"within 0\.3 s"):
             p_yes(view(), "Is it?")
         with pytest.raises(ZeroDivisionError):
@@ -101,7 +105,7 @@ def test_no_more_requests_are_open_than_the_profile_allows(profiles):
         time.sleep(0.1)
         open_counts.append(len(open_now))
         open_now.pop()
-        return said("yes")
+        return completion_response("yes")
 
     with chat_server(answer, profiles, concurrency=2), ThreadPoolExecutor(8) as pool:
         same_view = view()
@@ -110,7 +114,9 @@ def test_no_more_requests_are_open_than_the_profile_allows(profiles):
 
 
 def test_a_wrong_key_or_address_is_told_apart_from_one_bad_answer(profiles):
-    with chat_server(in_turn((401, {}), (200, {"hello": 1}), *[said("Perhaps")] * 3), profiles, retries=0):
+    with chat_server(
+        in_turn((401, {}), (200, {"hello": 1}), *[completion_response("Perhaps")] * 3), profiles, retries=0
+    ):
         for kind, message in ((Unavailable, "Check its key"), (ModelError, "not answer with"), (ModelError, "Perhaps")):
             with pytest.raises(kind, match=message):
                 p_yes(view(), "Is it?")

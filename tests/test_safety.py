@@ -17,8 +17,8 @@ from support.datasets import continuation
 from support.scripted import ScriptedEditor, ScriptedRenderer, reveal, shut_box
 from support.worlds import CELLAR
 from worldstate.agent.continuity import Continuity
-from worldstate.agent.writing.transition import ground
-from worldstate.backends.model_errors import model_faults
+from worldstate.agent.writing.transition import build_transition
+from worldstate.backends.model_errors import reporting_model_errors
 from worldstate.backends.protocols import SILENT
 from worldstate.batch.benchmarks.statebench import read_statebench
 from worldstate.errors import InputError, ModelError
@@ -134,7 +134,7 @@ def test_any_answers_make_a_possible_story(shots, data):
         before = continuity.cut_to(prompt) if is_cut else continuity.state
         state = continuity.accept(continuity.play(prompt).state)
         assert State.model_validate_json(state.model_dump_json()) == state
-        assert ground(before, state, prompt).checklist().questions
+        assert build_transition(before, state, prompt).checklist().questions
 
 
 def test_a_bundle_brings_its_pictures_and_a_damaged_one_is_refused(cache, tmp_path):
@@ -149,7 +149,7 @@ def test_a_bundle_brings_its_pictures_and_a_damaged_one_is_refused(cache, tmp_pa
 
 def test_out_of_memory_says_what_to_lower_and_keeps_the_finished_stages(cache, tmp_path):
     def too_large(request):
-        with model_faults("The renderer", "Lower the size or length.", SILENT):
+        with reporting_model_errors("The renderer", "Lower the size or length.", SILENT):
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB")
 
     editor = ScriptedEditor()

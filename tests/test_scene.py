@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from support.worlds import played, world
 from worldstate.harness.loading import load_world
-from worldstate.scene.motion import depth_picture, orbit, perform, scene_at
+from worldstate.scene.motion import depth_picture, orbit, render_staging, scene_at
 from worldstate.scene.raster import render
 from worldstate.state.scene import Camera, Prop, Scene, Staging
 
@@ -84,7 +84,7 @@ def test_the_camera_swings_round_its_subject_and_the_ending_is_held():
     start = Scene(props=(Prop(name="a", visible=False),))
     end = Scene(props=(Prop(name="a"),), camera=orbit(start.camera, 120, 1))
     staging = Staging(keys=(start, end))
-    frames = list(perform(staging, SIZE, 11))
+    frames = list(render_staging(staging, SIZE, 11))
     distances = [np.linalg.norm(frame.camera_to_world[:3, 3] - start.camera.looks_at) for frame in frames]
     assert distances == pytest.approx([distances[0]] * 11)
     assert (scene_at(staging, 0), scene_at(staging, 0.85)) == (start, end)

@@ -9,9 +9,9 @@ from PIL import Image
 from support.pictures import RED, room, with_spot
 from worldstate.benchmarks.colour_drift import drifted, opening_frames, removed
 from worldstate.judge.cuts import CutFinder
-from worldstate.media.colour import difference, graded
+from worldstate.media.colour import apply_grade, mean_difference
 from worldstate.media.images import shrink
-from worldstate.media.sound import RATE, from_samples, read_sound
+from worldstate.media.sound import SAMPLE_RATE, read_sound, sound_from_samples
 from worldstate.media.video import read_frames, write_video
 from worldstate.pipeline.joins.seams import hold_colour
 from worldstate.pipeline.joins.splice import Segment, splice
@@ -40,18 +40,18 @@ def held(cache, first, last, action, **more):
 
 
 def test_a_change_that_is_asked_for_is_kept(cache):
-    dim = graded(room(), np.diag([0.8, 0.9, 1.0, 0])[:3])
-    assert difference(held(cache, room(), dim, "She waits."), room()) < 0.15 * difference(dim, room())
-    assert difference(held(cache, room(), dim, "The lamp goes out.", relights=True), dim) < 1
+    dim = apply_grade(room(), np.diag([0.8, 0.9, 1.0, 0])[:3])
+    assert mean_difference(held(cache, room(), dim, "She waits."), room()) < 0.15 * mean_difference(dim, room())
+    assert mean_difference(held(cache, room(), dim, "The lamp goes out.", relights=True), dim) < 1
     before = correct(State(last_frame=cache.put(room())), "add wall")
     painted = {"before": before, "after": correct(before, "wall.appearance = blue")}
-    assert difference(held(cache, room(), dim, "He paints the wall.", **painted), dim) < 1
+    assert mean_difference(held(cache, room(), dim, "He paints the wall.", **painted), dim) < 1
 
 
 def test_a_recoloured_thing_keeps_its_new_colour_and_a_moved_camera_is_followed(cache):
     wide = room(3, (400, 208))
     clean = with_spot(wide.crop((60, 0, 380, 208)), RED, 45)
-    assert difference(held(cache, wide.crop((0, 0, 320, 208)), drifted(clean, 1.5), "It rolls in."), clean) < 1
+    assert mean_difference(held(cache, wide.crop((0, 0, 320, 208)), drifted(clean, 1.5), "It rolls in."), clean) < 1
 
 
 def cuts(frames):
@@ -64,7 +64,7 @@ def cuts(frames):
 def test_a_cut_is_found_and_motion_or_a_light_going_out_is_not(footage):
     wide = room(2, (1500, 208))
     assert cuts(footage) == cuts(wide.crop((x, 0, x + 320, 208)) for x in range(0, 1100, 40)) == ()
-    assert cuts(footage[:20] + [graded(frame, np.eye(3, 4) * 0.3) for frame in footage[20:40]]) == ()
+    assert cuts(footage[:20] + [apply_grade(frame, np.eye(3, 4) * 0.3) for frame in footage[20:40]]) == ()
     assert cuts(footage[:20] + [frame.crop((120, 100, 240, 190)) for frame in footage[20:40]]) == (20,)
 
 
@@ -72,7 +72,7 @@ def test_sound_stays_in_step_across_many_joins_and_a_silent_clip(tmp_path):
     """Each clip beeps as its fifth frame is shown."""
     beep = np.zeros((1, 22050), np.float32)
     beep[0, 5512:6512] = np.sin(np.arange(1000))
-    for name, sound in (("loud", from_samples(beep, 22050)), ("silent", None)):
+    for name, sound in (("loud", sound_from_samples(beep, 22050)), ("silent", None)):
         write_video(tmp_path / f"{name}.mp4", [room(0, (64, 64))] * 9, 16, sound=sound)
     parts = [
         Segment(tmp_path / ("silent.mp4" if number == 3 else "loud.mp4"), cut=number == 10) for number in range(20)
@@ -80,7 +80,7 @@ def test_sound_stays_in_step_across_many_joins_and_a_silent_clip(tmp_path):
     assert write_video(tmp_path / "film.mp4", *splice(parts)) == 20 * 8 + 2
     samples = np.concatenate(list(read_sound(tmp_path / "film.mp4")), axis=1)[0]
     loud = np.flatnonzero(np.abs(samples) > 0.3)
-    heard = loud[np.diff(loud, prepend=-RATE) > RATE / 10] / RATE * 16
+    heard = loud[np.diff(loud, prepend=-SAMPLE_RATE) > SAMPLE_RATE / 10] / SAMPLE_RATE * 16
     assert heard == pytest.approx([8 * n + 4 + (n >= 10) for n in range(20) if n != 3], abs=0.05)
-    assert len(samples) / RATE * 16 == pytest.approx(162, abs=0.5)
+    assert len(samples) / SAMPLE_RATE * 16 == pytest.approx(162, abs=0.5)
     assert not list(islice(read_sound(tmp_path / "silent.mp4"), 1))

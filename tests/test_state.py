@@ -22,7 +22,7 @@ from worldstate.state.changes import Add, Alter, Close, Consume, Hide, Move, Ope
 from worldstate.state.concealment import concealing_host
 from worldstate.state.corrections import correct
 from worldstate.state.state import MAX_REFERENCES, PLACEMENTS, State
-from worldstate.state.words import whereabouts
+from worldstate.state.words import describe_place
 
 RELEASED = Path(__file__).parent / "fixtures" / "released_shot"
 
@@ -59,14 +59,14 @@ def test_glass_hides_nothing():
 
 def test_contents_move_with_their_container():
     state = world(put("coins", "tin"), put("tin", "box"), Alter(entity="box", location="by the door"))
-    assert whereabouts(state, state.entity("tin")) == "inside the box by the door"
+    assert describe_place(state, state.entity("tin")) == "inside the box by the door"
 
 
 def test_a_thing_keeps_its_own_position_beside_its_hosts():
     state = world(
         put("coins", "box"), Alter(entity="coins", location="on the left"), Alter(entity="box", location="by the door")
     )
-    assert whereabouts(state, state.entity("coins")) == "inside the box by the door, on the left"
+    assert describe_place(state, state.entity("coins")) == "inside the box by the door, on the left"
 
 
 def test_a_thing_is_added_where_it_is_and_can_be_renamed():

@@ -15,7 +15,7 @@ from worldstate.backends.protocols import Monitor
 from worldstate.errors import InputError
 from worldstate.media.files import digest
 from worldstate.media.images import image_hash, write_png
-from worldstate.media.video import measure, write_video
+from worldstate.media.video import read_header, write_video
 from worldstate.pipeline.cache import Cache
 from worldstate.pipeline.loop import Backends
 from worldstate.pipeline.record import Record, Settings
@@ -129,7 +129,7 @@ def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(mak
     assert key in hashes(end) and key not in hashes(first) and "key" not in first.instruction
     assert hashes(first)[0] == mara and list(result.board.shots[8].first_references) == ["mara", "drawer"]
     assert list(result.board.shots[2].first_references) == ["cat"]
-    assert result.frames == measure(result.files["film"]).length == 10 * (9 - 1) + 1 + 6
+    assert result.frames == read_header(result.files["film"]).length == 10 * (9 - 1) + 1 + 6
 
 
 def test_an_entity_returns_with_its_own_look_and_its_latest_condition(maker):
@@ -314,7 +314,7 @@ def size_of(result):
 def test_keyframes_are_painted_at_the_size_that_the_renderer_films(maker):
     maker.renderer.canvas = catalogue().model("wan2.2-flf-14b").canvas
     result = maker.make("A cat sits.", shape=SHORT)
-    assert size_of(result) == measure(result.files["film"]).size == (848, 480)
+    assert size_of(result) == read_header(result.files["film"]).size == (848, 480)
     assert size_of(maker.make("A cat sits.", render=False, shape=SHORT)) == (848, 480)
     assert maker.editor.requests == []
     assert size_of(maker.make("A cat sits.", shape={**SHORT, "width": 160})) == (160, 96)
@@ -323,7 +323,7 @@ def test_keyframes_are_painted_at_the_size_that_the_renderer_films(maker):
 def test_the_size_of_a_film_is_snapped_once(maker):
     maker.renderer.canvas = catalogue().model("wan2.1-vace-1.3b").canvas
     result = maker.make("A cat sits.", shape=SHORT, image=room(size=(320, 180)))
-    assert size_of(result) == measure(result.files["film"]).size == (848, 480)
+    assert size_of(result) == read_header(result.files["film"]).size == (848, 480)
 
 
 @pytest.mark.parametrize("renderer", catalogue().names("renderer"))

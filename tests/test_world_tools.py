@@ -7,7 +7,7 @@ import pytest
 from support.worlds import CELLAR, played, world
 from worldstate.harness.analysis.twins import find_twins
 from worldstate.harness.analysis.world_check import check
-from worldstate.harness.loading import WALKTHROUGH, WORLD, example_worlds, load_world
+from worldstate.harness.loading import DEMO_WALKTHROUGH, DEMO_WORLD, example_worlds, load_world
 from worldstate.media.images import read_image
 from worldstate.media.marks import is_storyboard
 
@@ -58,7 +58,7 @@ def test_an_ending_that_only_an_observation_reaches_is_reachable():
 def test_the_bundled_worlds_can_be_finished_in_every_way(name):
     findings = check(load_world(name))
     assert (findings.complete, findings.errors, findings.unreachable_endings, findings.dead_ends) == (True, (), (), 0)
-    assert name != WORLD or findings.endings["ships_saved"] == WALKTHROUGH
+    assert name != DEMO_WORLD or findings.endings["ships_saved"] == DEMO_WALKTHROUGH
 
 
 def test_the_check_command(cli, tmp_path):

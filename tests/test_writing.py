@@ -9,7 +9,7 @@ from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM, reve
 from worldstate.agent.writing.differences import Difference
 from worldstate.agent.writing.ending import write_ending
 from worldstate.agent.writing.faithfulness import MAX_WORDS, is_faithful
-from worldstate.agent.writing.transition import ground
+from worldstate.agent.writing.transition import build_transition
 from worldstate.pipeline.loop import Backends, step
 from worldstate.pipeline.record import Record, Settings
 from worldstate.state.apply import apply_changes
@@ -60,6 +60,7 @@ def test_the_reasoners_prose_is_used_when_it_states_every_fact():
         f"Four coins gleam inside the open tin on the left{', so' * MAX_WORDS}.",
         "",
         "Four coins gleam inside the open tin on the left, along with the safe.",
+        "Four coins gleam inside the open tin on the left. The safe is closed.",
     ],
     ids=[
         "no count",
@@ -76,6 +77,7 @@ def test_the_reasoners_prose_is_used_when_it_states_every_fact():
         "long",
         "empty",
         "another thing inside",
+        "added closure",
     ],
 )
 def test_unfaithful_prose_gives_way_to_plain_sentences(prose):
@@ -85,16 +87,16 @@ def test_unfaithful_prose_gives_way_to_plain_sentences(prose):
 def test_a_hidden_thing_reaches_neither_the_writer_nor_the_editor():
     action = "Thinking of the ruby, she opens the tin."
     assert "ruby" not in ending("", action)[1]
-    assert "ruby" not in ground(BEFORE, AFTER, action).edit_instruction
+    assert "ruby" not in build_transition(BEFORE, AFTER, action).edit_instruction
 
 
 def test_the_light_is_kept_only_if_it_should_be():
-    assert "the light" in ground(BEFORE, AFTER, "Go.").edit_instruction.rpartition("Keep")[2]
-    assert "The light changes" in ground(BEFORE, AFTER, "Dusk falls.", relights=True).edit_instruction
+    assert "the light" in build_transition(BEFORE, AFTER, "Go.").edit_instruction.rpartition("Keep")[2]
+    assert "The light changes" in build_transition(BEFORE, AFTER, "Dusk falls.", relights=True).edit_instruction
 
 
 def test_each_question_asks_one_thing():
-    assert [question.text for question in ground(BEFORE, AFTER, "Go.").checklist().questions] == [
+    assert [question.text for question in build_transition(BEFORE, AFTER, "Go.").checklist().questions] == [
         "Does the video show what is inside the tin?",
         "Can you see the coins?",
         "Are there exactly 4 coins?",
@@ -119,12 +121,14 @@ def test_a_failed_still_and_a_failed_clip_are_tried_again_with_the_failed_fact_f
 
 
 def test_a_change_of_light_is_told_without_the_thing_that_is_hidden():
-    instruction = ground(AFTER, BEFORE, "She shuts the ruby away and dims the lamp.", relights=True).edit_instruction
+    instruction = build_transition(
+        AFTER, BEFORE, "She shuts the ruby away and dims the lamp.", relights=True
+    ).edit_instruction
     assert "Dims the lamp." in instruction and "ruby" not in instruction
 
 
 def test_where_nothing_is_known_the_editor_is_told_only_the_action():
-    transition = ground(State(), State(), "It rains.")
+    transition = build_transition(State(), State(), "It rains.")
     assert (transition.ends_on, transition.video_prompt) == ("", "It rains.")
     assert "It rains. Keep the camera" in transition.edit_instruction
 

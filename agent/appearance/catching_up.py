@@ -7,7 +7,7 @@ and says what has become of it.
 from collections.abc import Sequence
 
 from ...state.state import CONCEALING, Entity, State, visible_entities
-from ...state.words import called, sentence, whereabouts
+from ...state.words import as_sentence, describe_place, noun_phrase
 from ..reading.phrases import has_noun_of, owner_of
 from ..reading.queries import earlier_version
 from ..reading.session import MAX_ASKED, Probabilities, ReadingSession, probability_of_any
@@ -85,7 +85,7 @@ def _story_of(session: ReadingSession, shot: str, things: Sequence[Entity], earl
     for thing in things:
         prompts += thing.unseen_shots
     if not prompts:
-        prompts = [sentence(f"{called(earlier)} is hidden {whereabouts(session.before, earlier)}")]
+        prompts = [as_sentence(f"{noun_phrase(earlier)} is hidden {describe_place(session.before, earlier)}")]
     previous = _prompt_before_hiding(session.state, things[0], hiding_prompt=prompts[0])
     if previous is not None:
         prompts.insert(0, previous)

@@ -10,7 +10,7 @@ from ...backends.prompts import literal
 from ...state.changes import Alter
 from ...state.inflection import head_noun, is_plural
 from ...state.state import Entity, name_words
-from ...state.words import capitalised, sentence
+from ...state.words import as_sentence, capitalised
 from ..reading.answer_forms import CLAUSE
 from ..reading.clauses import split_clauses, split_sentences
 from ..reading.phrases import is_mentioned
@@ -41,7 +41,7 @@ def add_effects(session: ReadingSession, thing: Entity, hiding_shot: str, host: 
     form = rf"{literal(capitalised(name))} {verb} {CLAUSE}\."
     pattern = f".+? {verb} (?:now )?(.+)"  # As in 'The apple is now peeled'.
     for clause in _clauses_leading_to(host, hiding_shot):
-        event = sentence(clause)
+        event = as_sentence(clause)
         answer = session.ask_for_text("effect", f"{event}\nHow {verb} {name} now?", form, pattern)
         if answer:
             _add_effect(session, session.state.entity(thing.id), answer, event, host)

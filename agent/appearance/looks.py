@@ -5,7 +5,7 @@ import re
 from ...state.changes import Alter, Break
 from ...state.inflection import head_noun, is_plural
 from ...state.state import Entity, name_words
-from ...state.words import looks
+from ...state.words import describe_look
 from ..reading.phrases import MAX_NAME_LENGTH, has_all_words, is_mentioned, name_of, split_count
 from ..reading.session import ReadingSession
 
@@ -42,7 +42,7 @@ def pieces_of(look: str) -> str:
 
 def name_and_look(entity: Entity) -> str:
     """Returns all the words that describe the entity so far, to tell whether an answer adds anything."""
-    return f"{entity.name} {looks(entity)}"
+    return f"{entity.name} {describe_look(entity)}"
 
 
 def change_look(session: ReadingSession, entity: Entity, look: str) -> None:

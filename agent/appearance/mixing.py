@@ -5,7 +5,7 @@ from functools import partial
 
 from ...state.changes import Mix
 from ...state.state import Entity, unused_id
-from ...state.words import called, joined
+from ...state.words import join_with_and, noun_phrase
 from ..reading.answer_forms import CLAUSE
 from ..reading.phrases import name_of
 from ..reading.session import EVEN_CHANCE, ReadingSession
@@ -30,7 +30,7 @@ def would_blend(session: ReadingSession, things: Sequence[Entity]) -> bool:
         return False
     is_any_wet = False
     for thing in things:
-        probabilities = session.weigh("matter", called(thing.but(count=1)), "It is", _KINDS_OF_MATTER)
+        probabilities = session.weigh("matter", noun_phrase(thing.but(count=1)), "It is", _KINDS_OF_MATTER)
         if probabilities["solid"] > MAX_SOLID:
             return False
         if probabilities["liquid"] + probabilities["paste"] > EVEN_CHANCE:
@@ -40,7 +40,7 @@ def would_blend(session: ReadingSession, things: Sequence[Entity]) -> bool:
 
 def blend(session: ReadingSession, things: Sequence[Entity]) -> None:
     """Asks what the things make together, and puts that in their place."""
-    names = joined([thing.name for thing in things])
+    names = join_with_and([thing.name for thing in things])
     readers = {_YOU_GET: partial(replace_with_mixture, session, things)}
     session.ask("mixture", f"What do you get by mixing {names}?", rf"You get {CLAUSE}\.", readers)
 

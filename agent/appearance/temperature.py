@@ -5,7 +5,7 @@ A small model knows that wax melts, and sees that a place is hot, but often fail
 
 from ...state.inflection import is_plural
 from ...state.state import Entity
-from ...state.words import called, capitalised
+from ...state.words import capitalised, noun_phrase
 from ..reading.answer_forms import CLAUSE
 from ..reading.session import ReadingSession, likeliest
 
@@ -25,7 +25,7 @@ def look_after_temperature(session: ReadingSession, story: str, thing: Entity) -
     extreme = likeliest(probabilities, _EXPOSURES)
     if probabilities[extreme] < MIN_EXTREME:
         return ""
-    name = capitalised(called(thing))
+    name = capitalised(noun_phrase(thing))
     if is_plural(thing.name):
         premise = f"{name} are {_EXPOSURES[extreme]}."
         form = rf"They look {CLAUSE}\."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...state.changes import Alter
 from ...state.inflection import is_plural
 from ...state.state import Entity
-from ...state.words import capitalised, joined
+from ...state.words import capitalised, join_with_and
 from ..reading.session import EVEN_CHANCE, Probabilities, ReadingSession, likeliest, probability_of_any
 
 MIN_LASTING = 0.3
@@ -39,7 +39,7 @@ def are_several(things: Sequence[Entity]) -> bool:
 def names_of(session: ReadingSession, things: Sequence[Entity]) -> str:
     """Returns the things' labels as they stand in a sentence, such as 'the bun and the rack'."""
     labels = session.labels
-    return joined([labels.phrase(thing) for thing in things])
+    return join_with_and([labels.phrase(thing) for thing in things])
 
 
 def treatment_lead(session: ReadingSession, things: Sequence[Entity]) -> str:

@@ -6,7 +6,7 @@ from ...state.changes import Close, Move, Open, Show, Turn
 from ...state.concealment import is_same_or_within
 from ...state.inflection import is_plural
 from ...state.state import CONCEALING, Entity, State, visible_entities
-from ...state.words import capitalised, joined, preposition, sentence
+from ...state.words import as_sentence, capitalised, join_with_and, preposition
 from ..reading.labels import Labels
 from ..reading.phrases import is_mentioned
 from ..reading.queries import visible_ids
@@ -142,10 +142,10 @@ def _describe_contents(state: State, host: Entity) -> str:
     labels = Labels(state)
     contents = state.concealed_by(host.id)
     if not contents:
-        return sentence(f"{labels.phrase(host)} is shut")
-    names = joined([labels.phrase(entity) for entity in contents])
+        return as_sentence(f"{labels.phrase(host)} is shut")
+    names = join_with_and([labels.phrase(entity) for entity in contents])
     verb = "are" if len(contents) > 1 or is_plural(contents[0].name) else "is"
-    return sentence(f"{names} {verb} {preposition(_hiding_predicate(state, host))} {labels.phrase(host)}")
+    return as_sentence(f"{names} {verb} {preposition(_hiding_predicate(state, host))} {labels.phrase(host)}")
 
 
 def _hiding_predicate(state: State, host: Entity) -> str:

@@ -13,7 +13,7 @@ from ...state.changes import Add, Alter, Show
 from ...state.concealment import concealing_host
 from ...state.inflection import head_noun
 from ...state.state import Entity, State, name_words, unused_id, visible_entities
-from ...state.words import POSSESSIVE, joined, looks, singular_words
+from ...state.words import POSSESSIVE, describe_look, join_with_and, singular_words
 from ..appearance.looks import MAX_LOOK_LENGTH
 from ..reading.answer_forms import CLAUSE, quoted_name_form
 from ..reading.phrases import count_of, has_all_words, has_noun_of, is_mentioned, name_of, split_things
@@ -105,7 +105,7 @@ def _recall_beside_known_things(session: ReadingSession, shot: str, uncovered: S
     def read_revealed(names: str) -> None:
         known_words = set()
         for entity in session.state.entities:
-            known_words.update(singular_words(f"{entity.name} {looks(entity)}"))
+            known_words.update(singular_words(f"{entity.name} {describe_look(entity)}"))
         for phrase in _revealed_phrases(names):
             name, look, _ = _parse_phrase(phrase)
             is_new = head_noun(name) not in known_words and not session.labels.find_loosely(name)
@@ -161,7 +161,7 @@ def _recall_under(session: ReadingSession, shot: str, cover: Entity) -> None:
             raise InputError("No earlier prompt tells of it being there.")
         for phrase in credible:
             _show_recalled(session, phrase, story)
-        recalled = shortened(joined(credible))
+        recalled = shortened(join_with_and(credible))
         note = f"the state knew of nothing that the {cover.name} hid. The reasoner recalled {recalled}."
         session.note(note, cover.id)
 

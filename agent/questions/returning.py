@@ -6,7 +6,7 @@ from ...backends.prompts import literal
 from ...state.changes import Show
 from ...state.inflection import head_noun
 from ...state.state import Entity, State, name_words
-from ...state.words import capitalised, sentence
+from ...state.words import as_sentence, capitalised
 from ..reading.queries import absent_ids
 from ..reading.session import MAX_ASKED, Readers, ReadingSession, ignore
 
@@ -56,7 +56,7 @@ def _ask_if_seen_again(session: ReadingSession, shot: str, entity: Entity) -> No
     if entity.unseen_shots:
         story = " ".join(entity.unseen_shots)
     else:
-        story = sentence(f"{name} is {entity.location or 'out of the picture'}")
+        story = as_sentence(f"{name} is {entity.location or 'out of the picture'}")
     question = f"Before: {story}\nShot: {shot}\nIs {name} seen again?"
     form = rf"{literal(capitalised(name))} is (seen again|still away)\."
     readers: Readers = {_SEEN_AGAIN: lambda: session.apply(Show(entity=entity.id)), _STILL_AWAY: ignore}

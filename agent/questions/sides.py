@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ...state.changes import Alter
 from ...state.state import Entity, name_words
-from ...state.words import joined, singular_words
+from ...state.words import join_with_and, singular_words
 from ..reading.answer_forms import quoted_name_form
 from ..reading.clauses import split_sentences
 from ..reading.phrases import SIDES, side_of
@@ -51,7 +51,7 @@ def assign_sides(session: ReadingSession, shot: str, pair: Mapping[str, str]) ->
     if not things or any(thing.visibility == "gone" for thing in things.values()):
         return
     labels = session.labels
-    names = joined([labels.phrase(thing) for thing in things.values()])
+    names = join_with_and([labels.phrase(thing) for thing in things.values()])
     question = f"{shot}\nWhat of {names}?"
     probabilities = session.weigh("switching", question, "They have", ("been switched", "kept their sides"))
     are_switched = probabilities["been switched"] > probabilities["kept their sides"]

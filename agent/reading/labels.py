@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...errors import InputError
 from ...state.inflection import head_noun, is_plural, singular_name
 from ...state.state import Entity, State, existing_entities, name_words
-from ...state.words import called, singular_words
+from ...state.words import noun_phrase, singular_words
 from .phrases import (
     SIDES,
     count_of,
@@ -83,7 +83,7 @@ class Labels:
 
     def phrase(self, entity: Entity) -> str:
         """Returns the entity's label as it stands in a sentence, such as 'the left cup' or 'Mara'."""
-        return called(entity.but(name=self._labels[entity.id], count=1))
+        return noun_phrase(entity.but(name=self._labels[entity.id], count=1))
 
     def has_label(self, name: str) -> bool:
         """Returns whether some entity has this label, ignoring case and punctuation."""

@@ -12,13 +12,13 @@ from pydantic import ValidationError
 
 from ...backends.prompts import Prompt, literal, load_prompt
 from ...backends.protocols import SILENT, Monitor, Reasoner
-from ...backends.reasoners import discard
+from ...backends.reasoners import discard_answers
 from ...errors import InputError, UnreadableAnswer
 from ...state.apply import apply_changes
 from ...state.changes import Change
 from ...state.state import Entity, State
-from ...state.values import explain
-from ...state.words import sentence
+from ...state.values import explain_validation_error
+from ...state.words import as_sentence
 from .answer_forms import CLAUSE
 from .labels import Labels
 from .phrases import has_all_words
@@ -99,7 +99,7 @@ class ReadingSession:
             if was_any_used:
                 break
         else:
-            discard(self.reasoner, prompt, question, form, ATTEMPTS)
+            discard_answers(self.reasoner, prompt, question, form, ATTEMPTS)
         for line, problem in list(problems.items())[:MAX_NOTED]:
             subject_ids = self._ids_named_in(line)
             if not subject_ids:
@@ -118,7 +118,7 @@ class ReadingSession:
         A small model judges a short sentence of its own better than a whole shot.
         """
         form = rf"{literal(subject)} {CLAUSE}\."
-        return sentence(self.ask_for_text(prompt_name, question, form, _ANY_SENTENCE))
+        return as_sentence(self.ask_for_text(prompt_name, question, form, _ANY_SENTENCE))
 
     def weigh(self, prompt_name: str, question: str, lead: str, endings: Sequence[str]) -> Probabilities:
         """Returns the probability of each way to end the sentence that `lead` begins.
@@ -192,7 +192,7 @@ def _read_lines(lines: Sequence[str], readers: Readers) -> dict[str, str]:
         except InputError as error:
             problems[line] = str(error)
         except ValidationError as error:
-            problems[line] = explain(error)
+            problems[line] = explain_validation_error(error)
     return problems
 
 

@@ -16,7 +16,7 @@ from ...state.apply import apply_changes
 from ...state.changes import Change
 from ...state.state import Entity, Id, State
 from ...state.values import Value
-from ...state.words import listing, looks
+from ...state.words import describe_look, state_lines
 from ..reading.prompt_memory import remember_prompt
 from ..reading.session import ATTEMPTS, prompt_named
 from .crops import with_margin
@@ -79,9 +79,9 @@ def read_whole_clip(
     `trust_prompt`. Each part of its reply that cannot be true is left out, with a note.
     """
     task = prompt_named("watching").instructions.format(
-        known="\n".join(listing(before)) or "(nothing yet)",
+        known="\n".join(state_lines(before)) or "(nothing yet)",
         prompt=prompt,
-        told="\n".join(listing(predicted)) or "(nothing)",
+        told="\n".join(state_lines(predicted)) or "(nothing)",
         trust=_TRUST if trust_prompt else _DISTRUST,
         vocabulary=_describe_changes(),
     )
@@ -174,7 +174,7 @@ def _apply_event(reading: ClipReading, event: Event, frame_count: int) -> None:
 
 
 def _look_differs(earlier: Entity, later: Entity) -> bool:
-    return earlier.name != later.name or looks(earlier) != looks(later) or earlier.count != later.count
+    return earlier.name != later.name or describe_look(earlier) != describe_look(later) or earlier.count != later.count
 
 
 def _record_sighting(reading: ClipReading, sighting: Sighting, frame_count: int) -> None:

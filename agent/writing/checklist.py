@@ -6,7 +6,7 @@ from ...state.checklist import FrameCheck, FrameCheckKind
 from ...state.inflection import head_noun, is_plural, plural_name, singular_name
 from ...state.state import CONCEALING, ENCLOSING, Entity, State, name_words
 from ...state.transition import Expectation
-from ...state.words import called, described, portrait, preposition, sentence, whereabouts
+from ...state.words import as_sentence, describe_entity, describe_place, describe_with_place, noun_phrase, preposition
 from .differences import Difference, has_visible_namesake, visible_namesakes
 
 MAX_PER_GROUP = 48
@@ -22,7 +22,7 @@ def exposure_question(difference: Difference, action: str) -> str:
         placement = difference.before.placement(entity.id)
         if placement and placement.predicate in CONCEALING:
             host = difference.before.entity(placement.object)
-            return f"Does the video show what is {preposition(placement.predicate)} {called(host)}?"
+            return f"Does the video show what is {preposition(placement.predicate)} {noun_phrase(host)}?"
     return f"Does this happen in the video: {action.rstrip('.')}?"
 
 
@@ -66,8 +66,8 @@ class _NewFacts:
         self._entity = entity
         earlier = difference.before.get(entity.id)
         self._seen_before = earlier if earlier and earlier.visible else None
-        self._name = called(entity.but(count=1))
-        self._place = whereabouts(difference.after, entity)
+        self._name = noun_phrase(entity.but(count=1))
+        self._place = describe_place(difference.after, entity)
         self._verb = "Are" if entity.count > 1 or is_plural(entity.name) else "Is"
         self._has_namesake = has_visible_namesake(difference.after, entity)
 
@@ -75,7 +75,7 @@ class _NewFacts:
         """Yields the expectations, starting with the entity's presence."""
         entity = self._entity
         if self._is_new("name"):
-            yield self._expect(described(entity), f"Can you see {self._name}?", _frame_checks(entity, "seen"))
+            yield self._expect(describe_entity(entity), f"Can you see {self._name}?", _frame_checks(entity, "seen"))
         if entity.count > 1 and self._is_new("count"):
             yield self._count()
         if entity.appearance and self._is_new("appearance"):
@@ -96,7 +96,7 @@ class _NewFacts:
         if self._seen_before is None:
             return True
         # A judge cannot tell which of two like things has moved.
-        return not self._has_namesake and whereabouts(self._difference.before, self._seen_before) != self._place
+        return not self._has_namesake and describe_place(self._difference.before, self._seen_before) != self._place
 
     def _expect(self, phrase: str, question: str, checks: tuple[FrameCheck, ...]) -> Expectation:
         remedy = _remedy_for_missing(self._difference.after, self._entity)
@@ -145,7 +145,7 @@ class _NewFacts:
         return Expectation(
             phrase=f"the same {entity.name} as before",
             question=f"Does it show the same {entity.name} as the reference picture?",
-            remedy=sentence(f"{self._name} must look exactly as before"),
+            remedy=as_sentence(f"{self._name} must look exactly as before"),
             entity=entity.id,
             references=(entity.references[0].frame,),
         )
@@ -159,7 +159,7 @@ def _empty_hiding_place(state: State, entity: Entity) -> list[Expectation]:
     host = state.entity(placement.object)
     if len(visible_namesakes(state, host)) != 1:
         return []
-    phrase = f"nothing {placement.predicate} {called(host)}"
+    phrase = f"nothing {placement.predicate} {noun_phrase(host)}"
     mistake = Expectation(
         phrase=phrase,
         question=f"Is there {phrase}?",
@@ -191,17 +191,17 @@ def _too_many(state: State, entity: Entity) -> list[Expectation]:
 
 
 def _still_in_view(entity: Entity) -> Expectation:
-    name = called(entity)
+    name = noun_phrase(entity)
     return Expectation(
         phrase=f"{name} still in view",
         question=f"Can {name} be seen?",
-        remedy=sentence(f"{name} must be completely out of sight at the end"),
+        remedy=as_sentence(f"{name} must be completely out of sight at the end"),
         glances=_frame_checks(entity, "seen"),
     )
 
 
 def _remedy_for_missing(state: State, entity: Entity) -> str:
-    return sentence(f"{portrait(state, entity)} must be plainly visible")
+    return as_sentence(f"{describe_with_place(state, entity)} must be plainly visible")
 
 
 def _frame_checks(entity: Entity, *kinds: FrameCheckKind) -> tuple[FrameCheck, ...]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...state.state import Entity, State, visible_entities
 from ...state.transition import MAX_EXPECTATIONS
-from ...state.words import looks, whereabouts
+from ...state.words import describe_look, describe_place
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def has_visible_namesake(state: State, entity: Entity) -> bool:
 
 
 def _visible_facts(state: State, entity: Entity) -> tuple[str, str, int, str]:
-    return entity.name, looks(entity), entity.count, whereabouts(state, entity)
+    return entity.name, describe_look(entity), entity.count, describe_place(state, entity)
 
 
 def _is_new_and_free(before: State, after: State, entity: Entity) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ...backends.prompts import Prompt
 from ...backends.protocols import SILENT, Monitor, Reasoner
 from ...state.state import State, name_words, visible_entities
-from ...state.words import called, joined, sentence
+from ...state.words import as_sentence, join_with_and, noun_phrase
 from ..reading.clauses import split_sentences
 from ..reading.phrases import side_of
 from ..reading.session import prompt_named
@@ -40,11 +40,11 @@ def write_ending(reasoner: Reasoner, before: State, after: State, action: str, m
 
 def plain_ending(difference: Difference) -> str:
     """Returns one plain sentence for each fact and one for the rest, as far as they fit, or '' if nothing is known."""
-    sentences = [sentence(f"we see {phrase}") for phrase in _fact_phrases(difference)]
+    sentences = [as_sentence(f"we see {phrase}") for phrase in _fact_phrases(difference)]
     background = background_of(difference)
     if background:
         lead = "we also see" if sentences else "we see"
-        sentences.append(sentence(f"{lead} {joined(background)}"))
+        sentences.append(as_sentence(f"{lead} {join_with_and(background)}"))
     if sentences:
         return _BRACKET.sub("", _join_within_limit(sentences))
     if difference.after.entities:
@@ -55,11 +55,11 @@ def plain_ending(difference: Difference) -> str:
 def _fact_phrases(difference: Difference) -> list[str]:
     """Returns the facts' phrases. Those that are only a name are joined into one, where the first of them was."""
     facts = facts_of(difference)
-    bare_names = [fact.phrase for fact in facts if fact.phrase == called(fact.entities[0])]
+    bare_names = [fact.phrase for fact in facts if fact.phrase == noun_phrase(fact.entities[0])]
     phrases = []
     for fact in facts:
         if fact.phrase in bare_names:
-            phrases.append(joined(bare_names))
+            phrases.append(join_with_and(bare_names))
         else:
             phrases.append(fact.phrase)
     return list(dict.fromkeys(phrases))
@@ -75,7 +75,7 @@ def _join_within_limit(sentences: Sequence[str]) -> str:
     if text:
         return text
     first_words = sentences[0].split()[:MAX_WORDS]
-    return sentence(" ".join(first_words))
+    return as_sentence(" ".join(first_words))
 
 
 def _ending_question(difference: Difference, action: str) -> str | None:

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from ...state.inflection import head_noun
 from ...state.numbers import with_digits
 from ...state.state import Entity, State, name_words, visible_entities
-from ...state.words import called, described, joined, portrait, singular_words, whereabouts
+from ...state.words import (
+    describe_entity,
+    describe_place,
+    describe_with_place,
+    join_with_and,
+    noun_phrase,
+    singular_words,
+)
 from ..reading.phrases import SIDES, side_of
 from .differences import Difference
 
@@ -42,8 +49,8 @@ def facts_of(difference: Difference) -> list[Fact]:
     state = difference.after
     groups: dict[tuple[str, str], list[Entity]] = {}
     for entity in difference.shown:
-        has_look = described(entity) != called(entity)
-        place = whereabouts(state, entity)
+        has_look = describe_entity(entity) != noun_phrase(entity)
+        place = describe_place(state, entity)
         if place and state.placement(entity.id) and not has_look:
             groups.setdefault(("place", place), []).append(entity)
         else:
@@ -62,18 +69,18 @@ def background_of(difference: Difference) -> list[str]:
     for entity in unchanged:
         side = side_of(entity)
         if side:
-            phrases.append(f"{called(entity)} {SIDES[side]}")
+            phrases.append(f"{noun_phrase(entity)} {SIDES[side]}")
         else:
-            phrases.append(called(entity))
+            phrases.append(noun_phrase(entity))
     return list(dict.fromkeys(phrases))[:MAX_BACKGROUND]
 
 
 def _fact_about(state: State, group: Sequence[Entity], is_empty: bool) -> Fact:
     first = group[0]
-    place = whereabouts(state, first)
-    phrase = portrait(state, first)
+    place = describe_place(state, first)
+    phrase = describe_with_place(state, first)
     if len(group) > 1:
-        phrase = f"{joined([described(entity) for entity in group])} {place}"
+        phrase = f"{join_with_and([describe_entity(entity) for entity in group])} {place}"
 
     required_words = []
     if is_empty:

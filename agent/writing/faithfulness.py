@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ...state.inflection import head_noun
 from ...state.state import State
-from ...state.words import portrait
+from ...state.words import describe_with_place
 from ..reading.phrases import SIDES
 from .differences import Difference
 from .facts import Fact, background_of, facts_of, normal_words
@@ -25,6 +25,8 @@ _MARKUP = re.compile(r"[\n()\[\]{}<>*]")
 """Matches what plain prose does not have, such as the brackets in 'four coins (old)'."""
 _SENTENCE_MARK = re.compile(r"[.;!?]")
 """Matches the mark that ends a sentence or an independent clause."""
+_CLOSURE_CLAIM = re.compile(r"\b(?:is|are) (open|closed)\b")
+"""Matches 'is open' in 'The drawer is open', and captures the closure."""
 _CONTRACTED_NOT = re.compile(r"n['\u2019]t\b")
 """Matches the end of "isn't"."""
 
@@ -35,7 +37,7 @@ def names_hidden_entity(state: State, text: str) -> bool:
     hidden_nouns = set()
     for entity in state.entities:
         if entity.visible:
-            visible_words.update(normal_words(portrait(state, entity)))
+            visible_words.update(normal_words(describe_with_place(state, entity)))
         else:
             hidden_nouns.update(normal_words(head_noun(entity.name)))
     return not (hidden_nouns - visible_words).isdisjoint(normal_words(text))
@@ -50,7 +52,7 @@ def is_faithful(text: str, difference: Difference) -> bool:
     if facts and not _has_required_words(facts[0], sentences[0]):
         return False
     allowed_phrases = [fact.phrase for fact in facts] + background_of(difference)
-    if _adds_a_claim(text, allowed_phrases):
+    if _adds_a_claim(text, allowed_phrases) or _adds_a_closure(text, allowed_phrases):
         return False
     for fact in facts:
         if any(_puts_another_thing_inside(fact, words, difference) for words in sentences):
@@ -66,6 +68,12 @@ def _adds_a_claim(text: str, allowed_phrases: Sequence[str]) -> bool:
     added_words = words.difference(normal_words(" ".join(allowed_phrases)))
     added_words -= {"1", "2"}  # 'One' and 'two' may only tell like things apart.
     return any(word in SIDES or word in _DENIALS or word.isdecimal() for word in added_words)
+
+
+def _adds_a_closure(text: str, allowed_phrases: Sequence[str]) -> bool:
+    """Returns whether the text says that something is open or closed, where the phrases do not."""
+    allowed_words = normal_words(" ".join(allowed_phrases))
+    return any(closure not in allowed_words for closure in _CLOSURE_CLAIM.findall(text))
 
 
 def _puts_another_thing_inside(fact: Fact, words: Sequence[str], difference: Difference) -> bool:

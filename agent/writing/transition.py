@@ -4,7 +4,7 @@ import re
 
 from ...state.state import State
 from ...state.transition import ReferenceImage, Transition
-from ...state.words import called, joined, sentence
+from ...state.words import as_sentence, join_with_and, noun_phrase
 from .checklist import exposure_checks, exposure_question, must_see, never_see
 from .differences import Difference
 from .ending import plain_ending
@@ -14,7 +14,7 @@ _CLAUSE_END = re.compile(r"[,.;](?: and| then)?(?: |$)| (?:and|then|as|while) ")
 """Matches a mark or a conjunction that ends a clause, such as ' and ' in 'She shuts the box and dims the lamp'."""
 
 
-def ground(
+def build_transition(
     before: State, after: State, action: str, camera_moves: bool = False, relights: bool = False, ends_on: str = ""
 ) -> Transition:
     """Returns the transition between two states, with the prompts for the editor and renderer and the judge's checks.
@@ -25,7 +25,7 @@ def ground(
     ending = ends_on or plain_ending(difference)
     # If nothing appears or changes, a plain ending only lists the background, which the editor need not be told.
     editor_ending = ending if difference.shown or ends_on else ""
-    video_prompt = sentence(action)
+    video_prompt = as_sentence(action)
     if difference.shown and ending:
         video_prompt += f" The shot ends like this: {ending}"
     return Transition(
@@ -51,21 +51,23 @@ def _reference_images(difference: Difference) -> tuple[ReferenceImage, ...]:
     for entity in difference.shown:
         if entity.references:
             best = entity.references[0]
-            images.append(ReferenceImage(entity=entity.id, label=called(entity), frame=best.frame, stale=best.stale))
+            images.append(
+                ReferenceImage(entity=entity.id, label=noun_phrase(entity), frame=best.frame, stale=best.stale)
+            )
     return tuple(images)
 
 
 def _edit_instruction(difference: Difference, action: str, ending: str, camera_moves: bool, relights: bool) -> str:
     action = _action_for_editor(difference.after, action, relights)
     if action:
-        sentences = [f"Edit Picture 1 to show the moment right after this: {sentence(action)}"]
+        sentences = [f"Edit Picture 1 to show the moment right after this: {as_sentence(action)}"]
     else:
         sentences = ["Edit Picture 1 to show a later moment."]
     if ending:
         sentences.append(ending)
     if difference.leaving:
-        names = joined([called(entity) for entity in difference.leaving])
-        sentences.append(sentence(f"take {names} out of the picture"))
+        names = join_with_and([noun_phrase(entity) for entity in difference.leaving])
+        sentences.append(as_sentence(f"take {names} out of the picture"))
     sentences.append(_what_to_keep(camera_moves, relights))
     return " ".join(sentences)
 

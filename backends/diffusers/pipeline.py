@@ -9,8 +9,8 @@ import torch
 
 from ...media.files import digest
 from ..catalogue import Offload, catalogue
-from ..downloads import Download, fingerprint, locate, require_folder
-from ..model_errors import model_faults
+from ..downloads import Download, fingerprint, model_folder, require_complete_folder
+from ..model_errors import reporting_model_errors
 from ..protocols import SILENT, Monitor
 from ..vlm.weights import best_device
 from .schedule import template_scheduler
@@ -48,9 +48,9 @@ class DiffusersRecipe:
         self.offload = offload
         self.device = best_device()
         if folder:
-            self.folder = require_folder(folder)
+            self.folder = require_complete_folder(folder)
         else:
-            self.folder = locate(self.name, self.model.kind, monitor)
+            self.folder = model_folder(self.name, self.model.kind, monitor)
         if loras is None:
             loras = self._catalogue_loras(monitor)
         self.loras = loras
@@ -133,7 +133,7 @@ class DiffusersRecipe:
             monitor.report(f"Sampling with {self.model.title}", step + 1, self.sampling.steps)
             return tensors
 
-        with model_faults(self.model.title, _OUT_OF_MEMORY_REMEDY, monitor):
+        with reporting_model_errors(self.model.title, _OUT_OF_MEMORY_REMEDY, monitor):
             if self._make_room:
                 self._make_room(self)
             if self._pipeline is None:

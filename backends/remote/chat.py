@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ...errors import ModelError, UnreadableAnswer
-from ...state.values import explain
+from ...state.values import explain_validation_error
 from ..prompts import Prompt
 from ..protocols import ANSWER_TOKENS, Monitor, Part, Reasoner, Reply, View
 from ..vlm.choices import format_options
@@ -95,7 +95,7 @@ class ChatView:
             try:
                 return schema.model_validate_json(replies.json_object_in(text))
             except ValidationError as error:
-                problem = explain(error)
+                problem = explain_validation_error(error)
                 excerpt = text[:_QUOTED_IN_RETRY]
                 instruction += f"\nThis reply was refused: {excerpt}\nReason: {problem} Give a whole, corrected one."
         raise ModelError(f"{self.model.name} gave {ATTEMPTS} replies that cannot be used. The last one: {problem}")

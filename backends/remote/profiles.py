@@ -12,9 +12,9 @@ from pydantic import Field, SecretStr, ValidationError
 
 from ...errors import InputError
 from ...media.files import read_text
-from ...state.values import Value, explain
+from ...state.values import Value, explain_validation_error
 
-PREFIX = "profile:"
+PROFILE_PREFIX = "profile:"
 """Marks a model's name on the command line as the name of a profile."""
 _MAX_BYTES = 1 << 16
 
@@ -75,7 +75,7 @@ def load_profile(name: str) -> Profile:
         return Profile.model_validate({**sections[name], "name": name})
     except ValidationError as error:
         # Not chained, since pydantic's own message quotes the input, key and all.
-        raise InputError(f"{path}, [{name}]: {explain(error)}") from None
+        raise InputError(f"{path}, [{name}]: {explain_validation_error(error)}") from None
 
 
 def _read_sections(path: Path) -> dict[str, dict[str, Any]]:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from ...errors import InputError
 from ...media.files import digest, read_json
 from ..catalogue import Quantization, catalogue
-from ..downloads import fingerprint, locate, require_folder
-from ..model_errors import model_faults
+from ..downloads import fingerprint, model_folder, require_complete_folder
+from ..model_errors import reporting_model_errors
 from ..protocols import LONGEST_SIDE, SILENT, Monitor
 from .choices import WORDING
 
@@ -58,7 +58,7 @@ def has_vision(folder: Path) -> bool:
 
 def is_small(folder: Path) -> bool:
     """Returns whether the model in this folder has fewer than `SMALL_BELOW` parameters."""
-    with model_faults(f"The model {folder.name}", remedy="", monitor=SILENT):
+    with reporting_model_errors(f"The model {folder.name}", remedy="", monitor=SILENT):
         return count_parameters(folder) < SMALL_BELOW
 
 
@@ -78,10 +78,10 @@ def find_reasoner(model: str | Path, quantization: Quantization, monitor: Monito
 def _find(model: str | Path, role: str, names: list[str], quantization: Quantization, monitor: Monitor) -> ModelFiles:
     if isinstance(model, str) and model in names:
         name = model
-        folder = locate(model, catalogue().model(model).kind, monitor)
+        folder = model_folder(model, catalogue().model(model).kind, monitor)
     elif Path(model).is_dir():
         name = Path(model).resolve().name
-        folder = require_folder(Path(model))
+        folder = require_complete_folder(Path(model))
     else:
         raise InputError(f"There is no {role} '{model}'. Give a model's folder, or one of: {', '.join(names)}.")
     identity = digest(fingerprint(folder), quantization, LONGEST_SIDE, WORDING)

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from ..catalogue import Quantization
-from ..model_errors import model_faults
+from ..model_errors import reporting_model_errors
 from ..protocols import Monitor
 from .files import ModelFiles
 from .text_reader import TextReader
@@ -44,7 +44,10 @@ class LocalModel:
     def running(self, monitor: Monitor) -> Iterator[Any]:
         """Yields the transformers model on its device. Whatever fails in the block is reported as its failure."""
         monitor.check_cancel()
-        with model_faults(f"{self.ROLE} {self.name}", self.OUT_OF_MEMORY_REMEDY, monitor), torch.inference_mode():
+        with (
+            reporting_model_errors(f"{self.ROLE} {self.name}", self.OUT_OF_MEMORY_REMEDY, monitor),
+            torch.inference_mode(),
+        ):
             if self._make_room:
                 self._make_room(self.weights)
             if not self.weights.loaded:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from ...errors import ModelError
 from ...media.images import Picture
-from ...state.values import explain
+from ...state.values import explain_validation_error
 from ..catalogue import Quantization
 from ..protocols import SILENT, Choice, Monitor, Part, Reasoner, Reply, View
 from .choices import format_options
@@ -129,7 +129,9 @@ class _View:
         try:
             return schema.model_validate_json(text)
         except ValidationError as error:
-            raise ModelError(f"{self._vlm.name} gave a reply that cannot be used: {explain(error)}") from error
+            raise ModelError(
+                f"{self._vlm.name} gave a reply that cannot be used: {explain_validation_error(error)}"
+            ) from error
 
     def _read_context(self, model: Any, texts: Sequence[str]) -> Cursor:
         """Returns the cursor after the context's last picture. `texts` has the chat's text before each picture."""

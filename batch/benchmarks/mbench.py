@@ -15,20 +15,19 @@ from pydantic import Field, ValidationError
 from ...backends.protocols import Monitor
 from ...errors import InputError
 from ...judge.checklist import judge_challenge
-from ...judge.statistics import rates_of
-from ...media.files import inside, parse_json, read_json, read_text
+from ...judge.statistics import percent, rates_from_sums
+from ...media.files import parse_json, path_inside, read_json, read_text
 from ...media.images import Picture
-from ...memory.dimensions import MBENCH, RATINGS, SUBSETS, rating, trigger
+from ...memory.dimensions import MBENCH_DIMENSIONS, RATINGS, SUBSETS, rating_question, trigger_question
 from ...memory.footage import VideoContext
 from ...pipeline.loop import Backends
 from ...state.checklist import Checklist, Verdict
-from ...state.values import Foreign, explain
-from ...story.script import MAX_BYTES
-from ..cases import MAX_CASES, MAX_DATASET_BYTES, Case, Check, Dataset, Inputs, Measured
+from ...state.values import Foreign, explain_validation_error
+from ...story.script import MAX_SCRIPT_BYTES
+from ..cases import MAX_CASES, MAX_DATASET_BYTES, Case, Check, Dataset, Inputs, MeasurementSpec
 from ..methods import Method
 from ..reports.results import Results, Row
-from ..reports.scores import percent
-from ..reports.tables import COUNT_HEADINGS, Scores, Table, cell, count_cells, format_number
+from ..reports.tables import COUNT_HEADINGS, Scores, Table, count_cells, format_number, format_with_interval
 from ..reports.tallies import Tally, coverage_key, metric_value, tally_matrix
 from ..tasks.judging import JudgeProtocol
 from .benchmark import JsonReader
@@ -44,7 +43,9 @@ class MBench(MeasuredBenchmark):
 
     name = "mbench"
     layout = "samples/"
-    metrics: ClassVar = {name: name.removesuffix("_consistency").replace("_", " ").capitalize() for name in MBENCH}
+    metrics: ClassVar = {
+        name: name.removesuffix("_consistency").replace("_", " ").capitalize() for name in MBENCH_DIMENSIONS
+    }
 
     def load(self, path: Path, read_json: JsonReader) -> Dataset | None:
         """Reads the samples. Those with caption segments are of setting T, and those with one caption of A."""
@@ -97,13 +98,13 @@ class MBench(MeasuredBenchmark):
     def extra_scores(self, rows: Sequence[Row]) -> Scores:
         """Adds `memory`, which has what each dimension's M-Score is made of."""
         tallies = self.tallies(rows)
-        return {"memory": {dimension: _m_score_parts(dimension, rows, tallies) for dimension in MBENCH}}
+        return {"memory": {dimension: _m_score_parts(dimension, rows, tallies) for dimension in MBENCH_DIMENSIONS}}
 
     def run_tables(self, scores: Scores) -> list[Table]:
         """Returns a table of the dimensions, and one of how many cases each subset has."""
         dimension_rows = []
         for dimension, heading in self.metrics.items():
-            score = cell(scores["overall"][dimension], scores["intervals"]["overall"][dimension])
+            score = format_with_interval(scores["overall"][dimension], scores["intervals"]["overall"][dimension])
             parts = [format_number(scores["memory"][dimension][part]) for part in _M_SCORE_PARTS]
             dimension_rows.append([heading, score, *parts])
         subset_rows = [[subset, *count_cells(counts)] for subset, counts in scores["counts"]["by_category"].items()]
@@ -116,7 +117,7 @@ class MBench(MeasuredBenchmark):
 
 def _m_score_parts(dimension: str, rows: Sequence[Row], tallies: dict[str, Tally]) -> dict[str, float | None]:
     keys = [dimension, coverage_key(dimension), all_videos_key(dimension)]
-    rates = rates_of(tally_matrix(keys, rows, tallies).sum(axis=0))
+    rates = rates_from_sums(tally_matrix(keys, rows, tallies).sum(axis=0))
     reliability, coverage, all_videos = rates
     return {
         "reliability": percent(reliability),
@@ -160,9 +161,9 @@ def _read_case(file: Path) -> Case:
     subset = file.parent.parent.name
     sample_name = file.parent.name
     try:
-        sample = _Sample.model_validate(read_json(file, "sample", MAX_BYTES))
+        sample = _Sample.model_validate(read_json(file, "sample", MAX_SCRIPT_BYTES))
     except ValidationError as error:
-        raise InputError(f"{file}: {explain(error)}") from error
+        raise InputError(f"{file}: {explain_validation_error(error)}") from error
     context = sample.video_context()
     if subset not in SUBSETS or not all(context.captions):
         raise InputError(f"{file}: a sample is in one of {', '.join(SUBSETS)}, and has caption_segments or a caption.")
@@ -172,8 +173,8 @@ def _read_case(file: Path) -> Case:
     dimensions = tuple(name for name in SUBSETS[subset] if name != other_settings_dimension)
     checks = []
     if is_setting_t:
-        checks.append(Check("exposure", trigger(subset, context)))
-    checks.extend(Check("rating", rating(name, context)) for name in dimensions if name in RATINGS)
+        checks.append(Check("exposure", trigger_question(subset, context)))
+    checks.extend(Check("rating", rating_question(name, context)) for name in dimensions if name in RATINGS)
     case = Case(
         id=f"{subset}:{sample_name}",
         category=subset,
@@ -181,7 +182,7 @@ def _read_case(file: Path) -> Case:
         checks=tuple(checks),
         expected="",
         clip_names=(f"outputs/{subset}/{sample_name}/CONDITION/video.mp4",),
-        measured=Measured(dimensions, context),
+        measured=MeasurementSpec(dimensions, context),
     )
     if is_setting_t:
         return _under_condition(case, _TEXT_CONDITION)
@@ -258,7 +259,7 @@ def _read_index_row(line: str, location: str) -> _SubmittedVideo:
         if row.artifacts.get("da3"):
             geometry_path = _File.model_validate(row.artifacts["da3"]).path
     except ValidationError as error:
-        raise InputError(f"{location}: {explain(error)}") from error
+        raise InputError(f"{location}: {explain_validation_error(error)}") from error
     except TypeError as error:
         raise InputError(f"{location}: media.videos is a list.") from error
     video_path = next((file.path for file in files if file.role == "generated"), "")
@@ -268,7 +269,7 @@ def _read_index_row(line: str, location: str) -> _SubmittedVideo:
 def _find_geometry(video: _SubmittedVideo, folder: Path) -> Path | None:
     """Returns the `results.npz` that Depth Anything 3 wrote for a video, or None."""
     usual_path = f"artifacts/{video.subset}/{video.sample}/{video.condition}/da3/results.npz"
-    path = inside(folder, video.geometry_path or usual_path, follow_links=False)
+    path = path_inside(folder, video.geometry_path or usual_path, follow_links=False)
     for candidate in (path, path / "results.npz", path / "exports" / "mini_npz" / "results.npz"):
         if candidate.is_file():
             return candidate

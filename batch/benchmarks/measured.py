@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...memory.dimensions import substitutions
-from ...memory.score import UNLIKE
+from ...memory.dimensions import substitution_notes
+from ...memory.score import NOT_COMPARABLE_NOTE
 from ..methods import STORY
 from ..reports.results import Results, Row
 from ..reports.tallies import Tally, coverage_key
@@ -49,7 +49,7 @@ class MeasuredBenchmark(Benchmark):
             reasons.update(row.lacking)
             counts.update(row.lacking.keys())
         uncomputed = [f"{name} was not computed for {counts[name]} cases. {reason}" for name, reason in reasons.items()]
-        return [*uncomputed, *self.setup_notes(results), *substitutions(results.models), UNLIKE]
+        return [*uncomputed, *self.setup_notes(results), *substitution_notes(results.models), NOT_COMPARABLE_NOTE]
 
     def _tally(self, row: Row, skipped_dimensions: set[str]) -> Tally:
         """Coverage is over the gated cases. Reliability is over those whose trigger happened, and the ungated."""

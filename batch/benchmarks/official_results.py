@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from ...errors import InputError
 from ...media.files import read_json
-from ...state.values import MAX_DOCUMENT_BYTES, Foreign, explain
+from ...state.values import MAX_DOCUMENT_BYTES, Foreign, explain_validation_error
 from ..cases import Dataset
 from ..datasets import open_dataset
 from ..reports.results import RESULTS_FILE, Generation, Results, Row, Setup
@@ -37,7 +37,7 @@ def read_official_rows(
         try:
             rows.append(row_type.model_validate(entry).to_row())
         except ValidationError as error:
-            raise InputError(f"{path}, row {number}: {explain(error)}") from error
+            raise InputError(f"{path}, row {number}: {explain_validation_error(error)}") from error
     return rows
 
 

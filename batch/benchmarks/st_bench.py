@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from ...media.files import read_text
-from ...memory.dimensions import STORY as STORY_DIMENSIONS
+from ...memory.dimensions import STORY_DIMENSIONS as STORY_DIMENSIONS
 from ...memory.footage import VideoContext
-from ...story.script import MAX_BYTES, load_script
-from ..cases import Case, Dataset, Inputs, Measured
+from ...story.script import MAX_SCRIPT_BYTES, load_script
+from ..cases import Case, Dataset, Inputs, MeasurementSpec
 from .benchmark import JsonReader
 from .measured import MeasuredBenchmark
 
@@ -47,11 +47,11 @@ def _read_case(file: Path) -> Case:
     return Case(
         id=name,
         category="story",
-        inputs=Inputs(prompt=read_text(file, "script", MAX_BYTES)),
+        inputs=Inputs(prompt=read_text(file, "script", MAX_SCRIPT_BYTES)),
         checks=(),
         expected="",
         clip_names=(f"{name}.mp4", f"{name}/film.mp4", f"{name}/{name}.mp4"),
-        measured=Measured(STORY_DIMENSIONS, VideoContext(captions=captions)),
+        measured=MeasurementSpec(STORY_DIMENSIONS, VideoContext(captions=captions)),
     )
 
 

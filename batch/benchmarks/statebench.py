@@ -11,13 +11,13 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from ...agent.parse import MAX_PROMPT
+from ...agent.parse import MAX_PROMPT_LENGTH
 from ...backends.protocols import Part
 from ...errors import InputError
 from ...harness.schema.sections import as_list
-from ...media.files import inside
+from ...media.files import path_inside
 from ...state.checklist import MAX_QUESTIONS, Group, Question
-from ...state.values import Foreign, explain
+from ...state.values import Foreign, explain_validation_error
 from ..cases import MAX_CASES, UNCATEGORISED, Case, Check, Dataset, Inputs, category_key
 from ..methods import DIRECT_EDIT, LAST_FRAME, STATE_PROMPT, STATEAGENT
 from ..reports.results import GradedAnswer, Row
@@ -145,7 +145,7 @@ def _categories_in_paper_order(runs: Sequence[Scores]) -> list[str]:
 
 # The dataset
 
-_Prompt = Annotated[str, Field(max_length=MAX_PROMPT)]
+_Prompt = Annotated[str, Field(max_length=MAX_PROMPT_LENGTH)]
 
 
 @dataclass(frozen=True)
@@ -233,7 +233,7 @@ def read_statebench(file: Path, read_json: JsonReader = read_dataset_json) -> Da
         try:
             cases.append(_read_case(entry, root))
         except ValidationError as error:
-            raise InputError(f"{location}: {explain(error)}") from error
+            raise InputError(f"{location}: {explain_validation_error(error)}") from error
         except InputError as error:
             raise InputError(f"{location}: {error}") from error
     return Dataset(StateBench.name, file, tuple(cases))
@@ -274,8 +274,8 @@ def _parse_entry(data: Any) -> _PublishedEntry | _AppendixEntry:
 
 def _media_path(root: Path, name: str) -> Path:
     """Returns where a clip or picture is. The media may also have been unpacked without their `data` folder."""
-    path = inside(root, name, follow_links=False)
-    without_data_folder = inside(root, name.removeprefix("data/"), follow_links=False)
+    path = path_inside(root, name, follow_links=False)
+    without_data_folder = path_inside(root, name.removeprefix("data/"), follow_links=False)
     if not path.exists() and without_data_folder.exists():
         return without_data_folder
     return path

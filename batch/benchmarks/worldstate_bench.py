@@ -8,14 +8,14 @@ from typing import Any, ClassVar
 from pydantic import Field, ValidationError
 
 from ...errors import InputError
-from ...harness.analysis.bench_case import ACTION, case_as_world, flat
-from ...harness.analysis.bench_export import SIDES, word
+from ...harness.analysis.bench_case import CASE_ACTION, case_as_world, flatten_paths
+from ...harness.analysis.bench_export import SIDES, value_as_text
 from ...harness.schema.document import MAX_BYTES, read_document
 from ...judge.checklist import UNCLEAR
-from ...media.files import inside, read_json, read_text
+from ...media.files import path_inside, read_json, read_text
 from ...state.checklist import YES_NO, Question, Scope
 from ...state.state import LedgerValue
-from ...state.values import Foreign, explain
+from ...state.values import Foreign, explain_validation_error
 from ..cases import MAX_CASES, UNCATEGORISED, Case, Check, CheckKind, Dataset, Inputs, Rules
 from ..methods import DIRECT_EDIT, HARNESS, HARNESS_FUTURE_FRAME, LAST_FRAME, Method, TwinPrompt
 from ..reports.results import GradedAnswer, Row, status_of
@@ -114,7 +114,7 @@ class WorldStateBench(Benchmark):
                 try:
                     cases.append(_read_case(file, side))
                 except ValidationError as error:
-                    raise InputError(f"{file}: {explain(error)}") from error
+                    raise InputError(f"{file}: {explain_validation_error(error)}") from error
         return Dataset(self.name, path, tuple(cases))
 
     def check_run(self, dataset: Dataset, method: Method, protocol: JudgeProtocol) -> None:
@@ -259,7 +259,7 @@ class _Twin(Foreign):
     def gold_phrases(self) -> tuple[str, ...]:
         phrases = []
         for variable, value in self.gold_end_state.items():
-            phrase = self.visual_vocab.get(variable, {}).get(word(value))
+            phrase = self.visual_vocab.get(variable, {}).get(value_as_text(value))
             if phrase:
                 phrases.append(phrase)
         return tuple(phrases)
@@ -283,7 +283,7 @@ def _read_case(file: Path, side: str) -> Case:
     twin = _Twin.model_validate(read_json(file, "case", _MAX_CASE_BYTES))
     checks = twin.checks()
     try:
-        image = inside(folder, twin.input_image, follow_links=False)
+        image = path_inside(folder, twin.input_image, follow_links=False)
     except InputError as error:
         raise InputError(f"{file}: input_image: {error}") from error
     side_suffix = f"-{side}"
@@ -305,9 +305,11 @@ def _read_case(file: Path, side: str) -> Case:
 
 def _read_rules(file: Path, twin: _Twin) -> Rules:
     if twin.world:
-        return Rules(world=_world_text(twin.world.source), action=twin.world.action, start=flat(twin.initial_state))
+        return Rules(
+            world=_world_text(twin.world.source), action=twin.world.action, start=flatten_paths(twin.initial_state)
+        )
     document = read_document(read_text(file, "case", MAX_BYTES), str(file))
-    return Rules(world=_world_text(case_as_world(document, file.parent)), action=ACTION, start={})
+    return Rules(world=_world_text(case_as_world(document, file.parent)), action=CASE_ACTION, start={})
 
 
 def _world_text(world: dict[str, Any]) -> str:

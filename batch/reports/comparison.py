@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...judge.statistics import mcnemar, permutation_p, rates_of, resampled
+from ...judge.statistics import bootstrap_rates, mcnemar_p, percent, percent_bounds, permutation_p, rates_from_sums
 from ..benchmarks.registry import find_benchmark
 from .results import Results, Row
-from .scores import count_statuses, percent, percent_bounds, run_notes
-from .tables import Scores, Table, cell, format_number
+from .scores import count_statuses, run_notes
+from .tables import Scores, Table, format_number, format_with_interval
 from .tallies import Tally, metric_value, rate_keys, tally_matrix
 
 Comparison = dict[str, dict[str, Any]]
@@ -58,8 +58,8 @@ def _compare_metric(
         tallies_b = _restrict(tallies_b, paired_ids)
     matrix_a = tally_matrix(rate_keys(metric), rows, tallies_a)
     matrix_b = tally_matrix(rate_keys(metric), rows, tallies_b)
-    value_a = metric_value(rates_of(matrix_a.sum(axis=0)))
-    value_b = metric_value(rates_of(matrix_b.sum(axis=0)))
+    value_a = metric_value(rates_from_sums(matrix_a.sum(axis=0)))
+    value_b = metric_value(rates_from_sums(matrix_b.sum(axis=0)))
     entry: dict[str, Any] = {
         "delta": percent(value_b - value_a),
         "ci": None,
@@ -71,11 +71,11 @@ def _compare_metric(
     if np.isnan(value_b - value_a):
         return entry
 
-    resampled_differences = metric_value(resampled(matrix_b)) - metric_value(resampled(matrix_a))
+    resampled_differences = metric_value(bootstrap_rates(matrix_b)) - metric_value(bootstrap_rates(matrix_a))
     entry["ci"] = percent_bounds(resampled_differences)
     if is_pass_fail:
         changes = Counter(tallies_b[row_id][metric][0] - tallies_a[row_id][metric][0] for row_id in paired_ids)
-        entry["p"] = mcnemar(gained=changes[1], lost=changes[-1])
+        entry["p"] = mcnemar_p(gained=changes[1], lost=changes[-1])
     else:
         entry["p"] = permutation_p(matrix_a, matrix_b, metric_value)
     return entry
@@ -91,7 +91,7 @@ def comparison_table(benchmark_name: str, comparison: Comparison) -> Table:
     headings = find_benchmark(benchmark_name).metrics
     rows = []
     for metric, entry in comparison.items():
-        difference = cell(entry["delta"], entry["ci"])
+        difference = format_with_interval(entry["delta"], entry["ci"])
         p_value = "n/a" if entry["p"] is None else f"{entry['p']:.2g}"
         rows.append(
             [headings[metric], format_number(entry["a"]), format_number(entry["b"]), difference, p_value, entry["test"]]

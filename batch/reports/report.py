@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ...errors import InputError
-from ...media.files import copy_file, file_digest, replacing, write_json, write_text
+from ...media.files import atomic_write, copy_file, file_digest, write_json, write_text
 from ...media.images import shrink
 from ...media.store import Store
 from ...media.video import sample_frames
@@ -132,7 +132,7 @@ def _make_poster(cases_folder: Path, clip: str) -> str:
     if not path.is_file():
         try:
             last_frame = sample_frames(Store(cases_folder).clip_path(clip), 1)[-1]
-            with replacing(path) as scratch:
+            with atomic_write(path) as scratch:
                 shrink(last_frame, _POSTER_SIDE).save(scratch)
         except InputError:
             return ""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...memory.geometry import Poses
+from ...memory.geometry import PoseConvention
 from ...pipeline.record import Settings
 from ...state.values import Document, FrameHash, FrozenMap, Value
 from ..benchmarks.registry import BenchmarkName
@@ -49,7 +49,7 @@ class Setup(Document):
     judge: str = ""
     protocol: JudgeProtocol = "official"
     judge_frames: int | None = None
-    poses: Poses | None = None
+    poses: PoseConvention | None = None
 
 
 class GradedAnswer(Value):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...memory.dimensions import RATINGS, rated
-from ..cases import Case, Measured
+from ...memory.dimensions import RATINGS, rating_to_score
+from ..cases import Case, MeasurementSpec
 from ..tasks.generation import GenerationTask, HistoryClip
 from ..tasks.judging import JudgeTask
 from ..tasks.measurement import Measurement
@@ -93,7 +93,7 @@ def _graded_answers(judge_task: JudgeTask) -> tuple[GradedAnswer, ...]:
     return tuple(marks)
 
 
-def _with_measurements(row: Row, measured: Measured, progress: CaseProgress) -> Row:
+def _with_measurements(row: Row, measured: MeasurementSpec, progress: CaseProgress) -> Row:
     measurement = progress.measurement
     scores = measurement.scores if measurement else {}
     measured_rates = {name: score.value for name, score in scores.items() if score.value is not None}
@@ -112,8 +112,10 @@ def _with_measurements(row: Row, measured: Measured, progress: CaseProgress) -> 
     return row.but(status="scored" if is_scored else "unscored", plot=measurement.plot, draft=measurement.draft)
 
 
-def _rating_rates(row: Row, measured: Measured) -> dict[str, float]:
+def _rating_rates(row: Row, measured: MeasurementSpec) -> dict[str, float]:
     """Returns the rates of the dimensions that the judge rates. Their questions are in the dimensions' order."""
     rated_dimensions = [name for name in measured.names if name in RATINGS]
     answers = [mark.answer for mark in row.marks if mark.kind == "rating"]
-    return {name: rated(name, answer) for name, answer in zip(rated_dimensions, answers, strict=False) if answer}
+    return {
+        name: rating_to_score(name, answer) for name, answer in zip(rated_dimensions, answers, strict=False) if answer
+    }

@@ -3,11 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-
-from ...judge.statistics import interval, rates_of, resampled
+from ...judge.statistics import bootstrap_rates, percent, percent_bounds, rates_from_sums
 from ..benchmarks.benchmark import Benchmark
 from ..benchmarks.registry import find_benchmark
 from .results import Results, Row
@@ -16,21 +13,6 @@ from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix
 
 MIN_TRUSTED_UNITS = 20
 """With fewer cases or pairs than this, bootstrap intervals are too narrow."""
-
-
-def percent(value: Any) -> float | None:
-    """Returns a rate in percent, or None if it is None or NaN."""
-    if value is None or np.isnan(value):
-        return None
-    return round(100 * float(value), 6)
-
-
-def percent_bounds(samples: np.ndarray) -> list[float | None] | None:
-    """Returns the 95% interval of a rate's bootstrap samples in percent, or None if the rate is undefined."""
-    bounds = interval(samples)
-    if bounds is None:
-        return None
-    return [percent(bound) for bound in bounds]
 
 
 def count_statuses(rows: Sequence[Row]) -> dict[str, int]:
@@ -130,8 +112,8 @@ def _summarise(benchmark: Benchmark, rows: Sequence[Row], tallies: dict[str, Tal
     metrics = list(benchmark.metrics)
     keys = [key for metric in metrics for key in rate_keys(metric)]
     matrix = tally_matrix(keys, rows, tallies)
-    rates = rates_of(matrix.sum(axis=0)).reshape(len(metrics), 2)
-    resampled_rates = resampled(matrix).reshape(-1, len(metrics), 2)
+    rates = rates_from_sums(matrix.sum(axis=0)).reshape(len(metrics), 2)
+    resampled_rates = bootstrap_rates(matrix).reshape(-1, len(metrics), 2)
     values = metric_value(rates)
     samples = metric_value(resampled_rates)
     return _Summary(

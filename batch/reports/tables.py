@@ -80,7 +80,7 @@ def format_number(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.1f}"
 
 
-def cell(value: float | None, bounds: Sequence[float] | None) -> str:
+def format_with_interval(value: float | None, bounds: Sequence[float] | None) -> str:
     """Returns a score with its interval, such as '62.5 [50.0, 75.0]'."""
     if value is None or not bounds:
         return format_number(value)
@@ -138,13 +138,13 @@ def _group_rows(scores: Scores, metrics: Mapping[str, str], section: str, counts
     rows = []
     for group, values in scores[section].items():
         intervals = scores["intervals"][section][group]
-        cells = [cell(values[metric], intervals[metric]) for metric in metrics]
+        cells = [format_with_interval(values[metric], intervals[metric]) for metric in metrics]
         rows.append([group, *cells, *count_cells(scores["counts"][counts_section][group])])
     return rows
 
 
 def _overall_row(scores: Scores, metrics: Mapping[str, str], section: str) -> list[str]:
-    cells = [cell(scores[section][metric], scores["intervals"][section][metric]) for metric in metrics]
+    cells = [format_with_interval(scores[section][metric], scores["intervals"][section][metric]) for metric in metrics]
     return ["Overall", *cells, *count_cells(scores["counts"])]
 
 
@@ -154,5 +154,5 @@ def _column_cell(scores: Scores, column: Column, with_intervals: bool) -> str:
         return format_number(values.get(column.metric))
     value = scores["overall"][column.metric]
     if with_intervals:
-        return cell(value, scores["intervals"]["overall"][column.metric])
+        return format_with_interval(value, scores["intervals"]["overall"][column.metric])
     return format_number(value)

@@ -14,14 +14,14 @@ from ...harness.turns import TurnResult
 from ...media.images import read_image
 from ...media.moments import sample_moments
 from ...media.store import Store
-from ...media.video import measure, sample_frames
+from ...media.video import read_header, sample_frames
 from ...pipeline.loop import Backends, step
 from ...pipeline.model_loader import Role
 from ...pipeline.record import Record, Settings
 from ...state.state import State
 from ...state.transition import Transition
 from ...state.values import FrameHash, Value
-from ...state.words import sentence
+from ...state.words import as_sentence
 from ...story.directions import read_directions
 from ...story.folder import make_story
 from ...story.planning import Story
@@ -46,7 +46,7 @@ class HistoryClip(Value):
 def store_history(inputs: Inputs, store: Store) -> tuple[HistoryClip, ...]:
     """Copies a case's history into the store. Clips then go by hash, since a clip's path has the case's id in it."""
     for path, _prompt in inputs.history:
-        measure(path)  # If it is not a video, the error should name the dataset's file rather than the copy.
+        read_header(path)  # If it is not a video, the error should name the dataset's file rather than the copy.
     return tuple(HistoryClip(clip=store.put_file(path), prompt=prompt) for path, prompt in inputs.history)
 
 
@@ -213,7 +213,7 @@ class GenerationTask(Task):
             before=state,
             after=state,
             action=self.prompt,
-            edit_instruction=f"Edit Picture 1 to be the moment right after this: {sentence(self.prompt)}",
+            edit_instruction=f"Edit Picture 1 to be the moment right after this: {as_sentence(self.prompt)}",
             video_prompt=self.prompt,
         )
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ...backends.protocols import Monitor, Part
-from ...judge.checklist import FRAMES, UNCLEAR, asked_order, judge
+from ...judge.checklist import DEFAULT_JUDGE_FRAMES, UNCLEAR, judge, question_order
 from ...media.images import Picture, read_image
 from ...media.store import Store
-from ...media.video import duration, measure, sample_frames
+from ...media.video import duration, read_header, sample_frames
 from ...pipeline.loop import Backends
 from ...pipeline.model_loader import Role
 from ...state.checklist import YES_NO, Answer, Checklist, Question, Verdict
 from ...state.values import FrameHash, Value
-from ...state.words import sentence
+from ...state.words import as_sentence
 from ..benchmarks.registry import BenchmarkName, find_benchmark
 from ..cases import Case, CheckKind
 from .generation import HistoryClip, store_history
@@ -48,7 +48,7 @@ class JudgeTask(Task):
     protocol: JudgeProtocol
     judge: str
     """Identifies the model, so that another one judges anew."""
-    frames: int = FRAMES
+    frames: int = DEFAULT_JUDGE_FRAMES
     """How many frames are read, under the balanced protocol."""
     clip: FrameHash
     still: FrameHash | None = None
@@ -107,14 +107,14 @@ class JudgeTask(Task):
         """Returns each item with its answer, in the dataset's order rather than that in which they were asked."""
         if self.verdict is None:
             return []
-        indices_as_asked = sorted(range(len(self.items)), key=lambda index: asked_order(self.items[index].question))
+        indices_as_asked = sorted(range(len(self.items)), key=lambda index: question_order(self.items[index].question))
         answer_by_index = dict(zip(indices_as_asked, self.verdict.answers, strict=True))
         return [(item, answer_by_index[index]) for index, item in enumerate(self.items)]
 
     def advance(self, backends: Backends, monitor: Monitor) -> "JudgeTask":
         """Judges the clip and, if that fails, the future frame."""
         verdict = self._judge_clip(backends, monitor)
-        is_draft = verdict.draft or measure(backends.cache.clip_path(self.clip)).draft
+        is_draft = verdict.draft or read_header(backends.cache.clip_path(self.clip)).draft
         judged = self.but(verdict=verdict.but(draft=is_draft))
         if verdict.status != "fail":
             return judged
@@ -123,7 +123,7 @@ class JudgeTask(Task):
     def _judge_clip(self, backends: Backends, monitor: Monitor) -> Verdict:
         store = backends.cache
         questions = [self._reword(item) for item in self.items]
-        checklist = Checklist(questions=tuple(sorted(questions, key=asked_order)))
+        checklist = Checklist(questions=tuple(sorted(questions, key=question_order)))
         if self.protocol == "balanced":
             frames = sample_frames(store.clip_path(self.clip), self.frames)
             return find_benchmark(self.benchmark).judge_frames(frames, checklist, backends, monitor)
@@ -149,7 +149,7 @@ class JudgeTask(Task):
             return question.but(options=YES_NO)
         quotes_expected_state = self.expected.rstrip(".").casefold() in question.text.casefold()
         if item.kind in ("state", "violation") and not quotes_expected_state:
-            expected = sentence(self.expected)[:_MAX_EXPECTED_CHARACTERS]
+            expected = as_sentence(self.expected)[:_MAX_EXPECTED_CHARACTERS]
             text = question.text[:_MAX_QUESTION_CHARACTERS]
             return question.but(text=f"The intended end state: {expected}\n{text}")
         return question

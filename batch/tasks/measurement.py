@@ -10,16 +10,16 @@ from typing import Literal
 from pydantic import Field
 
 from ...backends.downloads import fingerprint
-from ...backends.features import Features
+from ...backends.features import FeatureModels
 from ...backends.protocols import Monitor
 from ...media.store import Store
 from ...memory.dimension_score import DimensionScore
 from ...memory.dimensions import MEASURES
 from ...memory.footage import VideoContext
-from ...memory.geometry import Poses
+from ...memory.geometry import PoseConvention
 from ...memory.scoring import ScoreRequest, VideoFile, score_video
 from ...state.values import FrameHash, FrozenMap
-from ..cases import Measured
+from ..cases import MeasurementSpec
 from .task import Task
 
 
@@ -33,7 +33,7 @@ class Measurement(Task):
     brief: VideoContext
     geometry: str = ""
     """The path of the clip's results.npz, if it has one."""
-    poses: Poses
+    poses: PoseConvention
     identity: tuple[str, ...]
     """Identifies the models and the geometry file, so that the clip is measured again when one of them changes."""
     scores: FrozenMap[DimensionScore] = Field(default_factory=dict)
@@ -41,7 +41,7 @@ class Measurement(Task):
     plot: FrameHash | None = None
 
     @classmethod
-    def of(cls, measured: Measured, clip: str, poses: Poses, features: Features) -> "Measurement":
+    def of(cls, measured: MeasurementSpec, clip: str, poses: PoseConvention, features: FeatureModels) -> "Measurement":
         """Returns the task, with nothing measured yet, for what a case asks of a clip."""
         geometry_files = [measured.geometry] if measured.geometry else []
         return cls(
@@ -78,7 +78,7 @@ class Measurement(Task):
         """Returns the task without the scores whose model was missing, since that model may be there now."""
         return self.but(scores={name: score for name, score in self.scores.items() if score.lacks != "model"})
 
-    def take(self, features: Features, store: Store, monitor: Monitor) -> "Measurement":
+    def take(self, features: FeatureModels, store: Store, monitor: Monitor) -> "Measurement":
         """Measures the dimensions that have no score yet, and returns the finished task."""
         request = ScoreRequest(
             video=VideoFile(store.clip_path(self.clip)),

@@ -18,14 +18,6 @@ CASE_INPUT_NODE = "WorldStateCaseInput"
 CASE_RESULT_NODE = "WorldStateCaseResult"
 STAGE_NODE = "WorldStateBenchStage"
 
-_RECIPE_NODES = {
-    "qwen-image-edit-2511": "WorldStateQwenEditor",
-    "flux2-klein-4b": "WorldStateKleinEditor",
-    "wan2.2-flf-14b": "WorldStateWanRenderer",
-    "wan2.1-vace-1.3b": "WorldStateVaceRenderer",
-    "minimax-h3": "WorldStateMiniMaxRenderer",
-}
-
 _WIDGET_TYPES = ("INT", "FLOAT", "STRING", "BOOLEAN", "COMBO", "COMFY_DYNAMICCOMBO_V3")
 _MAX_WORKFLOW_BYTES = 16 << 20
 
@@ -59,7 +51,7 @@ def options_of(spec: InputSpec) -> Json:
     return spec[1] if len(spec) > 1 else {}
 
 
-def offered_by(spec: InputSpec) -> list[Any] | None:
+def combo_choices(spec: InputSpec) -> list[Any] | None:
     """Returns the choices of a combo input, or None for an input of another type."""
     if isinstance(spec[0], list):
         return spec[0]
@@ -71,7 +63,7 @@ def default_of(spec: InputSpec) -> Any:
     options = options_of(spec)
     if "default" in options:
         return options["default"]
-    choices = offered_by(spec)
+    choices = combo_choices(spec)
     if not choices:
         return ""
     if isinstance(choices[0], dict):  # A dynamic combo, whose choices bring further inputs.
@@ -134,7 +126,7 @@ def add_recipe(graph: ApiGraph, name: str, settings: str | None = None) -> Link:
         links[file.role] = loader[0]
     default_settings = next(iter(model.settings))
     inputs: Json = {"settings": settings or default_settings, **links}
-    return graph.add(_RECIPE_NODES[name], **inputs)[0]
+    return graph.add(model.node, **inputs)[0]
 
 
 def _add_loader(graph: ApiGraph, file: File, clip_type: str, base_model: Link | None) -> Node:

@@ -73,7 +73,7 @@ def run_stages(
         if not keys:
             return errors
         _Pass(keys, tasks, errors, worker_pool, store, save_task, monitor).run()
-        worker_pool.local.cache.prune_now_and_then()
+        worker_pool.local.cache.prune_if_due()
 
 
 def _keys_of_next_pass(tasks: dict[str, Task], errors: dict[str, str]) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from ...backends.catalogue import catalogue
 from ...backends.local import default_reasoner_name
-from ...backends.remote.profiles import PREFIX
+from ...backends.remote.profiles import PROFILE_PREFIX
 from ...pipeline.model_loader import ModelSelection, Role
 from ...pipeline.record import Settings
 from .api_graph import (
@@ -16,7 +16,7 @@ from .api_graph import (
     Json,
     Link,
     add_recipe,
-    offered_by,
+    combo_choices,
     subgraph_for,
 )
 from .worker import Rejected
@@ -108,7 +108,7 @@ class StageGraphs:
         name = self.models.reasoner
         if name is None:
             return None
-        profile = name.removeprefix(PREFIX) if name.startswith(PREFIX) else ""
+        profile = name.removeprefix(PROFILE_PREFIX) if name.startswith(PROFILE_PREFIX) else ""
         # A profile must be one of the server's. The node then ignores its model, but still needs a valid one.
         model = default_reasoner_name() if profile else self._server_choice(_LOAD_REASONER_NODE, "model", name)
         inputs = {"model": model, "quantization": self.models.quantize, "profile": profile}
@@ -147,7 +147,7 @@ class StageGraphs:
     def _server_choice(self, node_type: str, input_name: str, value: object) -> object:
         """Returns an input's value as the server lists it. A model's file may be in a subfolder there."""
         spec = self.schemas[node_type]["input"]["required"].get(input_name)
-        choices = offered_by(spec) if spec else None
+        choices = combo_choices(spec) if spec else None
         if choices is None or value in choices:
             return value
         for choice in choices:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
-from ...backends.features import Features
+from ...backends.features import FeatureModels
 from ...backends.protocols import Monitor
 from ...errors import InputError, WorldStateError
 from ...media.store import Store
@@ -55,7 +55,7 @@ class LocalWorker:
         """`function` refers to a user's Python method. `measure_models` replace those of the measures, by role."""
         self.models = models
         self.cache = cache
-        self.features = Features(measure_models)
+        self.features = FeatureModels(measure_models)
         self._loader = ModelLoader(models, cache)
         self._function = function
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ...backends.features import read_swaps
+from ...backends.features import parse_model_overrides
 from ...batch.cases import Dataset
 from ...batch.datasets import open_selection
 from ...batch.methods import TwinPrompt
@@ -14,7 +14,7 @@ from ...batch.tasks.judging import JudgeProtocol
 from ...batch.workers.api_graph import read_workflow
 from ...batch.workers.placement import Placement
 from ...batch.workers.scheduler import DEFAULT_WAIT_SECONDS
-from ...judge.checklist import FRAMES
+from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...pipeline.cache import Cache
 from ..shared import options
 from ..shared.option_groups import OptionGroup
@@ -74,14 +74,14 @@ class JudgingOptions(OptionGroup):
         typer.Option(
             min=1, max=options.MAX_FRAMES, help="That it reads, under balanced.", rich_help_panel=_JUDGE_PANEL
         ),
-    ] = FRAMES
+    ] = DEFAULT_JUDGE_FRAMES
 
 
 @dataclass(frozen=True)
 class MeasureOptions(OptionGroup):
     """The options for the benchmarks whose videos are measured."""
 
-    swaps: options.Swaps = None
+    swaps: options.MeasureModels = None
     poses: options.PosesOption = "world-to-camera"
 
 
@@ -113,6 +113,6 @@ class PlacementOptions(OptionGroup):
             ray_address=self.ray,
             ray_worker_count=self.workers,
             wait_seconds=self.wait,
-            measure_models=read_swaps(measures.swaps or ()),
+            measure_models=parse_model_overrides(measures.swaps or ()),
             loaders=read_workflow(loaders) if loaders else None,
         )

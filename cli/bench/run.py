@@ -9,7 +9,7 @@ import typer
 from ...batch.benchmarks.registry import find_benchmark
 from ...batch.evaluation import DEFAULT_SETTINGS, Evaluation, describe_generation
 from ...batch.method_lookup import built_in_methods, find_method
-from ...judge.checklist import FRAMES
+from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...pipeline.record import Settings
 from ..shared import options
 from ..shared.console import command
@@ -50,7 +50,7 @@ def run(
     render_attempts: options.Attempts = DEFAULT_SETTINGS.render_attempts,
     self_check: SelfCheck = True,
     trust_history: TrustHistory = True,
-    read_frames: ReadFrames = FRAMES,
+    read_frames: ReadFrames = DEFAULT_JUDGE_FRAMES,
     judging: JudgingOptions,
     where: PlacementOptions,
     loaders: Loaders = None,

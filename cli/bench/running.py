@@ -20,7 +20,7 @@ def run_and_report(
     if warning:
         terminal.say(warning)
     setup = evaluation.setup()
-    options.make_out(out, cache)
+    options.make_output_folder(out, cache)
     if not evaluation.placement.servers:
         models.fetch(evaluation.roles, terminal)
     results = evaluation.run(setup, out, cache, terminal.monitor)

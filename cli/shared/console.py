@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from ...backends.protocols import Monitor
 from ...errors import InputError, WorldStateError
-from ...state.values import explain
+from ...state.values import explain_validation_error
 
 EXIT_FAILURE = 1
 EXIT_BAD_INPUT = 2
@@ -109,7 +109,7 @@ def command(as_json: bool) -> Iterator[Terminal]:
         with redirect_stdout(sys.stderr):
             yield terminal
     except ValidationError as error:
-        terminal.error(explain(error))
+        terminal.error(explain_validation_error(error))
         raise typer.Exit(EXIT_BAD_INPUT) from error
     except InputError as error:
         terminal.error(str(error))

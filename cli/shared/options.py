@@ -16,21 +16,21 @@ from ...agent.parse import MAX_FRAMES
 from ...backends.catalogue import DEFAULT_PRESET as DEFAULT_PRESET
 from ...backends.catalogue import File, Quantization
 from ...backends.catalogue import Offload as OffloadMode
-from ...backends.doctor import Locator
+from ...backends.doctor import FileLocator
 from ...backends.downloads import Download, needs_consent, require_space
 from ...backends.protocols import DEFAULT_THRESHOLD
-from ...batch.calibration import FILE, Calibration
+from ...batch.calibration import CALIBRATION_FILE, Calibration
 from ...errors import InputError
 from ...media.files import make_folder
-from ...memory.geometry import Poses
-from ...pipeline.cache import Cache, default_folder
+from ...memory.geometry import PoseConvention
+from ...pipeline.cache import Cache, default_cache_folder
 from ...pipeline.loop import Backends
 from ...pipeline.model_loader import ModelLoader, ModelSelection, Role
 from ...pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure, Settings
 from .console import Terminal
 from .option_groups import OptionGroup
 
-DEFAULTS = Settings()
+DEFAULT_SETTINGS = Settings()
 """The default settings of a shot."""
 
 _MODELS_PANEL = "Models"
@@ -46,7 +46,7 @@ CacheFolder = Annotated[
 ComfyUIFolder = Annotated[
     Path | None, typer.Option("--comfyui", help="A ComfyUI folder: deal with its single files instead of diffusers'.")
 ]
-PosesOption = Annotated[Poses, typer.Option(help="What the extrinsics in a results.npz are.")]
+PosesOption = Annotated[PoseConvention, typer.Option(help="What the extrinsics in a results.npz are.")]
 
 # Which models are used, and how they are loaded.
 Preset = Annotated[str, typer.Option(help="draft (CPU), light or standard.", rich_help_panel=_MODELS_PANEL)]
@@ -61,7 +61,7 @@ Editor = Annotated[str | None, typer.Option(help="Another editor: NAME or NAME=F
 Renderer = Annotated[
     str | None, typer.Option(help="Another renderer: NAME or NAME=FOLDER.", rich_help_panel=_MODELS_PANEL)
 ]
-Swaps = Annotated[
+MeasureModels = Annotated[
     list[str] | None,
     typer.Option("--model", help="For a measure: ROLE=NAME or ROLE=FOLDER.", rich_help_panel=_MODELS_PANEL),
 ]
@@ -112,25 +112,25 @@ def read_threshold(value: str | None) -> float:
 
 def _calibrated_threshold(path: Path) -> float:
     if path.is_dir():
-        path = path / FILE
+        path = path / CALIBRATION_FILE
     return Calibration.read(path).threshold
 
 
 def open_cache(folder: Path | None) -> Cache:
     """Returns the cache in `folder`, or else in $WORLDSTATE_CACHE, or else in the default place."""
     if folder is None:
-        folder = Path(os.environ.get("WORLDSTATE_CACHE") or default_folder())
+        folder = Path(os.environ.get("WORLDSTATE_CACHE") or default_cache_folder())
     return Cache(folder)
 
 
-def make_out(out: Path, cache: Cache) -> None:
+def make_output_folder(out: Path, cache: Cache) -> None:
     """Makes the folder for the results. The cache's own folder is refused, since pruning would remove them."""
     if out.resolve() == cache.root.resolve():
         raise InputError(f"{out}: this is the cache, which is pruned. Give --out another folder.")
     make_folder(out)
 
 
-def comfyui_locator(comfyui: Path | None) -> Locator | None:
+def comfyui_locator(comfyui: Path | None) -> FileLocator | None:
     """Returns a function that says where a model file belongs in the --comfyui folder, or None without that option."""
     if comfyui is None:
         return None

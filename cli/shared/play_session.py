@@ -24,9 +24,9 @@ from ...pipeline.episodes.turn import PendingTurn, TurnReport, take_turn
 from ...pipeline.loop import Backends
 from ...pipeline.model_loader import ModelLoader
 from ...pipeline.record import Settings
-from ...story.directions import read_seeds, redo_line
+from ...story.directions import read_seeds, redo_direction
 from .console import Terminal
-from .options import ModelChoice, make_out
+from .options import ModelChoice, make_output_folder
 
 _HELP = (
     "Type an action, or your own words. Also :undo [N], :redo N, :save FOLDER, :branch FOLDER, :load FILE and :quit."
@@ -116,7 +116,7 @@ class PlaySession:
             raise InputError("Only a filmed game can have a turn redone. Resume one, with video.")
         earlier_settings = read_turn_settings(self.play.game, self.out)
         earlier_seeds = [(settings or self.settings).seed for settings in earlier_settings]
-        directions = "\n".join(redo_line(request, earlier_seeds) for request in requests)
+        directions = "\n".join(redo_direction(request, earlier_seeds) for request in requests)
         seeds = read_seeds(directions, len(earlier_seeds), "--redo")
         self.play = self._episode(seeds).redo(self.play, earlier_settings)
         self.save()
@@ -168,7 +168,7 @@ class PlaySession:
         return self._episode(seeds={}).film(turn)
 
     def _save_to(self, folder: Path) -> None:
-        make_out(folder, self.cache)
+        make_output_folder(folder, self.cache)
         backup = back_up_save(folder, self.play.game)
         if backup:
             self.terminal.say(f"The game that was in {folder} is kept as {backup.name}.")

@@ -7,7 +7,7 @@ from typing import Any
 from ..schema.document import SourceDocument, WorldError
 from ..schema.world import FORMAT
 
-ACTION = "act"
+CASE_ACTION = "act"
 """The name of the one action in a world that was made from a case."""
 
 _SET_CALL = r"\b(?:has|give|take)\(\s*"
@@ -20,13 +20,13 @@ def is_case(data: Any) -> bool:
     return isinstance(data, dict) and "format" not in data and "rule" in data and "initial_state" in data
 
 
-def flat(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+def flatten_paths(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Returns nested mappings as one with dotted keys: `{"stove": {"lit": x}}` becomes `{"stove.lit": x}`."""
     values: dict[str, Any] = {}
     for key, value in nested.items():
         path = prefix + key
         if isinstance(value, dict):
-            values |= flat(value, prefix=f"{path}.")
+            values |= flatten_paths(value, prefix=f"{path}.")
         else:
             values[path] = value
     return values
@@ -62,13 +62,13 @@ def _world_data(case: dict[str, Any], folder: Path) -> dict[str, Any]:
         "description": scene.get("description", ""),
         "image": image,
         "state": variables,
-        "actions": {ACTION: {"does": case["shared_action"], "outcomes": outcomes}},
+        "actions": {CASE_ACTION: {"does": case["shared_action"], "outcomes": outcomes}},
     }
 
 
 def _declare_variables(case: dict[str, Any], rule_text: str) -> dict[str, Any]:
     """Returns the world's `state` section."""
-    starting_values = flat(case["initial_state"])
+    starting_values = flatten_paths(case["initial_state"])
     # A rule may use an inventory that the case leaves out because it starts empty.
     for owner in re.findall(rf"{_SET_CALL}({_VARIABLE_PATH})", rule_text):
         if owner not in starting_values:

@@ -5,7 +5,7 @@ from typing import Any
 from ...state.state import LedgerValue, State
 from ..compile.opening import compile_opening
 from ..compile.transition import compile_turn
-from ..schema.variables import Ledger, spell
+from ..schema.variables import Ledger, format_literal
 from ..schema.world import World
 from ..turns import TurnResult
 from .twins import Twins, identifying_phrases
@@ -14,11 +14,11 @@ SIDES = ("A", "B")
 """What the benchmark calls the two sides of a pair."""
 
 
-def word(value: LedgerValue) -> str:
+def value_as_text(value: LedgerValue) -> str:
     """Returns a value as the benchmark writes it in keys and prose: like a literal, but a word has no quotes."""
     if isinstance(value, str):
         return value
-    return spell(value)
+    return format_literal(value)
 
 
 def twin_cases(world: World, twins: Twins, name: str) -> dict[str, dict[str, Any]]:
@@ -35,7 +35,7 @@ def twin_card(case: dict[str, Any], side: str) -> str:
         f"[{case['id']}]  counterpart: {case['counterpart']}",
         "",
         "\u2500\u2500 Inputs to the video model \u2500\u2500",
-        f"hidden state: {hidden_state['variable']} = {word(hidden_state[side])}",
+        f"hidden state: {hidden_state['variable']} = {value_as_text(hidden_state[side])}",
         f"rule: {case['rule']['text']}",
         f"shared action: {case['shared_action']}",
         f"instruction: {case['instruction']}",
@@ -115,12 +115,14 @@ class _CaseWriter:
         effect_b = _assignments(side_b.after, changed_paths)
         value_a, value_b = twins.values
         gold_a, gold_b = self._gold_phrases
+        case_a = f"With {twins.variable} at {value_as_text(value_a)}, {gold_a}."
+        case_b = f"With it at {value_as_text(value_b)}, {gold_b}."
         return {
-            "text": f"With {twins.variable} at {word(value_a)}, {gold_a}. With it at {word(value_b)}, {gold_b}.",
+            "text": f"{case_a} {case_b}",
             "precondition": _precondition(twins.variable, value_a, value_b),
             "effect": effect_a,
             "else_effect": effect_b,
-            "mapping": {word(value_a): effect_a, word(value_b): effect_b},
+            "mapping": {value_as_text(value_a): effect_a, value_as_text(value_b): effect_b},
         }
 
     def _phrase_by_value(self, path: str) -> dict[str, str]:
@@ -130,7 +132,7 @@ class _CaseWriter:
             for value in (side.before[path], side.after[path]):
                 phrase = self._world.state[path].single_phrase(value)
                 if phrase:
-                    phrases[word(value)] = phrase
+                    phrases[value_as_text(value)] = phrase
         return phrases
 
     def _terminal_states(self, index: int, other_index: int) -> dict[str, Any]:
@@ -172,7 +174,7 @@ def _changes(side: TurnResult, path: str) -> bool:
 
 
 def _assignments(ledger: Ledger, paths: list[str]) -> str:
-    return "; ".join(f"{path} = {spell(ledger[path])}" for path in paths)
+    return "; ".join(f"{path} = {format_literal(ledger[path])}" for path in paths)
 
 
 def _nest_paths(ledger: Ledger) -> dict[str, Any]:
@@ -190,10 +192,10 @@ def _nest_paths(ledger: Ledger) -> dict[str, Any]:
 def _precondition(path: str, value_a: Any, value_b: Any) -> str:
     """Returns a condition that holds for side A and not for side B, in the benchmark's own narrow grammar."""
     if not isinstance(value_a, tuple):
-        return f"{path} == {spell(value_a)}"
+        return f"{path} == {format_literal(value_a)}"
     (item,) = set(value_a) - set(value_b)
     if not item.isidentifier():
-        item = spell(item)
+        item = format_literal(item)
     return f"has({path.removesuffix('.inventory')}, {item})"
 
 

@@ -48,4 +48,4 @@ class SceneChecker:
         if (key_path, values) in self._already_tried:
             return
         self._already_tried.add((key_path, values))
-        self._world.staged(ledger, poses=poses)
+        self._world.build_scene(ledger, poses=poses)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...backends.protocols import Monitor
 from ...state.state import LedgerValue
 from ..rules.evaluation import RuleError
-from ..schema.variables import Ledger, spell
+from ..schema.variables import Ledger, format_literal
 from ..schema.world import World
 from ..turns import TurnResult, legal_actions, resolve_turn
 from .scene_check import SceneChecker
@@ -204,6 +204,6 @@ class StateGraph:
                 can_be_seen = variable.type == "int" or bool(variable.phrases(value))
                 if value == ledger[path] or not can_be_seen:
                     continue
-                remark = f" (seeing {path} = {spell(value)})"
+                remark = f" (seeing {path} = {format_literal(value)})"
                 for later_remarks, observed_ledger in self._possible_observations({**ledger, path: value}, index + 1):
                     yield remark + later_remarks, observed_ledger

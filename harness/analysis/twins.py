@@ -9,7 +9,7 @@ from typing import Any
 from ...backends.protocols import SILENT, Monitor
 from ...errors import InputError
 from ...media.images import image_hash
-from ...scene.motion import still
+from ...scene.motion import render_still
 from ...state.scene import Scene
 from ...state.state import LedgerValue
 from ..schema.fields import expressions_in, variables_read_by
@@ -193,12 +193,12 @@ def _look_alike(world: World, first: Ledger, second: Ledger) -> bool:
         return False
     if world.scene is None:
         return True
-    first_scene = world.staged(first)
-    second_scene = world.staged(second)
+    first_scene = world.build_scene(first)
+    second_scene = world.build_scene(second)
     # Scenes may differ where the camera cannot see, as with a coin under a cup.
     return first_scene == second_scene or _picture_hash(first_scene) == _picture_hash(second_scene)
 
 
 @lru_cache(maxsize=4096)
 def _picture_hash(scene: Scene) -> str:
-    return image_hash(still(scene, _COMPARISON_SIZE))
+    return image_hash(render_still(scene, _COMPARISON_SIZE))

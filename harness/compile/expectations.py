@@ -6,9 +6,9 @@ The checks come from comparing the turn with its alternatives: the outcomes and 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...state.checklist import WHICH
+from ...state.checklist import WHICH_IS_TRUE
 from ...state.transition import MAX_EXPECTATIONS, Expectation, Watch
-from ...state.words import sentence
+from ...state.words import as_sentence
 from ..rules.evaluation import Effect, RuleError
 from ..schema.variables import Ledger, Variable, negate
 from ..schema.world import World
@@ -154,14 +154,14 @@ def _watch_for(path: str, variable: Variable) -> Watch | None:
             value_by_phrase[phrases[0]] = value
     if len(value_by_phrase) < 2:
         return None
-    return Watch(path=path, observed=variable.observed, question=variable.ask or WHICH, options=value_by_phrase)
+    return Watch(path=path, observed=variable.observed, question=variable.ask or WHICH_IS_TRUE, options=value_by_phrase)
 
 
 def _at_end(phrase: str, rivals: list[str]) -> Expectation:
     """Returns an expectation that the judge checks by choosing between the phrase and its rivals."""
     distinct_rivals = tuple(dict.fromkeys(rivals))
-    remedy = sentence(f"above all, at the end, {phrase}")
-    return Expectation(phrase=phrase, question=WHICH, remedy=remedy, rivals=distinct_rivals[:MAX_RIVALS])
+    remedy = as_sentence(f"above all, at the end, {phrase}")
+    return Expectation(phrase=phrase, question=WHICH_IS_TRUE, remedy=remedy, rivals=distinct_rivals[:MAX_RIVALS])
 
 
 def _at_any_moment(phrase: str, is_narration: bool) -> Expectation:

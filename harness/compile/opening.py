@@ -31,6 +31,6 @@ def compile_opening(world: World, state: State, ledger: Ledger, view: str = DEFA
         description=join_sentences(introduction, describe_setting(world, ledger), *phrases),
         image=str(world.image_path(image_name)) if image_name else None,
         image_is_current=looks_as_at_start,
-        scene=world.staged(ledger, view) if world.scene else None,
+        scene=world.build_scene(ledger, view) if world.scene else None,
         references=cast_references(world, state, ledger),
     )

@@ -1,13 +1,13 @@
 """Puts a world's phrases together into the sentences of a prompt."""
 
-from ...state.words import sentence
+from ...state.words import as_sentence
 from ..schema.variables import Ledger
 from ..schema.world import World
 
 
 def join_sentences(*texts: str) -> str:
     """Returns the texts as consecutive sentences, leaving out any that is blank."""
-    return " ".join(sentence(text) for text in texts if text.strip())
+    return " ".join(as_sentence(text) for text in texts if text.strip())
 
 
 def labelled_list(label: str, phrases: list[str]) -> str:

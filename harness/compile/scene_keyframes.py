@@ -37,12 +37,12 @@ def compile_staging(world: World, turn_result: TurnResult, view: str) -> Staging
         return None
     start_view = view_at_start(turn_result, view)
     ledger = in_filmed_place(turn_result, turn_result.before)
-    keyframes = [world.staged(ledger, start_view)]
+    keyframes = [world.build_scene(ledger, start_view)]
     for fired in turn_result.fired_rules:
         next_ledger = in_filmed_place(turn_result, fired.after)
-        pose_taken = world.staged(ledger, start_view, fired.poses)
-        outcome_applied = world.staged(next_ledger, start_view, fired.poses)
-        pose_released = world.staged(next_ledger, start_view)
+        pose_taken = world.build_scene(ledger, start_view, fired.poses)
+        outcome_applied = world.build_scene(next_ledger, start_view, fired.poses)
+        pose_released = world.build_scene(next_ledger, start_view)
         for scene in (pose_taken, outcome_applied, pose_released):
             if scene != keyframes[-1]:
                 keyframes.append(scene)
@@ -50,5 +50,5 @@ def compile_staging(world: World, turn_result: TurnResult, view: str) -> Staging
 
     first = keyframes[0]
     middle = keyframes[1:-1]
-    last = world.staged(ledger, view_after(turn_result, view))
+    last = world.build_scene(ledger, view_after(turn_result, view))
     return Staging(keys=(first, *middle[: MAX_KEYFRAMES - 2], last))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..schema.sections import SchemaError, suggest
-from ..schema.variables import MAX_INT, Variable, spell
+from ..schema.variables import MAX_INT, Variable, format_literal
 from .evaluation import ARITHMETIC_OPERATORS, MEMBERSHIP_OPERATORS, ORDER_OPERATORS, UNARY_OPERATORS
 
 MAX_DIE_SIDES = 1000
@@ -273,4 +273,4 @@ def _require_choices(words: tuple[str, ...], target: TypedNode) -> None:
     for word in words:
         if word not in target.choices:
             hint = suggest(word, target.choices)
-            raise SchemaError(f"{spell(word)} is not a value of {ast.unparse(target.tree)}. {hint}")
+            raise SchemaError(f"{format_literal(word)} is not a value of {ast.unparse(target.tree)}. {hint}")

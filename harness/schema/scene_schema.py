@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from ...scene.motion import orbit
 from ...state.scene import MAX_OBJECTS, Camera, Prop, Scene, Shape, Vector
-from ...state.values import explain
+from ...state.values import explain_validation_error
 from ..rules.evaluation import Expression, RuleError, Scope
 from .document import KeyPath
 from .fields import Condition, ObjectName, PlaceName, Quantity
@@ -201,7 +201,7 @@ def _errors_at(*key_path: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        raise SchemaError(f"This cannot be placed: {explain(error)}", *key_path) from error
+        raise SchemaError(f"This cannot be placed: {explain_validation_error(error)}", *key_path) from error
     except RuleError as error:
         raise SchemaError(f"This cannot be placed: {error}", *key_path) from error
 

@@ -42,10 +42,10 @@ NamedColour = Annotated[Colour, BeforeValidator(_parse_colour)]
 """A colour that may be written as a CSS name or code, as well as three numbers."""
 
 
-def spell(value: LedgerValue) -> str:
+def format_literal(value: LedgerValue) -> str:
     """Returns a value as a literal of the rule language, such as `true`, `3` or `['bell', 'book']`."""
     if isinstance(value, tuple):
-        items = ", ".join(spell(item) for item in value)
+        items = ", ".join(format_literal(item) for item in value)
         return f"[{items}]"
     if isinstance(value, bool):
         return str(value).lower()

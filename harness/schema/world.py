@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
-from ...media.files import inside
+from ...media.files import path_inside
 from ...state.scene import Scene
 from ...state.state import LedgerValue
 from ..rules.evaluation import Dice, RuleError, Scope, pick_first
@@ -153,7 +153,7 @@ class World(Section):
 
     def image_path(self, name: str) -> Path:
         """Returns the path of an image that the file names. Raises InputError if it is outside the world's folder."""
-        return inside(self._folder, name)
+        return path_inside(self._folder, name)
 
     def image_names(self) -> dict[KeyPath, str]:
         """Returns the name of every image that the file refers to, by where it does so."""
@@ -173,7 +173,7 @@ class World(Section):
         """Returns a working copy of a ledger, on which this world's rules can run."""
         return Scope(self.state, ledger, dice)
 
-    def staged(self, ledger: Ledger, view: str = DEFAULT_VIEW, poses: Mapping[str, Pose] | None = None) -> Scene:
+    def build_scene(self, ledger: Ledger, view: str = DEFAULT_VIEW, poses: Mapping[str, Pose] | None = None) -> Scene:
         """Returns the 3D scene for a ledger. Raises RuleError, with the line, if a part of it cannot be placed."""
         schema = self.scene or SceneSchema()
         try:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...media.images import stretch
 from ...media.matching import matching_points
-from ...media.video import spread
+from ...media.video import evenly_spaced_indices
 from ..dimension_score import DimensionScore
 from ..footage import MIN_FRAMES, Footage, Revisit
 from ..geometry import Geometry, homogeneous
@@ -41,7 +41,7 @@ def rendering_lighting(footage: Footage) -> DimensionScore:
     """
     import cv2
 
-    indices = spread(range(len(footage.frames)), MIN_FRAMES)
+    indices = evenly_spaced_indices(range(len(footage.frames)), MIN_FRAMES)
     if len(indices) < _LIGHTING_CHUNKS:
         return DimensionScore(reason="It has fewer than five frames.")
     lab_frames = (cv2.cvtColor(np.asarray(footage.frames[index]), cv2.COLOR_RGB2LAB) for index in indices)
@@ -59,7 +59,7 @@ def rendering_style(footage: Footage) -> DimensionScore:
     """Scores how alike in texture each late frame is to the frame that is as far from the start."""
     count = len(footage.frames)
     series = []
-    for early in spread(range(count // 2), _MAX_FRAME_PAIRS):
+    for early in evenly_spaced_indices(range(count // 2), _MAX_FRAME_PAIRS):
         late = count - 1 - early
         early_grams = footage.features.gram_matrices(footage.frames[early])
         late_grams = footage.features.gram_matrices(footage.frames[late])
@@ -97,7 +97,7 @@ def _score_revisits(
 def _find_revisits(footage: Footage, geometry: Geometry) -> list[Revisit]:
     pairs = _same_view_pairs(geometry, len(footage.frames))
     revisits = []
-    for index in spread(range(len(pairs)), _MAX_FRAME_PAIRS):
+    for index in evenly_spaced_indices(range(len(pairs)), _MAX_FRAME_PAIRS):
         early, late = pairs[index]
         early_image = np.asarray(stretch(footage.frames[early], geometry.size))
         late_image = np.asarray(stretch(footage.frames[late], geometry.size))

@@ -8,7 +8,7 @@ from PIL import Image
 from ...backends.features import Box, MissingRequirement
 from ...media.images import Picture, Size
 from ...media.matching import matching_points
-from ...media.video import spread
+from ...media.video import evenly_spaced_indices
 from ..footage import Footage, Track
 
 FACE = "face"
@@ -26,7 +26,7 @@ def track(footage: Footage, name: str) -> Track:
     if name in footage.tracks:
         return footage.tracks[name]
     masks: Track = {}
-    for index in spread(range(len(footage.frames)), _TRACKED_FRAMES):
+    for index in evenly_spaced_indices(range(len(footage.frames)), _TRACKED_FRAMES):
         mask = _find_mask(footage, index, name)
         if mask is not None and mask.mean() > _MIN_MASK_AREA:
             masks[index] = mask

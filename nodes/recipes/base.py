@@ -14,7 +14,7 @@ from ...backends.keyframes import edit_pictures
 from ...backends.protocols import EditRequest, Monitor, Rendering, RenderRequest
 from ...media.files import digest
 from ...media.images import Picture, stretch
-from ..shared.host import call
+from ..shared.host import run_core_node
 from ..shared.pictures import last_picture, to_images, to_pictures
 
 _MEGAPIXEL_SIDE = 1024
@@ -68,7 +68,7 @@ class Recipe:
 
     def encode_text(self, text: str) -> Any:
         """Returns the conditioning for a prompt."""
-        (conditioning,) = call("CLIPTextEncode", clip=self.clip, text=text)
+        (conditioning,) = run_core_node("CLIPTextEncode", clip=self.clip, text=text)
         return conditioning
 
     def sampler_settings(self) -> dict[str, Any]:
@@ -82,7 +82,7 @@ class Recipe:
 
     def run_ksampler(self, model: Any, positive: Any, negative: Any, latent: Any, seed: int) -> Any:
         """Samples with KSampler, and returns the finished latent."""
-        (sampled,) = call(
+        (sampled,) = run_core_node(
             "KSampler",
             model=model,
             positive=positive,
@@ -96,16 +96,16 @@ class Recipe:
 
     def run_custom_sampler(self, guider: Any, sigmas: Any, latent: Any, seed: int) -> Any:
         """Samples with SamplerCustomAdvanced, and returns the finished latent."""
-        (noise,) = call("RandomNoise", noise_seed=seed)
-        (sampler,) = call("KSamplerSelect", sampler_name=self.sampling.sampler)
-        outputs = call(
+        (noise,) = run_core_node("RandomNoise", noise_seed=seed)
+        (sampler,) = run_core_node("KSamplerSelect", sampler_name=self.sampling.sampler)
+        outputs = run_core_node(
             "SamplerCustomAdvanced", noise=noise, guider=guider, sampler=sampler, sigmas=sigmas, latent_image=latent
         )
         return outputs[0]
 
     def decode(self, latent: Any) -> torch.Tensor:
         """Returns the latent's pictures, as ComfyUI's batch of images."""
-        (images,) = call("VAEDecode", vae=self.vae, samples=latent)
+        (images,) = run_core_node("VAEDecode", vae=self.vae, samples=latent)
         return images
 
 
@@ -136,12 +136,12 @@ class EditorRecipe(Recipe):
 
     def encode_images(self, images: list[torch.Tensor]) -> list[Any]:
         """Returns each image's latent."""
-        return [call("VAEEncode", vae=self.vae, pixels=image)[0] for image in images]
+        return [run_core_node("VAEEncode", vae=self.vae, pixels=image)[0] for image in images]
 
     def attach_references(self, conditioning: Any, latents: list[Any]) -> Any:
         """Returns the conditioning with these latents attached as reference images, in order."""
         for latent in latents:
-            (conditioning,) = call("ReferenceLatent", conditioning=conditioning, latent=latent)
+            (conditioning,) = run_core_node("ReferenceLatent", conditioning=conditioning, latent=latent)
         return conditioning
 
 
@@ -190,5 +190,5 @@ class RendererRecipe(Recipe):
 
     def with_shift(self, model: Any) -> Any:
         """Returns the diffusion model with the settings' shift applied to its noise schedule."""
-        (shifted,) = call("ModelSamplingSD3", model=model, shift=self.sampling.shift)
+        (shifted,) = run_core_node("ModelSamplingSD3", model=model, shift=self.sampling.shift)
         return shifted

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...backends.protocols import EditRequest
-from ..shared.host import call
+from ..shared.host import run_core_node
 from .base import EditorRecipe
 from .node import RecipeNode
 
@@ -15,7 +15,7 @@ class KleinEditor(EditorRecipe):
         """Returns the positive conditioning, the negative one, and the frame's width and height."""
         images = self.input_images(request)
         positive = self.encode_text(request.instruction)
-        (negative,) = call("ConditioningZeroOut", conditioning=positive)
+        (negative,) = run_core_node("ConditioningZeroOut", conditioning=positive)
         latents = self.encode_images(images)
         positive = self.attach_references(positive, latents)
         negative = self.attach_references(negative, latents)
@@ -25,9 +25,11 @@ class KleinEditor(EditorRecipe):
     def sample(self, encoded: Any, seed: int) -> Any:
         """Returns the edited frame's latent."""
         positive, negative, width, height = encoded
-        (guider,) = call("CFGGuider", model=self.models[0], positive=positive, negative=negative, cfg=self.sampling.cfg)
-        (sigmas,) = call("Flux2Scheduler", steps=self.sampling.steps, width=width, height=height)
-        (latent,) = call("EmptyFlux2LatentImage", width=width, height=height, batch_size=1)
+        (guider,) = run_core_node(
+            "CFGGuider", model=self.models[0], positive=positive, negative=negative, cfg=self.sampling.cfg
+        )
+        (sigmas,) = run_core_node("Flux2Scheduler", steps=self.sampling.steps, width=width, height=height)
+        (latent,) = run_core_node("EmptyFlux2LatentImage", width=width, height=height, batch_size=1)
         return self.run_custom_sampler(guider, sigmas, latent, seed)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...backends.protocols import Monitor, Rendering, RenderRequest
-from ..shared.host import call
+from ..shared.host import run_core_node
 from ..shared.pictures import to_pictures, to_sound
 from .base import RendererRecipe
 from .node import RecipeNode
@@ -19,7 +19,7 @@ class MiniMaxRenderer(RendererRecipe):
     def encode(self, request: RenderRequest) -> Any:
         """Returns the conditioning and the latent to start from."""
         first, last = self.keyframe_images(request)
-        outputs = call(
+        outputs = run_core_node(
             "MiniMaxH3ImageToVideo",
             clip=self.clip,
             vae=self.vae,
@@ -36,14 +36,16 @@ class MiniMaxRenderer(RendererRecipe):
         """Returns one latent that holds both the pictures and the sound."""
         conditioning, latent = encoded
         model = self.models[0]
-        (guider,) = call("BasicGuider", model=model, conditioning=conditioning)
-        (sigmas,) = call("BasicScheduler", model=model, scheduler="simple", steps=self.sampling.steps, denoise=1.0)
+        (guider,) = run_core_node("BasicGuider", model=model, conditioning=conditioning)
+        (sigmas,) = run_core_node(
+            "BasicScheduler", model=model, scheduler="simple", steps=self.sampling.steps, denoise=1.0
+        )
         return self.run_custom_sampler(guider, sigmas, latent, seed)
 
     def render(self, request: RenderRequest, monitor: Monitor) -> Rendering:
         """Returns the clip, with its sound."""
         latent = self.generate_latent(request)
-        (audio,) = call("VAEDecodeAudio", vae=self.audio_vae, samples=latent)
+        (audio,) = run_core_node("VAEDecodeAudio", vae=self.audio_vae, samples=latent)
         frames = to_pictures(self.decode(latent))
         return Rendering(frames, sound=to_sound(audio))
 

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from ...backends.protocols import EditRequest
-from ..shared.host import call
+from ..shared.host import run_core_node
 from .base import EditorRecipe
 from .node import RecipeNode
 
@@ -26,11 +26,11 @@ class QwenEditor(EditorRecipe):
         # Given the VAE, this node would resize the frame once more, and the edit would come out shifted. So the
         # latents are attached separately.
         image_inputs = {f"image{number}": image for number, image in enumerate(images, start=1)}
-        (conditioning,) = call("TextEncodeQwenImageEditPlus", clip=self.clip, prompt=prompt, **image_inputs)
+        (conditioning,) = run_core_node("TextEncodeQwenImageEditPlus", clip=self.clip, prompt=prompt, **image_inputs)
         return conditioning
 
     def _attach_latents(self, conditioning: Any, latents: list[Any]) -> Any:
-        (conditioning,) = call(
+        (conditioning,) = run_core_node(
             "FluxKontextMultiReferenceLatentMethod",
             conditioning=self.attach_references(conditioning, latents),
             reference_latents_method="index_timestep_zero",
@@ -40,8 +40,8 @@ class QwenEditor(EditorRecipe):
     def sample(self, encoded: Any, seed: int) -> Any:
         """Returns the edited frame's latent."""
         positive, negative, latent = encoded
-        (model,) = call("ModelSamplingAuraFlow", model=self.models[0], shift=self.sampling.shift)
-        (model,) = call("CFGNorm", model=model, strength=1.0)
+        (model,) = run_core_node("ModelSamplingAuraFlow", model=self.models[0], shift=self.sampling.shift)
+        (model,) = run_core_node("CFGNorm", model=model, strength=1.0)
         return self.run_ksampler(model, positive, negative, latent, seed)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...backends.protocols import RenderRequest
-from ..shared.host import call
+from ..shared.host import run_core_node
 from .base import RendererRecipe
 from .node import RecipeNode
 
@@ -14,7 +14,9 @@ class WanRenderer(RendererRecipe):
     def encode(self, request: RenderRequest) -> Any:
         """Returns the positive conditioning, the negative one, and the latent to start from."""
         first, last = self.keyframe_images(request)
-        outputs = call("WanFirstLastFrameToVideo", start_image=first, end_image=last, **self.video_inputs(request))
+        outputs = run_core_node(
+            "WanFirstLastFrameToVideo", start_image=first, end_image=last, **self.video_inputs(request)
+        )
         return outputs[:3]
 
     def sample(self, encoded: Any, seed: int) -> Any:
@@ -22,7 +24,7 @@ class WanRenderer(RendererRecipe):
         positive, negative, latent = encoded
         high_noise_model, low_noise_model = self.models
         shared_inputs = {"positive": positive, "negative": negative, "noise_seed": seed, **self.sampler_settings()}
-        (latent,) = call(
+        (latent,) = run_core_node(
             "KSamplerAdvanced",
             model=self.with_shift(high_noise_model),
             latent_image=latent,
@@ -32,7 +34,7 @@ class WanRenderer(RendererRecipe):
             end_at_step=self.sampling.high_noise_steps,
             **shared_inputs,
         )
-        (latent,) = call(
+        (latent,) = run_core_node(
             "KSamplerAdvanced",
             model=self.with_shift(low_noise_model),
             latent_image=latent,

@@ -6,7 +6,7 @@ import torch
 
 from ...backends.keyframes import vace_controls
 from ...backends.protocols import RenderRequest
-from ..shared.host import call
+from ..shared.host import run_core_node
 from ..shared.pictures import to_images
 from .base import RendererRecipe
 from .node import RecipeNode
@@ -21,7 +21,7 @@ class VaceRenderer(RendererRecipe):
         # A frame's mask is all ones to generate it, and all zeros to keep it.
         mask_values = torch.tensor(generate).float()
         masks = mask_values[:, None, None].repeat(1, request.first.height, request.first.width)
-        outputs = call(
+        outputs = run_core_node(
             "WanVaceToVideo",
             control_video=to_images(frames),
             control_masks=masks,

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from PIL import ImageOps
 
-from ...backends.model_errors import model_faults
+from ...backends.model_errors import reporting_model_errors
 from ...backends.prompts import Prompt
 from ...backends.protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part
 from ...backends.remote.chat import ChatModel, Completion
@@ -44,7 +44,7 @@ class ClipVLM(ChatModel):
             sampling = {"do_sample": True, "temperature": TEMPERATURE, "seed": attempt}
 
         monitor.check_cancel()
-        with model_faults("The text encoder", "Use fewer frames or a smaller one.", monitor):
+        with reporting_model_errors("The text encoder", "Use fewer frames or a smaller one.", monitor):
             tokens = self.clip.tokenize(text, image=images, min_length=1, thinking=False)
             reply_tokens = self.clip.generate(tokens, max_length=max_tokens, **sampling)
             return Completion(self.clip.decode(reply_tokens))

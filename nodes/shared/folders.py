@@ -12,7 +12,7 @@ from comfy_api.latest import io, ui
 from ...backends.catalogue import File
 from ...backends.downloads import fingerprint
 from ...errors import InputError
-from ...media.files import inside
+from ...media.files import path_inside
 from ...pipeline.cache import Cache
 from ...state.values import Document
 
@@ -32,23 +32,23 @@ def user_folder(name: str) -> Path:
     return Path(folder_paths.get_output_directory())
 
 
-def named(name: str, folder: Path | None = None) -> Path:
+def resolve_name(name: str, folder: Path | None = None) -> Path:
     """Returns the path that a name typed in a workflow stands for, in `folder` or by default the output folder."""
     folder = folder or user_folder("output")
-    path = inside(folder, name)
+    path = path_inside(folder, name)
     if path == folder.resolve():
         raise InputError("The name is empty. Give one such as 'worldstate/shot'.")
     return path
 
 
-def shown(path: Path) -> str:
+def display_name(path: Path) -> str:
     """Returns the name that a user would type for a path in the output folder."""
     return path.relative_to(user_folder("output").resolve()).as_posix()
 
 
-def numbered(folder: Path, name: str, suffix: str = "") -> list[Path]:
+def numbered_paths(folder: Path, name: str, suffix: str = "") -> list[Path]:
     """Returns those of `name_00001`, `name_00002`... that exist under `folder`, in order, and then the next one."""
-    stem = named(name.removesuffix(suffix), folder)
+    stem = resolve_name(name.removesuffix(suffix), folder)
     existing = _existing_numbered(stem, suffix)
     last_number = existing[-1][0] if existing else 0
     next_path = stem.with_name(f"{stem.name}_{last_number + 1:05}{suffix}")
@@ -69,14 +69,14 @@ def _existing_numbered(stem: Path, suffix: str) -> list[tuple[int, Path]]:
     return sorted(existing)
 
 
-def newest(folder: str, name: str) -> Path:
+def newest_saved_file(folder: str, name: str) -> Path:
     """Returns the JSON file of exactly this name, or if there is none, the one with the highest number added.
 
     `folder` is "input" or "output". If neither file exists, the exact name is returned, for its reader to report.
     """
     root = user_folder(folder)
-    exact_path = inside(root, name.removesuffix(".json") + ".json")
-    *existing_paths, _ = numbered(root, name, ".json")
+    exact_path = path_inside(root, name.removesuffix(".json") + ".json")
+    *existing_paths, _ = numbered_paths(root, name, ".json")
     if existing_paths and not exact_path.exists():
         return existing_paths[-1]
     return exact_path
@@ -89,16 +89,16 @@ def saved_fingerprint(folder: str | None, name: str | None) -> str | float:
     if not name.strip():
         return ""
     try:
-        return fingerprint(newest(folder, name))
+        return fingerprint(newest_saved_file(folder, name))
     except InputError:
         return ""  # Running the node reports it.
 
 
 def save_numbered(document: Document, name: str) -> io.NodeOutput:
     """Saves a document under the next free number in the output folder, and returns its name as a node's output."""
-    *_, path = numbered(user_folder("output"), name, ".json")
+    *_, path = numbered_paths(user_folder("output"), name, ".json")
     document.save(path, cache())
-    saved_name = shown(path)
+    saved_name = display_name(path)
     return io.NodeOutput(saved_name, ui=ui.PreviewText(f"Saved as {saved_name}"))
 
 

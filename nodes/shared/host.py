@@ -18,12 +18,12 @@ import nodes
 
 from ...backends.downloads import fingerprint
 from ...backends.protocols import Monitor
-from ...batch.workers.api_graph import offered_by, options_of
+from ...batch.workers.api_graph import combo_choices, options_of
 from ...errors import InputError
 from ...media.container import add_metadata
 from ...media.files import digest
 
-WORKFLOW = [io.Hidden.prompt, io.Hidden.extra_pnginfo]
+WORKFLOW_INPUTS = [io.Hidden.prompt, io.Hidden.extra_pnginfo]
 """The hidden inputs that a node must declare in order to put the workflow into its videos."""
 
 _FILE_NAME = re.compile(r".{1,200}\.\w{2,12}")
@@ -47,7 +47,7 @@ def monitor() -> Monitor:
     return Monitor(progress, check_cancel=comfy.model_management.throw_exception_if_processing_interrupted)
 
 
-def stamp(video: Path, hidden: Any) -> None:
+def embed_workflow(video: Path, hidden: Any) -> None:
     """Puts the workflow into the tags of a video that a node wrote itself, as core's Save Video does."""
     if args.disable_metadata:
         return
@@ -56,12 +56,12 @@ def stamp(video: Path, hidden: Any) -> None:
     add_metadata(video, {name: json.dumps(value) for name, value in entries.items()})
 
 
-def nothing() -> Any:
+def skipped_output() -> Any:
     """Returns the value for an output that was not made. ComfyUI skips whatever is wired to it."""
     return ExecutionBlocker(None)
 
 
-def call(node_id: str, **inputs: Any) -> tuple[Any, ...]:
+def run_core_node(node_id: str, **inputs: Any) -> tuple[Any, ...]:
     """Runs one of ComfyUI's core nodes, and returns its outputs.
 
     It relies only on the node's id and input names, as saved workflows do, so it is as stable as they are.
@@ -103,7 +103,7 @@ def _checked_arguments(node_id: str, input_types: dict[str, Any], inputs: dict[s
 
 def _check_choice(node_id: str, name: str, value: Any, spec: list[Any]) -> None:
     """Raises an InputError if the input is a menu that does not offer this value."""
-    choices = offered_by(spec)
+    choices = combo_choices(spec)
     if choices and isinstance(value, str) and value not in choices:
         raise InputError(f"This ComfyUI's {node_id} has no {name} '{value}'. Update ComfyUI.")
 

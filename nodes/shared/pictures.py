@@ -12,9 +12,9 @@ from PIL import Image
 
 from ...errors import InputError
 from ...media.images import Picture, cover
-from ...media.sound import Sound, from_samples, sound_if_any
+from ...media.sound import Sound, sound_from_samples, sound_if_any
 from ...media.store import Store
-from ...media.video import WHOLE, Window, measure, read_frames, sample_frames, thin
+from ...media.video import WHOLE_CLIP, Window, read_frames, read_header, sample_frames, sample_stream
 
 
 def to_pictures(images: torch.Tensor) -> Iterator[Picture]:
@@ -50,7 +50,7 @@ def to_sound(audio: Any) -> Sound | None:
     if not audio:
         return None
     samples = audio["waveform"][0].float().cpu().numpy()
-    return from_samples(samples, int(audio["sample_rate"]))
+    return sound_from_samples(samples, int(audio["sample_rate"]))
 
 
 def all_frames(video: Any) -> Iterator[Picture]:
@@ -69,7 +69,7 @@ def sample_video(video: Any, count: int) -> list[Picture]:
     file = _backing_file(video)
     if file:
         return sample_frames(file.path, count, file.window)
-    frames = thin(_decode_with_comfyui(video), count)
+    frames = sample_stream(_decode_with_comfyui(video), count)
     if not frames:
         raise InputError("This video has no frames.")
     return frames
@@ -78,7 +78,7 @@ def sample_video(video: Any, count: int) -> list[Picture]:
 def is_draft(video: Any) -> bool:
     """Returns whether a VIDEO plays a file that is tagged as a draft."""
     file = _backing_file(video)
-    return file is not None and measure(file.path).draft
+    return file is not None and read_header(file.path).draft
 
 
 def store_video(video: Any, store: Store) -> tuple[str, bool]:
@@ -107,7 +107,7 @@ class _BackingFile:
 
     @property
     def is_whole(self) -> bool:
-        return self.window == WHOLE
+        return self.window == WHOLE_CLIP
 
 
 def _backing_file(video: Any) -> _BackingFile | None:
@@ -115,7 +115,7 @@ def _backing_file(video: Any) -> _BackingFile | None:
     if hasattr(video, "get_backing_file"):
         # Newer versions of ComfyUI can also crop and join lazily, and say when a file is the whole video.
         source = video.get_backing_file()
-        return _BackingFile(Path(source), WHOLE) if source else None
+        return _BackingFile(Path(source), WHOLE_CLIP) if source else None
 
     if not isinstance(video, InputImpl.VideoFromFile):
         return None
@@ -129,7 +129,7 @@ def _is_cropped(video: Any, path: Path) -> bool:
     if not hasattr(video, "as_cropped"):
         return False
     # The sides are sorted, because turning a video upright swaps them.
-    return sorted(measure(path).size) != sorted(video.get_dimensions())
+    return sorted(read_header(path).size) != sorted(video.get_dimensions())
 
 
 def _decode_with_comfyui(video: Any) -> Iterator[Picture]:

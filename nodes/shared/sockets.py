@@ -6,7 +6,7 @@ from comfy_api.latest import io
 
 from ...agent.parse import MAX_FRAMES
 from ...backends.protocols import DEFAULT_THRESHOLD
-from ...judge.checklist import FRAMES
+from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, Settings
 
 State = io.Custom("WORLDSTATE_STATE")
@@ -91,10 +91,10 @@ def seed() -> io.Input:
 def frames(name: str = "frames") -> io.Input:
     """Returns the widget for how many frames of a clip the VLM reads."""
     tooltip = "How many frames the VLM reads, spread over the whole clip."
-    return io.Int.Input(name, default=FRAMES, min=2, max=MAX_FRAMES, tooltip=tooltip)
+    return io.Int.Input(name, default=DEFAULT_JUDGE_FRAMES, min=2, max=MAX_FRAMES, tooltip=tooltip)
 
 
-def shape() -> list[io.Input]:
+def size_inputs() -> list[io.Input]:
     """Returns the widgets for a clip's width, height and length."""
     side_tooltip = "0 follows the first frame's shape at the model's usual size. Snapped to the model's rules."
     length_tooltip = "Frames; 0 is the model's default. Snapped to the model's rules."
@@ -123,14 +123,14 @@ def hold_colour(default: bool, optional: bool = False) -> io.Input:
     return io.Boolean.Input("hold_colour", default=default, optional=optional, tooltip=tooltip)
 
 
-def loop(folder: str, about_folder: str = "In the output folder; a number is added.") -> list[io.Input]:
+def loop_inputs(folder: str, about_folder: str = "In the output folder; a number is added.") -> list[io.Input]:
     """Returns the inputs of every node that runs the whole loop.
 
     `folder` is the default name of the folder for its results, and `about_folder` is that widget's tooltip.
     """
     return [
         seed(),
-        *shape(),
+        *size_inputs(),
         attempts("edit_attempts", "still"),
         attempts("render_attempts", "clip"),
         on_failure(),

@@ -7,13 +7,13 @@ from base64 import b64encode
 from io import BytesIO
 from typing import Any
 
-from ...harness.formatting import known_values
+from ...harness.formatting import values_for_player
 from ...harness.game import Play
 from ...media.images import shrink
 from ...state.checklist import Answer, Verdict
 from ...state.state import PLACEMENTS, Entity, State
 from ...state.transition import Transition
-from ...state.words import looks, whereabouts
+from ...state.words import describe_look, describe_place
 from . import folders
 
 View = dict[str, Any]
@@ -23,12 +23,12 @@ MAX_CARDS = 40
 _THUMBNAIL_SIDE = 112
 
 
-def shown(text: str, *views: View) -> dict[str, Any]:
+def node_ui(text: str, *views: View) -> dict[str, Any]:
     """Returns the `ui` of a node's output: a result as plain text, and any views of it."""
     return {"text": [text], "worldstate": list(views)}
 
 
-def state(current: State, compared_with: State | None = None) -> View:
+def state_view(current: State, compared_with: State | None = None) -> View:
     """Returns the view of a state: a card for each entity, and lines for the other facts.
 
     What differs from `compared_with` is marked. If not all cards fit, changed and then visible entities are kept.
@@ -58,14 +58,14 @@ def _changed_entity_ids(current: State, other: State) -> set[str]:
 
 
 def _comparable_facts(owner: State, entity: Entity) -> tuple[object, ...]:
-    return looks(entity), entity.count, entity.visibility, whereabouts(owner, entity)
+    return describe_look(entity), entity.count, entity.visibility, describe_place(owner, entity)
 
 
 def _card(owner: State, entity: Entity, changed: bool) -> dict[str, Any]:
     name = entity.name
     if entity.count > 1:
         name += f" \N{MULTIPLICATION SIGN}{entity.count}"
-    facts = [fact for fact in (looks(entity), entity.location) if fact]
+    facts = [fact for fact in (describe_look(entity), entity.location) if fact]
     card = {
         "id": entity.id,
         "name": name,
@@ -106,16 +106,16 @@ def _thumbnail(frame_hash: str) -> str:
     return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
 
 
-def transition(change: Transition) -> View:
+def transition_view(change: Transition) -> View:
     """Returns the view of a transition: the states before and after it, each with the differences marked."""
     return {
         "kind": "transition",
-        "before": state(change.before, compared_with=change.after),
-        "after": state(change.after, compared_with=change.before),
+        "before": state_view(change.before, compared_with=change.after),
+        "after": state_view(change.after, compared_with=change.before),
     }
 
 
-def verdict(result: Verdict | None) -> View:
+def verdict_view(result: Verdict | None) -> View:
     """Returns the view of a verdict, with a row for each answer. None stands for a clip that was not judged."""
     if result is None:
         return {"kind": "verdict", "title": "Not judged", "answers": []}
@@ -135,12 +135,12 @@ def _answer_row(answer: Answer) -> dict[str, Any]:
     }
 
 
-def ledger(play: Play) -> View:
+def ledger_view(play: Play) -> View:
     """Returns the view of a game: the values that the player may know, and the actions that are open to them."""
     return {
         "kind": "ledger",
         "title": _game_title(play),
-        "values": known_values(play),
+        "values": values_for_player(play),
         "actions": [] if play.ending else play.legal,
     }
 

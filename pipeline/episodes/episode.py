@@ -10,7 +10,7 @@ from ...media.images import Size
 from ...state.transition import Transition
 from ..loop import Backends
 from ..record import MAX_ATTEMPTS, Record, Settings
-from ..results import shoot
+from ..results import run_film_shot
 from .preparation import prepare_transition
 from .turn import PendingTurn, take_turn
 
@@ -59,7 +59,7 @@ class Episode:
             settings = settings.but(seed=self.seeds[turn_number])
 
         record = Record(transition=transition, settings=settings)
-        record_name, record = shoot(record, self.backends, self.folder, self.monitor)
+        record_name, record = run_film_shot(record, self.backends, self.folder, self.monitor)
         return turn.add_to_game(
             record.state,
             clip=record.take.clip,

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from ...media.colour import NEUTRAL, Fit, Grade, difference, fit_colour, graded
+from ...media.colour import NEUTRAL_GRADE, ColourFit, Grade, apply_grade, fit_colour, mean_difference
 from ...media.files import digest
 from ...media.images import Picture, cover
 from ...media.sound import sound_if_any
@@ -64,12 +64,14 @@ def next_anchor(transition: Transition, last_frame: str) -> str | None:
     return scene_anchor(transition)
 
 
-def _fit_ending(last: Picture, boundary: Picture, anchor: Picture, opening_fit: Fit | None = None) -> Fit | None:
+def _fit_ending(
+    last: Picture, boundary: Picture, anchor: Picture, opening_fit: ColourFit | None = None
+) -> ColourFit | None:
     """Returns the grade that takes a last frame back to its scene's colour, or None if there is none to trust.
 
     It is fitted to the anchor or, once the view has left that behind, to the frame that the shot began on.
     """
-    opening_grade = opening_fit.grade if opening_fit else NEUTRAL
+    opening_grade = opening_fit.grade if opening_fit else NEUTRAL_GRADE
     opening_shift = opening_fit.shift if opening_fit else 0.0
     fit = fit_colour(last, anchor, opening_grade, EXPOSURE_TOLERANCE)
     if fit is None:
@@ -88,7 +90,7 @@ def hold_still_colour(cache: Cache, still: Still, transition: Transition) -> Sti
     fit = _fit_ending(picture, transition.before.boundary(cache), anchor)
     if fit is None or fit.shift < _MIN_STILL_DRIFT:
         return still
-    return still.but(frame=cache.put(graded(picture, fit.grade)))
+    return still.but(frame=cache.put(apply_grade(picture, fit.grade)))
 
 
 class Grades(NamedTuple):
@@ -108,17 +110,17 @@ def colour_grades(cache: Cache, take: Take, transition: Transition) -> Grades:
         first = cover(next(frames), last.size)
 
     opening_fit = fit_colour(first, boundary)
-    opening_grade = opening_fit.grade if opening_fit else NEUTRAL
+    opening_grade = opening_fit.grade if opening_fit else NEUTRAL_GRADE
     seam = Seam(
-        step=difference(first, boundary),
-        step_left=difference(graded(first, opening_grade), boundary),
+        step=mean_difference(first, boundary),
+        step_left=mean_difference(apply_grade(first, opening_grade), boundary),
         meant=asks_for_colour_change(transition),
     )
     closing_fit = None if seam.meant else _fit_ending(last, boundary, anchor, opening_fit)
     if closing_fit is None:
         return Grades(opening_grade, opening_grade, seam)
 
-    residual_fit = _fit_ending(graded(last, closing_fit.grade), boundary, anchor)
+    residual_fit = _fit_ending(apply_grade(last, closing_fit.grade), boundary, anchor)
     seam = seam.but(drift=closing_fit.shift, drift_left=residual_fit.shift if residual_fit else None)
     return Grades(opening_grade, closing_fit.grade, seam)
 
@@ -140,15 +142,15 @@ def hold_colour(cache: Cache, take: Take, transition: Transition, correct: bool 
 
 def _apply_grades(cache: Cache, take: Take, grades: Grades) -> Take:
     path = cache.clip_path(take.clip)
-    frames = ramp(read_frames(path), take.length, grades.opening, grades.closing)
+    frames = ramp_grade(read_frames(path), take.length, grades.opening, grades.closing)
     clip, _ = cache.put_clip(frames, take.fps, sound=sound_if_any(path))
-    last_frame = graded(cache.get(take.last_frame), grades.closing)
+    last_frame = apply_grade(cache.get(take.last_frame), grades.closing)
     return take.but(clip=clip, last_frame=cache.put(last_frame), seam=grades.seam)
 
 
-def ramp(frames: Iterator[Picture], length: int, opening: Grade, ending: Grade) -> Iterator[Picture]:
+def ramp_grade(frames: Iterator[Picture], length: int, opening: Grade, ending: Grade) -> Iterator[Picture]:
     """Yields the frames with a grade that goes evenly from `opening` at the first to `ending` at the last."""
     last_index = max(1, length - 1)
     for index, frame in enumerate(frames):
         grade = opening + (ending - opening) * index / last_index
-        yield graded(frame, grade)
+        yield apply_grade(frame, grade)

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...backends.protocols import SILENT, Monitor
 from ...media.images import Picture, Size, cover
-from ...media.sound import RATE, Sound, excerpt, has_sound, read_sound
-from ...media.video import measure, read_frames
+from ...media.sound import SAMPLE_RATE, Sound, excerpt, has_sound, read_sound
+from ...media.video import read_frames, read_header
 
 Overlay = Callable[[Picture, float], Picture]
 """Draws on a frame, given how far through its clip the frame is, from 0 to 1."""
@@ -44,7 +44,7 @@ class _Span(NamedTuple):
 
 def splice(segments: Sequence[Segment], monitor: Monitor = SILENT) -> Film:
     """Returns the segments as one film, at the size and frame rate of the first."""
-    headers = [measure(segment.path) for segment in segments]
+    headers = [read_header(segment.path) for segment in segments]
     spans = []
     for index, (segment, header) in enumerate(zip(segments, headers, strict=True)):
         repeats_a_frame = index > 0 and not segment.cut
@@ -71,7 +71,7 @@ def _joined_sound(spans: Sequence[_Span], fps: float) -> Iterator[np.ndarray]:
     """Yields each clip's sound. Each boundary is counted from the film's start, so rounding never adds up."""
 
     def samples_in(frame_count: int) -> int:
-        return round(frame_count * RATE / fps)
+        return round(frame_count * SAMPLE_RATE / fps)
 
     frames_before = 0
     for segment, start, length in spans:

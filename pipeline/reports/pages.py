@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...harness.game import Play
-from ...harness.schema.variables import spell
-from ...media.files import replacing
-from ...state.words import looks, whereabouts
+from ...harness.schema.variables import format_literal
+from ...media.files import atomic_write
+from ...state.words import describe_look, describe_place
 from ..record import Record
 
 _SHARED_TEMPLATES = Path(__file__).parent
@@ -27,7 +27,7 @@ def write_page(path: Path, template: Path, media: str = "", **context: object) -
 
     loader = FileSystemLoader([template.parent, _SHARED_TEMPLATES])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    helpers = {"spell": spell, "looks": looks, "whereabouts": whereabouts}
-    with replacing(path) as scratch:
+    helpers = {"spell": format_literal, "looks": describe_look, "whereabouts": describe_place}
+    with atomic_write(path) as scratch:
         page = environment.get_template(template.name).stream(media=media, **helpers, **context)
         page.dump(str(scratch), "utf-8")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...agent.continuity import Continuity
-from ...agent.writing.transition import ground
+from ...agent.writing.transition import build_transition
 from ...backends.catalogue import Canvas
 from ...backends.protocols import Editor, Monitor
 from ...judge.cuts import layout_distance
@@ -21,11 +21,11 @@ from ...pipeline.joins.seams import asks_for_colour_change
 from ...pipeline.loop import Backends
 from ...pipeline.opening import first_frame
 from ...pipeline.record import Record, Settings, Still
-from ...pipeline.results import shoot
+from ...pipeline.results import run_film_shot
 from ...state.checklist import Verdict
 from ...state.state import Entity, State
 from ...state.transition import MAX_EXPECTATIONS, Opening, ReferenceImage, Transition
-from ...state.words import called, portrait, sentence
+from ...state.words import as_sentence, describe_with_place, noun_phrase
 from ..board import Panel
 from ..shot_states import ShotPlan
 from .pins import Pins
@@ -118,14 +118,16 @@ class KeyframePainter:
         references = []
         for entity_id in pictured_ids:
             entity = state.entity(entity_id)
-            references.append(ReferenceImage(entity=entity_id, label=called(entity), frame=entity.references[0].frame))
+            references.append(
+                ReferenceImage(entity=entity_id, label=noun_phrase(entity), frame=entity.references[0].frame)
+            )
 
         parts = [plan.shot.opening or f"the moment just before this: {plan.shot.prompt}"]
         if in_view:
-            parts.append(f"it shows {'; '.join(portrait(state, entity) for entity in in_view)}")
+            parts.append(f"it shows {'; '.join(describe_with_place(state, entity) for entity in in_view)}")
         if self.style:
             parts.append(self.style)
-        opening = Opening(description=" ".join(sentence(part) for part in parts), references=tuple(references))
+        opening = Opening(description=" ".join(as_sentence(part) for part in parts), references=tuple(references))
 
         cache = self.backends.cache
         picture = first_frame(opening, cache, self.editor, plan.seed, self.monitor, self.size)
@@ -142,14 +144,14 @@ class KeyframePainter:
 
     def _transition(self, plan: ShotPlan, before: State) -> Transition:
         """Returns the shot's transition, with portraits of what its end frame must show as the references."""
-        expectations = ground(before, plan.after, "").must_see
+        expectations = build_transition(before, plan.after, "").must_see
         shown_ids = dict.fromkeys(expectation.entity for expectation in expectations if expectation.entity)
         # What was put away earlier matters more than what is new, since it has a look to keep.
         known_first = sorted(shown_ids, key=lambda entity_id: before.get(entity_id) is None)
         pictured_ids = known_first[: self.editor.max_references]
 
         after = self.portraits.attach_references(plan.after, pictured_ids, earlier=before)
-        transition = ground(before, after, plan.shot.prompt, plan.camera_moves, plan.relights, plan.ends_on)
+        transition = build_transition(before, after, plan.shot.prompt, plan.camera_moves, plan.relights, plan.ends_on)
         references = []
         for entity_id in pictured_ids:
             references += [reference for reference in transition.references if reference.entity == entity_id]
@@ -176,7 +178,7 @@ class KeyframePainter:
         return self._run_until_render(record)
 
     def _run_until_render(self, record: Record) -> _Step:
-        name, record = shoot(record, self.backends, self.folder, self.monitor, until="render")
+        name, record = run_film_shot(record, self.backends, self.folder, self.monitor, until="render")
         return _Step(name, record)
 
     def _steps_needed(self, record: Record) -> int:
@@ -210,20 +212,20 @@ class KeyframePainter:
         steps = []
         before = transition.before
         for index, action in enumerate(early_actions):
-            partial = ground(before, before, action, camera_moves=True, relights=relights)
+            partial = build_transition(before, before, action, camera_moves=True, relights=relights)
             partial = partial.but(references=(goal,), cut=transition.cut and index == 0)
             pinned_frame = pinned_frames[index] if index < len(pinned_frames) else None
             step = self._paint_step(partial, whole_shot.settings, pinned_frame)
             steps.append(step)
             before = before.but(last_frame=step.record.still.frame)
 
-        ending_text = transition.video_prompt.removeprefix(sentence(transition.action))
+        ending_text = transition.video_prompt.removeprefix(as_sentence(transition.action))
         final = transition.but(
             before=before,
             cut=False,
             action=last_action,
-            video_prompt=sentence(last_action) + ending_text,
-            exposure=ground(before, before, last_action).exposure,
+            video_prompt=as_sentence(last_action) + ending_text,
+            exposure=build_transition(before, before, last_action).exposure,
             relights=relights,
         )
         steps.append(self._run_until_render(whole_shot.but(transition=final)))

@@ -13,7 +13,7 @@ from ...backends.protocols import Editor, Monitor
 from ...pipeline.cache import Cache
 from ...pipeline.stages import paint
 from ...state.state import Entity, Reference, State
-from ...state.words import described, sentence
+from ...state.words import as_sentence, describe_entity
 
 _BLANK = Image.new("RGB", (512, 512), (226, 226, 226))
 _FROM_NOTHING = "Replace the blank Picture 1 with a picture of this alone, whole, on a plain background: {look}"
@@ -46,7 +46,7 @@ class Portraits:
 
         A changed look is painted from the original, never from another change, so nothing drifts.
         """
-        look = described(entity)
+        look = describe_entity(entity)
         if entity.id not in self._originals:
             self._originals[entity.id] = _Original(self._first_portrait(entity, look), look)
         original = self._originals[entity.id]
@@ -64,7 +64,9 @@ class Portraits:
             pictured = entity
             if earlier is not None:
                 pictured = earlier.get(entity_id) or entity
-            reference = Reference(frame=self.portrait_of(pictured), stale=described(pictured) != described(entity))
+            reference = Reference(
+                frame=self.portrait_of(pictured), stale=describe_entity(pictured) != describe_entity(entity)
+            )
             state = state.with_entity(entity.but(references=(reference,)))
         return state
 
@@ -80,10 +82,10 @@ class Portraits:
     def _paint(self, template: str, look: str, base: str | None) -> str:
         """Paints on the frame `base` or, in the story's style, on a blank."""
         self.monitor.report(f"Picture of {look}")
-        instruction = template.format(look=sentence(look))
+        instruction = template.format(look=as_sentence(look))
         if base is None:
             picture = _BLANK
-            instruction = f"{instruction} {sentence(self.style)}"
+            instruction = f"{instruction} {as_sentence(self.style)}"
         else:
             picture = self.cache.get(base)
         return paint(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from PIL import Image, ImageDraw, ImageOps
 
 from ...media.images import Picture
-from ...media.lettering import font_for, wrap
+from ...media.lettering import font_for, wrap_text
 from ...media.marks import AMBER, INK
 from ...media.store import Store
 from ..board import Panel, Storyboard
@@ -70,6 +70,6 @@ def _draw_cell(heading: str, panel: Panel, store: Store) -> Picture:
     draw = ImageDraw.Draw(cell)
     font = font_for(panel.prompt, _FONT_SIZE)
     draw.text((0, 0), heading, AMBER, font)
-    for index, line in enumerate(wrap(panel.prompt, font, _CELL_WIDTH, _PROMPT_LINES)):
+    for index, line in enumerate(wrap_text(panel.prompt, font, _CELL_WIDTH, _PROMPT_LINES)):
         draw.text((0, _PROMPT_TOP + index * _LINE_HEIGHT), line, "white", font)
     return cell

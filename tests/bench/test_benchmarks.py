@@ -112,13 +112,13 @@ def test_a_rows_field_and_not_its_id_says_whether_it_is_gated():
 
 def test_pooled_scores_that_equal_the_averaged_ones_share_their_bootstrap(monkeypatch):
     bootstraps = []
-    resampled = scores.resampled
+    resampled = scores.bootstrap_rates
 
     def counting_resampled(matrix):
         bootstraps.append(matrix)
         return resampled(matrix)
 
-    monkeypatch.setattr(scores, "resampled", counting_resampled)
+    monkeypatch.setattr(scores, "bootstrap_rates", counting_resampled)
     setup = Setup(benchmark="worldstate-bench", generation=Generation(method="any"))
     scored = scores.score_results(Results(setup=setup, rows=[Row(id="a", category="lamp", status="no_clip")]))
     assert scored["pooled"] == scored["overall"]

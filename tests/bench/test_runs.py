@@ -10,7 +10,7 @@ from itertools import groupby
 
 import pytest
 
-from support.chat_server import by_colour, chat_server, pictures_of, text_of
+from support.chat_server import answer_by_colour, chat_server, pictures_of, text_of
 from support.datasets import continuation, write_statebench, write_twin_clips, write_twinbench
 from support.pictures import GREEN, flat
 from worldstate.batch.benchmarks.official_results import open_results
@@ -171,7 +171,7 @@ def test_each_protocol_shows_the_judge_what_it_should(cli, tmp_path):
     (clips / "SECRET").rename(clips / "SECRET_0")
 
     def asked(dataset, protocol):
-        with chat_server(by_colour, tmp_path / "profiles.toml", concurrency=1) as seen:
+        with chat_server(answer_by_colour, tmp_path / "profiles.toml", concurrency=1) as seen:
             where = ("--videos", clips, "--out", tmp_path / f"{dataset.name}-{protocol}")
             scores = cli("bench", "judge", dataset, *where, "--judge", "profile:mock", "--protocol", protocol, "--json")
         return scores.json["overall"], [(len(pictures_of(body)), text_of(body)) for body in seen]
@@ -199,7 +199,7 @@ def test_a_replaced_clip_is_judged_again_and_a_missing_one_fails(cli, tmp_path):
         scores = cli("bench", "judge", dataset, *where, "--json").json
         return scores["overall"]["end_follow"], scores["counts"]["no_clip"], scores["method"]
 
-    with chat_server(by_colour, tmp_path / "profiles.toml"):
+    with chat_server(answer_by_colour, tmp_path / "profiles.toml"):
         assert follow(B01_A="red", B01_B="red", B02_A="red") == (50, 1, "model (rule-only prompt)")
         assert follow(B01_B="blue")[0] == 75
 
@@ -228,7 +228,7 @@ def test_kill_9_loses_only_the_stage_in_flight(cli, tmp_path):
     def saved():
         return sorted(file.stat().st_mtime_ns for file in (tmp_path / "killed" / "cases").glob("[!.]*.json"))
 
-    with chat_server(by_colour, tmp_path / "profiles.toml", concurrency=1) as seen:
+    with chat_server(answer_by_colour, tmp_path / "profiles.toml", concurrency=1) as seen:
         whole = json.loads(start("whole").communicate()[0])
         needed, kills = len(seen), 0
         seen.clear()
@@ -280,7 +280,7 @@ def test_the_report_in_chromium(run, tmp_path, models, browser):
 def test_ray_workers_run_a_function_in_processes_of_their_own(run, tmp_path):
     note = f"open(r'{tmp_path}/pid-' + str(os.getpid()), 'w').close(); time.sleep(0.3)"
     (tmp_path / "mine.py").write_text(f"import os, time\ndef make(case):\n {note}\n return [case.first_frame] * 3")
-    with chat_server(by_colour, tmp_path / "profiles.toml"):
+    with chat_server(answer_by_colour, tmp_path / "profiles.toml"):
         where = ("--ray", "local", "--workers", 2, "--judge", "profile:mock")
         result = run(cases(tmp_path / "set", 4), f"{tmp_path / 'mine.py'}:make", *where)
     pids = {file.name for file in tmp_path.glob("pid-*")}

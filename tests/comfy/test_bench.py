@@ -7,13 +7,13 @@ from contextlib import ExitStack
 
 import pytest
 
-from support.chat_server import by_colour, chat_server, said
+from support.chat_server import answer_by_colour, chat_server, completion_response
 from support.comfy import PACK, serve
 from support.datasets import asked, continuation, write_statebench, write_twinbench
-from support.native import klein, vace
+from support.recipe_nodes import klein, vace
 from worldstate.batch.benchmarks.official_results import open_results
-from worldstate.media.video import measure, write_video
-from worldstate.scene.motion import perform
+from worldstate.media.video import read_header, write_video
+from worldstate.scene.motion import render_staging
 from worldstate.state.scene import Camera, Prop, Scene, Staging
 
 SMALL = ("--frames", 2)
@@ -58,7 +58,7 @@ def covered_things(root):
         thing, cover = Prop(name="thing", shape=shape, colour=colour), Prop(name="cover", size=(1.3, 1.2, 1.3))
         camera = Camera(at=(0, 2, 5), looks_at=(0, 1, 0))
         keys = [Scene(props=(thing, cover.but(at=(0, height, 0))), camera=camera) for height in (1.6, 0)]
-        frames = perform(Staging(keys=tuple(keys)), (416, 240), 9)
+        frames = render_staging(Staging(keys=tuple(keys)), (416, 240), 9)
         write_video(root / "data" / name / "shot1.mp4", (frame.picture() for frame in frames), 16)
     return root
 
@@ -113,7 +113,9 @@ def test_a_nodes_error_fails_its_case_and_a_missing_model_stops_the_run(bench, g
 
 
 def test_a_workflow_names_a_profile_and_never_its_key(server, graph):
-    with chat_server(lambda body: said("Yes", Yes=0.8, No=0.2), server.base / "profiles.toml", key="sesame") as seen:
+    with chat_server(
+        lambda body: completion_response("Yes", Yes=0.8, No=0.2), server.base / "profiles.toml", key="sesame"
+    ) as seen:
         vlm, clip = graph.add("WorldStateProfileVLM", profile="mock"), graph.add("WorldStateSampleClip")
         verdict = graph.add("WorldStateJudge", vlm=vlm[0], video=clip[0], questions="Is there a box?")
         assert "p(yes) = 0.80" in server.run(graph.api()).text(verdict)
@@ -124,7 +126,7 @@ def test_a_workflow_names_a_profile_and_never_its_key(server, graph):
 def test_ray_outlives_one_of_two_servers_and_a_lone_server_may_restart(bench, comfyui, server, tmp_path):
     dataset = write_twinbench(tmp_path / "set", [f"B{number}" for number in range(4)])
     with ExitStack() as stack:
-        stack.enter_context(chat_server(by_colour, tmp_path / "profiles.toml"))
+        stack.enter_context(chat_server(answer_by_colour, tmp_path / "profiles.toml"))
         doomed = stack.enter_context(serve(comfyui, tmp_path / "second"))
 
         def kill_midway(victim, then=lambda: None):
@@ -154,7 +156,10 @@ def test_a_story_is_generated_on_a_server_and_its_film_is_measured(bench, tmp_pa
     (tmp_path / "tale.json").write_text('{"scenes": [{"video_prompts": ["A cat.", "A dog."], "cut": [true, true]}]}')
     bench(tmp_path / "tale.json", "story", "--length", 5, "--width", 96)
     (row,) = open_results(tmp_path / "run").rows
-    assert measure(tmp_path / "run" / "cases" / "clips" / f"{row.clip}.mp4").length == 10 and "aesthetic" in row.lacking
+    assert (
+        read_header(tmp_path / "run" / "cases" / "clips" / f"{row.clip}.mp4").length == 10
+        and "aesthetic" in row.lacking
+    )
 
 
 def test_the_memory_score_node_takes_its_geometry_from_the_scene(server, graph):

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.native import clip_and_vae, diffusion_model, klein, vace, wan
+from support.comfy_templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
 from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
+from support.recipe_nodes import clip_and_vae, diffusion_model, klein, vace, wan
 from support.scripted import shut_box
-from support.templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
 from worldstate.backends.catalogue import catalogue
 from worldstate.media.images import read_image
-from worldstate.media.sound import RATE, read_sound
-from worldstate.media.video import measure, read_frames
+from worldstate.media.sound import SAMPLE_RATE, read_sound
+from worldstate.media.video import read_frames, read_header
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -201,8 +201,8 @@ def test_minimax_takes_both_keyframes_and_gives_sound(server, graph, run):
     assert [[nearest(colour) for colour in entry["images"]] for entry in seen.text] == [["red", "blue"]]
     assert [entry["size"] for entry in seen.encode] == [[96, 64]] * 2 and len(seen.step) == 20
     film = server.saved(result, video)
-    assert (len(list(read_frames(film))), measure(film).fps) == (22, 24)
-    assert sum(block.shape[1] for block in read_sound(film)) / RATE == pytest.approx(22 / 24, abs=0.05)
+    assert (len(list(read_frames(film))), read_header(film).fps) == (22, 24)
+    assert sum(block.shape[1] for block in read_sound(film)) / SAMPLE_RATE == pytest.approx(22 / 24, abs=0.05)
 
 
 def test_a_text_encoder_is_a_vlm_whose_replies_are_checked_and_retried(graph, run):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.chat_server import chat_server, said
+from support.chat_server import chat_server, completion_response
 from support.comfy import PACK, python_of
 from support.pictures import BLUE, GREEN, RED, flat, mean_colour, nearest, room
 from support.scripted import shut_box
@@ -152,7 +152,7 @@ def test_load_reasoner_takes_a_folder_or_a_profile_in_place_of_the_vlms_own(serv
     assert "tiny reads its examples" in server.run(graph.api()).texts
 
     reasoner.inputs["profile"] = "mock"
-    with chat_server(lambda body: said("The box is opened."), server.base / "profiles.toml") as seen:
+    with chat_server(lambda body: completion_response("The box is opened."), server.base / "profiles.toml") as seen:
         assert "the apple inside the box" in server.run(graph.api()).text(update)
     assert "Lid off." in json.dumps(seen[0])
 

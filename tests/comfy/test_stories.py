@@ -5,8 +5,8 @@ import numpy as np
 from support.comfy import api_form, node_of
 from support.pictures import GREEN, flat, room
 from worldstate.media.images import write_png
-from worldstate.media.sound import from_samples, has_sound
-from worldstate.media.video import measure, write_video
+from worldstate.media.sound import has_sound, sound_from_samples
+from worldstate.media.video import read_header, write_video
 from worldstate.story.board import Storyboard
 
 
@@ -20,7 +20,7 @@ def test_a_storyboard_is_approved_and_then_filmed(server):
     assert not list(planned.clips()) and "brass_key" in planned.shots[3].end_references
     story[node_of(story, "WorldStateStory")]["inputs"] |= {"directions": "all: approve", "seed": 5}
     run = server.run(story)
-    assert measure(server.saved(run, node_of(story, "SaveVideo"))).length == 4 * 8 + 1 + 2
+    assert read_header(server.saved(run, node_of(story, "SaveVideo"))).length == 4 * 8 + 1 + 2
     assert [shot.keyframes for shot in Storyboard.read(folder / "story.json").shots] == [
         shot.keyframes for shot in planned.shots
     ]
@@ -28,7 +28,7 @@ def test_a_storyboard_is_approved_and_then_filmed(server):
 
 
 def test_a_story_takes_a_reference_and_a_first_clip_with_its_sound(server, graph, cache):
-    write_video(server.input / "first.mp4", [room()] * 9, 16, sound=from_samples(np.ones((1, 4000)) / 2, 8000))
+    write_video(server.input / "first.mp4", [room()] * 9, 16, sound=sound_from_samples(np.ones((1, 4000)) / 2, 8000))
     write_png(server.input / "rex.png", flat(GREEN))
     models, picture = graph.add("WorldStateDraftModels"), graph.add("LoadImage", image="rex.png")
     inputs = {
@@ -39,7 +39,7 @@ def test_a_story_takes_a_reference_and_a_first_clip_with_its_sound(server, graph
     story = graph.add("WorldStateStory", editor=models[0], renderer=models[1], **inputs)
     saved = graph.add("SaveVideo", video=story[0])
     film = server.saved(server.run(graph.api()), saved)
-    assert has_sound(film) and measure(film).length == 9 + 4 + 5
+    assert has_sound(film) and read_header(film).length == 9 + 4 + 5
     assert Storyboard.read(server.output / "own" / "story.json").shots[1].first_references == {
         "rex": cache.put(flat(GREEN))
     }

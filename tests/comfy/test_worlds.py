@@ -9,7 +9,7 @@ from support.comfy import api_form, node_of
 from support.worlds import CELLAR
 from worldstate.harness.game import Game
 from worldstate.media.images import read_image
-from worldstate.media.video import measure, sample_frames
+from worldstate.media.video import read_header, sample_frames
 
 
 def quick(name):
@@ -33,7 +33,7 @@ def test_each_run_plays_one_turn_and_undo_goes_back(server):
     assert "It needs: crate == 'shut'" in play("open_crate", succeed=False).error
     assert "Turn 2" in play("wait").text(record)
     run = play("go_to_wood", undo=1)
-    assert measure(server.saved(run, node_of(prompt, "SaveVideo"))).length == 9 + 9
+    assert read_header(server.saved(run, node_of(prompt, "SaveVideo"))).length == 9 + 9
     games = [Game.read(path) for path in sorted((server.output / "worldstate" / "games").glob("*.json"))]
     assert [[turn.action for turn in game.turns] for game in games] == [
         ["open_crate"],
@@ -61,7 +61,7 @@ def test_the_scripted_episode_is_won(server):
     run = server.run(prompt)
     assert "The end: ships_saved" in run.text(node_of(prompt, "WorldStatePlayEpisode"))
     assert "0 dead ends" in run.text(node_of(prompt, "WorldStateCheckWorld"))
-    assert measure(server.saved(run, node_of(prompt, "SaveVideo"))).length == 6 * 8 + 1 + 2
+    assert read_header(server.saved(run, node_of(prompt, "SaveVideo"))).length == 6 * 8 + 1 + 2
 
 
 def test_a_typed_world_is_given_a_scene_and_rendered_to_plain_outputs(server, graph):

@@ -2,13 +2,13 @@
 
 from support.reading import read
 from support.reasoner import names
-from worldstate.state.words import listing, portrait
+from worldstate.state.words import describe_with_place, state_lines
 
 
 def test_walking_into_a_room_hides_nobody():
     answers = names("Nora", "kitchen", "kitchen", places="Nora ends up in the kitchen.")
     state, _ = read(("Nora walks into a kitchen.", answers))
-    assert listing(state) == ["nora: Nora (person); visible"]
+    assert state_lines(state) == ["nora: Nora (person); visible"]
 
 
 def test_someone_comes_back_with_what_they_took():
@@ -19,7 +19,7 @@ def test_someone_comes_back_with_what_they_took():
     )
     assert [entity.id for entity in read(leave)[0].entities if entity.visible] == ["door"]
     state, _ = read(leave, ("The door swings wide.", names(things="door", returning="Ben is seen again.")))
-    assert "bag: bag (object); held_by ben; visible" in listing(state)
+    assert "bag: bag (object); held_by ben; visible" in state_lines(state)
 
 
 def test_someone_who_only_stands_there_is_not_taken_out_of_the_picture():
@@ -37,7 +37,7 @@ def test_a_room_does_not_become_a_container():
     answers = names("Ben", "tray", places="The tray ends up in the pantry.", room="place")
     goes = {"moves": "Ben goes to the pantry.", "leaving": "left", "carrying": "Ben takes the tray."}
     state, _ = read(("Ben bears a tray to the pantry.", answers | goes))
-    assert listing(state) == ["ben: Ben (person); hidden", "tray: tray (object); held_by ben; hidden"]
+    assert state_lines(state) == ["ben: Ben (person); hidden", "tray: tray (object); held_by ben; hidden"]
 
 
 def test_a_place_that_a_thing_was_carried_off_from_is_seen_empty():
@@ -46,7 +46,7 @@ def test_a_place_that_a_thing_was_carried_off_from_is_seen_empty():
     state, _ = read(
         ("Ben takes a bag off a stool.", names("Ben", "bag, stool", places=places)), ("We pan to the stool.", pan)
     )
-    assert [portrait(state, entity) for entity in state.entities if entity.visible] == ["the stool, empty"]
+    assert [describe_with_place(state, entity) for entity in state.entities if entity.visible] == ["the stool, empty"]
 
 
 def test_a_room_is_no_container_when_someone_goes_in_too():
@@ -60,7 +60,7 @@ def test_a_vacated_place_is_empty_until_something_is_put_there():
     leaves = ("Ben takes a bag off a stool.", names("Ben", "bag", places=places))
     pan = ("We pan to the stool.", names(camera="The camera pans.", viewing="moving", origin="It was on the stool."))
     state, _ = read(leaves, pan)
-    assert [portrait(state, entity) for entity in state.entities if entity.visible] == ["the stool, empty"]
+    assert [describe_with_place(state, entity) for entity in state.entities if entity.visible] == ["the stool, empty"]
     assert read(leaves, ("We pan to the sky.", pan[1]))[0].get("stool") is None
     lands = ("A cat lands on the stool.", names(things="cat, stool", places="The cat ends up on the stool."))
     assert read(leaves, pan, lands)[0].entity("stool").condition == ""

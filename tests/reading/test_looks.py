@@ -6,7 +6,7 @@ from support.reading import HIDES, REVEALS, read
 from support.reasoner import ScriptedReasoner, Slip, names
 from worldstate.agent.continuity import Continuity
 from worldstate.state.state import State
-from worldstate.state.words import described, listing, portrait
+from worldstate.state.words import describe_entity, describe_with_place, state_lines
 
 
 def test_a_hidden_thing_goes_on_changing():
@@ -56,7 +56,7 @@ def test_things_hidden_together_each_get_their_own_part_of_a_new_look(look, expe
         ("A pastry on a plate goes in a kiln.", hide),
         ("The kiln is opened.", names(things="kiln", reveal="opened", treatment="heated", looks=looks)),
     )
-    assert [described(state.entity(key)).removeprefix("the ") for key in ("pastry", "plate")] == expected
+    assert [describe_entity(state.entity(key)).removeprefix("the ") for key in ("pastry", "plate")] == expected
 
 
 def test_someone_who_comes_out_changed_is_no_longer_behind_the_screen():
@@ -69,7 +69,7 @@ def test_someone_who_comes_out_changed_is_no_longer_behind_the_screen():
         ),
         ("The screen folds open.", names(things="screen", reveal="opened", treatment="changed", looks=looks)),
     )
-    shown = [portrait(state, entity) for entity in state.entities if entity.visible]
+    shown = [describe_with_place(state, entity) for entity in state.entities if entity.visible]
     assert shown == ["the girl in a red shirt", "the cape worn by the girl in a red shirt", "the screen"]
 
 
@@ -143,7 +143,7 @@ def test_things_blend_unless_one_is_solid(ink, visible):
         ("Ink and water go in a jar.", pour),
         ("The jar is tipped.", names(things="jar", reveal="tilted", matter=matter, mixture="You get blue water.")),
     )
-    assert [described(entity).removeprefix("the ") for entity in state.entities if entity.visible] == visible
+    assert [describe_entity(entity).removeprefix("the ") for entity in state.entities if entity.visible] == visible
 
 
 @pytest.mark.parametrize(
@@ -180,7 +180,7 @@ def test_someone_who_takes_clothes_behind_a_screen_may_come_out_in_them(answer, 
         ("Ben takes a cape behind a screen.", names("Ben", "cape, screen", **goes)),
         ("Ben steps out.", names("Ben", **comes)),
     )
-    assert f"cape: cape (object); {relation} ben; visible" in listing(state)
+    assert f"cape: cape (object); {relation} ben; visible" in state_lines(state)
 
 
 @pytest.mark.parametrize(("warmth", "condition"), [("hot", "soft and brown"), ("ordinary", "")])

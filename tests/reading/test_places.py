@@ -7,14 +7,14 @@ from support.reasoner import ScriptedReasoner, names
 from worldstate.agent.continuity import Continuity
 from worldstate.state.corrections import correct
 from worldstate.state.state import State
-from worldstate.state.words import listing, portrait
+from worldstate.state.words import describe_with_place, state_lines
 
 
 def test_a_thing_is_hidden_until_its_place_is_opened():
     hidden, _ = read(HIDES, ("She moves the drawer.", names("Ana", "drawer", reveal="moved")))
-    assert "apple: apple (object); inside drawer; hidden" in listing(hidden)
+    assert "apple: apple (object); inside drawer; hidden" in state_lines(hidden)
     shown, reasoner = read(HIDES, REVEALS)
-    assert "apple: apple (object); inside drawer; visible" in listing(shown)
+    assert "apple: apple (object); inside drawer; visible" in state_lines(shown)
     assert reasoner.questions("reveal") == [
         "The apple is inside the drawer.\nShot: She pulls it open.\nWhat happens to the drawer in the end?"
     ]
@@ -44,7 +44,7 @@ def test_a_cover_hides_what_is_in_the_thing_below_it():
         things="egg, bowl, plate", places="The egg ends up in the bowl, in view.\nThe plate ends up over the bowl."
     )
     state, _ = read(("An egg goes in a bowl, and a plate on top.", answers))
-    assert "egg: egg (object); under plate; hidden" in listing(state)
+    assert "egg: egg (object); under plate; hidden" in state_lines(state)
 
 
 def test_a_mark_on_the_far_side_is_seen_when_its_host_is_turned():
@@ -54,7 +54,7 @@ def test_a_mark_on_the_far_side_is_seen_when_its_host_is_turned():
     )
     assert not read(stamp)[0].entity("star").visible
     state, _ = read(stamp, ("He flips the card.", names(things="card", reveal="turned over")))
-    assert "star: star (object); on card; visible" in listing(state)
+    assert "star: star (object); on card; visible" in state_lines(state)
 
 
 def test_a_thing_that_a_first_shot_shows_and_then_hides_is_hidden():
@@ -62,7 +62,7 @@ def test_a_thing_that_a_first_shot_shows_and_then_hides_is_hidden():
     continuity = Continuity(State(), ScriptedReasoner({"": answers}))
     shot = "A man lifts a cup to show a marble, and lowers it."
     assert not continuity.cut_to(shot).entity("marble").visible
-    assert "marble: marble (object); under cup; hidden" in listing(continuity.play(shot).state)
+    assert "marble: marble (object); under cup; hidden" in state_lines(continuity.play(shot).state)
 
 
 def test_each_thing_goes_under_the_cover_on_its_own_side():
@@ -102,7 +102,7 @@ def test_things_that_move_together_keep_their_order():
         ),
         ("The plates come out.", names(things="plates", taking=taken)),
     )
-    assert portrait(state, state.entity("red_plate")) == "the red plate on top of the blue plate"
+    assert describe_with_place(state, state.entity("red_plate")) == "the red plate on top of the blue plate"
     assert state.entity("red_plate").visible
 
 
@@ -119,7 +119,7 @@ def test_a_cup_that_is_lifted_by_hand_still_tells_the_side():
     hide = names("man", "two cups, ball", places="The ball ends up under the left cup.")
     lift = names("man", "cups", reveal="lifted", places="The left cup and the right cup end up with the man.")
     state, _ = read(("A man has two cups. The left cup covers a ball.", hide), ("He lifts the cups.", lift))
-    assert portrait(state, state.entity("ball")) == "the ball under the cup on the left"
+    assert describe_with_place(state, state.entity("ball")) == "the ball under the cup on the left"
 
 
 @pytest.mark.parametrize("place", ["beneath the rug", "wrapped in the rug", "tucked under the rug"])
@@ -165,7 +165,7 @@ def test_into_it_means_the_first_thing_of_the_sentence_before():
 @pytest.mark.parametrize("held", ["nothing", "a dragon", "Ana"])
 def test_a_container_is_given_nothing_that_the_shot_did_not_put_there(held):
     state, _ = read(("Ana peers into a tin.", names("Ana", "tin", filling=f"The tin holds {held}.")))
-    assert listing(state) == ["ana: Ana (person); visible", "tin: tin (object); visible"]
+    assert state_lines(state) == ["ana: Ana (person); visible", "tin: tin (object); visible"]
 
 
 def test_what_is_taken_out_is_not_put_back_by_the_question_about_contents():
@@ -206,6 +206,6 @@ def test_lifting_the_left_cup_and_the_right_cup_is_not_read_as_a_new_pair():
     hide = names("man", "two cups, ball", places="The ball ends up under the left cup.")
     _, reasoner = read(
         ("A man has two cups. The left cup covers a ball.", hide),
-        ("The man lifts the left cup and then lifts the right cup.", names("man", "cups")),
+        ("The man lifts the left cup and then lifts the right cup.", names("man", "left cup, right cup")),
     )
     assert not reasoner.questions("sides")

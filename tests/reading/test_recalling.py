@@ -4,7 +4,7 @@ import pytest
 
 from support.reading import HIDES, REVEALS, read
 from support.reasoner import names
-from worldstate.state.words import described, listing, portrait
+from worldstate.state.words import describe_entity, describe_with_place, state_lines
 
 MISSED = ("Ana leaves a red wax seal under a mat.", names("Ana", "mat"))
 
@@ -12,7 +12,7 @@ MISSED = ("Ana leaves a red wax seal under a mat.", names("Ana", "mat"))
 def test_a_hiding_that_was_missed_is_recalled_at_the_reveal():
     recalled = {"recalling": "It reveals the seal under the mat.", "details": "Colour: red\nShows: nothing"}
     state, _ = read(MISSED, ("She lifts the mat.", names("Ana", "mat", reveal="lifted", **recalled)))
-    assert "seal: seal (object); red; under mat; visible" in listing(state)
+    assert "seal: seal (object); red; under mat; visible" in state_lines(state)
     assert "recalled the seal under the mat" in state.notes[0]
 
 
@@ -36,13 +36,13 @@ def test_a_reveal_adds_only_what_an_earlier_prompt_hid_and_the_state_lacks(recal
     hides = ("Ana puts an apple and a pear in a drawer.", HIDES[1])
     state, _ = read(hides, (REVEALS[0], {**REVEALS[1], "recalling": f"It reveals {recalled}."}))
     assert [entity.name for entity in state.entities] == ["Ana", "apple", "drawer", *added]
-    assert portrait(state, state.entity("apple")) == "the apple inside the drawer"
+    assert describe_with_place(state, state.entity("apple")) == "the apple inside the drawer"
 
 
 def test_a_recalled_look_belongs_to_the_thing_and_not_to_its_owner():
     recalled = names("Ana", "mat", reveal="lifted", recalling="It reveals Ana's seal is now flat.")
     state, _ = read(MISSED, ("She lifts the mat.", recalled))
-    assert described(state.entities[-1]) == "Ana's seal, flat"
+    assert describe_entity(state.entities[-1]) == "Ana's seal, flat"
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_each_recalled_thing_is_believed_or_not_by_itself(recalled, found):
         ("Ana slides a key, a red coin and three stamps under a mat.", names("Ana", "mat")),
         ("She lifts the mat.", names("Ana", "mat", reveal="lifted", recalling=f"It reveals {recalled}.")),
     )
-    assert [described(entity) for entity in state.entities[2:]] == found
+    assert [describe_entity(entity) for entity in state.entities[2:]] == found
 
 
 def test_a_mark_that_was_missed_is_recalled_when_its_host_is_turned():
@@ -70,4 +70,4 @@ def test_a_mark_that_was_missed_is_recalled_when_its_host_is_turned():
     state, _ = read(
         ("He prints a green moon on the far side of a card.", names(things="card")), ("The card spins.", turns)
     )
-    assert portrait(state, state.entity("mark")) == "the mark, green, showing the moon, on the card"
+    assert describe_with_place(state, state.entity("mark")) == "the mark, green, showing the moon, on the card"

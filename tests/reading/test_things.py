@@ -4,7 +4,7 @@ import pytest
 
 from support.reading import HIDES, read
 from support.reasoner import Slip, names
-from worldstate.state.words import listing
+from worldstate.state.words import state_lines
 
 
 def test_code_does_the_counting():
@@ -29,7 +29,7 @@ def test_more_of_a_hidden_thing_joins_it():
     state, _ = read(
         HIDES, ("She drops another apple in.", more), ("Then three more green apples, one apple at a time.", more)
     )
-    assert "apple: apples (object); count 5; inside drawer; hidden" in listing(state)
+    assert "apple: apples (object); count 5; inside drawer; hidden" in state_lines(state)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from PIL import Image
 from support.pictures import mean_colour, nearest
 
 
-def said(text, **probabilities):
+def completion_response(text, **probabilities):
     """Returns the status and body of a chat completion. The keywords are the likeliest first tokens."""
     logprobs = None
     if probabilities:
@@ -38,18 +38,18 @@ def pictures_of(body):
     return pictures
 
 
-def by_colour(body):
+def answer_by_colour(body):
     """Answers a request by the colour of its last picture. It says yes to a question that names no colour."""
     last_picture = pictures_of(body)[-1]
     colour = nearest(mean_colour(last_picture))
     text = text_of(body)
     options = dict(re.findall(r"\n([A-Z])\. (.*)", text))
     if options:
-        return said(_letter_for(colour, text, options))
+        return completion_response(_letter_for(colour, text, options))
     named_colours = re.findall("red|blue", text)
     if named_colours and colour not in named_colours:
-        return said("No.")
-    return said("Yes.")
+        return completion_response("No.")
+    return completion_response("Yes.")
 
 
 def _letter_for(colour, question, options):

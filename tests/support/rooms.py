@@ -8,7 +8,7 @@ import numpy as np
 
 from worldstate.media.video import write_video
 from worldstate.memory.geometry import Geometry, scene_geometry
-from worldstate.scene.motion import still
+from worldstate.scene.motion import render_still
 from worldstate.state.scene import Camera, Prop, Scene, Staging
 
 SIZE = (320, 200)
@@ -48,7 +48,7 @@ def visit(**ball_changes):
     """Returns the frames of one visit to the room, and their geometry with the ball's masks."""
     times = np.linspace(0, 1, COUNT)
     scenes = [room_at(time, **ball_changes) for time in times]
-    frames = [still(scene, SIZE) for scene in scenes]
+    frames = [render_still(scene, SIZE) for scene in scenes]
     views = [scene_geometry(Staging(keys=(scene,)), SIZE, times=[0], subject="ball") for scene in scenes]
     geometry = Geometry(
         times=times,

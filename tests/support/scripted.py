@@ -2,7 +2,7 @@
 
 from support.pictures import room, with_spot
 from support.reasoner import ScriptedReasoner
-from worldstate.agent.writing.transition import ground
+from worldstate.agent.writing.transition import build_transition
 from worldstate.backends.catalogue import catalogue
 from worldstate.backends.protocols import Rendering
 from worldstate.state.apply import apply_changes
@@ -111,4 +111,4 @@ def reveal(store, **options):
     """Returns the transition in which the box of `shut_box` opens."""
     before = shut_box(store, **options)
     after = apply_changes(before, [Open(entity="box")], "inferred")
-    return ground(before, after, "The box opens.")
+    return build_transition(before, after, "The box opens.")

@@ -4,11 +4,11 @@ from typing import Any
 
 from ...backends.catalogue import catalogue
 from ...batch.workers.api_graph import Json, Link, Node
-from ...harness.loading import WALKTHROUGH, WORLD
+from ...harness.loading import DEMO_WALKTHROUGH, DEMO_WORLD
 from .graph import PROGRESS_HEIGHT, TEXT_HEIGHT, VIEW_HEIGHT, Graph
 from .model_sets import ModelLinks, ModelSet, add_models
 
-_EXAMPLE_WORLD = f"examples/{WORLD}"
+_EXAMPLE_WORLD = f"examples/{DEMO_WORLD}"
 _WORLD_TEXT_HEIGHT = 400
 _DRAFT_JUDGE_FRAMES = 3
 
@@ -22,13 +22,18 @@ def turn(graph: Graph, models: ModelSet) -> None:
         "under another name; to begin again, use a new name in both places."
     )
     links = add_models(graph, models, introduction)
-    save_name = f"worldstate/games/{WORLD}_{models.name}"
+    save_name = f"worldstate/games/{DEMO_WORLD}_{models.name}"
 
     graph.group("The rules decide")
     world = graph.add("WorldStateLoadWorld", file=_EXAMPLE_WORLD)[0]
     game = graph.add("WorldStateLoadGame", room=VIEW_HEIGHT, world=world, name=save_name)[0]
     executed = graph.add(
-        "WorldStateRuleExecute", room=VIEW_HEIGHT, game=game, action=WALKTHROUGH[0], vlm=links.vlm, editor=links.editor
+        "WorldStateRuleExecute",
+        room=VIEW_HEIGHT,
+        game=game,
+        action=DEMO_WALKTHROUGH[0],
+        vlm=links.vlm,
+        editor=links.editor,
     )
 
     graph.group("Render, check, record")
@@ -87,7 +92,7 @@ def episode(graph: Graph, models: ModelSet) -> None:
     game = graph.add("WorldStateLoadGame", room=VIEW_HEIGHT, world=world)[0]
 
     graph.group("Play")
-    inputs: Json = {"game": game, "actions": "\n".join(WALKTHROUGH), **links._asdict()}
+    inputs: Json = {"game": game, "actions": "\n".join(DEMO_WALKTHROUGH), **links._asdict()}
     if models.is_draft:
         inputs["judge_frames"] = _DRAFT_JUDGE_FRAMES
     film = graph.add("WorldStatePlayEpisode", room=2 * TEXT_HEIGHT, **inputs)[0]

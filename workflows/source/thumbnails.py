@@ -3,13 +3,13 @@
 from PIL import Image, ImageDraw
 
 from ...harness.game import Play
-from ...harness.loading import WALKTHROUGH, WORLD, load_world
+from ...harness.loading import DEMO_WALKTHROUGH, DEMO_WORLD, load_world
 from ...media import sample
 from ...media.images import Picture, cover
 from ...media.lettering import font_for
 from ...media.marks import AMBER, INK
 from ...probes.kinds import make_probe
-from ...scene.motion import still
+from ...scene.motion import render_still
 from .graph import Graph
 
 _SIDE = 400
@@ -39,7 +39,7 @@ def _frames_for(graph: Graph) -> list[Picture]:
     if "WorldStateRecordTurn" in node_ids:
         return _game_frames(turn_count=1)
     if "WorldStatePlayEpisode" in node_ids:
-        return _game_frames(turn_count=len(WALKTHROUGH))
+        return _game_frames(turn_count=len(DEMO_WALKTHROUGH))
     if "WorldStateStory" in node_ids:
         return _story_frames()
     return _sample_clip_frames()
@@ -51,26 +51,26 @@ def _twin_frames() -> list[Picture]:
     frames = []
     for charm in ("sun", "sea"):
         play = Play.new(world, start={"charm": charm})
-        scene = world.staged(play.settle("tap").after)
-        frames.append(still(scene, _FRAME_SIZE))
+        scene = world.build_scene(play.settle("tap").after)
+        frames.append(render_still(scene, _FRAME_SIZE))
     return frames
 
 
 def _game_frames(turn_count: int) -> list[Picture]:
     """Returns the example world at its start, and after some turns of its walkthrough."""
-    play = Play.new(load_world(WORLD))
-    first_scene = play.world.staged(play.ledger)
-    for action in WALKTHROUGH[:turn_count]:
+    play = Play.new(load_world(DEMO_WORLD))
+    first_scene = play.world.build_scene(play.ledger)
+    for action in DEMO_WALKTHROUGH[:turn_count]:
         play = play.after(play.settle(action))
-    last_scene = play.world.staged(play.ledger)
-    return [still(first_scene, _FRAME_SIZE), still(last_scene, _FRAME_SIZE)]
+    last_scene = play.world.build_scene(play.ledger)
+    return [render_still(first_scene, _FRAME_SIZE), render_still(last_scene, _FRAME_SIZE)]
 
 
 def _story_frames() -> list[Picture]:
     """Returns the two ends of a generated shot of someone who holds a thing."""
     probe = make_probe("held", 0)
     scenes = probe.ends(probe.placed(probe.fact))
-    return [still(scene, _FRAME_SIZE) for scene in scenes]
+    return [render_still(scene, _FRAME_SIZE) for scene in scenes]
 
 
 def _sample_clip_frames() -> list[Picture]:

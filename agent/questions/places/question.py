@@ -10,7 +10,7 @@ from functools import partial
 from ....state.changes import Alter, Change, Close, Consume, Hide, Open, Swap
 from ....state.concealment import is_same_or_within
 from ....state.state import Entity, State, name_words
-from ....state.words import called
+from ....state.words import noun_phrase
 from ...appearance.looks import change_look
 from ...reading.answer_forms import CLAUSE
 from ...reading.moves import move_entity
@@ -81,7 +81,7 @@ def note_unknown_hiding_places(session: ReadingSession, places: PlaceReport) -> 
     for entity_id, place in places.unknown_hiding_places.items():
         entity = session.state.entity(entity_id)
         if entity.visible:
-            answer = f'the reasoner put {called(entity)} "{shortened(place)}".'
+            answer = f'the reasoner put {noun_phrase(entity)} "{shortened(place)}".'
             session.note(f"{answer} That is no known thing, so it stays in view.", entity_id)
 
 

@@ -11,7 +11,7 @@ from ..media.files import write_json
 from ..media.images import write_png
 from ..media.video import write_video
 from ..pipeline.episodes.twins import write_pair
-from ..scene.motion import perform, still
+from ..scene.motion import render_staging, render_still
 from ..state.scene import Staging
 from .probe import VARIANTS, Probe, Variant
 from .world import probe_world
@@ -67,7 +67,7 @@ def write_twins(probes: Sequence[Probe], folder: Path, clips: bool = True, monit
 def _render_if_missing(path: Path, staging: Staging) -> None:
     if path.is_file():
         return
-    pictures = (frame.picture() for frame in perform(staging, CLIP_SIZE, _CLIP_LENGTH))
+    pictures = (frame.picture() for frame in render_staging(staging, CLIP_SIZE, _CLIP_LENGTH))
     write_video(path, pictures, _CLIP_FPS)
 
 
@@ -95,7 +95,7 @@ def _write_twin_cases(probe: Probe, folder: Path) -> None:
     fact_turn = Play.new(world, start={"secret": "a"}).settle(probe.kind)
     rival_turn = Play.new(world, start={"secret": "b"}).settle(probe.kind)
     opening_scene, _ = probe.ends(things=[])
-    write_png(folder / "data" / "cases" / probe.name / "input.png", still(opening_scene, CLIP_SIZE))
+    write_png(folder / "data" / "cases" / probe.name / "input.png", render_still(opening_scene, CLIP_SIZE))
     twins = Twins("secret", (fact_turn, rival_turn), ("shown",), reachable=False)
     write_pair(world, twins, folder, probe.name, draft=False)
 
