@@ -29,11 +29,11 @@ def catch_up_on_looks(session: ReadingSession, shot: str) -> None:
         earlier = earlier_version(session.before, things[0])
         assert earlier is not None
         ingredients = [*things, *_still_hidden_with(session, earlier)]
-        if would_blend(session, ingredients):
+        if would_blend(session, ingredients) and not _were_kept_apart(session, shot, ingredients, earlier):
             blend(session, ingredients)
             continue
-        _ask_what_became_of(session, shot, things, earlier)
-        if len(things) == 1:
+        is_settled = _ask_what_became_of(session, shot, things, earlier)
+        if len(things) == 1 and not is_settled:
             _ask_what_was_done_before_hiding(session, things[0].id, earlier)
 
 
@@ -62,21 +62,31 @@ def _still_hidden_with(session: ReadingSession, earlier: Entity) -> list[Entity]
     return [entity for entity in session.state.concealed_by(placement.object) if not entity.visible]
 
 
-def _ask_what_became_of(session: ReadingSession, shot: str, things: Sequence[Entity], earlier: Entity) -> None:
-    """Asks about things that were hidden together. `earlier` is the first of them, as it was before the shot."""
+def _were_kept_apart(session: ReadingSession, shot: str, things: Sequence[Entity], earlier: Entity) -> bool:
+    """Asks whether the story surely left things that could blend as they were, as with two drinks in a fridge."""
+    treatments = weigh_treatments(session, _story_of(session, shot, things, earlier), things)
+    return max(treatments.values()) >= MIN_CERTAIN and treatments["mixed"] < MIN_CERTAIN
+
+
+def _ask_what_became_of(session: ReadingSession, shot: str, things: Sequence[Entity], earlier: Entity) -> bool:
+    """Asks about things that were hidden together. `earlier` is the first of them, as it was before the shot.
+
+    Returns whether the reasoner is sure of a change. Its answer then covers whatever was done before the hiding too.
+    """
     story = _story_of(session, shot, things, earlier)
     placement = session.before.placement(earlier.id)
     was_behind_something = placement is not None and placement.predicate == "behind"
     could_change_clothes = earlier.type == "person" or was_behind_something
     if could_change_clothes and put_on_garments(session, story, things[0]):
-        return
+        return True
     treatments = weigh_treatments(session, story, things)
     if _change_by_temperature(session, story, things, treatments):
-        return
+        return False
     if probability_of_any(treatments, LASTING) < MIN_LASTING:
-        return
+        return False
     if ask_new_look(session, story, things):
         use_treatment_as_look(session, things, treatments)
+    return max(treatments.values()) >= MIN_CERTAIN
 
 
 def _story_of(session: ReadingSession, shot: str, things: Sequence[Entity], earlier: Entity) -> str:

@@ -54,17 +54,25 @@ def fill_containers(session: ReadingSession, shot: str, named_ids: Sequence[str]
 
 
 def _named_after_into(shot: str, candidates: Sequence[Entity]) -> list[Entity]:
-    """Returns the candidates that follow 'into'. In 'into it', that is the first thing of the sentence before."""
+    """Returns the candidates that the shot names after 'into', or that it means by 'into it'."""
     containers: dict[str, Entity] = {}
     for previous, current in pairwise(["", *split_sentences(shot)]):
         for match in _INTO.finditer(current):
             phrase = _AFTER_NAME.sub("", match[1])
             if name_words(phrase)[:1] == ["it"]:
-                phrase = previous
-            container = _first_named(candidates, phrase)
+                container = _meant_by_it(candidates, previous, text_before=current[: match.start()])
+            else:
+                container = _first_named(candidates, phrase)
             if container:
                 containers[container.id] = container
     return list(containers.values())
+
+
+def _meant_by_it(candidates: Sequence[Entity], previous_sentence: str, text_before: str) -> Entity | None:
+    """Returns the first thing that this sentence or else the one before names, other than the one that goes in."""
+    last_word = " ".join(name_words(text_before)[-1:])
+    others = [entity for entity in candidates if not is_mentioned(entity, last_word)]
+    return _first_named(others, text_before) or _first_named(others, previous_sentence)
 
 
 def _first_named(candidates: Sequence[Entity], text: str) -> Entity | None:
@@ -99,7 +107,7 @@ def _read_contents(session: ReadingSession, shot: str, container: Entity, names:
     """Puts the named things in the container. An unknown one is added only if nothing else has gone in."""
     phrases = split_things(names)
     for phrase in phrases:
-        _take_back_vessel(session, phrase, container)
+        _take_back_vessel(session, shot, phrase, container)
     is_filled = has_new_contents(session.before, session.state, container.id)
     shot_words = set(singular_words(shot))
     for phrase in phrases:
@@ -117,9 +125,12 @@ def _is_vessel_of(entity: Entity, phrase: str) -> bool:
     return set(singular_words(name)) < set(singular_words(entity.name)) and not is_mentioned(entity, name)
 
 
-def _take_back_vessel(session: ReadingSession, phrase: str, container: Entity) -> None:
-    """Takes the ink bottle out again, if it was the ink that was poured in."""
+def _take_back_vessel(session: ReadingSession, shot: str, phrase: str, container: Entity) -> None:
+    """Takes the ink bottle out again if it was the ink that went in, and the shot does not say 'ink bottle into'."""
+    shot_text = " ".join(name_words(shot))
     for entity in session.state.concealed_by(container.id):
+        if " ".join([*name_words(entity.name), "into"]) in shot_text:
+            continue
         was_just_put_in = container.id not in session.before.hosts(entity.id)
         if was_just_put_in and _is_vessel_of(entity, phrase) and not is_plural(entity.name):
             move_entity(session, entity, visible=True)
@@ -136,8 +147,10 @@ def _may_go_in(session: ReadingSession, entity: Entity, container: Entity) -> bo
     # What was hidden when the shot began has had questions of its own, about whether it is taken out.
     if entity.type == "person" or was_out_of_view(session.before, entity):
         return False
-    is_there_already = container.id in session.state.hosts(entity.id)
-    return not is_there_already and not is_same_or_within(session.state, container.id, entity.id)
+    state = session.state
+    is_there_already = container.id in state.hosts(entity.id)
+    is_partly_there = any(contents.part_of == entity.id for contents in state.concealed_by(container.id))
+    return not (is_there_already or is_partly_there or is_same_or_within(state, container.id, entity.id))
 
 
 def _put_in(session: ReadingSession, entity: Entity, count: int | None, container: Entity) -> None:

@@ -44,7 +44,7 @@ def find_pair(session: ReadingSession, shot: str) -> dict[str, str]:
 def assign_sides(session: ReadingSession, shot: str, pair: Mapping[str, str]) -> None:
     """Asks whether the pair from `find_pair` has been switched, and gives each of the two its side.
 
-    If they were not switched, one that is held or inside something gets no side.
+    If they were not switched, one that is held, inside something, or on the other of the two gets no side.
     """
     state = session.state
     things = {side: state.entity(entity_id) for side, entity_id in pair.items()}
@@ -58,9 +58,10 @@ def assign_sides(session: ReadingSession, shot: str, pair: Mapping[str, str]) ->
     for side, thing in things.items():
         placement = state.placement(thing.id)
         is_put_away = placement is not None and placement.predicate in ("inside", "held_by")
+        is_with_the_other = placement is not None and placement.object in pair.values()
         if are_switched:
             session.apply(Alter(entity=thing.id, location=SIDES[_OTHER_SIDE[side]]))
-        elif side_of(thing) is None and not is_put_away:
+        elif side_of(thing) is None and not is_put_away and not is_with_the_other:
             session.apply(Alter(entity=thing.id, location=SIDES[side]))
 
 

@@ -6,6 +6,7 @@ from ...state.changes import Consume
 from ...state.state import CONCEALING, State, visible_entities
 from ...state.words import preposition
 from ..reading.answer_forms import entity_list_form, sentences_form
+from ..reading.clauses import has_personal_pronoun
 from ..reading.labels import Labels
 from ..reading.moves import move_entity, outermost
 from ..reading.phrases import count_in, has_all_words, is_mentioned
@@ -32,7 +33,9 @@ def take_out_named(
         host_is_named = host.id in named_ids or is_mentioned(host, shot)
         trusts_list = host_is_named and not lists_everything and host.id not in opened_ids
         for entity in contents:
-            if is_mentioned(entity, shot) or (trusts_list and entity.id in named_ids):
+            is_meant_by_pronoun = entity.type == "person" and has_personal_pronoun(shot)
+            is_listed = entity.id in named_ids and (trusts_list or is_meant_by_pronoun)
+            if is_mentioned(entity, shot) or is_listed:
                 candidate_ids.append(entity.id)
     return _ask_if_taken_out(session, shot, candidate_ids)
 

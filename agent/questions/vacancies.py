@@ -1,8 +1,11 @@
 """Asks where a thing was carried off from, so that a shot that looks at that place again shows it empty."""
 
+from collections.abc import Collection
+
 from ...state.changes import Alter, Show
-from ...state.state import Entity, State
+from ...state.state import Entity, State, visible_entities
 from ..reading.answer_forms import CLAUSE
+from ..reading.clauses import has_personal_pronoun, split_sentences
 from ..reading.phrases import has_noun_of, is_mentioned, name_of
 from ..reading.queries import people_in_view
 from ..reading.session import Readers, ReadingSession, ignore
@@ -19,7 +22,9 @@ _WAS_ELSEWHERE = "It was .+"
 """Matches any other origin, such as 'It was in her hand'."""
 
 
-def show_vacated_places(session: ReadingSession, shot: str, camera_moves: bool) -> list[str]:
+def show_vacated_places(
+    session: ReadingSession, shot: str, named_ids: Collection[str], camera_moves: bool
+) -> list[str]:
     """Marks a surface as empty, if the shot names it and not what was carried off from it.
 
     Nothing is asked unless the camera moves or nobody is in view. Returns the ids of the things that were carried off
@@ -33,7 +38,8 @@ def show_vacated_places(session: ReadingSession, shot: str, camera_moves: bool) 
     for thing in carried_off[-MAX_CARRIED_OFF:]:
         thing_and_hosts = [thing.id, *state.hosts(thing.id)]
         is_named = any(is_mentioned(state.entity(entity_id), shot) for entity_id in thing_and_hosts)
-        if not is_named and _show_origin(session, shot, thing):
+        is_meant_by_pronoun = thing_and_hosts[-1] in named_ids and has_personal_pronoun(shot)
+        if not is_named and not is_meant_by_pronoun and _show_origin(session, shot, thing):
             still_away_ids += thing_and_hosts
     return still_away_ids
 
@@ -53,7 +59,7 @@ def _is_carried_off(state: State, entity: Entity) -> bool:
 
 
 def _show_origin(session: ReadingSession, shot: str, thing: Entity) -> bool:
-    """Asks where a thing was at first, and shows that surface empty if the shot names it. Returns whether it did."""
+    """Asks where a thing was at first, and shows that surface if the shot names it. Returns whether it did."""
     is_shown = False
 
     def read_surface(phrase: str) -> None:
@@ -62,11 +68,23 @@ def _show_origin(session: ReadingSession, shot: str, thing: Entity) -> bool:
             return
         known = session.labels.find_all(phrase)
         surface = known[0] if known else add_thing(session, phrase, shot)
-        if surface.type != "person" and not session.state.contents(surface.id):
-            session.apply(Show(entity=surface.id), Alter(entity=surface.id, condition=EMPTY))
-            is_shown = True
+        if surface.type == "person":
+            return
+        session.apply(Show(entity=surface.id))
+        is_shown = True
+        if not _may_bear_other_things(session.state, surface, thing.unseen_shots[0]):
+            session.apply(Alter(entity=surface.id, condition=EMPTY))
 
     question = f"{thing.unseen_shots[0]}\nWhere was {session.labels.phrase(thing)} at first?"
     readers: Readers = {_WAS_ON: read_surface, _WAS_ELSEWHERE: ignore}
     session.ask("origin", question, rf"It was {CLAUSE}\.", readers)
     return is_shown
+
+
+def _may_bear_other_things(state: State, surface: Entity, leaving_shot: str) -> bool:
+    """Returns whether anything is on the surface, or is named beside it. What never moves has no recorded place."""
+    if state.contents(surface.id):
+        return True
+    about_surface = next((text for text in split_sentences(leaving_shot) if is_mentioned(surface, text)), "")
+    others = [entity for entity in visible_entities(state) if entity.type != "person" and entity.id != surface.id]
+    return any(is_mentioned(entity, about_surface) for entity in others)

@@ -13,6 +13,8 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+")
 """Matches the space between two sentences, as in 'He waves. She nods.'"""
 _CLAUSE_BREAK = re.compile(r"[,;] ")
 """Matches the comma or semicolon between two clauses, as in 'He waves, and she nods.'"""
+_PERSONAL_PRONOUN = re.compile(r"\b(?:he|she|they|him|her|them)\b", re.IGNORECASE)
+"""Matches a pronoun that may stand for a person, such as 'she'."""
 
 
 def split_sentences(text: str) -> list[str]:
@@ -35,3 +37,8 @@ def passage_about(text: str, nouns: Collection[str]) -> str:
     if not matching:
         return text
     return " ".join(sentences[matching[0] : matching[-1] + 1])
+
+
+def has_personal_pronoun(text: str) -> bool:
+    """Returns whether the text speaks of someone without naming them, as in 'He comes back'."""
+    return bool(_PERSONAL_PRONOUN.search(text))

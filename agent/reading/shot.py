@@ -75,7 +75,7 @@ def read_shot(
     opening_ids = visible_ids(session.state)
     latecomer_ids = cut.latecomer_ids if cut else ()
     show_latecomers(session, latecomer_ids)
-    still_away_ids = show_vacated_places(session, shot, camera.moves)
+    still_away_ids = show_vacated_places(session, shot, named_ids, camera.moves)
     named_ids = [entity_id for entity_id in named_ids if entity_id not in still_away_ids]
     bring_back_absent(session, shot, named_ids, [*offstage_ids, *still_away_ids], camera.moves)
 
@@ -145,7 +145,7 @@ def _move_things(
     pair = find_pair(session, shot)
     movable_ids += pair.values()
 
-    places = place_things(session, shot, known_ids, movable_ids, opened_ids)
+    places = place_things(session, shot, known_ids, movable_ids, opened_ids, taken_ids)
     if not opened_ids:
         taken_ids += take_out_placed(session, shot, named_ids, places.brought_out_ids)
         fill_containers(session, shot, named_ids)

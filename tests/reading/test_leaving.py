@@ -64,3 +64,30 @@ def test_a_vacated_place_is_empty_until_something_is_put_there():
     assert read(leaves, ("We pan to the sky.", pan[1]))[0].get("stool") is None
     lands = ("A cat lands on the stool.", names(things="cat, stool", places="The cat ends up on the stool."))
     assert read(leaves, pan, lands)[0].entity("stool").condition == ""
+
+
+TAKES_VASE = (
+    "A vase and a lamp stand on a table. Ben walks out with the vase.",
+    names("Ben", "vase, lamp, table", places="Ben ends up out of the picture.\nThe vase ends up with Ben."),
+)
+
+
+def test_a_surface_that_had_other_things_on_it_is_not_called_empty():
+    pan = names(things="table", camera="The camera pans.", viewing="moving", origin="It was on the table.")
+    state, reasoner = read(TAKES_VASE, ("We pan to the table.", pan))
+    assert reasoner.questions("origin")
+    assert state.entity("table").condition == "" and not state.entity("vase").visible
+
+
+def test_someone_who_carried_a_thing_off_may_come_back_as_he():
+    answers = names("Ben", "table", origin="It was on the table.", returning="Ben is seen again.")
+    state, _ = read(TAKES_VASE, ("He comes back to the table.", answers))
+    assert state.entity("ben").visible and state.entity("vase").visible
+
+
+def test_someone_behind_a_screen_may_step_out_as_she():
+    state, _ = read(
+        ("Ana walks behind a screen.", names("Ana", "screen", places="Ana ends up behind the screen.")),
+        ("She steps out again.", names("Ana", taking="Ana is taken out.")),
+    )
+    assert state.entity("ana").visible

@@ -135,13 +135,18 @@ def test_someone_who_comes_back_wears_only_what_their_look_says(look, worn, appe
 
 @pytest.mark.parametrize(("ink", "visible"), [("liquid", ["jar", "blue water"]), ("solid", ["ink", "water", "jar"])])
 def test_things_blend_unless_one_is_solid(ink, visible):
+    treatment = "mixed" if ink == "liquid" else "put away"
+
     def matter(question):
         return ink if "ink" in question else "liquid"
 
     pour = names(things="ink, water, jar", places="The ink and the water end up inside the jar.")
     state, _ = read(
         ("Ink and water go in a jar.", pour),
-        ("The jar is tipped.", names(things="jar", reveal="tilted", matter=matter, mixture="You get blue water.")),
+        (
+            "The jar is tipped.",
+            names(things="jar", reveal="tilted", matter=matter, treatment=treatment, mixture="You get blue water."),
+        ),
     )
     assert [describe_entity(entity).removeprefix("the ") for entity in state.entities if entity.visible] == visible
 
@@ -198,7 +203,21 @@ def test_what_is_spread_from_a_hidden_blend_is_the_blend():
         ("Red wax and blue wax go in a jar.", pour),
         (
             "She dabs some on a card.",
-            names(things="jar, card", matter="paste", mixture="You get purple wax.", **spread),
+            names(things="jar, card", matter="paste", treatment="mixed", mixture="You get purple wax.", **spread),
         ),
     )
     assert [entity.name for entity in state.entities if entity.visible] == ["jar", "card", "purple wax"]
+
+
+def test_drinks_that_were_only_stored_together_do_not_blend():
+    store = names(things="milk, juice, fridge", places="The milk and the juice end up inside the fridge.")
+    opens = names(things="fridge", reveal="opened", matter="liquid", mixture="You get a creamy drink.")
+    state, _ = read(("Milk and juice go in a fridge.", store), ("The fridge is opened.", opens))
+    assert [entity.name for entity in state.entities if entity.visible] == ["milk", "juice", "fridge"]
+
+
+def test_a_look_from_before_the_hiding_is_not_added_to_a_sure_later_one():
+    looks = "The apple was only left. Now it looks black."
+    answers = {**REVEALS[1], "treatment": "changed", "looks": looks, "effect": "The apple is polished."}
+    state, _ = read(("Ana polishes an apple, and puts it in a drawer.", HIDES[1]), (REVEALS[0], answers))
+    assert state.entity("apple").condition == "black"

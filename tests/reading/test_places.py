@@ -209,3 +209,51 @@ def test_lifting_the_left_cup_and_the_right_cup_is_not_read_as_a_new_pair():
         ("The man lifts the left cup and then lifts the right cup.", names("man", "left cup, right cup")),
     )
     assert not reasoner.questions("sides")
+
+
+@pytest.mark.parametrize("held", ["two coins", "the coins"])
+def test_part_of_a_group_is_put_in_only_once(held):
+    answers = names(
+        things="six coins, tin", places="Two coins end up inside the tin.", filling=f"The tin holds {held}."
+    )
+    state, _ = read(("Of six coins, Mia drops two coins into a tin.", answers))
+    assert [(entity.count, entity.visible) for entity in state.entities if entity.name == "coins"] == [
+        (4, True),
+        (2, False),
+    ]
+
+
+@pytest.mark.parametrize(("place", "hosts"), [("bag", ["bag"]), ("drawer", [])])
+def test_what_comes_out_of_an_opened_place_may_go_into_another_but_not_back(place, hosts):
+    answers = {
+        "reveal": "opened",
+        "taking": "The apple is taken out.",
+        "places": f"The apple ends up inside the {place}.",
+    }
+    state, _ = read(
+        HIDES, ("She opens the drawer and moves the apple to a bag.", names("Ana", "apple, drawer, bag", **answers))
+    )
+    assert state.hosts("apple") == hosts
+    assert state.entity("apple").visible == (not hosts)
+
+
+def test_a_carton_that_is_put_away_whole_stays_there():
+    places = "The carton of milk ends up inside the fridge."
+    answers = names(things="carton of milk, fridge", places=places, filling="The fridge holds the milk.")
+    state, _ = read(("Ana puts a carton of milk into the fridge.", answers))
+    assert [entity.name for entity in state.concealed_by("fridge")] == ["carton of milk"]
+
+
+def test_into_it_never_means_the_thing_that_goes_in():
+    answers = names(things="coin, tin", filling="The tin holds the coin.")
+    state, _ = read(("A coin lies beside a tin. Mia drops the coin into it.", answers))
+    assert state.hosts("coin") == ["tin"]
+
+
+def test_one_of_a_pair_that_is_put_on_the_other_has_no_side_of_its_own():
+    def sides(question):
+        return "The cup is on the left." if "cup" in question else "The plate is on the right."
+
+    answers = names(things="cup, plate", sides=sides, places="The cup ends up on the plate.")
+    state, _ = read(("A cup stands on the left and a plate on the right. Ana stacks them.", answers))
+    assert (state.entity("cup").location, state.entity("plate").location) == ("", "on the right")

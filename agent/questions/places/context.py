@@ -38,7 +38,12 @@ class PlaceContext:
     """One answer about places while it is read. Each sentence names things by where the one before left them."""
 
     def __init__(
-        self, session: ReadingSession, shot: str, movable_ids: Collection[str], opened_ids: Collection[str]
+        self,
+        session: ReadingSession,
+        shot: str,
+        movable_ids: Collection[str],
+        opened_ids: Collection[str],
+        taken_ids: Collection[str],
     ) -> None:
         self.session = session
         self.shot = shot
@@ -46,6 +51,8 @@ class PlaceContext:
         """The entities that the shot does not name, or whose leaving of a hiding place was asked about already."""
         self.opened_ids = opened_ids
         """The hiding places that can be seen into when the shot ends."""
+        self.taken_ids = taken_ids
+        """The things that the shot has taken out of a hiding place."""
         self.enlarged_ids: set[str] = set()
         """The groups that this answer has added to already."""
         self.report = PlaceReport()

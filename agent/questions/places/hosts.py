@@ -137,7 +137,13 @@ def _move_to_host(context: PlaceContext, names: str, preposition: str, host: Ent
     conceals = relation in CONCEALING
     visible = not conceals or stays_in_view or host.id in context.opened_ids or host.transparent
     mentions = context.required_mentions(names, may_add=not visible)
-    for entity, count in outermost(context.state, context.movable(mentions)):
+    movable = context.movable(mentions)
+    if not visible and is_mentioned(host, context.shot):
+        # What comes out of an opened place stays in view, unless the shot goes on to hide it in another.
+        movable += [
+            mention for mention in mentions if mention not in movable and mention.entity.id in context.taken_ids
+        ]
+    for entity, count in outermost(context.state, movable):
         if entity.type == "person" and preposition.lower() == "in":
             continue  # Someone who is 'in' a chair or a car is still in view.
         if conceals and entity.id in context.opened_ids:

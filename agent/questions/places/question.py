@@ -55,12 +55,14 @@ def place_things(
     known_ids: Sequence[str],
     movable_ids: Collection[str],
     opened_ids: Collection[str],
+    taken_ids: Collection[str],
 ) -> PlaceReport:
     """Asks where things end up, and moves those in `movable_ids` there. Returns what is left for later questions.
 
-    The reasoner is reminded of the entities in `known_ids`. `opened_ids` are the hiding places that can be seen into.
+    The reasoner is reminded of the entities in `known_ids`. `opened_ids` are the hiding places that can be seen into,
+    and `taken_ids` are the things that have just been taken out of one.
     """
-    context = PlaceContext(session, shot, movable_ids, opened_ids)
+    context = PlaceContext(session, shot, movable_ids, opened_ids, taken_ids)
     readers: Readers = {
         _SWAPS: partial(_read_swap, context),
         _ON_A_SIDE: partial(_read_side, context),
