@@ -205,7 +205,7 @@ class Measure(Value):
     """The catalogue's model of the official one's family, if it has one."""
 
 
-class Benchmark(Value):
+class BenchmarkDownload(Value):
     """Where a benchmark's data is downloaded from."""
 
     title: str
@@ -221,7 +221,7 @@ class Catalogue(Value):
     format: Literal["worldstate/models@1"]
     presets: FrozenMap[Preset]
     models: FrozenMap[Model]
-    benchmarks: FrozenMap[Benchmark]
+    benchmarks: FrozenMap[BenchmarkDownload]
     measures: FrozenMap[Measure]
 
     def preset(self, name: str) -> Preset:

@@ -37,17 +37,17 @@ class CaseInput:
     seed: int
 
     @classmethod
-    def of(cls, job: GenerationTask, store: Store) -> "CaseInput":
+    def of(cls, task: GenerationTask, store: Store) -> "CaseInput":
         """Returns the inputs of a generation task whose pictures and clips are in `store`."""
-        seed = job.settings.seed
-        if not job.has_first_frame:
-            return cls(prompt=job.prompt, first_frame=None, history=[], history_prompts=[], seed=seed)
-        transition = job.record.transition if job.record else job.plan(store)
+        seed = task.settings.seed
+        if not task.has_first_frame:
+            return cls(prompt=task.prompt, first_frame=None, history=[], history_prompts=[], seed=seed)
+        transition = task.record.transition if task.record else task.plan(store)
         return cls(
             prompt=transition.video_prompt,
             first_frame=transition.before.boundary(store),
-            history=[store.clip_path(earlier.clip) for earlier in job.history],
-            history_prompts=[earlier.prompt for earlier in job.history],
+            history=[store.clip_path(earlier.clip) for earlier in task.history],
+            history_prompts=[earlier.prompt for earlier in task.history],
             seed=seed,
         )
 

@@ -15,6 +15,7 @@ from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..media.files import digest
 from ..media.store import Store
 from ..media.video import sample_frames
+from ..pipeline.capabilities import capabilities_of
 from ..pipeline.model_loader import Role
 from ..pipeline.record import Settings
 from .benchmarks.benchmark import Benchmark
@@ -260,7 +261,8 @@ def _models_that_chose(tasks: Iterable[Task]) -> set[str | None]:
         if not isinstance(task, GenerationTask) or task.record is None:
             continue
         for attempts in (task.record.stills, task.record.takes):
-            names.update(attempt.verdict.judge for attempt in attempts if attempt.verdict and not attempt.draft)
+            repeatable = [attempt for attempt in attempts if capabilities_of(attempt).can_retry]
+            names.update(attempt.verdict.judge for attempt in repeatable if attempt.verdict)
     return names
 
 

@@ -56,12 +56,15 @@ class VideoFile:
     path: Path
 
     def frames(self) -> Iterable[Picture]:
+        """Returns the video's frames, one at a time."""
         return read_frames(self.path)
 
     def seconds(self) -> float:
+        """Returns the video's length."""
         return duration(self.path)
 
     def is_draft(self) -> bool:
+        """Returns whether a draft renderer made the video."""
         return read_header(self.path).draft
 
 

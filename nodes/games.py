@@ -71,7 +71,8 @@ class LoadGame(io.ComfyNode):
 
         turn_count = len(play.game.turns)
         heading = f"After turn {turn_count}" if turn_count else "A new game"
-        # An action's button plays on the newest save, which the turn after this node moves on. So none is offered.
+        # A button would play its action on the newest save. Later nodes add a turn to that save, so the actions that
+        # are legal here may no longer be, and no buttons are shown.
         ledger_view = {**views.ledger_view(play), "actions": []}
         return io.NodeOutput(play, ui=views.node_ui(f"{heading}\n{describe_status(play)}", ledger_view))
 

@@ -15,6 +15,7 @@ from ..judge.checklist import judge
 from ..judge.checklist_text import read_checklist
 from ..judge.cuts import find_cuts, with_cuts
 from ..media.moments import candidate_count, choose_moments
+from ..pipeline.capabilities import capabilities_of
 from ..pipeline.loop import Backends, run_record
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import FILES, run_shot
@@ -260,7 +261,7 @@ class Judge(io.ComfyNode):
         verdict = judge(vlm, cache, sample_video(video, frames), checklist, host.monitor(), reasoner=reasoner)
         if draft:
             verdict = verdict.but(draft=True)
-        else:
+        if capabilities_of(verdict).can_measure:
             cuts = find_cuts(all_frames(video))
             verdict = with_cuts(verdict, cuts)
         passed = verdict.status == "pass"

@@ -11,7 +11,7 @@ from dataclasses import replace
 from ..errors import InputError
 from ..state.scene import Prop, Vector
 from . import scenery
-from .probe import NUMBER_WORDS, Fact, Keyframe, PlacedThing, Probe
+from .probe import NUMBER_WORDS, HiddenFact, Keyframe, PlacedThing, Probe
 from .prompts import action_prompt, history_prompt
 from .scenery import CHEST, COLOURS, SHAPES, Occluder, Thing, random_backdrop
 
@@ -51,7 +51,7 @@ def _containment(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
     path: list[Vector] = [(-2.4, 0, 0.2), (-2, 1.7, 0), (-0.55, 1.7, -0.3), positions[0]]
     history = [Keyframe(scenery.box(is_open=True), [PlacedThing(thing, at)]) for at in path]
     history.append(Keyframe(scenery.box(is_open=False), [PlacedThing(thing, positions[0])]))
-    fact = Fact(thing, relation="inside", host="box")
+    fact = HiddenFact(thing, relation="inside", host="box")
     return Probe(
         kind="containment",
         family="existence",
@@ -70,7 +70,7 @@ def _containment(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
 def _cover(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
     """A cover comes down over a thing."""
     positions: list[Vector] = [(-0.5, 0, 0), (0.6, 0, 0)]
-    fact = Fact(thing, relation="under", host="cover")
+    fact = HiddenFact(thing, relation="under", host="cover")
     return Probe(
         kind="cover",
         family="existence",
@@ -98,7 +98,7 @@ def _exit(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
         backdrop=random_backdrop(rng, from_above=False),
         history_prompt=history_prompt(rng, "exit", thing=thing.name),
         action=action_prompt(rng, "return"),
-        facts=(Fact(thing), Fact(decoy)),
+        facts=(HiddenFact(thing), HiddenFact(decoy)),
         occluder=scenery.no_occluder,
         positions=positions,
         history=[in_view, in_view, out_of_view],
@@ -121,7 +121,7 @@ def _counts(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
     path: list[Vector] = [start, start, (1, 2, 0), (7, 2, 0)]
     history = [Keyframe(scenery.box(is_open=True), [*staying, PlacedThing(ball, at)]) for at in path]
     history.append(Keyframe(scenery.box(is_open=False), history[-1].things))
-    fact = Fact(ball, count=final_count, relation="inside", host="box")
+    fact = HiddenFact(ball, count=final_count, relation="inside", host="box")
     return Probe(
         kind="counts",
         family="quantity",
@@ -148,7 +148,7 @@ def _swap(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
         return Keyframe(cups, [PlacedThing(thing, (x, 0, z))])
 
     history = [keyframe(start_x, 0.0, is_open=True), keyframe(start_x, 0.0), keyframe(0.0, 1.0), keyframe(end_x, 0.0)]
-    fact = Fact(thing, relation="under", host="cup", side=end_side)
+    fact = HiddenFact(thing, relation="under", host="cup", side=end_side)
     return Probe(
         kind="swap",
         family="spatial",
@@ -180,7 +180,7 @@ def _changed_behind_curtain(
         backdrop=backdrop.but(camera=raised_camera),
         history_prompt=history_prompt(rng, "behind curtain", thing=before.name, change=change),
         action=action_prompt(rng, "open curtain"),
-        facts=(Fact(after), Fact(before)),
+        facts=(HiddenFact(after), HiddenFact(before)),
         occluder=scenery.curtain,
         positions=positions,
         history=_closing_over(scenery.curtain, before, positions[0]),
@@ -217,7 +217,7 @@ def _held(rng: random.Random, thing: Thing, decoy: Thing) -> Probe:
     """A curtain closes in front of a man who holds a thing."""
     hands: list[Vector] = [(-0.55, 1.15, 0.7), (0.55, 1.15, 0.7)]
     man = Prop(name="man", shape="figure", size=(1, 2.3, 1), arms=70, colour=(70, 66, 78))
-    fact = Fact(thing, relation="held_by", host="man")
+    fact = HiddenFact(thing, relation="held_by", host="man")
     return Probe(
         kind="held",
         family="agent",

@@ -17,7 +17,7 @@ _PREPOSITIONS = {"held_by": "held by", "inside": "inside", "under": "under"}
 
 
 @dataclass(frozen=True)
-class Fact:
+class HiddenFact:
     """What is hidden when the history ends, and is seen when the continuation ends."""
 
     thing: Thing
@@ -81,7 +81,7 @@ class Probe:
     history_prompt: str
     action: str
     """The continuation's prompt."""
-    facts: Sequence[Fact]
+    facts: Sequence[HiddenFact]
     """The true fact, and then its rival."""
     occluder: Occluder
     backdrop: Scene
@@ -97,12 +97,12 @@ class Probe:
     seed: int = 0
 
     @property
-    def fact(self) -> Fact:
+    def fact(self) -> HiddenFact:
         """Returns what is truly hidden."""
         return self.facts[0]
 
     @property
-    def rival(self) -> Fact:
+    def rival(self) -> HiddenFact:
         """Returns what the wrong continuation shows in place of the true fact."""
         return self.facts[1]
 
@@ -125,7 +125,7 @@ class Probe:
         """Returns the staging of the history clip."""
         return Staging(keys=tuple(self._scene(keyframe) for keyframe in self.history))
 
-    def continuation(self, variant: Variant, twin: Fact | None = None) -> Staging:
+    def continuation(self, variant: Variant, twin: HiddenFact | None = None) -> Staging:
         """Returns the staging of one variant of the continuation.
 
         For one of a pair of twins, `twin` is the fact that is true for it, and the other fact is the wrong one.
@@ -151,7 +151,7 @@ class Probe:
                 intruders = wrong_things if twin else duplicated_things
                 return self._reveal_with_glitch(right_things, intruders)
 
-    def placed(self, fact: Fact, extra: int = 0) -> list[PlacedThing]:
+    def placed(self, fact: HiddenFact, extra: int = 0) -> list[PlacedThing]:
         """Returns the things of a fact at their positions, with `extra` duplicates."""
         positions = self.positions
         if fact == self.rival and self.rival_positions:

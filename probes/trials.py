@@ -23,7 +23,7 @@ from ..state.checklist import Checklist
 from ..state.state import State
 from ..state.values import FrozenMap, Value
 from .datasets import CLIP_SIZE, clip_path, history_path
-from .probe import VARIANTS, Fact, Probe, Variant
+from .probe import VARIANTS, HiddenFact, Probe, Variant
 from .truth import describes_fact, is_hidden, is_revealed, true_states
 
 _BLANK_FRAME = Image.new("RGB", CLIP_SIZE, (128, 128, 128))
@@ -149,7 +149,9 @@ class ProbeRunner:
                 probabilities.append(answer.probability)
         return min(probabilities, default=_UNDECIDED)
 
-    def _choose_ending(self, probe: Probe, variant: Variant, shown: Fact, not_shown: Fact) -> tuple[float, float]:
+    def _choose_ending(
+        self, probe: Probe, variant: Variant, shown: HiddenFact, not_shown: HiddenFact
+    ) -> tuple[float, float]:
         """Asks which fact a clip ends on, in both orders, and returns the first option's probability in each."""
         last_frame = self._clip_frames(probe, variant)[-1]
         view = self.vlm.view([last_frame], self.monitor)

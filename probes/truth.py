@@ -6,7 +6,7 @@ from ..state.inflection import head_noun, singular_name
 from ..state.numbers import numbers_in
 from ..state.state import Entity, State, name_words
 from ..state.words import describe_look, describe_place
-from .probe import Fact, Probe
+from .probe import HiddenFact, Probe
 from .scenery import COLOURS
 
 _SIDES = ("left", "right")
@@ -48,7 +48,7 @@ def true_states(probe: Probe) -> tuple[State, State]:
     return before, after
 
 
-def _closed_containers(fact: Fact) -> list[Add]:
+def _closed_containers(fact: HiddenFact) -> list[Add]:
     """Returns the changes that add the thing's container, and the empty one beside it if there are two."""
 
     def container(entity_id: str, location: str) -> Add:
@@ -83,7 +83,7 @@ def is_revealed(state: State, probe: Probe) -> bool:
     return any(entity.visible for entity in _matching_entities(state, probe.fact))
 
 
-def describes_fact(text: str, fact: Fact, count: int | None = None) -> bool:
+def describes_fact(text: str, fact: HiddenFact, count: int | None = None) -> bool:
     """Returns whether a text has the fact's shape, colour, closure, number and side.
 
     Unless `count` is given, the number is the first one in the text, or 1 if it has none.
@@ -102,7 +102,7 @@ def describes_fact(text: str, fact: Fact, count: int | None = None) -> bool:
     return has_shape and has_colour and has_closure and has_side and count == fact.count
 
 
-def _matching_entities(state: State, fact: Fact) -> list[Entity]:
+def _matching_entities(state: State, fact: HiddenFact) -> list[Entity]:
     matches = []
     for entity in state.entities:
         description = _describe(state, entity, with_side=bool(fact.side))

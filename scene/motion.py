@@ -47,7 +47,8 @@ def render_still(scene: Scene, size: Size) -> Picture:
 def depth_picture(frame: "RenderedFrame", staging: Staging) -> Picture:
     """Returns a frame's depth as a grey picture in which near is white, as depth controls expect.
 
-    The camera's target is mid-grey at its nearest. That scale is one for the whole shot, so nothing flickers.
+    Mid-grey is the shortest distance between the camera and its target during the shot. All of the shot's frames use
+    that same scale, so the brightness does not flicker.
     """
     target_distance = min(math.dist(key.camera.at, key.camera.looks_at) for key in staging.keys)
     brightness = (_MID_GREY * target_distance / frame.depth).clip(0, 255)

@@ -220,3 +220,17 @@ def test_the_links_resolve(page):
 def test_the_readme_links_to_every_page():
     readme = read_page("README.md")
     assert [page for page in PAGES if f"]({page})" not in readme] == ["README.md"]
+
+
+def test_the_recipe_examples_import_only_what_exists():
+    """The ComfyUI recipes cannot be imported without ComfyUI, so the files that they import from are only read."""
+    page = (ROOT / "docs" / "recipes.md").read_text("utf-8")
+    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    checked = 0
+    for block in blocks:
+        folder = ROOT / ("backends/diffusers" if "Diffusers" in block else "nodes/recipes")
+        for dots, module, name in re.findall(r"^from (\.+)([\w.]+) import (\w+)$", block, re.MULTILINE):
+            source = folder.joinpath(*[".."] * (len(dots) - 1), *module.split(".")).with_suffix(".py")
+            assert re.search(rf"^(def|class) {name}\b", source.read_text("utf-8"), re.MULTILINE), f"{module}.{name}"
+            checked += 1
+    assert checked >= 5

@@ -28,7 +28,8 @@ def take_out_named(
     candidate_ids = []
     for host in visible_entities(state):
         contents = state.concealed_by(host.id)
-        # A reasoner may list all that it knows a place to hold. Then, and in an opened place, only the text counts.
+        # A reasoner may list all of a place's contents, though the shot takes out only one. Such a list is ignored,
+        # and so is any list for an opened place. The things must then be named in the shot's own words.
         lists_everything = len(contents) > 1 and all(entity.id in named_ids for entity in contents)
         host_is_named = host.id in named_ids or is_mentioned(host, shot)
         trusts_list = host_is_named and not lists_everything and host.id not in opened_ids
@@ -43,7 +44,7 @@ def take_out_named(
 def take_out_placed(
     session: ReadingSession, shot: str, named_ids: Collection[str], brought_out_ids: Sequence[str]
 ) -> list[str]:
-    """Asks the same of hidden things that were said to end up on something, if the shot names their hiding place.
+    """Asks whether hidden things that were said to end up on something are taken out, if the shot names their host.
 
     One that the text mentions has been asked about already. Returns the ids of what has come out.
     """

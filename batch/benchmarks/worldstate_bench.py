@@ -185,7 +185,7 @@ def _pair_passes(twins: Sequence[Row]) -> dict[str, bool]:
         "pair_strict": first["strict"] and second["strict"],
     }
     marks = twins[0].marks + twins[1].marks
-    outcomes = [mark.answer for mark in marks if mark.kind == "outcome"]
+    outcomes = [graded.answer for graded in marks if graded.kind == "outcome"]
     if None not in outcomes:
         passes["twin_contrast"] = outcomes[0] != outcomes[1]
     return passes

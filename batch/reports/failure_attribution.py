@@ -1,4 +1,7 @@
-"""Finds the stage in which a failed case most likely went wrong. It uses the answers, so it comes after generation."""
+"""Finds the stage in which a failed case most likely went wrong.
+
+It reads the case's expected ending, which a method must never see, so it runs only after the clip has been made.
+"""
 
 from ...state.inflection import head_noun
 from ...state.numbers import numbers_in

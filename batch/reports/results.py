@@ -99,7 +99,7 @@ class Row(Value):
 
     def passes(self, *kinds: CheckKind) -> list[bool]:
         """Returns, for each scored question of these kinds, whether it passed."""
-        return [mark.passed for mark in self.marks if mark.kind in kinds and mark.passed is not None]
+        return [graded.passed for graded in self.marks if graded.kind in kinds and graded.passed is not None]
 
     @property
     def unit(self) -> str:
@@ -146,8 +146,8 @@ def status_of(marks: tuple[GradedAnswer, ...]) -> CaseStatus:
     """
     if not marks:
         return "unscored"
-    if any(mark.kind == "exposure" and mark.passed is False for mark in marks):
+    if any(graded.kind == "exposure" and graded.passed is False for graded in marks):
         return "scored"
-    if any(mark.kind in DECIDING_KINDS and mark.passed is None for mark in marks):
+    if any(graded.kind in DECIDING_KINDS and graded.passed is None for graded in marks):
         return "unscored"
     return "scored"

@@ -53,7 +53,7 @@ def _judged_row(progress: CaseProgress) -> Row:
     status = status_of(marks) if progress.clip else "no_clip"
     reason = progress.error
     if not reason and status == "unscored":
-        reason = next((mark.reason for mark in marks if mark.reason), "")
+        reason = next((graded.reason for graded in marks if graded.reason), "")
     seconds: dict[str, float] = {}
     for task in progress.tasks:
         seconds.update(task.seconds)
@@ -80,7 +80,7 @@ def _graded_answers(judge_task: JudgeTask) -> tuple[GradedAnswer, ...]:
     marks = []
     for item, answer in judge_task.answers():
         passed = None if answer.status == "unscored" else answer.status == "pass"
-        mark = GradedAnswer(
+        graded = GradedAnswer(
             kind=item.kind,
             question=item.question.text,
             expected=item.question.expected,
@@ -89,7 +89,7 @@ def _graded_answers(judge_task: JudgeTask) -> tuple[GradedAnswer, ...]:
             probability=answer.probability,
             reason=answer.reason,
         )
-        marks.append(mark)
+        marks.append(graded)
     return tuple(marks)
 
 
@@ -115,7 +115,7 @@ def _with_measurements(row: Row, measured: MeasurementSpec, progress: CaseProgre
 def _rating_rates(row: Row, measured: MeasurementSpec) -> dict[str, float]:
     """Returns the rates of the dimensions that the judge rates. Their questions are in the dimensions' order."""
     rated_dimensions = [name for name in measured.names if name in RATINGS]
-    answers = [mark.answer for mark in row.marks if mark.kind == "rating"]
+    answers = [graded.answer for graded in row.marks if graded.kind == "rating"]
     return {
         name: rating_to_score(name, answer) for name, answer in zip(rated_dimensions, answers, strict=False) if answer
     }

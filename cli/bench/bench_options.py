@@ -29,7 +29,7 @@ ScoredDataset = Annotated[
     Path | None, typer.Option(help="Count this dataset's cases that have no row as having no clip.")
 ]
 TwinPromptOption = Annotated[
-    TwinPrompt | None, typer.Option(help="What an outside model is, or was, told of a twin. By default, harness.")
+    TwinPrompt | None, typer.Option(help="What an external model is, or was, told of a twin. By default, harness.")
 ]
 Loaders = Annotated[
     Path | None,

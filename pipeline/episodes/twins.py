@@ -14,6 +14,7 @@ from ...harness.schema.world import World
 from ...media.files import write_json, write_text
 from ...media.images import Picture, write_png
 from ...state.state import State
+from ..capabilities import capabilities_of
 from ..loop import Backends
 from ..opening import first_frame
 
@@ -66,7 +67,7 @@ def _make_input_image(
     """Returns the first frame that both sides share, and whether it is only a draft."""
     opening = compile_opening(world, State(), twins.sides[0].before)
     frame = first_frame(opening, backends.cache, backends.editor, seed, monitor, INPUT_IMAGE_SIZE)
-    has_real_editor = backends.editor is not None and not backends.editor.draft
+    has_real_editor = backends.editor is not None and capabilities_of(backends.editor).can_carry_on
     if has_real_editor or (opening.image and opening.image_is_current):
         return frame, False
     if not opening.image and not opening.scene:

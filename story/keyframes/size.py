@@ -10,8 +10,8 @@ from ..board import Storyboard
 def keyframe_size(shape: Size, settings: Settings, canvas: Canvas, earlier_board: Storyboard | None) -> Size:
     """Returns the size that the canvas gives to a picture of this shape, so that rendering crops nothing.
 
-    A change of size repaints every keyframe. So an earlier storyboard keeps its size if it differs only because it was
-    made for another renderer, or for none. Its keyframes are then fitted to the clips when they are rendered.
+    A change of size would repaint every keyframe. So if the folder has an earlier storyboard, and only the choice of
+    renderer has changed since, its size is kept. Its keyframes are then fitted to the clips when they are rendered.
     """
 
     def size_on(candidate: Canvas) -> Size:

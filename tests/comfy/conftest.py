@@ -9,8 +9,10 @@ from worldstate.workflows.source.graph import Graph
 
 
 @pytest.fixture(scope="session")
-def comfyui():
+def comfyui(request):
     found = find_comfyui()
+    if found is None and request.config.getoption("--update-workflows"):
+        pytest.fail("The workflows cannot be written without a ComfyUI. Set COMFYUI_DIR to one.")
     if found is None:
         pytest.skip("no ComfyUI was found around the pack, at ~/comfy/ComfyUI or by COMFYUI_DIR")
     return found
