@@ -16,7 +16,7 @@ from .effects import add_effects
 from .looks import change_look, is_paintable
 from .mixing import blend, would_blend
 from .temperature import look_after_temperature
-from .treatment import LASTING, MIN_LASTING, use_treatment_as_look, weigh_treatments
+from .treatment import HARMLESS, LASTING, MIN_LASTING, use_treatment_as_look, weigh_treatments
 from .wearing import put_on_garments
 
 MIN_CERTAIN = 0.8
@@ -65,7 +65,7 @@ def _still_hidden_with(session: ReadingSession, earlier: Entity) -> list[Entity]
 def _were_kept_apart(session: ReadingSession, shot: str, things: Sequence[Entity], earlier: Entity) -> bool:
     """Asks whether the story surely left things that could blend as they were, as with two drinks in a fridge."""
     treatments = weigh_treatments(session, _story_of(session, shot, things, earlier), things)
-    return max(treatments.values()) >= MIN_CERTAIN and treatments["mixed"] < MIN_CERTAIN
+    return any(treatments[treatment] >= MIN_CERTAIN for treatment in HARMLESS)
 
 
 def _ask_what_became_of(session: ReadingSession, shot: str, things: Sequence[Entity], earlier: Entity) -> bool:

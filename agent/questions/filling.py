@@ -69,10 +69,15 @@ def _named_after_into(shot: str, candidates: Sequence[Entity]) -> list[Entity]:
 
 
 def _meant_by_it(candidates: Sequence[Entity], previous_sentence: str, text_before: str) -> Entity | None:
-    """Returns the first thing that this sentence or else the one before names, other than the one that goes in."""
+    """Returns the container in 'into it', given the words of its sentence that come before.
+
+    That is a thing of the previous sentence which those words leave out. Failing that, it is the first thing that they
+    name, other than the one that goes in.
+    """
+    left_out = [entity for entity in candidates if not is_mentioned(entity, text_before)]
     last_word = " ".join(name_words(text_before)[-1:])
-    others = [entity for entity in candidates if not is_mentioned(entity, last_word)]
-    return _first_named(others, text_before) or _first_named(others, previous_sentence)
+    not_going_in = [entity for entity in candidates if not is_mentioned(entity, last_word)]
+    return _first_named(left_out, previous_sentence) or _first_named(not_going_in, text_before)
 
 
 def _first_named(candidates: Sequence[Entity], text: str) -> Entity | None:
@@ -149,7 +154,8 @@ def _may_go_in(session: ReadingSession, entity: Entity, container: Entity) -> bo
         return False
     state = session.state
     is_there_already = container.id in state.hosts(entity.id)
-    is_partly_there = any(contents.part_of == entity.id for contents in state.concealed_by(container.id))
+    new_contents = [thing for thing in state.concealed_by(container.id) if not session.before.get(thing.id)]
+    is_partly_there = any(thing.part_of == entity.id for thing in new_contents)
     return not (is_there_already or is_partly_there or is_same_or_within(state, container.id, entity.id))
 
 

@@ -86,5 +86,8 @@ def _may_bear_other_things(state: State, surface: Entity, leaving_shot: str) -> 
     if state.contents(surface.id):
         return True
     about_surface = next((text for text in split_sentences(leaving_shot) if is_mentioned(surface, text)), "")
+    people = [entity for entity in state.entities if entity.type == "person"]
+    if has_personal_pronoun(about_surface) or any(is_mentioned(person, about_surface) for person in people):
+        return False  # The sentence tells an action, so its other things may be anywhere, such as the door.
     others = [entity for entity in visible_entities(state) if entity.type != "person" and entity.id != surface.id]
     return any(is_mentioned(entity, about_surface) for entity in others)

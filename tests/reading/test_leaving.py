@@ -91,3 +91,10 @@ def test_someone_behind_a_screen_may_step_out_as_she():
         ("She steps out again.", names("Ana", taking="Ana is taken out.")),
     )
     assert state.entity("ana").visible
+
+
+def test_the_door_that_someone_leaves_by_is_not_taken_to_be_on_the_table():
+    leaves = names("Ben", "vase, table, door", places="Ben ends up out of the picture.\nThe vase ends up with Ben.")
+    pan = names(things="table", camera="The camera pans.", viewing="moving", origin="It was on the table.")
+    state, _ = read(("Ben takes a vase from a table and out of the door.", leaves), ("We pan to the table.", pan))
+    assert state.entity("table").condition == "empty"

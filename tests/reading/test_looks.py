@@ -221,3 +221,10 @@ def test_a_look_from_before_the_hiding_is_not_added_to_a_sure_later_one():
     answers = {**REVEALS[1], "treatment": "changed", "looks": looks, "effect": "The apple is polished."}
     state, _ = read(("Ana polishes an apple, and puts it in a drawer.", HIDES[1]), (REVEALS[0], answers))
     assert state.entity("apple").condition == "black"
+
+
+def test_things_that_are_cooked_together_still_blend():
+    pour = names(things="batter, syrup, tin", places="The batter and the syrup end up inside the tin.")
+    opens = names(things="tin", reveal="opened", matter="liquid", treatment="cooked", mixture="You get a cake.")
+    state, _ = read(("Batter and syrup are baked in a tin.", pour), ("The tin is opened.", opens))
+    assert [entity.name for entity in state.entities if entity.visible] == ["tin", "cake"]

@@ -257,3 +257,17 @@ def test_one_of_a_pair_that_is_put_on_the_other_has_no_side_of_its_own():
     answers = names(things="cup, plate", sides=sides, places="The cup ends up on the plate.")
     state, _ = read(("A cup stands on the left and a plate on the right. Ana stacks them.", answers))
     assert (state.entity("cup").location, state.entity("plate").location) == ("", "on the right")
+
+
+def test_into_it_may_mean_a_thing_of_the_sentence_before_though_others_are_nearer():
+    answers = names(things="mug, milk, jug", filling="The mug holds the milk.")
+    state, _ = read(("A mug stands there. Mia pours milk from a jug into it.", answers))
+    assert state.hosts("milk") == ["mug"]
+
+
+def test_the_rest_of_a_group_may_follow_in_a_later_shot():
+    state, _ = read(
+        ("Of six coins, two go in a tin.", names(things="six coins, tin", places="Two coins end up inside the tin.")),
+        ("She sweeps the other coins into the tin.", names(things="coins, tin", filling="The tin holds the coins.")),
+    )
+    assert [entity.count for entity in state.concealed_by("tin")] == [6]
