@@ -14,11 +14,12 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/worldstate demo
 
-test: setup
-	$(BIN)/pytest
+# The slow tests share models and servers that use every core, so only the quick ones run in parallel.
+test: test-quick
+	$(BIN)/pytest -m slow
 
 test-quick: setup
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4
 
 # The checkout is the package, whatever its folder is called, so mypy is shown it under its import name.
 lint: setup

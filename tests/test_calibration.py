@@ -62,6 +62,7 @@ def test_the_frame_with_a_passing_intruder_is_among_those_chosen():
     assert informative_frames(frames) == [frames[3], frames[-1]] and len(informative_frames([flat(RED)] * 8)) == 1
 
 
+@pytest.mark.slow
 def test_the_command_writes_both_formats_and_a_threshold_that_the_judge_uses(cli, tmp_path, monkeypatch):
     vlm = ScriptedVLM(*[{"objects": ["floor"] * 3}] * 2, belief=lambda pictures, question: 0.7, small=True)
     monkeypatch.setattr("worldstate.backends.local.LocalModels.vlm", lambda *_: vlm)

@@ -120,6 +120,7 @@ def save_detector(folder):
     return str(folder)
 
 
+@pytest.mark.slow
 def test_people_are_found_by_the_detector_and_compared_on_return(tmp_path, monkeypatch):
     """Random weights see a face anywhere, so the middle frame's is taken away."""
     monkeypatch.setattr("worldstate.backends.features._DETECTION_THRESHOLD", -1)
