@@ -34,7 +34,11 @@ class Canvas(Value):
     length_step: int = 1
     length_offset: int = 1
     """A clip has `n * length_step + length_offset` frames, for a whole number n."""
+    max_length: int = 0
+    """The most frames that the model makes well in one clip, if that is more than `length`."""
     fps: float = 16
+    silent: bool = False
+    """Whether the model is known to make no sound. It is then told no dialogue, which it might paint as a caption."""
 
     def size_for(self, frame: Size, width: int = 0, height: int = 0) -> Size:
         """Returns the allowed size that is nearest to the requested one.
@@ -65,6 +69,11 @@ class Canvas(Value):
     def length_for(self, length: int = 0) -> int:
         """Returns the allowed number of frames that is nearest to `length`. 0 asks for the default."""
         return self.lengths_for(length, parts=1)[0]
+
+    def length_at_least(self, length: int) -> int:
+        """Returns the shortest allowed number of frames that is not below `length`."""
+        steps = math.ceil((length - self.length_offset) / self.length_step)
+        return max(1, steps) * self.length_step + self.length_offset
 
     def lengths_for(self, length: int, parts: int) -> list[int]:
         """Divides `length` frames among `parts` clips, as evenly as the allowed lengths permit."""

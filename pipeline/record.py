@@ -30,6 +30,8 @@ class Settings(Value):
     width: int = Field(default=0, ge=0, le=MAX_SIDE)
     height: int = Field(default=0, ge=0, le=MAX_SIDE)
     length: int = Field(default=0, ge=0, le=MAX_LENGTH)
+    trim_to: int = Field(default=0, ge=0, le=MAX_LENGTH)
+    """How many of the rendered frames are kept, from the first. 0 keeps them all."""
     future_frame: bool = True
     """Whether to paint the frame that the clip must end on, before rendering."""
     edit_attempts: int = Field(default=3, ge=1, le=MAX_ATTEMPTS)

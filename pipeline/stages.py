@@ -10,6 +10,7 @@ from ..judge.registration import register
 from ..media.files import digest
 from ..media.images import Picture, Size, cover, image_hash
 from ..media.marks import is_storyboard
+from ..media.sound import SAMPLE_RATE, excerpt
 from ..media.store import Store
 from ..scene.motion import render_still
 from ..state.checklist import Verdict
@@ -120,9 +121,12 @@ def render_take(
     )
 
     def render() -> dict[str, object]:
-        return _render_clip(renderer, cache, request, monitor).model_dump()
+        return _render_clip(renderer, cache, request, settings.trim_to, monitor).model_dump()
 
-    saved = cache.get_or_compute(_render_key(renderer, request), render, cache.files_of_take)
+    key = _render_key(renderer, request)
+    if settings.trim_to:
+        key = digest(key, settings.trim_to)
+    saved = cache.get_or_compute(key, render, cache.files_of_take)
     return Take.model_validate(saved).but(prompt=prompt)
 
 
@@ -141,33 +145,41 @@ def _render_key(renderer: Renderer, request: RenderRequest) -> str:
 
 
 class _FrameWatcher:
-    """Notes the last frame and the cuts of a clip as it streams to disk, so that it is never held in memory."""
+    """Trims a clip as it streams to disk, and notes its last frame and its cuts, so that it is never held in memory."""
 
-    def __init__(self, find_cuts: bool) -> None:
+    def __init__(self, kept_length: int, find_cuts: bool) -> None:
         self.last_frame: Picture | None = None
+        self.rendered_length = 0
         self.cut_finder = CutFinder()
+        self._kept_length = kept_length
         self._find_cuts = find_cuts
 
     def watch(self, frames: Iterable[Picture]) -> Iterator[Picture]:
         for frame in frames:
+            self.rendered_length += 1
+            if self.rendered_length > self._kept_length:
+                continue
             self.last_frame = frame
             if self._find_cuts:
                 self.cut_finder.add_frame(frame)
             yield frame
 
 
-def _render_clip(renderer: Renderer, cache: Cache, request: RenderRequest, monitor: Monitor) -> Take:
+def _render_clip(renderer: Renderer, cache: Cache, request: RenderRequest, trim_to: int, monitor: Monitor) -> Take:
     """Calls the renderer, writes its clip to the cache, and checks that it has the size and length asked for."""
     rendering = renderer.render(request, monitor)
-    watcher = _FrameWatcher(find_cuts=capabilities_of(renderer).can_measure)
     fps = renderer.canvas.fps
-    clip, length = cache.put_clip(watcher.watch(rendering.frames), fps, renderer.draft, rendering.sound)
+    sound = rendering.sound
+    if trim_to and sound is not None:
+        sound = excerpt(sound, 0, round(trim_to * SAMPLE_RATE / fps))
+    watcher = _FrameWatcher(trim_to or request.length, find_cuts=capabilities_of(renderer).can_measure)
+    clip, length = cache.put_clip(watcher.watch(rendering.frames), fps, renderer.draft, sound)
 
     last_frame = watcher.last_frame
     assert last_frame is not None  # Writing a clip with no frames raises.
-    if length != request.length or last_frame.size != request.first.size:
+    if watcher.rendered_length != request.length or last_frame.size != request.first.size:
         raise ModelError(
-            f"{renderer.name} gave {length} frames of {last_frame.size} where {request.length} of "
+            f"{renderer.name} gave {watcher.rendered_length} frames of {last_frame.size} where {request.length} of "
             f"{request.first.size} were asked for. Check that its model and VAE belong together."
         )
     return Take(

@@ -86,6 +86,17 @@ def build_edit_prompt(
     return " ".join(sentences), frames
 
 
+class FrameContents(Value):
+    """Who and what one frame of a story shows, and what is hidden where, in words for people."""
+
+    setting: str = ""
+    """The place and the time, such as 'watch shop, night'."""
+    in_view: tuple[str, ...] = ()
+    """Phrases such as 'the key held by Mara'."""
+    hidden: tuple[str, ...] = ()
+    """Phrases such as 'the ring inside the box'."""
+
+
 class Opening(Value):
     """What a first frame is made from, at the start of a film or after a cut."""
 

@@ -6,10 +6,29 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..state.checklist import Status
+from ..state.transition import FrameContents
 from ..state.values import Document, FrameHash, FrozenMap, Value
+from .script.shots import Entrance, SpokenLine
 
 RecordName = Annotated[str, Field(pattern=r"^shot-[0-9a-f]{32}\.json$")]
 """The name of a `Record`'s file in the story's folder."""
+
+
+class ShotTake(Value):
+    """One version of a whole shot, which the user can choose for the film."""
+
+    number: int
+    """Counted from 1 within its shot. It never changes."""
+    seed: int | None
+    """It is None for a clip of the user's own."""
+    clips: tuple[FrameHash, ...]
+    """One for each step, at the film's size and frame rate."""
+    cut: bool
+    """Whether its first frame is in the film. If not, that frame repeats the last one of the shot before."""
+    records: tuple[RecordName, ...] = ()
+    status: Status = "unscored"
+    flags: tuple[str, ...] = ()
+    in_film: bool = False
 
 
 class Panel(Value):
@@ -21,6 +40,19 @@ class Panel(Value):
     """The prompt that was used, which a direction may have replaced."""
     cut: bool
     seed: int
+    seconds: float | None = None
+    """The length that the script gives it."""
+    place: str = ""
+    """The id of the place where it begins. That is a key of `first_references` if the place's picture was used."""
+    time_of_day: str = ""
+    flashback: bool = False
+    camera: str = ""
+    dialogue: tuple[SpokenLine, ...] = ()
+    sound: str = ""
+    entrance: Entrance = ""
+    fades_out: bool = False
+    first_contents: FrameContents = FrameContents()
+    end_contents: FrameContents = FrameContents()
     ends_on: str = ""
     """The end picture in words."""
     edit_instruction: str = ""
@@ -28,19 +60,25 @@ class Panel(Value):
     video_prompt: str = ""
     """What the renderer is told."""
     keyframes: tuple[FrameHash, ...]
-    """The first frame, any frames in between, and the end frame."""
+    """The first frame, any frames in between, and the end frame. A shot with no end frame has only the first."""
+    end_frame_waits: bool = False
+    """Whether its end frame is painted again when it is filmed, since the frame that it starts on is not known yet."""
     pinned: bool = False
     """Whether the user approved or supplied any of its keyframes."""
     first_references: FrozenMap[FrameHash] = Field(default_factory=dict)
     """The pictures that the editor was given for the first frame, by entity."""
     end_references: FrozenMap[FrameHash] = Field(default_factory=dict)
     """The pictures that the editor was given for the end frame, by entity."""
+    first_records: tuple[RecordName, ...] = ()
+    """The painting and checking of a cut's first frame, with one record for each pass."""
     records: tuple[RecordName, ...]
     """One for each step from a keyframe to the next."""
     clips: tuple[FrameHash, ...] = ()
     """One for each step, once the shot is rendered."""
     status: Status = "unscored"
     flags: tuple[str, ...] = ()
+    takes: tuple[ShotTake, ...] = ()
+    """Every version of it that has been filmed."""
 
     def held_frames(self) -> Iterator[str]:
         """Yields the hash of every frame that must be saved with it."""

@@ -18,6 +18,7 @@ from ..pipeline.results import run_film_shot
 from ..state.checklist import Answer, Verdict
 from ..state.state import State
 from .board import Panel, Storyboard
+from .timing import ClipLength, clip_lengths
 
 
 def film_storyboard(
@@ -35,7 +36,7 @@ def film_storyboard(
         for step_index, planned_name in enumerate(panel.records):
             record = Record.load(folder / planned_name, backends.cache)
             record = _starting_from(record, state)
-            step_lengths = canvas.lengths_for(record.settings.length, parts=len(panel.records))
+            step_lengths = clip_lengths(panel.seconds, panel.cut, canvas, record.settings.length, len(panel.records))
             record = _with_shape(record, size, step_lengths[step_index])
             filmed_name, record = run_film_shot(record, backends, folder, monitor)
             filmed[filmed_name] = record
@@ -58,9 +59,10 @@ def _starting_from(record: Record, state: State | None) -> Record:
     return record.but(transition=transition.but(before=before))
 
 
-def _with_shape(record: Record, size: Size, length: int) -> Record:
+def _with_shape(record: Record, size: Size, length: ClipLength) -> Record:
     width, height = size
-    return record.but(settings=record.settings.but(width=width, height=height, length=length))
+    settings = record.settings.but(width=width, height=height, length=length.rendered, trim_to=length.kept)
+    return record.but(settings=settings)
 
 
 def _filmed_panel(panel: Panel, records: dict[str, Record], last_step: Record) -> Panel:

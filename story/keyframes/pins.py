@@ -10,6 +10,7 @@ from ...media.images import read_image
 from ...media.store import Store
 from ...pipeline.capabilities import capabilities_of
 from ...pipeline.loop import Backends
+from ...state.state import State
 from ..board import Panel, Storyboard
 from ..directions import Direction
 from ..renumbering import match_shots
@@ -27,6 +28,12 @@ class Pins:
     between: tuple[str, ...] = ()
     """The keyframes inside a shot that has several steps."""
     end: str | None = None
+    place: str | None = None
+    """The picture of the place that an approved first frame was built on."""
+    filmed: bool = False
+    """Whether the shot's clip is settled already: a chosen take, or the user's own. Nothing of it is then painted."""
+    as_filmed: Callable[[State, State], State] | None = None
+    """If the user accepts what was filmed: takes the states before and after the shot, and corrects the second."""
 
 
 def is_outgrown_draft(board: Storyboard | None, editor: Editor | None) -> bool:
@@ -60,7 +67,7 @@ def find_pins(
         panel = earlier_panels.get(index)
         approved = Pins()
         if panel and direction.approved:
-            cache.take_from(Store(folder), panel.keyframes)
+            cache.take_from(Store(folder), panel.held_frames())
             approved = _pins_of(panel)
 
         was_reworded = panel is not None and panel.written != script.shots[index].prompt
@@ -88,7 +95,8 @@ def _pins_of(panel: Panel) -> Pins:
     keyframes = panel.keyframes
     if len(keyframes) < 2:
         return Pins()
-    return Pins(first=keyframes[0] if panel.cut else None, between=keyframes[1:-1], end=keyframes[-1])
+    first = keyframes[0] if panel.cut else None
+    return Pins(first, between=keyframes[1:-1], end=keyframes[-1], place=panel.first_references.get(panel.place))
 
 
 def _with_own_pictures(approved: Pins, direction: Direction, store: Store, locate: Locate) -> Pins:
@@ -100,4 +108,4 @@ def _with_own_pictures(approved: Pins, direction: Direction, store: Store, locat
         end = store.put(read_image(locate(direction.end)))
     # The keyframes in between lead to the approved end frame, and to no other.
     between = approved.between if end == approved.end else ()
-    return Pins(first, between, end)
+    return Pins(first, between, end, place=None if direction.first else approved.place)

@@ -2,22 +2,20 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, StringConstraints, ValidationError
+from pydantic import ValidationError
 
-from ..agent.parse import MAX_PROMPT_LENGTH
-from ..errors import InputError
-from ..media.files import parse_json, read_text
-from ..state.values import Foreign, Value, explain_validation_error
+from ...agent.parse import MAX_PROMPT_LENGTH
+from ...errors import InputError
+from ...media.files import parse_json, read_text
+from ...state.values import Foreign, explain_validation_error
+from .shots import OptionalText, Prompt, Script, ScriptShot
 
 MAX_SCRIPT_BYTES = 1 << 20
 MAX_SHOTS = 500
 
-EXAMPLE = Path(__file__).parents[1] / "worlds" / "the_key.txt"
-
-Prompt = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT_LENGTH)]
-_OptionalText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_PROMPT_LENGTH)]
+EXAMPLE = Path(__file__).parents[2] / "worlds" / "the_key.txt"
 
 _JSON_START = re.compile(r'\s*\{\s*"')
 _LIST_MARKER = re.compile(r"(?:shot \d+ ?[-.):\u2013\u2014]|\d+[.):]|[-*\u2022])\s+", re.IGNORECASE)
@@ -38,27 +36,9 @@ _TRAILING_CUT = re.compile(r"(?<=[.!?]) (?:CUT\.?|\[(?i:cut)\])$")
 _HEADER = re.compile(r"(?P<name>title|style)\s*:\s*(?P<value>.*)", re.IGNORECASE)
 
 
-class ScriptShot(Value):
-    """One shot as the script gives it."""
-
-    prompt: Prompt
-    cut: bool = False
-    """Whether it starts on a new view, and not on the last frame of the shot before."""
-    opening: _OptionalText = ""
-    """A description of the first frame of a cut."""
-
-
-class Script(Value):
-    """A list of shots, with a title and a style for all their pictures."""
-
-    title: _OptionalText = ""
-    style: Annotated[str, Field(max_length=400)] = ""
-    shots: tuple[ScriptShot, ...]
-
-
 class _JsonScene(Foreign):
     video_prompts: tuple[Prompt, ...]
-    first_frame_prompt: tuple[_OptionalText, ...] = ()
+    first_frame_prompt: tuple[OptionalText, ...] = ()
     cut: tuple[bool, ...] = ()
 
 
