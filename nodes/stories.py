@@ -92,6 +92,7 @@ class MakeStory(io.ComfyNode):
                 io.Video.Output("film", tooltip="Needs a renderer."),
                 io.Image.Output("storyboard", tooltip="The contact sheet, twelve shots to a page."),
                 sockets.State.Output("state", tooltip="After the last shot. Needs a renderer."),
+                io.String.Output("folder", tooltip="For Story Shots and Export Film. Needs a renderer."),
             ],
             has_intermediate_output=True,
             hidden=host.WORKFLOW_INPUTS,
@@ -144,8 +145,8 @@ class MakeStory(io.ComfyNode):
         sheets = to_images([read_image(path) for path in result.sheets])
         preview = ui.PreviewText(f"{result.describe()}\nReport: {folders.display_name(result.files['report'])}")
         if result.state is None:
-            return io.NodeOutput(host.skipped_output(), sheets, host.skipped_output(), ui=preview)
+            return io.NodeOutput(host.skipped_output(), sheets, host.skipped_output(), host.skipped_output(), ui=preview)
         # The folder's film is replaced by the next run, so what goes downstream is a copy.
         film_copy = cache.clip_path(cache.put_file(result.files["film"]))
         host.embed_workflow(result.files["film"], cls.hidden)
-        return io.NodeOutput(to_video(film_copy), sheets, result.state, ui=preview)
+        return io.NodeOutput(to_video(film_copy), sheets, result.state, folder, ui=preview)
