@@ -36,6 +36,10 @@ class Direction:
     """The file of a picture to use as the first frame."""
     end: str = ""
     """The file of a picture to use as the end frame."""
+    seconds: float | None = None
+    """A length in place of the script's."""
+    end_frame: bool | None = None
+    """Whether it is rendered towards an end frame, in place of what the script says."""
     approved: bool = False
     """Whether to keep the keyframes that it has."""
     before: list[str] = field(default_factory=list)

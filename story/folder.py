@@ -78,6 +78,14 @@ def saved_board(folder: Path) -> Storyboard | None:
     return Storyboard.read(path) if path.is_file() else None
 
 
+def filmed_board(folder: Path) -> Storyboard:
+    """Returns the board that the folder's film was made from. It raises InputError if nothing has been filmed."""
+    board = saved_board(folder)
+    if board is None or not board.shots[0].clips:
+        raise InputError(f"{folder} has no film yet. Make one with `worldstate story`, without --storyboard.")
+    return board
+
+
 def check_clip_survives(clip: Path, folder: Path) -> None:
     """Raises InputError if making a story in `folder` would overwrite this clip."""
     films = {(folder / name).resolve() for name in (_FILM_FILE, _EARLIER_FILM_FILE)}

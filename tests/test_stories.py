@@ -1,90 +1,23 @@
-"""Shot lists, storyboards and films."""
-
-import json
+"""Storyboards and films."""
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from support.pictures import BLUE, RED, flat, room, with_spot
-from support.reasoner import ScriptedReasoner, names
-from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM
+from support.reasoner import names
+from support.scripted import ScriptedVLM
+from support.stories import KEY, StoryMaker, painted
 from worldstate.backends.canvas import DEFAULT_SIZE, default_canvas
 from worldstate.backends.catalogue import catalogue
 from worldstate.backends.protocols import Monitor
-from worldstate.errors import InputError
-from worldstate.media.files import digest
 from worldstate.media.images import image_hash, write_png
 from worldstate.media.video import read_header, write_video
 from worldstate.pipeline.cache import Cache
-from worldstate.pipeline.loop import Backends
-from worldstate.pipeline.record import Record, Settings
-from worldstate.story.directions import read_directions
-from worldstate.story.folder import make_story
-from worldstate.story.planning import Story
+from worldstate.pipeline.record import Record
 from worldstate.story.renumbering import renumbered
 from worldstate.story.saved_inputs import DirectionRequests, DirectionsFile, update_cast
 from worldstate.story.script import read_script
-
-KEY = """Mara stands at a desk with a brass key.
-She hides the key in the drawer and shuts the drawer.
-CUT: A cat sleeps on a fence.
-The cat yawns.
-CUT: A man paints the gate red.
-CUT: A dog runs past a pond.
-CUT: Mara walks along a street.
-She waves.
-CUT: Mara opens the drawer.
-CUT: The gate swings in the wind."""
-ANSWERS = {
-    "Shot: Mara stands": names("Mara", "desk, brass key"),
-    "She hides the key": names("Mara", "brass key, drawer", places="The brass key ends up inside the drawer."),
-    "Shot: A cat": names(things="cat"),
-    "Shot: The cat": names(things="cat"),
-    "Shot: A man": names("man", "gate"),
-    "Shot: A dog": names(things="dog"),
-    "Shot: Mara walks": names("Mara", "street"),
-    "Shot: Mara opens": names("Mara", "drawer", reveal="opened"),
-    "Shot: The gate": names(things="gate"),
-    "Action: Mara runs": {"steps": "Mara runs down the hill.\nShe stops."},
-}
-SHAPE = {"width": 160, "height": 96, "length": 9}
-
-
-def painted(request):
-    """Depends on all of the request, as a real editor's picture does."""
-    number = int(digest(request.instruction, request.seed, [*map(image_hash, request.references)])[:6], 16)
-    if request.purpose != "change":
-        return room(number, request.frame.size)
-    return with_spot(request.frame, (number % 200, number // 200 % 200, 255), 6 + number % 5)
-
-
-class StoryMaker:
-    """Makes stories in one folder, with scripted models whose requests a test can look at."""
-
-    def __init__(self, folder):
-        self.folder = folder / "story"
-        self.cache = Cache(folder / "cache")
-        self.vlm = None
-        self.editor = ScriptedEditor(painted)
-        self.renderer = ScriptedRenderer()
-        self.reasoner = ScriptedReasoner(ANSWERS)
-
-    def make(self, script, directions="", render=True, monitor=None, shape=SHAPE, **story_fields):
-        self.editor.requests.clear()
-        self.renderer.requests.clear()
-        shot_list = read_script(script)
-        settings = Settings(**shape, edit_attempts=1, hold_colour=True)
-        story = Story(shot_list, read_directions(directions, len(shot_list.shots)), settings, **story_fields)
-        backends = Backends(self.cache, self.vlm, self.editor, self.renderer if render else None, self.reasoner)
-        return make_story(story, backends, self.folder, monitor or Monitor())
-
-    def edit_request(self, purpose, words):
-        (request,) = [r for r in self.editor.requests if r.purpose == purpose and words in r.instruction]
-        return request
-
-    def portrait(self, words):
-        return image_hash(painted(self.edit_request("portrait", words)))
 
 
 @pytest.fixture
@@ -94,32 +27,6 @@ def maker(tmp_path):
 
 def hashes(request):
     return [image_hash(picture) for picture in request.references]
-
-
-def test_scripts_as_people_write_them(cli, tmp_path):
-    text = "# n\r\nTitle: T\r\n1. One.\r\n\r\n2) Cut flowers wilt.\r\n---\r\nThree.\r\n[CUT] Four.\r\n"
-    text += "CUT TO: F\u00fcnf."
-    (tmp_path / "a.txt").write_bytes(text.encode("utf-16"))
-    scenes = [{"video_prompts": ["One.", "Cut flowers wilt."], "first_frame_prompt": ["", ""], "cut": [True, "False"]}]
-    scenes.append({"video_prompts": ["Three.", "Four.", "F\u00fcnf."], "cut": ["True"] * 3})
-    (tmp_path / "b.json").write_text(json.dumps({"story_name": "T", "scenes": scenes}), "utf-8-sig")
-    plain, published = (cli("story", tmp_path / name, "--plan", "--json").json for name in ("a.txt", "b.json"))
-    assert plain == published and [shot["cut"] for shot in plain["shots"]] == [True, False, True, True, True]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("# nothing", "0 shots"),
-        ("x\n" * 501, "501 shots"),
-        ("ok\n" + "x" * 4001, "line 2"),
-        ('{"scenes": [{"video_prompts": ["a", "b"], "cut": [true]}]}', "2 video_prompts and 1 cut"),
-        ('{"scenes": [{"video_prompts": ["a"], "cut": ["maybe"]}]}', r"scenes\.0\.cut\.0"),
-    ],
-)
-def test_a_bad_script_is_refused(text, message):
-    with pytest.raises(InputError, match=message):
-        read_script(text)
 
 
 def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(maker):
@@ -291,17 +198,6 @@ def test_namesakes_and_names_are_told_apart(maker):
     script = "\u00c9lodie held a red cup.\nCUT: Captain Reyes holds a blue cup.\nCUT: Reyes drops the cup."
     shots = maker.make(script, render=False).board.shots
     assert [list(shot.first_references) for shot in shots[1:]] == [["captain_reyes", "blue_cup"]] * 2
-
-
-@pytest.mark.parametrize(
-    "mark", ["Cut to B", "HARD CUT: B", "**CUT:** B", "CUT - B", "Scene 2\nB", "INT. HALL - DAY\nB", "***\nShot 2 - B"]
-)
-def test_cut_marks(mark):
-    assert [(shot.prompt, shot.cut) for shot in read_script(f"A\n{mark}\nC. CUT\nD").shots[1:]] == [
-        ("B", True),
-        ("C.", False),
-        ("D", True),
-    ]
 
 
 SHORT = {"length": 5}
