@@ -23,3 +23,11 @@ class Unavailable(ModelError):
 
 class UnreadableAnswer(ModelError):
     """A model answered, but with none of the options that it was given."""
+
+
+class FolderInUse(InputError):
+    """Another command or node is writing in a result folder."""
+
+
+class WriteError(WorldStateError, OSError):
+    """A folder is full or cannot be written, so no other work in it would fare better."""

@@ -4,20 +4,28 @@ Where a function takes a `kind`, such as "video" or "checklist", that is what it
 """
 
 import codecs
+import errno
+import functools
 import hashlib
 import json
 import os
+import re
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, WriteError
 
 HASH_LENGTH = 32
 """How many hexadecimal digits of a SHA-256 are kept, in cache keys and in the names of frames and clips."""
+
+_SCRATCH_NAME = re.compile(r"\.[0-9a-f]{32}(\.\w+)?")
+_ABANDONED_SECONDS = 3600
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -45,8 +53,60 @@ def make_folder(folder: Path) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
+        if error.errno in _DISK_FULL:
+            raise write_error(folder, error) from error
         raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another place.") from error
     return folder
+
+
+def write_error(folder: Path, error: OSError) -> WriteError:
+    """Returns the error that tells the user that a write in this folder failed, and what to do."""
+    remedy = "Check that the folder is there and may be written, or choose another."
+    if error.errno in _DISK_FULL:
+        remedy = "Free some space on its disk, and run again. What was finished is kept."
+    return WriteError(f"{folder}: cannot write in this folder ({error.strerror}). {remedy}")
+
+
+@contextmanager
+def scratch_file(folder: Path, suffix: str) -> Iterator[Path]:
+    """Yields a hidden path in `folder` to write to, and removes the file afterwards unless it was moved.
+
+    A failure to write it is raised as a WriteError that names the folder.
+    """
+    make_folder(folder)
+    _remove_abandoned_scratch_files(folder)
+    scratch = folder / f".{uuid.uuid4().hex}{suffix}"
+    try:
+        scratch.touch()
+        yield scratch
+    except OSError as error:
+        if _is_about(scratch, error):
+            raise write_error(folder, error) from error
+        raise
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def _is_about(scratch: Path, error: OSError) -> bool:
+    """Returns whether an error came from writing this file, and not from reading what goes into it."""
+    return error.errno in _DISK_FULL or str(error.filename).endswith(scratch.name)
+
+
+@functools.lru_cache(maxsize=1024)
+def _remove_abandoned_scratch_files(folder: Path) -> None:
+    """Clears up after killed runs, once for each folder. A recent file may belong to a run that is still going."""
+    remove_scratch_files(folder, older_than_seconds=_ABANDONED_SECONDS)
+
+
+def remove_scratch_files(folder: Path, older_than_seconds: float | None = None) -> None:
+    """Removes the half-written files that killed runs left in a folder, but not those in its subfolders."""
+    for path in folder.glob(".*"):
+        if not _SCRATCH_NAME.fullmatch(path.name):
+            continue
+        with suppress(OSError):
+            if older_than_seconds is None or time.time() - path.stat().st_mtime > older_than_seconds:
+                path.unlink()
 
 
 @contextmanager
@@ -54,14 +114,9 @@ def atomic_write(path: Path) -> Iterator[Path]:
     """Yields a scratch path to write to, which replaces `path` only if the block finishes."""
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Give the name of a file to write.")
-    make_folder(path.parent)
-    scratch = path.parent / f".{uuid.uuid4().hex}{path.suffix}"
-    try:
+    with scratch_file(path.parent, path.suffix) as scratch:
         yield scratch
         scratch.replace(path)
-    finally:
-        with suppress(OSError):
-            scratch.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
