@@ -7,6 +7,7 @@ from pathlib import Path
 from ..backends.prompts import Prompt, load_prompt, one_of
 from ..backends.protocols import Monitor, Reasoner
 from ..errors import InputError
+from ..state.typed_text import plain_characters, plain_lines
 from .schema.world import World
 from .turns import require_action
 
@@ -36,14 +37,14 @@ def named_action(world: World, text: str, legal: Collection[str] = ()) -> str | 
     """
     if text in world.actions:
         return text
-    normalised = _normalise(text)
+    normalised = _normalise(plain_characters(text))
     if not normalised or len(text) > MAX_TEXT_LENGTH:
         raise InputError(f"Give an action, or up to {MAX_TEXT_LENGTH} characters of your own words.")
 
     matches = []
     for name, action in world.actions.items():
         wordings = (name, action.does, *action.says)
-        if any(_normalise(wording) == normalised for wording in wordings):
+        if any(_normalise(plain_characters(wording)) == normalised for wording in wordings):
             matches.append(name)
     for name in matches:
         if name in legal:
@@ -120,10 +121,10 @@ def split_actions(world: World, script: str) -> list[str]:
     A line in which no part is an action's name is free text, and is kept whole. Lines that start with # are skipped.
     """
     actions = []
-    for raw_line in script.lstrip("\ufeff").splitlines():
-        line = raw_line.strip()
+    for typed_line in plain_lines(script):
+        line = typed_line.text
         parts = [part.strip() for part in line.split(",") if part.strip()]
-        if not parts or line.startswith("#"):
+        if not parts:
             continue
         if any(part in world.actions for part in parts):
             actions.extend(parts)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..state.state import LedgerValue
+from ..state.typed_text import plain_lines
 from .schema.sections import SchemaError, suggest
 from .schema.world import World
 
@@ -27,9 +28,8 @@ def validate_values(world: World, values: Mapping[str, Any]) -> dict[str, Ledger
 def read_starting_values(world: World, lines: list[str]) -> dict[str, LedgerValue]:
     """Parses starting values as users type them, one to a line: `stamina = 5`, or `bag = rope key` for a set."""
     values: dict[str, Any] = {}
-    for line in lines:
-        if not line.strip():
-            continue
+    for typed_line in plain_lines("\n".join(lines)):
+        line = typed_line.text
         if "=" not in line:
             raise InputError(f"'{line}' is not a starting value. Write name=value.")
         path, text = (part.strip() for part in line.split("=", maxsplit=1))

@@ -1,10 +1,11 @@
 """Reads the corrections that a user types, one to a line, and applies them to a state.
 
 A line has one of these forms: `apple.count = 3`, `apple inside box`, `not apple inside box`, `add key: small, brass`
-or `remove key`. Blank lines and lines that begin with `#` are skipped.
+or `remove key`. Blank lines, lines that begin with `#` and the marks of a pasted list are skipped.
 """
 
 import re
+from difflib import get_close_matches
 
 from pydantic import ValidationError
 
@@ -13,6 +14,7 @@ from .apply import apply_changes
 from .changes import Add, Change, Close, Consume, Hide, Move, Open, Relate, Show
 from .concealment import concealing_host, propagate_hiding
 from .state import ENCLOSING, PLACEMENTS, Entity, State, unused_id
+from .typed_text import plain_characters, plain_lines
 from .values import explain_validation_error
 
 MAX_LINES = 500
@@ -25,11 +27,13 @@ _CHANGES_BY_FIELD: dict[str, dict[str, type[Show | Hide | Open | Close]]] = {
 }
 """The fields that affect other entities too, with the change that sets each of their values."""
 _USAGE = "Write 'apple.count = 3', 'apple inside box', 'not apple inside box', 'add key: small, brass' or 'remove key'."
-_QUOTE_PAIRS = ('""', "''", "\u201c\u201d")
-_BYTE_ORDER_MARK = "\ufeff"
+_QUOTE_PAIRS = ('""', "''")
+_SLIP_SIMILARITY = 0.85
+"""How like a placement a predicate must be to count as a typing slip. 'insde' is one, and 'beside' is not."""
 
 _ASSIGNMENT = re.compile(r"(?P<entity>[^.=:]+)\.(?P<field>\w+) ?= ?(?P<value>.*)")
 """Matches a line that sets a field, such as 'apple.count = 3'."""
+_SECOND_ASSIGNMENT = re.compile(rf"^=|\.({'|'.join(_FIELDS)}) ?=")
 _ADDITION = re.compile(r"add (?P<name>[^:]+?) ?(?:: ?(?P<appearance>.*))?", re.IGNORECASE)
 """Matches a line that adds an entity, such as 'add key' or 'add key: small, brass'."""
 _REMOVAL = re.compile(r"remove (?P<entity>.+)", re.IGNORECASE)
@@ -46,16 +50,18 @@ def correct(state: State, text: str, origin: str = "Corrections", conceal: bool 
     One bad line raises InputError, whose message begins with `origin`. With `conceal`, a thing that is put inside,
     under or behind another goes out of sight.
     """
-    lines = text.lstrip(_BYTE_ORDER_MARK).splitlines()
+    lines = text.splitlines()
     if len(lines) > MAX_LINES or any(len(line) > MAX_LINE_LENGTH for line in lines):
         raise InputError(f"{origin}: the limit is {MAX_LINES} lines of {MAX_LINE_LENGTH} characters.")
-    for number, line in enumerate(lines, 1):
-        line = " ".join(line.split())
-        if not line or line.startswith("#"):
-            continue
-        position = f"{origin}, line {number} ('{line}')"
+    corrections = plain_lines(text)
+    has_list = any(line.listed for line in corrections)
+    for line in corrections:
+        position = f"{origin}, line {line.number} ('{line.text}')"
+        # Any words can follow 'add', so 'Add these to your file' would otherwise become an entity.
+        if has_list and not line.listed and _ADDITION.fullmatch(line.text):
+            raise InputError(f"{position}: This is outside the list. Move it into the list, or delete it.")
         try:
-            corrected = _apply_line(state, line, conceal)
+            corrected = _apply_line(state, line.text, conceal)
             state = corrected.without_doubts_about(_changed_ids(state, corrected))
         except InputError as error:
             raise InputError(f"{position}: {error}") from error
@@ -77,15 +83,28 @@ def _changed_ids(before: State, after: State) -> set[str]:
 def _apply_line(state: State, line: str, conceal: bool) -> State:
     assignment = _ASSIGNMENT.fullmatch(line)
     if assignment:
-        entity = state.entity(assignment["entity"].strip())
+        if _SECOND_ASSIGNMENT.search(assignment["value"]):
+            raise InputError("Write one correction to a line, with one '='.")
+        entity = _find_entity(state, assignment["entity"].strip())
         return _set_field(state, entity, assignment["field"].lower(), _strip_quotes(assignment["value"]))
     addition = _ADDITION.fullmatch(line)
     if addition:
-        return _add_entity(state, addition["name"], addition["appearance"] or "")
+        if not addition["appearance"] and line.endswith((":", ".", "!", "?")):
+            raise InputError(f"This reads as a sentence or a heading, not as a name. {_USAGE}")
+        return _add_entity(state, _strip_quotes(addition["name"]), _strip_quotes(addition["appearance"] or ""))
     removal = _REMOVAL.fullmatch(line)
     if removal:
-        return _remove_entity(state, state.entity(removal["entity"]))
+        return _remove_entity(state, _find_entity(state, removal["entity"]))
     return apply_changes(state, [_read_relation(state, line, conceal)], "user")
+
+
+def _find_entity(state: State, typed_name: str) -> Entity:
+    """Returns the entity that is meant. The line was made plain, so the names in the state are compared as plain."""
+    name = _strip_quotes(typed_name)
+    for entity in state.entities:
+        if entity.name != name and plain_characters(entity.name).casefold() == name.casefold():
+            return state.get(name.lower()) or state.entity(entity.name)
+    return state.entity(name)
 
 
 def _strip_quotes(value: str) -> str:
@@ -142,8 +161,8 @@ def _read_relation(state: State, line: str, conceal: bool) -> Change:
     if index is None or "=" in line:
         raise InputError(f"This is not a correction. {_USAGE}")
 
-    subject = state.entity(" ".join(words[:index]))
-    other = state.entity(" ".join(words[index + 1 :]))
+    subject = _find_entity(state, " ".join(words[:index]))
+    other = _find_entity(state, " ".join(words[index + 1 :]))
     predicate = words[index].lower()
     if predicate == "in":
         predicate = "inside"
@@ -156,6 +175,9 @@ def _read_relation(state: State, line: str, conceal: bool) -> Change:
     if predicate in PLACEMENTS:
         visible = predicate not in ENCLOSING or (subject.visible and not conceal)
         return Move.model_validate({"entity": subject.id, "relation": predicate, "host": other.id, "visible": visible})
+    similar = get_close_matches(predicate, PLACEMENTS, n=1, cutoff=_SLIP_SIMILARITY)
+    if similar:
+        raise InputError(f"'{predicate}' is not a place. Did you mean '{similar[0]}'?")
     return Relate(entity=subject.id, predicate=predicate, other=other.id, holds=True)
 
 

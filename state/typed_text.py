@@ -5,9 +5,10 @@ that the format's own reader refuses it.
 """
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
-from ftfy.fixes import fix_character_width, uncurl_quotes
+from ftfy.fixes import fix_character_width, remove_terminal_escapes, uncurl_quotes
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _STRAY_JOINER = re.compile(r"(?<![^\x00-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])")
@@ -63,7 +64,7 @@ def plain_lines(text: str, comments: bool = False) -> list[TypedLine]:
     lines = []
     in_fence = False
     for number, typed in enumerate(text.splitlines(), 1):
-        decorated = _plain_characters(typed)
+        decorated = plain_characters(typed)
         if _FENCE.fullmatch(decorated):
             in_fence = not in_fence
             continue
@@ -76,10 +77,12 @@ def plain_lines(text: str, comments: bool = False) -> list[TypedLine]:
     return lines
 
 
-def _plain_characters(line: str) -> str:
-    line = _INVISIBLE.sub("", line)
+def plain_characters(line: str) -> str:
+    """Returns a line with straight quotes, punctuation of normal width, single spaces and no invisible characters."""
+    line = _INVISIBLE.sub("", remove_terminal_escapes(line))
     line = _STRAY_JOINER.sub("", line)
     line = uncurl_quotes(fix_character_width(line))
+    line = unicodedata.normalize("NFC", line)
     return " ".join(line.split())
 
 

@@ -2,6 +2,13 @@
 
 import pytest
 
+from worldstate.errors import InputError
+from worldstate.harness.intent import split_actions
+from worldstate.harness.loading import load_world
+from worldstate.harness.starting_values import read_starting_values
+from worldstate.judge.checklist_text import read_checklist, yes_or_no_checklist
+from worldstate.state.corrections import correct
+from worldstate.state.state import State
 from worldstate.state.typed_text import plain_lines
 
 DECORATIONS = [
@@ -26,6 +33,7 @@ def test_decoration_is_removed(line):
     ("typed", "plain"),
     [
         ("\uff13\uff1a\u3000seed\u00a0\uff1d \uff17", "3: seed = 7"),
+        ("\x1b[32madd cafe\u0301\x1b[0m", "add caf\u00e9"),
         ("**Shot 1\u20134:** approve", "Shot 1-4: approve"),
         ("**state**: Is Zoe\u2019s cup *full*\uff1f", "state: Is Zoe's cup full?"),
     ],
@@ -54,3 +62,78 @@ def test_marks_that_mean_something_are_kept(line):
 def test_lines_keep_their_numbers():
     lines = plain_lines("one\n\n```\ntwo\n```\n# note\n- three")
     assert [(line.number, line.listed) for line in lines] == [(1, False), (4, True), (7, True)]
+
+
+def decorated(decoration, lines):
+    return "\n".join(decoration.format(line) for line in lines)
+
+
+def test_a_pasted_checklist_reads_as_the_plain_one():
+    lines = ["violation: Two pears?", "Is it 3:00?", "state at end: Which side? [left | right] = right"]
+    plain = read_checklist("\n".join(lines))
+    assert [question.expected for question in plain.questions] == ["no", "yes", "right"]
+    for decoration in DECORATIONS:
+        assert read_checklist(decorated(decoration, lines)) == plain, decoration
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("- violaton: Two pears?", "Must not: Two pears?", "violation (at end): Two pears?", "violation Two pears?"),
+        *("Forbidden - Two pears?", "[violation] Two pears?", "\u274c Two pears?", "| violation | Two pears? |"),
+        *("Two pears? (violation)", "Two pears? No", "state: Two pears? (expected: no)", "~~violation: Two pears?~~"),
+        *("state: Open? violation: Two pears?", "**Violations**", "violation:", "Sure! Here is your checklist."),
+    ],
+)
+def test_a_doubtful_question_is_refused_with_its_line(line):
+    with pytest.raises(InputError, match="line 2: .* The line is '"):
+        read_checklist(f"state: Is it red?\n{line}\nIs it round?")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "### Never\n\n- Two pears?",
+        "# Violations\n\nTwo pears?",
+        "- Is it red?\n- Is it round?\nWant more?",
+        "state: Is it red?\n\nWant more?",
+    ],
+)
+def test_headings_and_chatter_do_not_make_state_questions(text):
+    with pytest.raises(InputError, match="line 3"):
+        read_checklist(text)
+
+
+def test_a_single_question_takes_no_group():
+    with pytest.raises(InputError, match="--checklist"):
+        yes_or_no_checklist(["violation: Two pears?"])
+
+
+def test_pasted_corrections_read_as_the_plain_ones():
+    lines = ["add pear: green", "add tin", "pear inside tin", "pear.count = 3"]
+    plain = correct(State(), "\n".join(lines))
+    for decoration in DECORATIONS:
+        assert correct(State(), decorated(decoration, lines)) == plain, decoration
+
+
+def test_a_name_with_a_curly_apostrophe_can_still_be_corrected():
+    state = correct(State(), "add cup")
+    state = state.with_entity(state.entity("cup").but(name="Ida\u2019s cup"))
+    for name in ("Ida\u2019s cup", "ida's cup", "\u201cIda's cup\u201d"):
+        assert correct(state, f"{name}.count = 2").entity("cup").count == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Add these lines:", "Add this to your file", "- pear insde tin", "- pear.condition = cut; tin.count = 2"],
+)
+def test_a_doubtful_correction_is_refused_with_its_line(line):
+    with pytest.raises(InputError, match="line 3"):
+        correct(State(), f"- add pear\n- add tin\n{line}")
+
+
+def test_a_game_reads_pasted_actions_and_starting_values():
+    world = load_world("duel")
+    assert split_actions(world, "```\n1. **strike**\uff0cstrike\n```") == ["strike", "strike"]
+    name = next(path for path, variable in world.state.items() if variable.type == "int")
+    assert read_starting_values(world, [f"- `{name}` \uff1d 1"]) == {name: 1}
