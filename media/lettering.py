@@ -1,54 +1,86 @@
-"""Chooses a font for text that is drawn on a picture, and wraps the text to fit."""
+"""Gives a font for text that is drawn on a picture, wraps the text to fit, and says what cannot be drawn."""
 
+import sys
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterable
 from functools import lru_cache
 
 from PIL import ImageFont
 
+from .font_stack import NO_FONT, FontStack, drawable, lacks_font, lacks_shaping, split_clusters
+
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
-# Pillow looks for these in the system's font folders. Its own font covers only basic Latin.
-_GENERAL_FONTS = ("DejaVuSans.ttf", "segoeui.ttf", "Arial Unicode.ttf", "LiberationSans-Regular.ttf", "Arial.ttf")
-_CJK_FONTS = ("NotoSansCJK-Regular.ttc", "msyh.ttc", "PingFang.ttc", "wqy-microhei.ttc")
-_FIRST_CJK_CODE_POINT = 0x2E80
 _MIN_FONT_SIZE = 8
+_MAX_EXAMPLES = 5
+_ELLIPSIS = "..."
+_FONTS_TO_INSTALL = {
+    "linux": "the Noto fonts (on Debian or Ubuntu: fonts-noto-core, fonts-noto-cjk and fonts-noto-color-emoji)",
+    "win32": "the language's supplemental fonts (in Settings, under Optional features) or its Noto font",
+}
 
 
 def font_for(text: str, size: float) -> Font:
-    """Returns the installed font that is most likely to have the characters of `text`, at `size` pixels."""
-    needs_cjk = any(ord(character) >= _FIRST_CJK_CODE_POINT for character in text)
-    return _load_font(max(_MIN_FONT_SIZE, round(size)), needs_cjk)
+    """Returns a font of `size` pixels that draws `text`, or any other, with whichever installed fonts it needs.
+
+    It draws '[no font]' in place of characters that none of them has.
+    """
+    return _font_stack(max(_MIN_FONT_SIZE, round(size)))
 
 
 @lru_cache(maxsize=32)
-def _load_font(size: int, needs_cjk: bool) -> Font:
-    names = _CJK_FONTS + _GENERAL_FONTS if needs_cjk else _GENERAL_FONTS
-    for name in names:
-        try:
-            return ImageFont.truetype(name, size)
-        except OSError:
-            continue
-    return ImageFont.load_default(size)
+def _font_stack(size: int) -> FontStack:
+    return FontStack(size)
+
+
+def missing_glyphs_note(texts: Iterable[str]) -> str:
+    """Returns a sentence that says what to install so that these texts can be drawn, or '' if they all can."""
+    clusters: dict[str, None] = {}
+    for text in texts:
+        clusters.update(dict.fromkeys(split_clusters(_one_line(text))))
+    without_font = [cluster for cluster in clusters if lacks_font(cluster)]
+    unshaped = [cluster for cluster in clusters if lacks_shaping(cluster)]
+
+    remedies = []
+    if without_font:
+        remedies.append(_FONTS_TO_INSTALL.get(sys.platform, "a font that has them, such as one of the Noto fonts"))
+    if unshaped:
+        remedies.append("the FriBiDi library, which Pillow needs to join and order letters")
+    if not remedies:
+        return ""
+    examples = list(dict.fromkeys(without_font + unshaped))[:_MAX_EXAMPLES]
+    return (
+        f"Pictures show {NO_FONT} in place of characters such as {' '.join(examples)}; "
+        f"to see them, install {' and '.join(remedies)}, and start again."
+    )
 
 
 def wrap_text(text: str, font: Font, width: float, max_lines: int) -> list[str]:
     """Breaks text into lines no wider than `width`. If `max_lines` cannot hold it, the last ends in an ellipsis."""
     lines: list[str] = []
-    rest = " ".join(text.split())
+    rest = drawable(_one_line(text))
     while rest and len(lines) < max_lines:
-        end = _line_end(rest, font, width)
-        lines.append(rest[:end])
-        rest = rest[end:].lstrip()
-    if rest:
-        lines[-1] = lines[-1][:-2] + "..."
+        line = _first_line(rest, font, width)
+        lines.append(line)
+        rest = rest[len(line) :].lstrip()
+    if rest and lines:
+        lines[-1] = _first_line(lines[-1], font, width - font.getlength(_ELLIPSIS), whole_words=False) + _ELLIPSIS
     return lines
 
 
-def _line_end(text: str, font: Font, width: float) -> int:
-    """Returns how many characters go on the first line: at least one, and up to a space where there is one."""
-    end = 1
-    while end < len(text) and font.getlength(text[: end + 1]) <= width:
-        end += 1
-    if end == len(text):
-        return end
-    last_space = text.rfind(" ", 0, end + 1)
-    return end if last_space == -1 else last_space
+def _one_line(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _first_line(text: str, font: Font, width: float, whole_words: bool = True) -> str:
+    """Returns as much of the text as fits: at least one character, and up to a space where there is one."""
+    clusters = split_clusters(text)
+    # Measuring is slow, so the count is found by halving. No character is narrower than a pixel.
+    counts = range(2, min(len(clusters), round(width)) + 1)
+    count = 1 + bisect_right(counts, width, key=lambda count: font.getlength("".join(clusters[:count])))
+    line = "".join(clusters[:count])
+    last_space = text.rfind(" ", 0, len(line) + 1)
+    if line == text or last_space <= 0 or not whole_words:
+        return line
+    return text[:last_space]
