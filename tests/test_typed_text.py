@@ -86,7 +86,7 @@ def test_a_pasted_checklist_reads_as_the_plain_one():
     ],
 )
 def test_a_doubtful_question_is_refused_with_its_line(line):
-    with pytest.raises(InputError, match="line 2: .* The line is '"):
+    with pytest.raises(InputError, match=r"line 2: .* The line is '"):
         read_checklist(f"state: Is it red?\n{line}\nIs it round?")
 
 
