@@ -10,7 +10,8 @@ import requests
 from ..backends.catalogue import catalogue
 from ..backends.protocols import Monitor
 from ..errors import InputError
-from ..media.files import atomic_write, make_folder, path_inside
+from ..media.files import atomic_write, is_disk_full, path_inside, write_error
+from ..pipeline.result_folder import hold_folder
 from ..probes.datasets import write_statebench, write_twins
 from ..probes.kinds import make_probes
 from .benchmarks.benchmark import read_dataset_json
@@ -127,18 +128,20 @@ def download_dataset(name: str, folder: Path, monitor: Monitor) -> Dataset:
         raise InputError(f"There is no benchmark '{name}'. Choose from: {', '.join(published)}.")
     entry = published[name]
     monitor.report(f"Downloading {entry.repository}")
-    make_folder(folder)
-    try:
-        snapshot_download(entry.repository, repo_type="dataset", local_dir=folder)
-        for relative_path, url in entry.files.items():
-            if not (folder / relative_path).is_file():
-                _download_file(url, folder / relative_path)
-    except Exception as error:
-        first_line = str(error).strip().partition("\n")[0]
-        cause = first_line or type(error).__name__
-        raise InputError(
-            f"{entry.title} could not be downloaded ({cause}). Try again; finished files are kept."
-        ) from error
+    with hold_folder(folder, "dataset"):
+        try:
+            snapshot_download(entry.repository, repo_type="dataset", local_dir=folder)
+            for relative_path, url in entry.files.items():
+                if not (folder / relative_path).is_file():
+                    _download_file(url, folder / relative_path)
+        except Exception as error:
+            if isinstance(error, OSError) and is_disk_full(error):
+                raise write_error(folder, error) from error
+            first_line = str(error).strip().partition("\n")[0]
+            cause = first_line or type(error).__name__
+            raise InputError(
+                f"{entry.title} could not be downloaded ({cause}). Try again; finished files are kept."
+            ) from error
     return open_dataset(folder)
 
 

@@ -23,6 +23,8 @@ from .cases import Case, Dataset
 from .methods import Method, TwinPrompt
 from .tasks.generation import GenerationTask
 
+INDEX_FILE = "index.json"
+
 
 @dataclass(frozen=True)
 class CaseInput:
@@ -135,7 +137,7 @@ def export_inputs(
         except InputError as error:
             entry["error"] = str(error)
         index.append(entry)
-    write_json(folder / "index.json", {"benchmark": dataset.benchmark, "prompt": method.name, "cases": index})
+    write_json(folder / INDEX_FILE, {"benchmark": dataset.benchmark, "prompt": method.name, "cases": index})
     if all("error" in entry for entry in index):
         raise InputError(f"No case could be exported. {index[0]['id']}: {index[0]['error']}")
     return index

@@ -222,11 +222,13 @@ class Run:
         task.save(self._task_file(key), self.store)
 
     def _resume(self, key: str, task: Task) -> Task:
-        """Returns the task as it was last saved. One that is damaged, or has lost a file, starts again."""
+        """Returns the task as it was last saved. One that is damaged, or has lost a file for good, starts again."""
         try:
-            return type(task).load(self._task_file(key), self.store).resumed()
+            saved = type(task).read(self._task_file(key))
+            self.store.take_from(self.worker_pool.local.cache, saved.held_frames(), saved.clips())
         except InputError:
             return task
+        return saved.resumed()
 
     def _prepare_workers(self, tasks: Collection[Task]) -> None:
         """Has the workers check their models, before the first stage that needs any."""

@@ -1,12 +1,14 @@
 """The `worldstate calibrate` command, which tests a VLM on rendered probes and finds its threshold."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..batch.calibration import calibrate, calibration_tables, write_calibration
+from ..batch.calibration import CALIBRATION_FILE, calibrate, calibration_tables, write_calibration
 from ..batch.reports.tables import markdown
+from ..pipeline.result_folder import keeping_earlier
 from ..probes.datasets import write_datasets
 from ..probes.kinds import KINDS, make_probes
 from .shared import options
@@ -28,11 +30,11 @@ def calibrate_vlm(
     as_json: options.Json = False,
 ) -> None:
     """Measure how often a VLM parses, updates and judges correctly, on rendered probes."""
-    with command(as_json) as terminal:
+    with command(as_json) as terminal, ExitStack() as held:
         probes = make_probes(count, seed, kinds or ())
         store = options.open_cache(cache)
         choice = models.choice()
-        options.make_output_folder(out, store)
+        held.enter_context(options.hold_output_folder(out, store, "calibration"))
         backends = choice.open(store, terminal, edit=False, render=False, read=not probes_only)
         files = write_datasets(probes, out, terminal.monitor)
         if probes_only:
@@ -49,7 +51,8 @@ def calibrate_vlm(
             threshold=choice.threshold,
             reasoner=backends.reasoner,
         )
-        files.update(write_calibration(calibration, out))
+        with keeping_earlier([out / CALIBRATION_FILE], terminal.say):
+            files.update(write_calibration(calibration, out))
         document = {**calibration.model_dump(mode="json"), "files": _as_strings(files)}
         tables = markdown(calibration_tables(calibration))
         advice = f"To judge with the threshold {calibration.threshold}, add: --threshold {files['calibration']}"

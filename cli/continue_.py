@@ -1,5 +1,6 @@
 """The `worldstate continue` command, which adds one shot to a video or to a saved state."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,8 @@ from ..agent.update import check_action, update
 from ..errors import InputError
 from ..media.moments import sample_moments
 from ..pipeline.record import Record, Settings
-from ..pipeline.results import FILES, check_inputs_survive, run_shot
+from ..pipeline.result_folder import keeping_earlier
+from ..pipeline.results import FILES, check_inputs_survive, irreplaceable_files, run_shot
 from ..state.corrections import correct
 from ..state.state import State
 from ..state.words import describe_state
@@ -49,7 +51,7 @@ def continue_video(
     as_json: options.Json = False,
 ) -> None:
     """Continue a video so that what is hidden stays true."""
-    with command(as_json) as terminal:
+    with command(as_json) as terminal, ExitStack() as held:
         if not videos and state is None:
             raise InputError("There is nothing to continue. Give a video, or an earlier state with --state.")
         if history and not videos:
@@ -66,7 +68,7 @@ def continue_video(
             earlier = State.load(state, store)
             input_files.append(state)
         check_inputs_survive(input_files, out)
-        options.make_output_folder(out, store)
+        held.enter_context(options.hold_output_folder(out, store, "shot"))
 
         backends = models.choice().open(store, terminal, edit=future_frame)
         before = parse(backends.reader, store, shots, earlier, trust_history, terminal.monitor, backends.reasoner)
@@ -83,7 +85,8 @@ def continue_video(
             judge_frames=frames,
         )
         transition = update(backends.reader, store, before, action, terminal.monitor, backends.reasoner)
-        record = run_shot(Record(transition=transition, settings=settings), backends, out, terminal.monitor)
+        with keeping_earlier(irreplaceable_files(out), terminal.say):
+            record = run_shot(Record(transition=transition, settings=settings), backends, out, terminal.monitor)
         terminal.result(*summarise_shot(record, out))
 
 

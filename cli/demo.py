@@ -1,5 +1,6 @@
 """`worldstate demo`: continues a sample clip and plays a bundled world, so that a first run needs no input."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
 from ..agent.parse import DEFAULT_FRAME_COUNT, Shot, parse
@@ -12,7 +13,8 @@ from ..media.moments import sample_moments
 from ..media.video import write_video
 from ..pipeline.loop import Backends
 from ..pipeline.record import Record, Settings
-from ..pipeline.results import run_shot
+from ..pipeline.result_folder import keeping_earlier
+from ..pipeline.results import irreplaceable_files, run_shot
 from .continue_ import summarise_shot
 from .shared import options
 from .shared.console import command
@@ -32,12 +34,10 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Continue a clip in which a ball is shut in a box, and play an episode of a bundled world."""
-    with command(as_json) as terminal:
+    with command(as_json) as terminal, ExitStack() as held:
         store = options.open_cache(cache)
-        options.make_output_folder(out, store)
-        history_path = out / "history.mp4"
-        write_video(history_path, sample.sample_clip(), sample.FPS)
-
+        held.enter_context(options.hold_output_folder(out, store, "shot"))
+        held.enter_context(options.hold_output_folder(out, store, "demo"))
         world = load_world(example_worlds()[DEMO_WORLD])
         session = PlaySession(
             play=Play.new(world, seed),
@@ -47,8 +47,14 @@ def demo(
             out=out / "episode",
             settings=Settings(seed=seed, length=_FRAMES_PER_TURN, judge_frames=_JUDGED_FRAMES),
         )
+        held.enter_context(session)
+        session.save()
+
+        history_path = out / "history.mp4"
+        write_video(history_path, sample.sample_clip(), sample.FPS)
         # Both parts use the session's models, so that each is loaded once.
-        record = _continue_sample(history_path, session.backends, seed, out, terminal.monitor)
+        with keeping_earlier(irreplaceable_files(out), terminal.say):
+            record = _continue_sample(history_path, session.backends, seed, out, terminal.monitor)
         session.run_script(list(DEMO_WALKTHROUGH))
 
         shot_document, shot_text = summarise_shot(record, out)

@@ -1,5 +1,6 @@
 """The `worldstate memory` command, which scores how well one video or story remembers what it has shown."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,8 @@ from ..memory.dimensions import select_dimensions
 from ..memory.footage import VideoContext
 from ..memory.measures.camera import CAMERA_COMMANDS
 from ..memory.scoring import MemoryJudge, ScoreRequest, VideoFile, score_video
-from ..pipeline.reports.memory import write_memory_report
+from ..pipeline.reports.memory import SCORE_FILE, write_memory_report
+from ..pipeline.result_folder import keeping_earlier
 from ..story.shot_times import read_rendered_story
 from .shared import options
 from .shared.console import command
@@ -39,13 +41,13 @@ def score_memory(
     as_json: options.Json = False,
 ) -> None:
     """Score what a long video remembers, and plot where it drifts."""
-    with command(as_json) as terminal:
+    with command(as_json) as terminal, ExitStack() as held:
         store = options.open_cache(cache)
         is_story = video.is_dir()
         if is_story and prompts:
             raise InputError("A story has its own prompts. Leave out --prompt, or give its film.mp4.")
         if out:
-            options.make_output_folder(out, store)
+            held.enter_context(options.hold_output_folder(out, store, "memory"))
         if is_story:
             video, context = read_rendered_story(video)
         else:
@@ -73,6 +75,7 @@ def score_memory(
 
         text = report.describe()
         if out:
-            page = write_memory_report(report, video.name, out, store)
+            with keeping_earlier([out / SCORE_FILE], terminal.say):
+                page = write_memory_report(report, video.name, out, store)
             text += f"\nReport: {page}"
         terminal.result({**report.score.model_dump(mode="json"), "notes": report.notes}, text)

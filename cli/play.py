@@ -81,6 +81,8 @@ def play_world(
         model_choice = models.choice()
         model_choice.check_reasoner()
         start = read_starting_values(loaded_world, starting_values or [])
+        if resume and not resume.exists():
+            raise InputError(f"{resume}: no such game file. Check the path.")
         session = PlaySession(
             play=Play.new(loaded_world, seed, start),
             terminal=terminal,
@@ -92,17 +94,18 @@ def play_world(
             judge=judge,
         )
 
-        if resume:
-            session.load(resume, turns_to_undo)
-        else:
-            session.save()
-        if redo:
-            session.redo(redo)
-        if actions is None and not redo:
-            session.run_interactively()
-        else:
-            session.run_script(script)
-        document, text = session.finish()
+        with session:
+            if resume:
+                session.load(resume, turns_to_undo)
+            else:
+                session.save()
+            if redo:
+                session.redo(redo)
+            if actions is None and not redo:
+                session.run_interactively()
+            else:
+                session.run_script(script)
+            document, text = session.finish()
         terminal.result(document, text)
 
 

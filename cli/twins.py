@@ -31,12 +31,12 @@ def write_world_twins(
     with command(as_json) as terminal:
         loaded_world = load_world(world)
         store = options.open_cache(cache)
-        options.make_output_folder(out, store)
         model_choice = options.ModelChoice(preset, editor=editor, offload=offload, yes=yes)
-        backends = model_choice.open(store, terminal, render=False, read=False)
+        with options.hold_output_folder(out, store, "twins"):
+            backends = model_choice.open(store, terminal, render=False, read=False)
 
-        pairs = find_twins(loaded_world, limit, max_states, terminal.monitor)
-        summaries = write_twins(loaded_world, pairs, out, backends, seed, terminal.monitor)
+            pairs = find_twins(loaded_world, limit, max_states, terminal.monitor)
+            summaries = write_twins(loaded_world, pairs, out, backends, seed, terminal.monitor)
         text = "\n".join(_describe_pair(summary) for summary in summaries)
         terminal.result({"pairs": summaries, "out": str(out)}, text or _NO_TWINS)
 

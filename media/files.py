@@ -53,16 +53,21 @@ def make_folder(folder: Path) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        if error.errno in _DISK_FULL:
+        if is_disk_full(error):
             raise write_error(folder, error) from error
         raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another place.") from error
     return folder
 
 
+def is_disk_full(error: OSError) -> bool:
+    """Returns whether an error says that a disk, or the user's share of it, has no room for a file."""
+    return error.errno in _DISK_FULL
+
+
 def write_error(folder: Path, error: OSError) -> WriteError:
     """Returns the error that tells the user that a write in this folder failed, and what to do."""
     remedy = "Check that the folder is there and may be written, or choose another."
-    if error.errno in _DISK_FULL:
+    if is_disk_full(error):
         remedy = "Free some space on its disk, and run again. What was finished is kept."
     return WriteError(f"{folder}: cannot write in this folder ({error.strerror}). {remedy}")
 
@@ -90,7 +95,7 @@ def scratch_file(folder: Path, suffix: str) -> Iterator[Path]:
 
 def _is_about(scratch: Path, error: OSError) -> bool:
     """Returns whether an error came from writing this file, and not from reading what goes into it."""
-    return error.errno in _DISK_FULL or str(error.filename).endswith(scratch.name)
+    return is_disk_full(error) or str(error.filename).endswith(scratch.name)
 
 
 @functools.lru_cache(maxsize=1024)

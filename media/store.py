@@ -1,18 +1,26 @@
-"""Keeps frames and clips on disk, each named by a hash of its content. Saved values refer to them by that hash."""
+"""Keeps frames and clips on disk, each named by a hash of its content. Saved values refer to them by that hash.
+
+A file is checked against its name when it is used. A damaged one counts as absent, so it is copied or made again.
+"""
 
 import os
 import re
-import uuid
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
-from .files import HASH_LENGTH, copy_file, file_digest, make_folder, require_file
+from .files import HASH_LENGTH, copy_file, file_digest, require_file, scratch_file
 from .images import Picture, image_hash, read_image, write_png
 from .sound import Sound
 from .video import write_video
 
 HASH_PATTERN = f"^[0-9a-f]{{{HASH_LENGTH}}}$"
+
+_MAX_REMEMBERED_FILES = 100_000
+_checked_files: dict[Path, tuple[int, ...]] = {}
+"""The files that are known to be intact, each with its status at the time. One that has changed is checked again."""
 
 
 class Store:
@@ -41,30 +49,31 @@ class Store:
         """Stores a frame, and returns its hash."""
         key = image_hash(image)
         path = self.frame_path(key)
-        if not touch(path):
+        if not is_intact(path):
             write_png(path, image.convert("RGB"))
+            _mark_intact(path)
         return key
 
     def get(self, key: str) -> Picture:
-        """Returns the frame with this hash. Raises an InputError if the store lacks it."""
-        path = self.frame_path(key)
-        if not touch(path):
-            raise _missing_file_error(path)
-        return read_image(path)
+        """Returns the frame with this hash. Raises an InputError if it is missing or damaged."""
+        return read_image(_require_intact(self.frame_path(key)))
+
+    def get_clip(self, key: str) -> Path:
+        """Returns the path of the clip with this hash. Raises an InputError if it is missing or damaged."""
+        return _require_intact(self.clip_path(key))
 
     def put_clip(
         self, frames: Iterable[Picture], fps: float, draft: bool = False, sound: Sound | None = None
     ) -> tuple[str, int]:
         """Encodes frames as a clip and stores it. Returns the clip's hash and its number of frames."""
         # The hash, and so the clip's name, is known only once the file is written.
-        scratch = make_folder(self.root / "clips") / f".{uuid.uuid4().hex}.mp4"
-        frame_count = write_video(scratch, frames, fps, draft, sound)
-        key = file_digest(scratch)
-        path = self.clip_path(key)
-        if touch(path):
-            scratch.unlink()
-        else:
-            scratch.replace(path)
+        with scratch_file(self.root / "clips", ".mp4") as scratch:
+            frame_count = write_video(scratch, frames, fps, draft, sound)
+            key = file_digest(scratch)
+            path = self.clip_path(key)
+            if not is_intact(path):
+                scratch.replace(path)
+                _mark_intact(path)
         return key, frame_count
 
     def put_file(self, video: Path) -> str:
@@ -72,46 +81,88 @@ class Store:
         require_file(video, "video")
         key = file_digest(video)
         path = self.clip_path(key)
-        if not touch(path):
+        if not is_intact(path):
             copy_file(video, path)
         return key
 
     def take_from(self, source: "Store", frames: Iterable[str], clips: Iterable[str] = ()) -> None:
-        """Copies from another store whichever of these frames and clips this one lacks.
+        """Copies from another store whichever of these frames and clips are missing or damaged in this one.
 
-        A frame whose pixels do not match its hash is refused.
+        Raises an InputError, which names the file, if neither store has one of them intact.
         """
         for key in frames:
-            if not touch(self.frame_path(key)):
-                self._copy_frame(source, key)
+            _restore(source.frame_path(key), self.frame_path(key))
         for key in clips:
-            if not touch(self.clip_path(key)):
-                self._copy_clip(source, key)
+            _restore(source.clip_path(key), self.clip_path(key))
 
-    def _copy_frame(self, source: "Store", key: str) -> None:
-        source_path = source.frame_path(key)
-        if image_hash(source.get(key)) != key:
-            raise InputError(f"{source_path}: this picture was altered. Restore the original file.")
-        copy_file(source_path, self.frame_path(key))
 
-    def _copy_clip(self, source: "Store", key: str) -> None:
-        source_path = source.clip_path(key)
-        if not source_path.is_file():
-            raise _missing_file_error(source_path)
-        copy_file(source_path, self.clip_path(key))
+def _restore(source: Path, target: Path) -> None:
+    if is_intact(target):
+        return
+    if target.is_file() and not source.is_file():
+        raise _damaged_file_error(target)
+    copy_file(_require_intact(source), target)
+    _mark_intact(target)
+
+
+def is_intact(path: Path) -> bool:
+    """Returns whether a stored frame or clip exists and matches its name, and marks it as just used.
+
+    Its content is read only the first time, and again whenever the file has changed.
+    """
+    try:
+        is_known = _checked_files.get(path) == _status(path)
+        if not is_known and _content_hash(path) != path.stem:
+            return False
+    except (OSError, InputError):
+        return False
+    _mark_intact(path)
+    return True
+
+
+def _content_hash(path: Path) -> str:
+    if path.suffix == ".png":
+        return image_hash(read_image(path))
+    return file_digest(path)
+
+
+def _status(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _mark_intact(path: Path) -> None:
+    touch(path)
+    if len(_checked_files) >= _MAX_REMEMBERED_FILES:
+        _checked_files.clear()
+    with suppress(OSError):
+        _checked_files[path] = _status(path)
 
 
 def touch(path: Path) -> bool:
     """Marks a file as just used, so that pruning spares it. Returns whether the file exists."""
+    # The file system's own clock is coarse. With an exact time, even a write straight after this shows as a change.
+    now = time.time_ns()
     try:
-        os.utime(path)
+        os.utime(path, ns=(now, now))
     except OSError:
         return path.is_file()  # It may exist in a folder that is read-only.
     return True
 
 
-def _missing_file_error(path: Path) -> InputError:
-    return InputError(
+def _require_intact(path: Path) -> Path:
+    if is_intact(path):
+        return path
+    if path.is_file():
+        raise _damaged_file_error(path)
+    raise InputError(
         f"{path} is missing. Keep the '{path.parent.name}' folder beside the file that was saved with it; "
         "if this is the cache, run again, in ComfyUI after a restart."
+    )
+
+
+def _damaged_file_error(path: Path) -> InputError:
+    return InputError(
+        f"{path} is damaged or was altered. Restore the original file, or repeat the command that made it, "
+        "in ComfyUI after a restart."
     )

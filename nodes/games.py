@@ -7,12 +7,12 @@ from comfy_api.latest import io, ui
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..errors import InputError
 from ..harness.formatting import describe_last_turn, describe_status, without_hidden
-from ..harness.game import MAX_TURNS, Game, Play
+from ..harness.game import MAX_TURNS, Play
 from ..harness.intent import split_actions
 from ..harness.schema.world import World
 from ..harness.starting_values import read_starting_values
 from ..pipeline.episodes.episode import Episode
-from ..pipeline.episodes.folder import write_episode
+from ..pipeline.episodes.folder import load_game, write_episode
 from ..pipeline.episodes.preparation import prepare_transition
 from ..pipeline.episodes.replay import replay_film
 from ..pipeline.episodes.turn import PendingTurn, choose_turn
@@ -64,7 +64,7 @@ class LoadGame(io.ComfyNode):
     def execute(cls, world: World, name: str, undo: int, dice_seed: int, start: str) -> io.NodeOutput:
         save_path = folders.newest_saved_file("output", name) if name.strip() else None
         if save_path and save_path.exists():
-            game = Game.load(save_path, folders.cache()).undone(undo)
+            game = load_game(save_path, folders.cache(), undo)
             play = Play.resume(world, game, origin=folders.display_name(save_path))
         else:
             play = Play.new(world, dice_seed, read_starting_values(world, start.splitlines()))
@@ -245,23 +245,22 @@ class PlayEpisode(io.ComfyNode):
             renderer=renderer,
             reasoner=reasoner_or_default(reasoner, vlm),
         )
-        # The last of the numbered names is the first that is not yet taken.
-        out = folders.numbered_paths(folders.user_folder("output"), folder)[-1]
         seeds = read_seeds(redo, MAX_TURNS, "redo")
         settings.setdefault("hold_colour", True)
-        episode = Episode(
-            backends=backends,
-            settings=Settings(**settings),
-            folder=out,
-            monitor=host.monitor(),
-            future_frame=_FUTURE_FRAME_CHOICES.get(future_frame),
-            seeds=seeds,
-        )
+        with folders.hold_numbered_folder(folder, "game") as out:
+            episode = Episode(
+                backends=backends,
+                settings=Settings(**settings),
+                folder=out,
+                monitor=host.monitor(),
+                future_frame=_FUTURE_FRAME_CHOICES.get(future_frame),
+                seeds=seeds,
+            )
 
-        play, descriptions = episode.run(game, split_actions(game.world, actions))
-        files = write_episode(play, backends.cache, out, host.monitor())
-        if "film" not in files:
-            raise InputError(f"No turn was played. {' '.join(descriptions)}")
-        host.embed_workflow(files["film"], cls.hidden)
+            play, descriptions = episode.run(game, split_actions(game.world, actions))
+            files = write_episode(play, backends.cache, out, host.monitor())
+            if "film" not in files:
+                raise InputError(f"No turn was played. {' '.join(descriptions)}")
+            host.embed_workflow(files["film"], cls.hidden)
         lines = [*descriptions, describe_status(play), f"Report: {folders.display_name(files['report'])}"]
         return io.NodeOutput(to_video(files["film"]), play, ui=ui.PreviewText("\n".join(lines)))

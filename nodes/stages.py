@@ -340,15 +340,15 @@ class Continue(io.ComfyNode):
         **settings: Any,
     ) -> io.NodeOutput:
         cache = folders.cache()
-        out = folders.numbered_paths(folders.user_folder("output"), folder)[-1]
         backends = Backends(cache, vlm, editor, renderer, reasoner)
         record = Record(transition=transition, settings=Settings(future_frame=editor is not None, **settings))
-        record = run_shot(record, backends, out, host.monitor())
+        with folders.hold_numbered_folder(folder, "shot") as out:
+            record = run_shot(record, backends, out, host.monitor())
+            video_path = out / FILES["video"]
+            host.embed_workflow(video_path, cls.hidden)
 
         end_frame = to_images([cache.get(record.end_frame)])
         last_frame = to_images([cache.get(record.take.last_frame)])
-        video_path = out / FILES["video"]
-        host.embed_workflow(video_path, cls.hidden)
         text = f"{record.describe()}\nReport: {folders.display_name(out / FILES['report'])}"
         preview = views.node_ui(text, views.verdict_view(record.verdict))
         return io.NodeOutput(to_video(video_path), record.state, record.verdict, end_frame, last_frame, ui=preview)

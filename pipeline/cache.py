@@ -17,14 +17,14 @@ from ..backends.protocols import DEFAULT_THRESHOLD, VLM, Choice, Monitor, Part, 
 from ..backends.reasoners import own_reasoner
 from ..media.files import digest, write_text
 from ..media.images import image_hash
-from ..media.store import Store, touch
+from ..media.store import HASH_PATTERN, Store, is_intact, touch
+from .result_folder import kinds_in
 
 DEFAULT_LIMIT_GB = 10.0
 
 _BYTES_PER_GB = 1e9
 _IN_USE_SECONDS = 3600
 _PRUNE_INTERVAL_SECONDS = 300
-_HASH_LENGTH = 32
 _VALUES_FOLDER = "stages"
 
 FilesOf = Callable[[Any], list[Path]]
@@ -50,11 +50,11 @@ class Cache(Store):
     """A store of frames and clips that also keeps JSON values by key, and that can be pruned."""
 
     def get_value(self, key: str, files: FilesOf = _no_files) -> Any:
-        """Returns the value under `key`, or None if it or any of its `files` is absent."""
+        """Returns the value under `key`, or None if it or any of its `files` is absent or damaged."""
         path = self._value_path(key)
         with suppress(OSError, ValueError):
             value = json.loads(path.read_bytes())
-            if all(touch(file) for file in (path, *files(value))):
+            if touch(path) and all(is_intact(file) for file in files(value)):
                 return value
         return None
 
@@ -83,8 +83,8 @@ class Cache(Store):
 
         Files used in the last hour may belong to a run in progress, so they stay unless `spare_recent` is false.
         """
-        if not (self.root / _VALUES_FOLDER).is_dir():
-            return 0, 0  # Not a cache. A result folder has frames and clips too, and is never pruned.
+        if not (self.root / _VALUES_FOLDER).is_dir() or kinds_in(self.root):
+            return 0, 0  # A result folder has frames and clips too, and is never pruned, even if it is used as a cache.
         files = self._list_files()
         total_bytes = sum(file.size for file in files)
         remaining_bytes = total_bytes
@@ -108,7 +108,7 @@ class Cache(Store):
             return
         if stamp.exists() and time.time() - stamp.stat().st_mtime <= _PRUNE_INTERVAL_SECONDS:
             return
-        stamp.touch()
+        write_text(stamp, "")
         self.prune()
 
     # The names that these were released under.
@@ -125,7 +125,7 @@ class Cache(Store):
         files = []
         for pattern in (f"{_VALUES_FOLDER}/*.json", "frames/*.png", "clips/*.mp4"):
             for path in self.root.glob(pattern):
-                if len(path.stem.lstrip(".")) != _HASH_LENGTH:
+                if not re.fullmatch(HASH_PATTERN, path.stem.removeprefix(".")):
                     continue
                 with suppress(OSError):
                     status = path.stat()

@@ -28,6 +28,8 @@ class FolderKind:
     """The JSON file by which a folder without a marker is recognised, such as one from an earlier release."""
     main_keys: tuple[str, ...] = ()
     """The keys that the main file has, if it is not a document with a WorldState `format`."""
+    own_folder: str = ""
+    """The subfolder by which it is recognised, if it has no main file."""
 
     def files_in(self, folder: Path) -> list[Path]:
         """Returns those of its files that exist in a folder, whoever made them."""
@@ -35,6 +37,8 @@ class FolderKind:
 
     def recognises(self, folder: Path) -> bool:
         """Returns whether a folder has this kind's main file, as WorldState writes it."""
+        if self.own_folder:
+            return (folder / self.own_folder).is_dir()
         if not self.main_file:
             return False
         return any(self._is_main_file(path) for path in folder.glob(self.main_file))
@@ -52,6 +56,7 @@ class FolderKind:
 
 _FILMS = ("film.mp4", "film-earlier.mp4")
 _SHEETS = ("storyboard.png", "storyboard-*[0-9].png")
+_TWIN_FILES = "data/cases/B[0-9][0-9]/*"
 _SHOT_FILES = ("continuation.mp4", "boundary.png", "end_frame.png", "state.json", "verdict.json")
 
 KINDS: dict[KindName, FolderKind] = {
@@ -81,7 +86,12 @@ KINDS: dict[KindName, FolderKind] = {
         main_file="index.json",
         main_keys=("benchmark", "prompt", "cases"),
     ),
-    "dataset": FolderKind("a downloaded dataset", files=(), subfolders=("metadata",)),
+    "dataset": FolderKind(
+        "a downloaded dataset",
+        files=("README.md", ".gitattributes", _TWIN_FILES),
+        subfolders=("metadata",),
+        own_folder=".cache/huggingface/download",
+    ),
     "calibration": FolderKind(
         "a calibration",
         files=("calibration.json", "report.html", "statebench/metadata/statebench.json"),
@@ -91,7 +101,7 @@ KINDS: dict[KindName, FolderKind] = {
     "memory": FolderKind("a memory score", files=("memory.json", "memory.png", "memory.html"), main_file="memory.json"),
     "twins": FolderKind(
         "a world's twins",
-        files=("data/cases/B[0-9][0-9]/*",),
+        files=(_TWIN_FILES,),
         subfolders=("data/cases/*",),
         main_file="data/cases/B01/case_*.json",
         main_keys=("draft_input_image", "world"),

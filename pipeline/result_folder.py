@@ -4,21 +4,25 @@ A hidden marker in the folder says which kinds of result it holds. Two kinds may
 file of the same name.
 """
 
+import os
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ..errors import FolderInUse, InputError
-from ..media.files import make_folder, read_json, remove_scratch_files, write_error, write_json
+from ..media.files import copy_file, file_digest, make_folder, read_json, remove_scratch_files, write_error, write_json
 from .folder_kinds import KINDS, KindName
 
 MARKER_FILE = ".worldstate.json"
 LOCK_FILE = ".worldstate.lock"
 
+_NUMBERING_LOCK_FILE = ".worldstate-numbers.lock"
+_NUMBERING_WAIT_SECONDS = 60
 _MAX_MARKER_BYTES = 1 << 16
+_COPY_TAG_LENGTH = 8
 
 
 class _HeldFolders(threading.local):
@@ -41,9 +45,12 @@ def hold_folder(folder: Path, kind: KindName) -> Iterator[None]:
     key = make_folder(folder).resolve()
     with ExitStack() as stack:
         if key not in _held.kinds:
-            stack.enter_context(_lock(folder))
+            if not os.path.lexists(folder / LOCK_FILE):
+                _check_claim(folder, kind, kinds_in(folder))  # A folder that is refused is left without a lock file.
+            stack.enter_context(_lock(folder, LOCK_FILE, wait_seconds=0))
             _held.kinds[key] = set()
             stack.callback(_held.kinds.pop, key)
+            stack.callback(_drop_unused_claims, folder)
         held_kinds = _held.kinds[key]
         if kind not in held_kinds:
             _claim(folder, kind, held_kinds)
@@ -52,12 +59,25 @@ def hold_folder(folder: Path, kind: KindName) -> Iterator[None]:
         yield
 
 
+def numbering_lock(folder: Path) -> AbstractContextManager[None]:
+    """Returns a lock to hold while taking the next number for a name in a folder, so that no two writers share one."""
+    return _lock(make_folder(folder), _NUMBERING_LOCK_FILE, _NUMBERING_WAIT_SECONDS)
+
+
+def remove_if_unused(folder: Path) -> None:
+    """Removes a folder that was made for one run alone, if that run has ended and left nothing in it."""
+    with suppress(OSError):
+        if all(path.name == LOCK_FILE for path in folder.iterdir()):
+            (folder / LOCK_FILE).unlink(missing_ok=True)
+            folder.rmdir()
+
+
 @contextmanager
-def _lock(folder: Path) -> Iterator[None]:
+def _lock(folder: Path, name: str, wait_seconds: float) -> Iterator[None]:
     """Takes the operating system's lock, which ends with its process however that ends."""
-    lock = FileLock(folder.resolve() / LOCK_FILE)
+    lock = FileLock(folder.resolve() / name)
     try:
-        lock.acquire(timeout=0)
+        lock.acquire(timeout=wait_seconds)
     except Timeout as error:
         raise FolderInUse(
             f"{folder} is in use by another WorldState command or node. Let that one end, or choose another folder."
@@ -72,13 +92,27 @@ def _lock(folder: Path) -> Iterator[None]:
 
 def _claim(folder: Path, kind: KindName, held_kinds: set[KindName]) -> None:
     """Adds a kind to the folder's marker, unless its files would replace any that it did not make."""
-    marked_kinds = _read_marker(folder)
-    kinds = _kinds_in(folder, marked_kinds) | held_kinds
-    if kind not in kinds:
-        _check_other_kinds(folder, kind, kinds)
+    kinds = kinds_in(folder) | held_kinds
+    _check_claim(folder, kind, kinds)
+    _write_marker(folder, kinds | {kind})
+
+
+def _check_claim(folder: Path, kind: KindName, present_kinds: set[KindName]) -> None:
+    if kind not in present_kinds:
+        _check_other_kinds(folder, kind, present_kinds)
         _check_other_files(folder, kind)
-        kinds.add(kind)
-    if kinds != marked_kinds:
+
+
+def _drop_unused_claims(folder: Path) -> None:
+    """Takes out of the marker any kind that wrote no file, so that a file put there later is seen as the user's."""
+    with suppress(OSError):
+        _write_marker(folder, kinds_in(folder))
+
+
+def _write_marker(folder: Path, kinds: set[KindName]) -> None:
+    if not kinds:
+        (folder / MARKER_FILE).unlink(missing_ok=True)
+    elif kinds != _read_marker(folder):
         write_json(folder / MARKER_FILE, {"format": "worldstate/folder@1", "kinds": sorted(kinds)})
 
 
@@ -90,9 +124,9 @@ def _read_marker(folder: Path) -> set[KindName]:
     return set()
 
 
-def _kinds_in(folder: Path, marked_kinds: set[KindName]) -> set[KindName]:
+def kinds_in(folder: Path) -> set[KindName]:
     """Returns the kinds of result in a folder. A run that ended before it wrote any file leaves no claim."""
-    kinds = {name for name in marked_kinds if KINDS[name].files_in(folder)}
+    kinds = {name for name in _read_marker(folder) if KINDS[name].files_in(folder)}
     recognised = {name for name in KINDS if name not in kinds and KINDS[name].recognises(folder)}
     return kinds | recognised
 
@@ -122,3 +156,29 @@ def _remove_scratch_files(folder: Path, kind: KindName) -> None:
     for pattern in KINDS[kind].subfolders:
         for subfolder in folder.glob(pattern):
             remove_scratch_files(subfolder)
+
+
+def keep_copy(path: Path) -> Path:
+    """Copies a file that is about to be replaced to `<name>-<hash>` beside it, and returns the copy's path."""
+    copy = _copy_path(path)
+    copy_file(path, copy)
+    return copy
+
+
+def _copy_path(path: Path) -> Path:
+    tag = file_digest(path)[:_COPY_TAG_LENGTH]
+    return path.with_stem(f"{path.stem}-{tag}")
+
+
+@contextmanager
+def keeping_earlier(paths: Iterable[Path], say: Callable[[str], None]) -> Iterator[None]:
+    """Keeps a copy of each of these files that the block changes or removes, and says so."""
+    new_copies = {path: keep_copy(path) for path in paths if path.is_file() and not _copy_path(path).is_file()}
+    try:
+        yield
+    finally:
+        for path, copy in new_copies.items():
+            if path.is_file() and _copy_path(path) == copy:
+                copy.unlink()
+            else:
+                say(f"The earlier {path.name} is kept as {copy}.")

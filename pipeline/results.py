@@ -5,7 +5,6 @@ for each shot.
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from ..backends.protocols import SILENT, Monitor, threshold_of
@@ -16,6 +15,7 @@ from ..state.values import Document
 from .loop import Backends, run_record
 from .record import Record, Stage
 from .reports.pages import write_report
+from .result_folder import hold_folder
 
 FILES = {
     "video": "continuation.mp4",
@@ -27,6 +27,11 @@ FILES = {
     "report": "report.html",
 }
 """The files in a single shot's folder."""
+
+
+def irreplaceable_files(folder: Path) -> list[Path]:
+    """Returns the files of a single shot that are worth a copy before another shot goes into its folder."""
+    return [folder / FILES[name] for name in ("video", "state", "record")]
 
 
 def check_inputs_survive(inputs: Iterable[Path], folder: Path) -> None:
@@ -49,7 +54,8 @@ def run_shot(record: Record, studio: Backends, folder: Path, monitor: Monitor = 
             _write_results(current, studio.cache, folder)
 
     try:
-        return run_record(record, studio, monitor, save)
+        with hold_folder(folder, "shot"):
+            return run_record(record, studio, monitor, save)
     except CheckFailed as error:
         raise CheckFailed(f"{error} See {folder / FILES['report']}") from error
 
@@ -89,8 +95,11 @@ def run_film_shot(
     The name depends on the record and the models, so a shot that the folder already has is resumed and not redone.
     """
     path = folder / _record_name(record, backends, until)
-    with suppress(InputError):
-        record = Record.load(path, backends.cache)
+    if path.is_file():
+        try:
+            record = Record.load(path, backends.cache)
+        except InputError:
+            monitor.report(f"{path.name} has a damaged or missing file, so its shot is made again")
 
     def save(current: Record) -> None:
         current.save(path, backends.cache)

@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from ...errors import InputError
-from ...media.files import atomic_write, copy_file, file_digest, write_json, write_text
+from ...media.files import atomic_write, write_json, write_text
 from ...media.images import shrink
 from ...media.store import Store
 from ...media.video import sample_frames
 from ...pipeline.reports.pages import write_page
+from ...pipeline.result_folder import keep_copy
 from ..benchmarks.registry import find_benchmark
 from ..tasks.generation import GenerationTask
 from ..tasks.judging import PROTOCOL_DESCRIPTIONS
@@ -34,14 +35,27 @@ _POSTER_SIDE = 400
 def keep_earlier_results(folder: Path, results: Results) -> Path | None:
     """Copies the folder's results to another name if the new ones do not supersede them, and returns the copy."""
     results_file = folder / RESULTS_FILE
-    with suppress(InputError):
-        earlier = Results.read(results_file)
-        dropped_ids = {row.id for row in earlier.rows} - {row.id for row in results.rows}
-        if dropped_ids or earlier.setup != results.setup:
-            copy = folder / f"results-{file_digest(results_file)[:8]}.json"
-            copy_file(results_file, copy)
-            return copy
-    return None
+    if not results_file.is_file():
+        return None
+    with suppress(InputError):  # Results that cannot be read are worth keeping.
+        if _supersedes(results, Results.read(results_file)):
+            return None
+    return keep_copy(results_file)
+
+
+def _supersedes(results: Results, earlier: Results) -> bool:
+    """Returns whether the results have every case, clip and answer of the earlier ones, from the same judge."""
+    if earlier.setup != results.setup:
+        return False
+    rows_by_id = {row.id: row for row in results.rows}
+    for old in earlier.rows:
+        new = rows_by_id.get(old.id)
+        if new is None or old.clip not in (None, new.clip):
+            return False
+        was_judged = bool(old.marks or old.rates)
+        if was_judged and (old.marks, old.rates, earlier.judge) != (new.marks, new.rates, results.judge):
+            return False
+    return True
 
 
 def write_run_report(results: Results, folder: Path) -> Scores:
@@ -131,7 +145,7 @@ def _make_poster(cases_folder: Path, clip: str) -> str:
     path = cases_folder / relative_path
     if not path.is_file():
         try:
-            last_frame = sample_frames(Store(cases_folder).clip_path(clip), 1)[-1]
+            last_frame = sample_frames(Store(cases_folder).get_clip(clip), 1)[-1]
             with atomic_write(path) as scratch:
                 shrink(last_frame, _POSTER_SIDE).save(scratch)
         except InputError:

@@ -10,10 +10,12 @@ from .bench_options import CaseOptions, DatasetPath
 
 
 @with_option_groups
-def list_cases(dataset: DatasetPath, *, selection: CaseOptions, as_json: options.Json = False) -> None:
+def list_cases(
+    dataset: DatasetPath, *, selection: CaseOptions, cache: options.CacheFolder = None, as_json: options.Json = False
+) -> None:
     """Show a dataset's cases, and which files they lack."""
     with command(as_json) as terminal:
-        selected = selection.open(dataset, options.open_cache(None))
+        selected = selection.open(dataset, options.open_cache(cache))
         cases = [describe_case(case) for case in selected.cases]
         terminal.result({"benchmark": selected.benchmark, "cases": cases}, _as_text(selected.benchmark, cases))
 

@@ -20,15 +20,15 @@ def run_and_report(
     if warning:
         terminal.say(warning)
     setup = evaluation.setup()
-    options.make_output_folder(out, cache)
-    if not evaluation.placement.servers:
-        models.fetch(evaluation.roles, terminal)
-    results = evaluation.run(setup, out, cache, terminal.monitor)
+    with options.hold_output_folder(out, cache, "run"):
+        if not evaluation.placement.servers:
+            models.fetch(evaluation.roles, terminal)
+        results = evaluation.run(setup, out, cache, terminal.monitor)
 
-    earlier_results = keep_earlier_results(out, results)
-    if earlier_results:
-        terminal.say(f"The earlier results, of other cases or another judge, are kept as {earlier_results}.")
-    scores = write_run_report(results, out)
+        earlier_results = keep_earlier_results(out, results)
+        if earlier_results:
+            terminal.say(f"The earlier results, which these do not repeat, are kept as {earlier_results}.")
+        scores = write_run_report(results, out)
     _print_case_errors(results, terminal)
     files = {name: str(out / file_name) for name, file_name in REPORT_FILES.items()}
     terminal.result({**scores, "files": files}, f"{scores_markdown(scores)}\n\nReport: {files['report']}")

@@ -5,7 +5,8 @@ parameter's name, unless its type below gives one.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -24,9 +25,11 @@ from ...errors import InputError
 from ...media.files import make_folder
 from ...memory.geometry import PoseConvention
 from ...pipeline.cache import Cache, default_cache_folder
+from ...pipeline.folder_kinds import KindName
 from ...pipeline.loop import Backends
 from ...pipeline.model_loader import ModelLoader, ModelSelection, Role
 from ...pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure, Settings
+from ...pipeline.result_folder import hold_folder
 from .console import Terminal
 from .option_groups import OptionGroup
 
@@ -128,6 +131,14 @@ def make_output_folder(out: Path, cache: Cache) -> None:
     if out.resolve() == cache.root.resolve():
         raise InputError(f"{out}: this is the cache, which is pruned. Give --out another folder.")
     make_folder(out)
+
+
+@contextmanager
+def hold_output_folder(out: Path, cache: Cache, kind: KindName) -> Iterator[None]:
+    """Makes the folder for the results, and holds it against other commands until the block ends."""
+    make_output_folder(out, cache)
+    with hold_folder(out, kind):
+        yield
 
 
 def comfyui_locator(comfyui: Path | None) -> FileLocator | None:

@@ -1,21 +1,23 @@
 """A game that is being played at the terminal. It takes actions and commands, and keeps the folder up to date."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ...backends.protocols import Reasoner
 from ...errors import InputError
 from ...harness.formatting import describe_status
-from ...harness.game import Game, Play
+from ...harness.game import Play
 from ...pipeline.cache import Cache
 from ...pipeline.episodes.episode import Episode
 from ...pipeline.episodes.folder import (
     SAVE_FILE,
     back_up_save,
     copy_records,
+    load_game,
     read_turn_settings,
     save_game,
     write_episode,
@@ -26,7 +28,7 @@ from ...pipeline.model_loader import ModelLoader
 from ...pipeline.record import Settings
 from ...story.directions import read_seeds, redo_direction
 from .console import Terminal
-from .options import ModelChoice, make_output_folder
+from .options import ModelChoice, hold_output_folder
 
 _HELP = (
     "Type an action, or your own words. Also :undo [N], :redo N, :save FOLDER, :branch FOLDER, :load FILE and :quit."
@@ -36,7 +38,10 @@ _QUIT_COMMANDS = (":quit", ":q")
 
 @dataclass
 class PlaySession:
-    """The game that `worldstate play` or `worldstate demo` is playing. Its models are opened when first needed."""
+    """The game that `worldstate play` or `worldstate demo` is playing. Its models are opened when first needed.
+
+    As a context manager it holds its folder, so that no other command can play there meanwhile.
+    """
 
     play: Play
     terminal: Terminal
@@ -55,6 +60,16 @@ class PlaySession:
     """What came of each line of a script, for the result's text."""
     _records_folder: Path | None = field(default=None, init=False)
     """The folder that has the shot records of the turns so far."""
+    _held_folder: Path | None = field(default=None, init=False)
+    _folder_hold: ExitStack = field(default_factory=ExitStack, init=False)
+
+    def __enter__(self) -> Self:
+        if self.out:
+            self._move_to(self.out)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder_hold.close()
 
     @cached_property
     def backends(self) -> Backends:
@@ -72,6 +87,8 @@ class PlaySession:
 
     def act(self, text: str) -> TurnReport:
         """Plays one turn from an action's name, or from the player's own words."""
+        if self.out:
+            self._back_up(self.out)
         report = take_turn(
             self.play,
             text,
@@ -130,7 +147,7 @@ class PlaySession:
         """Goes on from a save, which is given as its file or its folder."""
         if path.is_dir():
             path = path / SAVE_FILE
-        game = Game.load(path, self.cache).undone(turns_to_undo)
+        game = load_game(path, self.cache, turns_to_undo)
         self.play = Play.resume(self.play.world, game, origin=str(path))
         self._records_folder = path.parent
         if self.out:
@@ -141,6 +158,7 @@ class PlaySession:
         """Writes the save, the film and the report, and returns the session's result as JSON and as text."""
         files = {}
         if self.out:
+            self._back_up(self.out)
             files = write_episode(self.play, self.cache, self.out, self.terminal.monitor)
         is_draft = self.play.game.draft
         document = {
@@ -167,13 +185,27 @@ class PlaySession:
     def _film(self, turn: PendingTurn) -> Play:
         return self._episode(seeds={}).film(turn)
 
-    def _save_to(self, folder: Path) -> None:
-        make_output_folder(folder, self.cache)
+    def _move_to(self, folder: Path) -> None:
+        """Holds `folder` as the session's own, and lets go of the one before."""
+        if self._held_folder == folder.resolve():
+            return
+        new_hold = ExitStack()
+        new_hold.enter_context(hold_output_folder(folder, self.cache, "game"))
+        self._folder_hold.close()
+        self._folder_hold = new_hold
+        self._held_folder = folder.resolve()
+        self.out = folder
+
+    def _back_up(self, folder: Path) -> None:
         backup = back_up_save(folder, self.play.game)
         if backup:
             self.terminal.say(f"The game that was in {folder} is kept as {backup.name}.")
-        copy_records(self.play.game, source=self._records_folder or folder, target=folder)
-        save_game(self.play.game, folder, self.cache)
+
+    def _save_to(self, folder: Path) -> None:
+        with hold_output_folder(folder, self.cache, "game"):
+            self._back_up(folder)
+            copy_records(self.play.game, self._records_folder or folder, folder, self.cache)
+            save_game(self.play.game, folder, self.cache)
 
     def _run_command(self, name: str, argument: str) -> str:
         """Carries out a command such as `:undo 2`, and returns the reply. One that is not understood gets the help."""
@@ -192,7 +224,7 @@ class PlaySession:
             case ":branch" if argument:
                 folder = _typed_path(argument)
                 self._save_copy(folder)
-                self.out = folder
+                self._move_to(folder)
                 return f"Saved as {folder / SAVE_FILE}, where play goes on."
             case ":load" if argument:
                 self.load(_typed_path(argument))

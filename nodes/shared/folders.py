@@ -4,6 +4,8 @@ Names come from workflows, which people share, so no name may lead outside these
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import folder_paths
@@ -12,8 +14,10 @@ from comfy_api.latest import io, ui
 from ...backends.catalogue import File
 from ...backends.downloads import fingerprint
 from ...errors import InputError
-from ...media.files import path_inside
+from ...media.files import make_folder, path_inside
 from ...pipeline.cache import Cache
+from ...pipeline.folder_kinds import KindName
+from ...pipeline.result_folder import hold_folder, numbering_lock, remove_if_unused
 from ...state.values import Document
 
 ALWAYS_RERUN = float("nan")
@@ -96,10 +100,24 @@ def saved_fingerprint(folder: str | None, name: str | None) -> str | float:
 
 def save_numbered(document: Document, name: str) -> io.NodeOutput:
     """Saves a document under the next free number in the output folder, and returns its name as a node's output."""
-    *_, path = numbered_paths(user_folder("output"), name, ".json")
-    document.save(path, cache())
+    with numbering_lock(resolve_name(name.removesuffix(".json")).parent):
+        *_, path = numbered_paths(user_folder("output"), name, ".json")
+        document.save(path, cache())
     saved_name = display_name(path)
     return io.NodeOutput(saved_name, ui=ui.PreviewText(f"Saved as {saved_name}"))
+
+
+@contextmanager
+def hold_numbered_folder(name: str, kind: KindName) -> Iterator[Path]:
+    """Makes a result folder under the next free number in the output folder, and holds it."""
+    with numbering_lock(resolve_name(name).parent):
+        *_, folder = numbered_paths(user_folder("output"), name)
+        make_folder(folder)
+    try:
+        with hold_folder(folder, kind):
+            yield folder
+    finally:
+        remove_if_unused(folder)
 
 
 def model_path(file: File) -> Path:

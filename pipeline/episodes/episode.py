@@ -10,6 +10,7 @@ from ...media.images import Size
 from ...state.transition import Transition
 from ..loop import Backends
 from ..record import MAX_ATTEMPTS, Record, Settings
+from ..result_folder import hold_folder
 from ..results import run_film_shot
 from .preparation import prepare_transition
 from .turn import PendingTurn, take_turn
@@ -32,18 +33,19 @@ class Episode:
     def run(self, play: Play, actions: Sequence[str]) -> tuple[Play, list[str]]:
         """Plays a script, saving after every turn. Returns the game, and a description of what came of each line."""
         descriptions = []
-        for text in actions:
-            report = take_turn(
-                play,
-                text,
-                get_reasoner=lambda: self.backends.language_model,
-                film=self.film,
-                folder=self.folder,
-                cache=self.backends.cache,
-                monitor=self.monitor,
-            )
-            play = report.play
-            descriptions.append(report.describe())
+        with hold_folder(self.folder, "game"):
+            for text in actions:
+                report = take_turn(
+                    play,
+                    text,
+                    get_reasoner=lambda: self.backends.language_model,
+                    film=self.film,
+                    folder=self.folder,
+                    cache=self.backends.cache,
+                    monitor=self.monitor,
+                )
+                play = report.play
+                descriptions.append(report.describe())
         return play, descriptions
 
     def film(self, turn: PendingTurn, settings: Settings | None = None) -> Play:

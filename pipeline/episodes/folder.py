@@ -12,6 +12,7 @@ from ...media.video import write_video
 from ..cache import Cache
 from ..record import Record, Settings
 from ..reports.pages import write_report
+from ..result_folder import hold_folder
 from .replay import replay_film
 
 SAVE_FILE = "game.json"
@@ -34,15 +35,14 @@ def write_episode(play: Play, cache: Cache, folder: Path, monitor: Monitor = SIL
     save_path = folder / SAVE_FILE
     film_path = folder / FILM_FILE
     report_path = folder / REPORT_FILE
-    save_game(play.game, folder, cache)
-    if not any(play.game.clips()):
-        film_path.unlink(missing_ok=True)
-        report_path.unlink(missing_ok=True)
-        return {"save": save_path}
+    with hold_folder(folder, "game"):
+        save_game(play.game, folder, cache)
+        if not any(play.game.clips()):
+            return {"save": save_path}
 
-    write_video(film_path, *replay_film(play, Store(folder), monitor))
-    records = [record for _, record in _read_records(play.game, folder)]
-    write_report(report_path, records, play)
+        write_video(film_path, *replay_film(play, Store(folder), monitor))
+        records = [record for _, record in _read_records(play.game, folder)]
+        write_report(report_path, records, play)
     return {"film": film_path, "save": save_path, "report": report_path}
 
 
@@ -55,11 +55,12 @@ def back_up_save(folder: Path, game: Game) -> Path | None:
     if not save_path.is_file() or _continues_save(game, save_path):
         return None
     tag = digest(save_path.read_bytes().hex())[:_BACKUP_TAG_LENGTH]
-    film_path = folder / FILM_FILE
-    if film_path.is_file():
-        film_path.replace(folder / f"film-{tag}.mp4")
     backup_path = folder / f"game-{tag}.json"
     copy_file(save_path, backup_path)
+    film_path = folder / FILM_FILE
+    if film_path.is_file():
+        (folder / REPORT_FILE).unlink(missing_ok=True)  # It shows the film, and is written again with the next one.
+        film_path.replace(folder / f"film-{tag}.mp4")
     return backup_path
 
 
@@ -72,10 +73,34 @@ def _continues_save(game: Game, save_path: Path) -> bool:
     return game.turns[: len(saved_turns)] == saved_turns
 
 
-def copy_records(game: Game, source: Path, target: Path) -> None:
-    """Copies the records of a game's shots, with their frames and clips, from one folder to another."""
+def load_game(path: Path, cache: Cache, turns_to_undo: int = 0) -> Game:
+    """Reads a save, less its last turns, and copies its frames and clips into the cache.
+
+    The files of the turns that are undone are not needed, so a game can go on from before a clip that is lost.
+    """
+    saved_game = Game.read(path)
+    game = saved_game.undone(turns_to_undo)
+    for index, turn in enumerate(game.turns):
+        clips = [turn.clip] if turn.clip else []
+        try:
+            cache.take_from(Store(path.parent), turn.held_frames(), clips)
+        except InputError as error:
+            later_count = len(saved_game.turns) - index
+            raise InputError(f"Turn {index + 1}: {error} To go on from before it, undo {later_count}.") from error
+    return game
+
+
+def copy_records(game: Game, source: Path, target: Path, cache: Cache) -> None:
+    """Copies the records of a game's shots, with their frames and clips, from one folder to another or the same.
+
+    They go by way of the cache, so a damaged file is restored if either has it whole.
+    """
     for name, record in _read_records(game, source):
-        record.save(target / name, Store(source))
+        try:
+            cache.take_from(Store(source), record.held_frames(), record.clips())
+        except InputError as error:
+            raise InputError(f"{error} To go on without that turn's attempts, delete {source / name}.") from error
+        record.save(target / name, cache)
 
 
 def read_turn_settings(game: Game, folder: Path) -> list[Settings | None]:

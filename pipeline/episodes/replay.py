@@ -32,7 +32,7 @@ def replay_film(play: Play, store: Store, monitor: Monitor = SILENT) -> Film:
             continue
         follows_a_clip = index > 0 and turns[index - 1].clip is not None
         is_cut = turn.cut or not follows_a_clip
-        segments.append(Segment(store.clip_path(turn.clip), is_cut, partial(overlay_hud, index)))
+        segments.append(Segment(store.get_clip(turn.clip), is_cut, partial(overlay_hud, index)))
     if not segments:
         raise InputError("No turn of this game has been filmed yet.")
     return splice(segments, monitor)._replace(draft=play.game.draft)

@@ -7,10 +7,12 @@ from ...media.store import Store
 from ...memory.score import MemoryReport
 from .pages import write_page
 
+SCORE_FILE = "memory.json"
+
 
 def write_memory_report(report: MemoryReport, video_name: str, folder: Path, store: Store) -> Path:
     """Writes memory.json, memory.png and memory.html, and returns the page's path."""
-    report.score.save(folder / "memory.json", store)
+    report.score.save(folder / SCORE_FILE, store)
     write_png(folder / "memory.png", report.plot())
     page = folder / "memory.html"
     write_page(page, Path(__file__).with_name("memory.html"), video_name=video_name, report=report)
