@@ -1,10 +1,11 @@
 """Gives a font for text that is drawn on a picture, wraps the text to fit, and says what cannot be drawn."""
 
+import logging
 import sys
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from PIL import ImageFont
 
@@ -36,6 +37,14 @@ def _font_stack(size: int) -> FontStack:
 
 def missing_glyphs_note(texts: Iterable[str]) -> str:
     """Returns a sentence that says what to install so that these texts can be drawn, or '' if they all can."""
+    examples, remedy = _undrawable(texts)
+    if not examples:
+        return ""
+    return f"Pictures show {NO_FONT} in place of characters such as {' '.join(examples)}; to see them, {remedy}."
+
+
+def _undrawable(texts: Iterable[str]) -> tuple[list[str], str]:
+    """Returns a few of the characters in these texts that cannot be drawn, and what to do about them."""
     clusters: dict[str, None] = {}
     for text in texts:
         clusters.update(dict.fromkeys(split_clusters(_one_line(text))))
@@ -47,17 +56,23 @@ def missing_glyphs_note(texts: Iterable[str]) -> str:
         remedies.append(_FONTS_TO_INSTALL.get(sys.platform, "a font that has them, such as one of the Noto fonts"))
     if unshaped:
         remedies.append("the FriBiDi library, which Pillow needs to join and order letters")
-    if not remedies:
-        return ""
     examples = list(dict.fromkeys(without_font + unshaped))[:_MAX_EXAMPLES]
-    return (
-        f"Pictures show {NO_FONT} in place of characters such as {' '.join(examples)}; "
-        f"to see them, install {' and '.join(remedies)}, and start again."
-    )
+    return examples, f"install {' and '.join(remedies)}, and start again"
+
+
+@cache
+def _warn_once(remedy: str) -> None:
+    logging.getLogger(__name__).warning("Some text is drawn as %s. To see it, %s.", NO_FONT, remedy)
 
 
 def wrap_text(text: str, font: Font, width: float, max_lines: int) -> list[str]:
-    """Breaks text into lines no wider than `width`. If `max_lines` cannot hold it, the last ends in an ellipsis."""
+    """Breaks text into lines no wider than `width`. If `max_lines` cannot hold it, the last ends in an ellipsis.
+
+    Characters that cannot be drawn become '[no font]'. The first time, the log says what to install.
+    """
+    examples, remedy = _undrawable([text])
+    if examples:
+        _warn_once(remedy)
     lines: list[str] = []
     rest = drawable(_one_line(text))
     while rest and len(lines) < max_lines:

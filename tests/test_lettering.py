@@ -6,6 +6,7 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from PIL import Image, ImageDraw, features
 
+from worldstate.backends.draft import storyboard
 from worldstate.media import font_stack, fonts, lettering
 from worldstate.media.lettering import font_for, missing_glyphs_note, wrap_text
 
@@ -19,6 +20,7 @@ SIZE = 20
 def forget_fonts():
     for cached in (fonts._installed_fonts, fonts.font_with, font_stack._runs, lettering._font_stack):
         cached.cache_clear()
+    lettering._warn_once.cache_clear()
 
 
 @pytest.fixture
@@ -66,6 +68,13 @@ def test_without_a_font_a_message_is_drawn_and_the_note_says_what_to_install(ins
     assert drawn(text).tobytes() == drawn("A [no font] b").tobytes()
     note = missing_glyphs_note(["plain", text])
     assert character in note and "Noto" in note
+
+
+def test_a_caption_without_a_font_is_reported_once(install, caplog):
+    for caption in (CHINESE, EMOJI, "plain"):
+        storyboard(Image.new("RGB", (96, 64)), caption)
+    (message,) = caplog.messages
+    assert "[no font]" in message and "Noto" in message
 
 
 def test_each_character_gets_a_font_that_has_it_whatever_the_font_is_called(install, tmp_path):
