@@ -1,11 +1,13 @@
-"""Writes a story's HTML report, which shows each shot's keyframes, clips, states and attempts."""
+"""Writes a story's HTML report, which shows each shot's keyframes, words, takes, states and attempts."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ...pipeline.record import Record
 from ...pipeline.reports.pages import write_page
 from ...state.state import ENCLOSING, State
-from ..board import Panel, Storyboard
+from ..board import ShotTake, Storyboard
+from .captions import shot_details, shot_setting, shot_tags
 
 _TEMPLATE = Path(__file__).with_name("story.html")
 
@@ -13,10 +15,26 @@ _TEMPLATE = Path(__file__).with_name("story.html")
 def write_story_report(path: Path, board: Storyboard, draft: bool) -> None:
     """Writes the report to `path`, which is in the story's folder. `draft` puts a banner at its top."""
 
-    def read_records(panel: Panel) -> list[Record]:
-        return [Record.read(path.parent / name) for name in panel.records]
+    def read_records(names: Iterable[str]) -> list[Record]:
+        return [Record.read(path.parent / name) for name in names]
 
-    write_page(path, _TEMPLATE, board=board, draft=draft, read_records=read_records, in_shot=_in_shot)
+    def read_take_records(take: ShotTake) -> list[Record]:
+        # The film does not need an unused take's records, so the page only says when one is gone.
+        return read_records(name for name in take.records if (path.parent / name).is_file())
+
+    write_page(
+        path,
+        _TEMPLATE,
+        board=board,
+        draft=draft,
+        filmed=all(panel.clips for panel in board.shots),
+        read_records=read_records,
+        read_take_records=read_take_records,
+        in_shot=_in_shot,
+        shot_details=shot_details,
+        shot_setting=shot_setting,
+        shot_tags=shot_tags,
+    )
 
 
 def _in_shot(state: State) -> State:
