@@ -1,40 +1,57 @@
 """Carries a state through the shots of a story. It reads only the words, so a shot's state never depends on a seed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from ..backends.protocols import SILENT, Monitor, Reasoner
-from ..state.apply import apply_changes
-from ..state.changes import Show
-from ..state.concealment import concealing_host, propagate_hiding
-from ..state.state import CONCEALING, State, name_words
-from .appearance.looks import change_look
+from ..state.changes import Hide
+from ..state.concealment import propagate_hiding
+from ..state.state import Entity, State
+from .questions.rooms import is_room
 from .questions.things import find_things
-from .reading.answer_forms import CLAUSE, label_form, sentences_form
-from .reading.queries import relevant_ids, visible_ids
-from .reading.session import Readers, ReadingSession, ignore
+from .reading.answer_forms import CLAUSE
+from .reading.queries import people_in_view, relevant_ids, visible_ids
+from .reading.session import MAX_ASKED, ReadingSession
 from .reading.shot import CutReading, ShotOutcome, read_shot
+from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut, take_along
+from .scenes.looks import ask_looks_after_cut, describe_newcomers, follow_clothes, put_on_described_garments
+from .scenes.places import Place, Places, Setting, Whereabouts
+from .scenes.setting import Heading, PlaceFinder, ask_hours, is_close_shot
 
 MAX_REMEMBERED = 150
 """Past this many entities, a story forgets some of the things that it no longer shows."""
 
 _STEP = r"(?:\d[.)] )?(.+)"
 """Matches a step with or without its number, such as '1. He lifts the lid', and captures its text."""
-_ALREADY_PLACED = ".+ (?:is|are) already (?:there|here|in view|(?:in|on|at|by|with) the|inside|under|behind).*"
-"""Matches a sentence that gives a place and no look, such as 'Elena is already at the door'."""
-_ALREADY_LOOKS = "(.+?) (?:is|are) already (.+)"
-"""Matches 'Elena is already in a red dress', and captures the name and the look."""
+_NO_HEADING = Heading()
+
+
+class _Mention(NamedTuple):
+    """The last shot that named an entity, and the people who were in view as it ended."""
+
+    shot: str
+    people_ids: Sequence[str]
 
 
 class Continuity:
-    """A story's state, shot after shot.
+    """One timeline of a story, shot after shot: its present, or else its flashbacks.
 
     For each shot, call `cut_to` if it begins with a cut, then `play`, and then `accept` with the state to go on from.
     """
 
-    def __init__(self, state: State, reasoner: Reasoner, monitor: Monitor = SILENT) -> None:
+    def __init__(
+        self, state: State, reasoner: Reasoner, monitor: Monitor = SILENT, places: Places | None = None
+    ) -> None:
         self.state = state
         self.reasoner = reasoner
         self.monitor = monitor
+        self.places = places or Places()
+        self.scenery_ids: list[str] = []
+        """The things that the last cut shows only because they were left in its place."""
+        self._whereabouts = Whereabouts()
+        self._previous_shot = ""
+        self._mentions: dict[str, _Mention] = {}
         self._recent_ids: list[str] = []
         """Every entity, the last seen first."""
         self._offstage_ids: set[str] = set()
@@ -42,32 +59,105 @@ class Continuity:
         self._cut: CutReading | None = None
         """What the cut to the coming shot has asked already."""
 
-    def cut_to(self, action: str, opening: str = "") -> State:
-        """Cuts to a new view, in which only the entities of that shot are visible. Returns the state at its start.
+    @property
+    def setting(self) -> Setting:
+        """Where and when the story is now. There is none until `cut_to` or `begin_in` has been called."""
+        assert self._whereabouts.setting is not None
+        return self._whereabouts.setting
 
-        `opening` describes the shot's first frame.
+    def missing_fixtures(self) -> list[Entity]:
+        """Returns the things that were part of the present place's look, and have since been destroyed or moved."""
+        place = self.setting.place
+        fixtures = [entity for entity in self.state.entities if entity.id in place.fixture_ids]
+        missing = []
+        for fixture in fixtures:
+            is_elsewhere = self._whereabouts.place_of(self.state, fixture.id) not in (None, place)
+            if is_elsewhere or fixture.visibility == "gone":
+                missing.append(fixture)
+        return missing
+
+    def begin_in(self, action: str, heading: Heading = _NO_HEADING) -> None:
+        """Finds the setting of a first shot that is no cut, since it goes on from a picture of the user's."""
+        session = self._session()
+        finder = PlaceFinder(session, self.places, self._whereabouts, action, named_ids=visible_ids(self.state))
+        place = finder.after_cut(heading, previous_shot="")
+        self._whereabouts.go_to(place, heading.time_of_day or ask_hours(session, action).start)
+        self.accept(session.state)
+
+    def cut_to(self, action: str, opening: str = "", heading: Heading = _NO_HEADING) -> State:
+        """Cuts to a new view, and returns the state at its start. `opening` describes its first frame.
+
+        In view are the entities that the shot names and, unless it is a close one, whatever was left in its place.
         """
         shot = f"{opening} {action}".strip()
-        session = ReadingSession(self.reasoner, self.state, self.monitor)
+        session = self._session()
         named_ids = find_things(session, shot, relevant_ids(self.state, shot, self._recent_ids))
-        known_ids = [entity_id for entity_id in named_ids if self.state.get(entity_id)]
-        if known_ids:
-            _ask_looks_after_cut(session, shot, known_ids)
-        self._cut = CutReading(named_ids, session.latecomer_ids, session.setting)
+        finder = PlaceFinder(session, self.places, self._whereabouts, shot, named_ids)
+        place = finder.after_cut(heading, self._previous_shot)
+        named_ids = [entity_id for entity_id in named_ids if session.state.get(entity_id)]
+        if self._whereabouts.setting and self.setting.place != place:
+            self._leave_place(session)
+        self._whereabouts.go_to(place, heading.time_of_day or ask_hours(session, shot).start)
 
+        self._settle_looks(session, shot, named_ids)
+        self._cut = CutReading(named_ids, session.latecomer_ids, session.setting)
+        opening_ids = [entity_id for entity_id in named_ids if entity_id not in session.latecomer_ids]
+        return self.accept(self._first_view(session, shot, place, opening_ids))
+
+    def _session(self) -> ReadingSession:
+        return ReadingSession(self.reasoner, self.state, self.monitor)
+
+    def _leave_place(self, session: ReadingSession) -> None:
+        """Gives people the pockets and bags that would otherwise stay behind, with what is hidden in them."""
+        place = self.setting.place
+        things = self._whereabouts.things_left_in(session.state, place)
+        loose_things = [thing for thing in things if thing.id not in place.fixture_ids and thing.id in self._mentions]
+        hiding_places = [thing for thing in loose_things if session.state.concealed_by(thing.id)]
+        for thing in hiding_places[:MAX_ASKED]:
+            mention = self._mentions[thing.id]
+            people = [session.state.entity(person) for person in mention.people_ids if person in session.labels]
+            if people:
+                take_along(session, thing, mention.shot, people[:MAX_ASKED])
+
+    def _settle_looks(self, session: ReadingSession, shot: str, named_ids: Sequence[str]) -> None:
+        """Works out how those in a cut's first frame look, whether they are new or have changed since."""
+        seen_ids = [entity_id for entity_id in named_ids if self.state.get(entity_id)]
+        if seen_ids:
+            ask_looks_after_cut(session, shot, seen_ids)
+        new_ids = [entity_id for entity_id in named_ids if entity_id not in seen_ids]
+        describe_newcomers(session, shot, new_ids)
+        people_ids = [entity_id for entity_id in named_ids if session.state.entity(entity_id).type == "person"]
+        put_on_described_garments(session, new_ids, people_ids)
+
+    def _first_view(self, session: ReadingSession, shot: str, place: Place, opening_ids: Sequence[str]) -> State:
+        """Returns the state with only what the first frame after a cut shows in view."""
+        whereabouts = self._whereabouts
         unconcealed_ids = self._offstage_ids.union(visible_ids(session.state))
         self._offstage_ids = unconcealed_ids.difference(session.latecomer_ids)
-        state = _hide_everything(session.state)
-        for entity_id in named_ids:
-            if entity_id not in session.latecomer_ids:
-                state = _show_after_cut(state, entity_id, unconcealed_ids)
-        return self.accept(state)
+        state = hide_everything(session.state)
+        for entity_id in opening_ids:
+            if whereabouts.place_of(state, entity_id) not in (None, place):
+                state = leave_hosts_behind(state, entity_id, opening_ids, unconcealed_ids)
+
+        people_ids = {entity.id for entity in state.entities if entity.type == "person"}
+        absent_ids = people_ids.intersection(unconcealed_ids).difference(opening_ids)
+        for entity_id in opening_ids:
+            state = show_after_cut(state, entity_id, unconcealed_ids, absent_ids)
+
+        named_view_ids = visible_ids(state)
+        left_here = [thing for thing in whereabouts.things_left_in(state, place) if not thing.visible]
+        left_in_view = [thing for thing in left_here if thing.id in unconcealed_ids]
+        if left_in_view and not is_close_shot(session, shot):
+            for thing in left_in_view:
+                state = show_after_cut(state, thing.id, unconcealed_ids, absent_ids)
+        self.scenery_ids = [entity_id for entity_id in visible_ids(state) if entity_id not in named_view_ids]
+        return state.noting(*session.state.notes)
 
     def play(self, action: str) -> ShotOutcome:
-        """Returns what is true when the action ends. The story stays where it is until `accept` is called."""
+        """Returns what is true when the action ends. The state stays as it is until `accept` is called."""
         cut = self._cut
         self._cut = None
-        return read_shot(
+        outcome = read_shot(
             self.reasoner,
             self.state,
             action,
@@ -76,6 +166,35 @@ class Continuity:
             recent_ids=self._recent_ids,
             cut=cut,
         )
+        session = ReadingSession(self.reasoner, outcome.state, self.monitor)
+        named_ids = [entity_id for entity_id in outcome.named_ids if entity_id in session.labels]
+        new_ids = [entity_id for entity_id in named_ids if self.state.get(entity_id) is None]
+        describe_newcomers(session, action, new_ids)
+        follow_clothes(session, action, self.state, named_ids)
+        people_ids = [person.id for person in people_in_view(session.state)]
+        put_on_described_garments(session, new_ids, people_ids)
+        if self._whereabouts.setting:
+            self._follow_setting(session, action, outcome, is_cut=cut is not None)
+
+        self._previous_shot = action
+        self._mentions.update(dict.fromkeys(named_ids, _Mention(action, people_ids)))
+        return replace(outcome, state=session.state)
+
+    def _follow_setting(self, session: ReadingSession, action: str, outcome: ShotOutcome, is_cut: bool) -> None:
+        """Follows a shot in which the time of day changes, or the camera goes with someone into another place."""
+        place = self.setting.place
+        may_move_on = outcome.setting and outcome.camera_moves and not is_cut
+        if may_move_on and self.places.find(outcome.setting, action) != place and is_room(session, outcome.setting):
+            left_ids = [entity_id for entity_id in place.fixture_ids if entity_id in visible_ids(session.state)]
+            session.apply(*[Hide(entity=entity_id) for entity_id in left_ids])
+            self._offstage_ids.update(left_ids)
+            finder = PlaceFinder(session, self.places, self._whereabouts, action, outcome.named_ids)
+            place = finder.by_name(outcome.setting)
+
+        time_of_day = self.setting.time_of_day
+        if outcome.relights:
+            time_of_day = ask_hours(session, action).end or time_of_day
+        self._whereabouts.go_to(place, time_of_day)
 
     def accept(self, state: State) -> State:
         """Makes this the state that the story goes on from, and returns it, less any entities that are forgotten."""
@@ -88,13 +207,14 @@ class Continuity:
         kept = tuple(entity for entity in state.entities if entity.id not in forgotten_ids)
         self.state = propagate_hiding(state.but(entities=kept))
         self._recent_ids = [entity_id for entity_id in recent_ids if self.state.get(entity_id)]
+        self._whereabouts.record(self.state)
         return self.state
 
     def steps(self, action: str, count: int) -> list[str]:
         """Asks the reasoner to divide an action into `count` steps, and returns them. There may be fewer."""
         steps: list[str] = []
         form = rf"{CLAUSE}\.(\n{CLAUSE}\.){{{count - 1}}}"
-        session = ReadingSession(self.reasoner, self.state, self.monitor)
+        session = self._session()
         session.ask("steps", f"Action: {action}\nSteps: {count}", form, {_STEP: lambda step: steps.append(f"{step}.")})
         if not steps:
             return [action]
@@ -102,58 +222,6 @@ class Continuity:
             return steps
         last_step = " ".join(steps[count - 1 :])
         return [*steps[: count - 1], last_step]
-
-
-def _ask_looks_after_cut(session: ReadingSession, shot: str, known_ids: Sequence[str]) -> None:
-    """Asks how known entities look when the shot begins, since a cut may skip a change of clothes."""
-    labels = session.labels
-
-    def read_look(name: str, look: str) -> None:
-        entity = labels.find(name)
-        # A look must come from the shot's own words. Whether a thing is open is left to the shot's action.
-        words = name_words(look)
-        if look not in ("open", "closed") and words and words[-1] in name_words(shot):
-            change_look(session, entity, look)
-
-    names = labels.of(known_ids)
-    question = f"Names: {', '.join(names)}\nShot: {shot}\nWhat is true at the start?"
-    form = sentences_form(f"{label_form(names)} (is|are) already {CLAUSE}", max_sentences=2)
-    readers: Readers = {_ALREADY_PLACED: ignore, _ALREADY_LOOKS: read_look}
-    session.ask("opening", question, form, readers)
-
-
-def _hide_everything(state: State) -> State:
-    entities = []
-    for entity in state.entities:
-        if entity.visible:
-            entity = entity.with_facts("inferred", visibility="hidden")
-        entities.append(entity)
-    return state.but(entities=tuple(entities))
-
-
-def _show_after_cut(state: State, entity_id: str, unconcealed_ids: Collection[str]) -> State:
-    """Shows an entity with its hosts, and with whatever lay openly in or on those. One that was put away stays hidden.
-
-    `unconcealed_ids` are the entities that were in view when their scene was last shown.
-    """
-    if _is_put_away(state, entity_id, unconcealed_ids) or state.entity(entity_id).visibility != "hidden":
-        return state
-    outermost_first = [*reversed(state.hosts(entity_id)), entity_id]
-    for host_id in outermost_first:
-        content_ids = [relation.subject for relation in state.contents(host_id) if relation.subject in unconcealed_ids]
-        for shown_id in (host_id, *content_ids):
-            if not concealing_host(state, shown_id):
-                state = apply_changes(state, [Show(entity=shown_id)], "inferred")
-    return state
-
-
-def _is_put_away(state: State, entity_id: str, unconcealed_ids: Collection[str]) -> bool:
-    """Returns whether the entity, or one of its hosts, is in a hiding place and could not be seen there."""
-    for inner_id in (entity_id, *state.hosts(entity_id)):
-        placement = state.placement(inner_id)
-        if placement and placement.predicate in CONCEALING and inner_id not in unconcealed_ids:
-            return True
-    return False
 
 
 def _ids_to_forget(state: State, recent_ids: Sequence[str]) -> list[str]:

@@ -16,6 +16,7 @@ from ..scene.motion import render_staging, render_still
 from ..state.scene import Staging
 from .catalogue import catalogue
 from .protocols import EditRequest, Monitor, Rendering, RenderRequest
+from .sketches import colour_of, draw_sketch
 
 _TEXT_HEIGHTS_PER_SIDE = 26
 _INSETS_PER_WIDTH = 4.6
@@ -33,8 +34,6 @@ _CARD_TEXT_TOP = 0.6
 _CARD_TEXT_WIDTH = 0.92
 _CARD_LINE_HEIGHT = 0.125
 
-_LINE_UP_CENTRE = 0.6
-"""How far down the frame the row of cards stands."""
 _BLEND_SPEED = 2.5
 """The blend is complete two fifths of the way through a clip, which leaves time to read the caption."""
 
@@ -71,10 +70,8 @@ def _draw_caption(board: Picture, caption: str, text_size: float) -> None:
 
 def _name_card(picture: Picture, name: str) -> Picture:
     """Returns a stand-in for an entity's portrait: its name, under its picture or on a colour of its own."""
-    hue = int(digest(name)[:4], 16) % 360
-    card = Image.new("RGB", (_CARD_SIDE, _CARD_SIDE), f"hsl({hue}, 45%, 42%)")
-    is_blank = len(picture.getcolors(maxcolors=1) or ()) == 1
-    if not is_blank:
+    card = Image.new("RGB", (_CARD_SIDE, _CARD_SIDE), colour_of(name))
+    if not _is_blank(picture):
         card.paste(ImageOps.fit(picture, card.size))
 
     draw = ImageDraw.Draw(card)
@@ -86,37 +83,41 @@ def _name_card(picture: Picture, name: str) -> Picture:
     return card
 
 
-def _line_up(frame: Picture, references: tuple[Picture, ...]) -> Picture:
-    """Returns a stand-in for a new view: the pictures of those who are in it, in a row."""
-    view = frame.convert("RGB")
-    tallest = view.height * 2 // 5
-    widest = view.width // (len(references) + 1)
-    side = max(1, min(tallest, widest))
-    centre_y = round(view.height * _LINE_UP_CENTRE)
-    for index, reference in enumerate(references):
-        card = ImageOps.contain(reference, (side, side))
-        centre_x = view.width * (2 * index + 1) // (2 * len(references))
-        view.paste(card, (centre_x - card.width // 2, centre_y - card.height // 2))
-    return view
+def _backdrop(frame: Picture, name: str) -> Picture:
+    """Returns a stand-in for a place: a colour of its own, or the picture that there is of it already."""
+    if _is_blank(frame):
+        return Image.new("RGB", frame.size, colour_of(name))
+    return frame
+
+
+def _is_blank(picture: Picture) -> bool:
+    return picture.getcolors(maxcolors=1) is not None
 
 
 class DraftEditor:
     """An editor that draws a stand-in for each picture instead of following the instruction."""
 
     name = "draft-editor"
-    identity = digest(name)
+    identity = digest(name, "sketches")
     draft = True
 
     def __init__(self) -> None:
         self.max_references = catalogue().model(self.name).max_references
 
     def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
-        """Returns a name card for a portrait, a line-up for a new scene, and a storyboard for a change."""
+        """Returns a name card for a portrait, a sketch for a story's keyframe, and a storyboard for a change."""
         if request.purpose == "portrait":
             return _name_card(request.frame, request.caption)
+        if request.purpose == "place":
+            return _backdrop(request.frame, request.caption)
+        frame = request.frame
+        insets = request.references
+        if request.sketch:
+            frame = draw_sketch(frame, request.sketch)
+            insets = ()
         if request.purpose == "scene":
-            return _line_up(request.frame, request.references)
-        return storyboard(request.frame, request.caption, request.references)
+            return frame
+        return storyboard(frame, request.caption, insets)
 
 
 class DraftRenderer:

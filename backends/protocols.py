@@ -33,8 +33,8 @@ Part = str | Picture
 Choice = tuple[Sequence[Part], Sequence[str]]
 """A question and its options."""
 
-Purpose = Literal["change", "scene", "portrait"]
-"""What an edit makes: the end of a shot, the first frame of a new view, or one entity's reference picture."""
+Purpose = Literal["change", "scene", "portrait", "place"]
+"""What an edit makes: the end of a shot, the first frame of a new view, one entity's portrait, or an empty place."""
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -128,6 +128,16 @@ def threshold_of(vlm: VLM | None) -> float:
 
 
 @dataclass(frozen=True)
+class Sketch:
+    """What a story's keyframe has in it, for an editor that draws stand-ins."""
+
+    setting: str
+    in_view: tuple[tuple[str, Picture | None], ...]
+    """A phrase for each entity, with the user's picture of it if there is one."""
+    hidden: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class EditRequest:
     """Everything that an editor is given to paint one picture."""
 
@@ -141,6 +151,7 @@ class EditRequest:
     seed: int
     purpose: Purpose = "change"
     """What the picture is for. A draft editor goes by this, since it cannot follow the instruction."""
+    sketch: Sketch | None = None
 
 
 class Editor(Protocol):

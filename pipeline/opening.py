@@ -1,4 +1,4 @@
-"""Makes the first frame of a film, or of a shot after a cut."""
+"""Makes the first frame of an episode, or of a turn after a cut."""
 
 from pathlib import Path
 
@@ -18,6 +18,11 @@ _EDIT_IMAGE = "Edit Picture 1 so that this is true of it, and keep all else:"
 _PAINT_SCENE = "Picture 1 is a plain 3D layout. Keep its camera and positions, and paint it as this finished scene:"
 _REPLACE_BLANK = "Replace the blank Picture 1 with this scene:"
 _BLANK_COLOUR = (96, 104, 120)
+
+
+def blank_frame(size: Size) -> Picture:
+    """Returns the plain picture that an editor is given when there is nothing to paint on."""
+    return Image.new("RGB", size, _BLANK_COLOUR)
 
 
 def first_frame(
@@ -46,7 +51,7 @@ def first_frame(
         if not can_paint_over:
             return base
     else:
-        base = Image.new("RGB", size, _BLANK_COLOUR)
+        base = blank_frame(size)
         task = _REPLACE_BLANK
     if editor is None:
         raise InputError("There is no image or scene to start from, so an editor is needed to paint the first frame.")

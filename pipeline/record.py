@@ -191,7 +191,8 @@ class Record(Document):
         """What is wrong with the best still and the best take, a sentence for each."""
         flags = []
         if self.stills and self.still.failures:
-            flags.append(f"The future frame failed: {' '.join(self.still.failures)}")
+            picture = "first frame" if self.transition.opens_scene else "future frame"
+            flags.append(f"The {picture} failed: {' '.join(self.still.failures)}")
         if self.takes and self.take.failures:
             flags.append(f"The clip failed: {' '.join(self.take.failures)}")
         return flags

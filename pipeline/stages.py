@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Purpose, Renderer, RenderRequest
+from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Purpose, Renderer, RenderRequest, Sketch
 from ..errors import InputError, ModelError
 from ..judge.cuts import CutFinder
 from ..judge.observe import observe
@@ -16,7 +16,7 @@ from ..scene.motion import render_still
 from ..state.checklist import Verdict
 from ..state.scene import Staging
 from ..state.state import State
-from ..state.transition import Transition
+from ..state.transition import FrameContents, Transition
 from ..state.words import as_sentence
 from .cache import Cache
 from .capabilities import capabilities_of
@@ -38,16 +38,27 @@ def paint(
     seed: int,
     monitor: Monitor,
     purpose: Purpose = "change",
+    contents: FrameContents | None = None,
 ) -> str:
     """Calls the editor, unless the cache has its result, and returns the hash of the picture."""
-    reference_pictures = tuple(cache.get(reference) for reference in references)
-    request = EditRequest(frame, reference_pictures, instruction, caption, seed, purpose)
 
     def edit() -> str:
+        reference_pictures = tuple(cache.get(reference) for reference in references)
+        sketch = _sketch_of(cache, contents) if contents else None
+        request = EditRequest(frame, reference_pictures, instruction, caption, seed, purpose, sketch)
         return cache.put(editor.edit(request, monitor))
 
     key = digest("edit", editor.identity, image_hash(frame), references, instruction, caption, seed)
+    if contents and not capabilities_of(editor).can_carry_on:
+        # A real editor ignores the contents, so a change to what is hidden elsewhere must not make it paint again.
+        key = digest(key, contents.model_dump())
     return cache.get_or_compute(key, edit, files=lambda painted: [cache.frame_path(painted)])
+
+
+def _sketch_of(store: Store, contents: FrameContents) -> Sketch:
+    pictures = {phrase: store.get(frame) for phrase, frame in contents.pictures.items()}
+    in_view = tuple((phrase, pictures.get(phrase)) for phrase in contents.in_view)
+    return Sketch(contents.setting, in_view, contents.hidden)
 
 
 def layout_frame(store: Store, transition: Transition) -> str | None:
@@ -69,9 +80,13 @@ def edit_still(
     """Paints one attempt at the future frame, and aligns it with the boundary frame that it was painted on."""
     boundary = transition.before.boundary(cache)
     instruction, references = transition.edit_brief(editor.max_references, layout)
-    painted = paint(editor, cache, boundary, references, instruction, _caption(transition), seed, monitor)
+    purpose: Purpose = "scene" if transition.opens_scene else "change"
+    caption = _caption(transition)
+    painted = paint(
+        editor, cache, boundary, references, instruction, caption, seed, monitor, purpose, transition.contents
+    )
     attempt = Still(frame=painted, seed=seed, draft=editor.draft, instruction=instruction)
-    if not capabilities_of(editor).can_measure:
+    if transition.opens_scene or not capabilities_of(editor).can_measure:
         return attempt
 
     registration = register(boundary, cache.get(painted), transition.camera_moves)

@@ -95,6 +95,12 @@ class FrameContents(Value):
     """Phrases such as 'the key held by Mara'."""
     hidden: tuple[str, ...] = ()
     """Phrases such as 'the ring inside the box'."""
+    pictures: FrozenMap[FrameHash] = Field(default_factory=dict)
+    """The user's own pictures of those in view, by their phrases."""
+
+    def held_frames(self) -> Iterator[str]:
+        """Yields the hash of each picture."""
+        yield from self.pictures.values()
 
 
 class Opening(Value):
@@ -160,6 +166,10 @@ class Transition(Document):
     """Whether the light, or the colour of the whole picture, is meant to change."""
     cut: bool = False
     """Whether it starts on a new frame, and not on the last shot's."""
+    opens_scene: bool = False
+    """Whether it only paints the first frame after a cut, on the picture of a place. It is never rendered."""
+    contents: FrameContents | None = None
+    """In a story, what its end frame has in it. A draft editor draws this."""
     staging: Staging | None = None
     watch: tuple[Watch, ...] = ()
 

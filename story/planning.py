@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..agent.continuity import Continuity
 from ..agent.parse import DEFAULT_FRAME_COUNT, Shot, parse
+from ..agent.scenes.cast import declare
 from ..backends.canvas import DEFAULT_SIZE
 from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
@@ -17,11 +18,12 @@ from ..media.video import sample_frames
 from ..pipeline.cache import CachedReasoner
 from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
-from ..state.state import Entity, State, new_id
+from ..state.state import State
 from .board import Storyboard
 from .directions import Direction
 from .keyframes.painting import KeyframePainter
 from .keyframes.pins import Pins
+from .keyframes.place_pictures import PlacePictures
 from .keyframes.portraits import Portraits
 from .script import Script
 from .shot_states import ShotPlan, StateTracker
@@ -85,22 +87,24 @@ def plan_storyboard(
     history = _history_frames(story, cache)
     start_frame = history[-1] if history else None
 
-    cast_state, cast_pictures = _cast_as_state(story.cast, cache)
+    cast_state, cast_pictures = _cast_as_state(story, cache)
     continuity = Continuity(cast_state, reasoner, monitor)
     if history and backends.vlm:
         # The first prompt only names the things to look for, since it has not happened yet.
         shots = [Shot(history, story.script.shots[0].prompt)]
         continuity.accept(parse(backends.vlm, cache, shots, continuity.state, False, monitor, reasoner))
-    tracker = StateTracker(continuity, reasoner, monitor, default_seed=settings.seed, has_history=bool(history))
-    plans = tracker.plan_shots(story.script, story.directions)
+    tracker = StateTracker(continuity, default_seed=settings.seed, has_history=bool(history))
+    plans = tracker.plan_shots(story.script, story.directions, [shot_pins.as_filmed for shot_pins in pins])
 
+    style = story.script.style
     painter = KeyframePainter(
         backends=backends,
         editor=editor,
-        portraits=Portraits(editor, cache, story.script.style, settings.seed, monitor, cast_pictures),
+        portraits=Portraits(editor, cache, style, settings.seed, monitor, cast_pictures),
+        place_pictures=PlacePictures(editor, cache, style, settings.seed, size, monitor, cast_pictures),
         continuity=continuity,
         settings=settings,
-        style=story.script.style,
+        style=style,
         max_steps=story.max_steps,
         canvas=canvas,
         size=size,
@@ -133,17 +137,15 @@ def _history_frames(story: Story, store: Store) -> list[Picture]:
     return []
 
 
-def _cast_as_state(cast: Mapping[str, Picture], store: Store) -> tuple[State, dict[str, str]]:
-    """Returns a state with a hidden entity for each of the cast, and the hash of each one's picture by its id."""
+def _cast_as_state(story: Story, store: Store) -> tuple[State, dict[str, str]]:
+    """Returns a state with a hidden entity for each of the cast, and the hashes of the user's pictures by their ids."""
     state = State()
+    for member in story.script.cast:
+        state, _ = declare(state, member.name, member.look)
     pictures: dict[str, str] = {}
-    for label, picture in cast.items():
+    for label, picture in story.cast.items():
         name, _, look = (part.strip() for part in label.partition(":"))
-        if not name:
-            raise InputError("A reference picture has no name. Give the one that the script calls it by.")
-        # Whether it is a person is settled when the reasoner first lists it.
-        entity = Entity(id=new_id(name, pictures), name=name, visibility="hidden")
-        state = state.with_entity(entity.with_facts("user", appearance=look))
+        state, entity = declare(state, name, look, distinct_ids=pictures)
         pictures[entity.id] = store.put(picture)
     return state, pictures
 
@@ -152,6 +154,7 @@ def _unused_picture_notes(cast_ids: Iterable[str], plans: Sequence[ShotPlan]) ->
     """Returns a note for each of the cast that no shot shows or puts anywhere, which suggests a misspelt name."""
     used_ids: set[str] = set()
     for plan in plans:
+        used_ids.update((plan.setting.place.cast_id, plan.end_setting.place.cast_id))
         used_ids.update(entity.id for entity in (*plan.before.entities, *plan.after.entities) if entity.visible)
         used_ids.update(relation.subject for relation in plan.after.relations)
     unused_ids = [entity_id for entity_id in cast_ids if entity_id not in used_ids]

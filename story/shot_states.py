@@ -1,15 +1,23 @@
 """Follows the state of a story's world from shot to shot. This needs only the reasoner, and paints nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..agent.continuity import Continuity
+from ..agent.reading.session import ReadingSession
+from ..agent.scenes.cast import declare, with_identities_of
+from ..agent.scenes.places import Setting
+from ..agent.scenes.setting import Heading, goes_back_in_time
 from ..agent.writing.ending import write_ending
-from ..backends.protocols import Monitor, Reasoner
 from ..state.corrections import correct
 from ..state.state import State
+from ..state.words import noun_phrase
+from .dialogue import with_speakers, with_writing_restored
 from .directions import Direction
 from .script import Script, ScriptShot
+
+AsFilmed = Callable[[State, State], State]
+"""Takes the states before and after a shot, and corrects the second to what its clip shows."""
 
 
 @dataclass(frozen=True)
@@ -17,76 +25,144 @@ class ShotPlan:
     """A shot that is decided but not yet painted."""
 
     shot: ScriptShot
-    """The shot with its directions applied."""
+    """The shot with its directions applied, and with its cut, its timeline and its speakers decided."""
     script_prompt: str
     """Its prompt as the script has it."""
     seed: int
     before: State
     after: State
+    setting: Setting
+    """Where and when it begins."""
+    end_setting: Setting
+    scenery_ids: tuple[str, ...]
+    """The things in a cut's first frame that the shot does not name. They were left in its place."""
+    missing_fixtures: tuple[str, ...]
+    """Phrases for the things that the picture of its place has, and that are no longer there."""
     camera_moves: bool
     relights: bool
     ends_on: str
     """The end picture in words."""
     notes: tuple[str, ...]
-    """What the reasoner did not understand of it."""
+    """What the reasoner did not understand of it, or decided without the script's saying so."""
 
 
-@dataclass(frozen=True)
+def directed_action(shot: ScriptShot) -> str:
+    """Returns the shot's prompt, after its camera direction if it has one."""
+    if not shot.camera:
+        return shot.prompt
+    return f"{shot.camera.rstrip('.')}. {shot.prompt}"
+
+
 class StateTracker:
-    """Plans a story's shots in order, each from the state that the one before leaves."""
+    """Plans a story's shots in order, each from the state that the last one in its timeline leaves.
 
-    continuity: Continuity
-    reasoner: Reasoner
-    monitor: Monitor
-    default_seed: int
-    has_history: bool
-    """Whether the user gave a first image or clip, which the first shot then goes on from."""
+    `has_history` says whether the user gave a first image or clip, which the first shot then goes on from.
+    """
 
-    def plan_shots(self, script: Script, directions: Sequence[Direction]) -> list[ShotPlan]:
+    def __init__(self, present: Continuity, default_seed: int, has_history: bool) -> None:
+        self._present = present
+        self._past = Continuity(State(), present.reasoner, present.monitor, present.places)
+        self._default_seed = default_seed
+        self._has_history = has_history
+        self._is_in_flashback = False
+
+    def plan_shots(
+        self, script: Script, directions: Sequence[Direction], as_filmed: Sequence[AsFilmed | None]
+    ) -> list[ShotPlan]:
         """Returns a plan for each shot of the script."""
         plans = []
-        for index, (script_shot, direction) in enumerate(zip(script.shots, directions, strict=True)):
-            self.monitor.report("Following the state", index, len(directions))
-            plans.append(self._plan_shot(index, script_shot, direction))
+        for index, script_shot in enumerate(script.shots):
+            self._present.monitor.report("Following the state", index, len(script.shots))
+            plans.append(self._plan_shot(index, script_shot, directions[index], as_filmed[index]))
         return plans
 
-    def _directed_shot(self, index: int, shot: ScriptShot, direction: Direction) -> ScriptShot:
-        """Returns the shot with the user's prompt, if there is one, and with its cut decided."""
-        if direction.prompt:
-            shot = shot.but(prompt=direction.prompt, opening="")
-        if direction.first:
-            return shot.but(cut=True)
-        if index == 0:
-            return shot.but(cut=not self.has_history)
-        return shot
-
-    def _plan_shot(self, index: int, script_shot: ScriptShot, direction: Direction) -> ShotPlan:
-        continuity = self.continuity
+    def _plan_shot(
+        self, index: int, script_shot: ScriptShot, direction: Direction, as_filmed: AsFilmed | None
+    ) -> ShotPlan:
+        questions = self._session(State(turn=index))
         shot = self._directed_shot(index, script_shot, direction)
+        shot = with_writing_restored(questions, shot)
+        shot = self._with_timeline(questions, index, shot)
+        action = directed_action(shot)
         origin = f"Shot {index + 1}'s corrections, in the story's directions"
-        continuity.accept(continuity.state.but(turn=index))
-        earlier_notes = continuity.state.notes
 
-        before = continuity.state
+        continuity = self._enter_timeline(index, shot)
+        earlier_notes = continuity.state.notes
+        heading = Heading(shot.place, shot.time_of_day)
         if shot.cut:
-            before = continuity.cut_to(shot.prompt, shot.opening)
-        before = correct(before, "\n".join(direction.before), origin, conceal=True)
+            continuity.cut_to(action, shot.opening, heading)
+        elif index == 0:
+            continuity.begin_in(action, heading)
+        setting = continuity.setting
+        missing_fixtures = tuple(noun_phrase(entity) for entity in continuity.missing_fixtures())
+        before = correct(continuity.state, "\n".join(direction.before), origin, conceal=True)
         before = continuity.accept(before)
 
-        outcome = continuity.play(shot.prompt)
-        after = correct(outcome.state, "\n".join(direction.after), origin, conceal=True)
-        ends_on = write_ending(self.reasoner, before, after, shot.prompt, self.monitor)
+        outcome = continuity.play(action)
+        after = outcome.state
+        if as_filmed:
+            after = as_filmed(before, after)
+        after = correct(after, "\n".join(direction.after), origin, conceal=True)
         continuity.accept(after)
+        shot = with_speakers(self._session(after), shot)
+        ends_on = write_ending(continuity.reasoner, before, after, shot.prompt, continuity.monitor)
 
+        new_notes = [note for note in after.notes if note not in earlier_notes]
         return ShotPlan(
             shot=shot,
             script_prompt=script_shot.prompt,
-            seed=direction.seed_or(self.default_seed),
+            seed=direction.seed_or(self._default_seed),
             # With the earlier prompts in its states, a shot would be filmed again whenever one of them is edited.
             before=before.but(prompts=()),
             after=after.but(prompts=()),
+            setting=setting,
+            end_setting=continuity.setting,
+            scenery_ids=tuple(continuity.scenery_ids) if shot.cut else (),
+            missing_fixtures=missing_fixtures,
             camera_moves=outcome.camera_moves,
             relights=outcome.relights,
             ends_on=ends_on,
-            notes=tuple(note for note in after.notes if note not in earlier_notes),
+            notes=(*questions.state.notes, *new_notes),
         )
+
+    def _session(self, state: State) -> ReadingSession:
+        return ReadingSession(self._present.reasoner, state, self._present.monitor)
+
+    def _directed_shot(self, index: int, shot: ScriptShot, direction: Direction) -> ScriptShot:
+        """Returns the shot with what the user's directions change, and with its cut decided."""
+        if direction.prompt:
+            shot = shot.but(prompt=direction.prompt, opening="", quotations=())
+        if direction.seconds is not None:
+            shot = shot.but(seconds=direction.seconds)
+        if direction.end_frame is not None:
+            shot = shot.but(end_frame=direction.end_frame)
+        if direction.first:
+            return shot.but(cut=True)
+        if index == 0:
+            return shot.but(cut=not self._has_history)
+        return shot
+
+    def _with_timeline(self, session: ReadingSession, index: int, shot: ScriptShot) -> ScriptShot:
+        """Decides whether the shot is a flashback. One that the script does not mark lasts until the next cut."""
+        if shot.flashback is not None:
+            changes_timeline = index > 0 and shot.flashback != self._is_in_flashback
+            return shot.but(cut=shot.cut or changes_timeline)
+        if index == 0 or not shot.cut:
+            return shot.but(flashback=self._is_in_flashback)
+        flashback = goes_back_in_time(session, shot.prompt)
+        if flashback:
+            session.note("it is read as a flashback, up to the next cut. Write FLASHBACK and END FLASHBACK to be sure.")
+        return shot.but(flashback=flashback)
+
+    def _enter_timeline(self, index: int, shot: ScriptShot) -> Continuity:
+        """Returns the shot's timeline, with those whom the shot introduces in its state."""
+        self._is_in_flashback = bool(shot.flashback)
+        continuity = self._present
+        state = self._present.state
+        if shot.flashback:
+            continuity = self._past
+            state = with_identities_of(self._past.state, self._present.state)
+        for member in shot.introduces:
+            state, _ = declare(state, member.name, member.look, in_flashback=self._is_in_flashback)
+        continuity.accept(state.but(turn=index))
+        return continuity

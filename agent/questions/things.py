@@ -19,10 +19,12 @@ _NOT_THINGS = ("", "nobody", "none", "nothing", "camera")
 
 _COMMA = re.compile(r",(?![0-9]{3}\b)")
 """Matches the comma in 'cup, box', but not the one in '1,200 coins'."""
-_ANOTHER = "another|an? (?:different|second)"
+ANOTHER = "another|an? (?:different|second)"
 """Matches the words that bring in a second thing of a kind, as in 'a different drawer'."""
-_A_OR_ANOTHER = f"an?|{_ANOTHER}"
+_A_OR_ANOTHER = f"an?|{ANOTHER}"
 """Matches those words, or a plain 'a' or 'an'."""
+_NAME_WITH_LOOK = re.compile(r" *(?P<name>[A-Z]\w+(?: [A-Z]\w+)*) (?P<look>(?:in|wearing) .+)")
+"""Matches a proper name with clothes, such as 'Priya in a green raincoat'. The name outlasts them."""
 _SPELT_OUT_GROUP = re.compile(r"(?P<lead>[^.:;!?]+): (?P<items>[^.:;!?]+, [^.:;!?]+)")
 """Matches a list after a colon, such as 'He has three tools: a saw, a file and an awl'."""
 
@@ -129,14 +131,30 @@ class _ThingsReader:
         for phrase in _COMMA.split(names)[:MAX_THINGS]:
             if not _names_something(phrase, self._shot):
                 continue
-            entities = _find_same(self._earlier_labels, phrase, self._shot, new_article=_ANOTHER)
+            name, look = _split_look(phrase) if kind == "person" else (phrase, "")
+            entities = _find_same(self._earlier_labels, name, self._shot, new_article=ANOTHER)
             if not entities:
-                entities = [add_thing(self._session, phrase, self._shot, kind)]
+                entities = [self._add(name, look, kind)]
             for entity in entities:
                 self.named_ids.append(entity.id)
                 has_default_type = entity.type == "object" and "type" not in entity.sources
                 if kind == "person" and has_default_type:
                     self._session.set_entity(entity.with_facts("inferred", type=kind))
+
+    def _add(self, name: str, look: str, kind: EntityKind) -> Entity:
+        entity = add_thing(self._session, name, self._shot, kind)
+        if look:
+            entity = entity.with_facts("inferred", appearance=look)
+            self._session.set_entity(entity)
+        return entity
+
+
+def _split_look(phrase: str) -> tuple[str, str]:
+    """Returns a person's name, and the clothes that follow it if it is a proper one."""
+    match = _NAME_WITH_LOOK.fullmatch(phrase)
+    if match is None:
+        return phrase, ""
+    return match["name"], match["look"]
 
 
 def _names_something(phrase: str, shot: str) -> bool:

@@ -47,6 +47,10 @@ class ShotOutcome:
     state: State
     camera_moves: bool = False
     relights: bool = False
+    named_ids: Sequence[str] = ()
+    """The entities that the shot names."""
+    setting: str = ""
+    """The place that it names, if any."""
 
 
 def read_shot(
@@ -97,7 +101,7 @@ def read_shot(
 
     state = clear_refilled_places(session.state)
     state = remember_prompt(state, shot, named_ids)
-    return ShotOutcome(state, camera_moves=camera.moves, relights=relights)
+    return ShotOutcome(state, camera.moves, relights, named_ids, session.setting)
 
 
 def _find_entities(

@@ -25,9 +25,7 @@ def build_transition(
     ending = ends_on or plain_ending(difference)
     # If nothing appears or changes, a plain ending only lists the background, which the editor need not be told.
     editor_ending = ending if difference.shown or ends_on else ""
-    video_prompt = as_sentence(action)
-    if difference.shown and ending:
-        video_prompt += f" The shot ends like this: {ending}"
+    video_prompt = f"{as_sentence(action)} {ending_for_renderer(difference, ending)}".strip()
     return Transition(
         before=before,
         after=after,
@@ -43,6 +41,13 @@ def build_transition(
         camera_moves=camera_moves,
         relights=relights,
     )
+
+
+def ending_for_renderer(difference: Difference, ending: str) -> str:
+    """Returns the sentences that tell a video model how the shot ends, or '' if nothing appears or changes."""
+    if difference.shown and ending:
+        return f"The shot ends like this: {ending}"
+    return ""
 
 
 def _reference_images(difference: Difference) -> tuple[ReferenceImage, ...]:
@@ -77,10 +82,15 @@ def _action_for_editor(state: State, action: str, relights: bool) -> str:
 
     If the light changes, the action's other clauses are kept, since only they say how.
     """
+    if names_hidden_entity(state, action) and not relights:
+        return ""
+    return clauses_naming_nothing_hidden(state, action)
+
+
+def clauses_naming_nothing_hidden(state: State, action: str) -> str:
+    """Returns the action without those of its clauses that name a hidden entity."""
     if not names_hidden_entity(state, action):
         return action
-    if not relights:
-        return ""
     clauses = [clause for clause in _CLAUSE_END.split(action) if clause]
     return ", ".join(clause for clause in clauses if not names_hidden_entity(state, clause))
 

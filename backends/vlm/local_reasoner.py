@@ -15,7 +15,7 @@ from .files import find_reasoner
 from .local_model import LocalModel, MakeRoom
 from .text_reader import Cursor, advance
 
-MAX_CACHED_PROMPTS = 36
+MAX_CACHED_PROMPTS = 48
 """Room for every prompt file and a few games. Past that, the one that was used longest ago is read again if needed."""
 
 _QUESTION_PLACEHOLDER = "\ue000"

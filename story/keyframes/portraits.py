@@ -40,6 +40,18 @@ class Portraits:
     user_pictures: dict[str, str]
     """The hashes of the user's own pictures, by entity id."""
     _originals: dict[str, _Original] = field(default_factory=dict)
+    _sightings: dict[str, str] = field(default_factory=dict)
+    """For an entity that was painted without a portrait, the first picture that has it."""
+
+    def seen_in(self, frame: str, entity_ids: Iterable[str]) -> None:
+        """Notes a picture that shows these entities. One that has no portrait yet will get it from there."""
+        for entity_id in entity_ids:
+            self._sightings.setdefault(entity_id, frame)
+
+    def has_look(self, entity: Entity) -> bool:
+        """Returns whether some picture shows the entity already, so that a new one must match it."""
+        has_portrait = entity.id in self._originals or entity.id in self.user_pictures
+        return has_portrait or entity.id in self._sightings or bool(entity.references)
 
     def portrait_of(self, entity: Entity) -> str:
         """Returns the hash of a portrait of the entity as it looks now.
@@ -77,6 +89,8 @@ class Portraits:
             return self._paint(_FROM_PORTRAIT, look, base=self._originals[entity.part_of].frame)
         if entity.references:
             return self._paint(_FROM_FRAME, look, base=entity.references[0].frame)
+        if entity.id in self._sightings:
+            return self._paint(_FROM_FRAME, look, base=self._sightings[entity.id])
         return self._paint(_FROM_NOTHING, look, base=None)
 
     def _paint(self, template: str, look: str, base: str | None) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import worldstate
 from worldstate.backends.prompts import load_prompt
 
-PROMPT_FILES = sorted(Path(worldstate.__file__).parent.glob("*/prompts/*.txt"))
+PROMPT_FILES = sorted(Path(worldstate.__file__).parent.glob("*/prompts/**/*.txt"))
 NOTHING_HAPPENS = (
     "not touched",
     "unchanged",
@@ -19,6 +19,10 @@ NOTHING_HAPPENS = (
     "an object",
     "kept their sides",
     "ordinary",
+    "wide",
+    "goes on",
+    "with nobody",
+    "spoken",
 )
 """For each question with fixed answers, the one that changes nothing."""
 

@@ -1,0 +1,61 @@
+"""Puts the people and props that a script or a user declares into a state, and makes the state of a flashback."""
+
+from collections.abc import Collection
+
+from ...errors import InputError
+from ...state.state import Entity, State, name_words, unused_id
+from ..reading.labels import Labels
+
+
+def declare(
+    state: State, name: str, look: str, in_flashback: bool = False, distinct_ids: Collection[str] = ()
+) -> tuple[State, Entity]:
+    """Returns the state with an entity of this name and look, and that entity. A new one is out of view.
+
+    A shorter or longer form of a known name is the same entity. In a flashback it takes the new name too, so that
+    'Young Elena' is painted from Elena's portrait. It is never one of `distinct_ids`.
+    """
+    if not name_words(name):
+        raise InputError("A reference picture has no name. Give the one that the script calls it by.")
+    same = _same_entity(state, name, in_flashback)
+    if same is None or same.id in distinct_ids:
+        # Whether it is a person is settled when the reasoner first lists it.
+        entity = Entity(id=unused_id(state, name), name=name, visibility="hidden").with_facts("user", appearance=look)
+    else:
+        entity = same.with_facts("user", appearance=look or same.appearance)
+        if in_flashback:
+            entity = entity.with_facts("user", name=name)
+    return state.with_entity(entity), entity
+
+
+def _same_entity(state: State, name: str, in_flashback: bool) -> Entity | None:
+    labels = Labels(state)
+    matches = labels.find_all(name)
+    if len(matches) != 1:
+        return None
+    adds_words = not set(name_words(name)) <= set(name_words(matches[0].name))
+    if adds_words and not in_flashback:
+        return None
+    return matches[0]
+
+
+def with_identities_of(past: State, present: State) -> State:
+    """Returns a flashback's state with every entity that so far only the present has.
+
+    Each keeps its name and its look, and nothing that has happened to it: it is whole, out of view, and in nothing.
+    """
+    for entity in present.entities:
+        if past.get(entity.id) is None:
+            identity = Entity(
+                id=entity.id,
+                name=entity.name,
+                type=entity.type,
+                appearance=entity.appearance,
+                count=max(entity.count, 1),
+                transparent=entity.transparent,
+                references=entity.references,
+                sources=entity.sources,
+                visibility="hidden",
+            )
+            past = past.with_entity(identity)
+    return past

@@ -1,0 +1,85 @@
+"""Works out what the first frame after a cut shows, and what goes with people from one place to another."""
+
+from collections.abc import Collection, Sequence
+
+from ...state.apply import apply_changes
+from ...state.changes import Move, Show
+from ...state.concealment import concealing_host
+from ...state.state import CONCEALING, Entity, Placement, State
+from ..appearance.wearing import is_clothing
+from ..reading.session import ReadingSession
+
+MIN_TAKEN_ALONG = 0.7
+"""The least probability that a thing with something hidden in it goes with a person."""
+
+
+def take_along(session: ReadingSession, thing: Entity, shot: str, people: Sequence[Entity]) -> None:
+    """Asks whether a thing that hides another, such as a pocket or a bag, leaves its place with one of these people.
+
+    `shot` is the last one that named it. Such a shot rarely says that the pocket is worn, or the bag picked up.
+    """
+    labels = session.labels
+    thing_name = labels.phrase(thing)
+    owners = {labels.phrase(person): person for person in people}
+    question = f"{shot}\nWhom does {thing_name} go with?"
+    probabilities = session.weigh("scenes/luggage", question, "It goes with", (*owners, "nobody"))
+    if sum(probabilities[name] for name in owners) < MIN_TAKEN_ALONG:
+        return
+    owner = owners[max(owners, key=lambda name: probabilities[name])]
+    relation: Placement = "worn_by" if is_clothing(session, thing_name) else "held_by"
+    session.apply(Move(entity=thing.id, relation=relation, host=owner.id, visible=thing.visible))
+
+
+def leave_hosts_behind(
+    state: State, entity_id: str, named_ids: Collection[str], unconcealed_ids: Collection[str]
+) -> State:
+    """Frees an entity that a cut brings to another place from what it stood or lay on, unless the shot names that too.
+
+    It keeps whatever it holds and wears. One that someone is carrying brings them, and one that is put away stays so.
+    """
+    if _is_put_away(state, entity_id, unconcealed_ids) and state.entity(entity_id).type != "person":
+        return state
+    chain = [state.entity(link_id) for link_id in (entity_id, *state.hosts(entity_id))]
+    travellers = [entity for entity in chain if entity.id in named_ids or entity.type == "person"]
+    return apply_changes(state, [Move(entity=travellers[-1].id, visible=False)], "inferred")
+
+
+def hide_everything(state: State) -> State:
+    """Returns the state with nothing in view, and all else as it was."""
+    entities = []
+    for entity in state.entities:
+        if entity.visible:
+            entity = entity.with_facts("inferred", visibility="hidden")
+        entities.append(entity)
+    return state.but(entities=tuple(entities))
+
+
+def show_after_cut(
+    state: State, entity_id: str, unconcealed_ids: Collection[str], absent_ids: Collection[str]
+) -> State:
+    """Shows an entity with its hosts, and with whatever lay openly in or on those. One that was put away stays hidden.
+
+    `unconcealed_ids` are the entities that were in view when their scene was last shown. Those in `absent_ids` are not
+    shown for merely being on a host, as someone who stood on a bridge is not there whenever the bridge is.
+    """
+    if _is_put_away(state, entity_id, unconcealed_ids) or state.entity(entity_id).visibility != "hidden":
+        return state
+    outermost_first = [*reversed(state.hosts(entity_id)), entity_id]
+    for host_id in outermost_first:
+        for relation in state.contents(host_id):
+            if relation.subject in absent_ids and relation.subject not in outermost_first:
+                state = apply_changes(state, [Move(entity=relation.subject, visible=False)], "inferred")
+        content_ids = [relation.subject for relation in state.contents(host_id) if relation.subject in unconcealed_ids]
+        for shown_id in (host_id, *content_ids):
+            if not concealing_host(state, shown_id):
+                state = apply_changes(state, [Show(entity=shown_id)], "inferred")
+    return state
+
+
+def _is_put_away(state: State, entity_id: str, unconcealed_ids: Collection[str]) -> bool:
+    """Returns whether the entity, or one of its hosts, is in a hiding place and could not be seen there."""
+    for inner_id in (entity_id, *state.hosts(entity_id)):
+        placement = state.placement(inner_id)
+        if placement and placement.predicate in CONCEALING and inner_id not in unconcealed_ids:
+            return True
+    return False

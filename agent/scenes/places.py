@@ -1,0 +1,104 @@
+"""Remembers a story's places, and for each timeline where everything was left and what time of day it was there."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ...state.state import Entity, State, existing_entities, new_id, visible_entities
+from ..questions.things import ANOTHER
+from ..reading.labels import Labels
+from ..reading.phrases import is_introduced, name_of
+
+
+@dataclass(frozen=True)
+class Place:
+    """Somewhere that a story is set."""
+
+    id: str
+    name: str = ""
+    """It is empty if the script never names the place."""
+    look: str = ""
+    """What it looks like with nobody there, such as 'dusty attic, round window'."""
+    fixture_ids: tuple[str, ...] = ()
+    """The entities that are part of that look, such as a desk."""
+    cast_id: str = ""
+    """The id under which the user gave its picture or its look, if they did."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A place at a time of day."""
+
+    place: Place
+    time_of_day: str = ""
+
+    @property
+    def phrase(self) -> str:
+        """Returns words such as 'attic, night', or '' if neither is known."""
+        return ", ".join(part for part in (self.place.name, self.time_of_day) if part)
+
+
+class Places:
+    """Every place that a story has been in. Its flashbacks share them."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, Place] = {}
+
+    def names(self) -> list[str]:
+        """Returns the names of those that have one, in the order in which they were first seen."""
+        return [place.name for place in self._places.values() if place.name]
+
+    def find(self, name: str, shot: str = "") -> Place | None:
+        """Returns the place with this name, or else the latest one with a longer or shorter form of it.
+
+        If the shot calls it another, as in 'another shop', it is none of them.
+        """
+        if is_introduced(shot, name_of(name), ANOTHER):
+            return None
+        named_places = [Entity(id=place.id, name=place.name) for place in self._places.values() if place.name]
+        matches = Labels(State(entities=tuple(named_places))).find_all(name)
+        return self._places[matches[-1].id] if matches else None
+
+    def add(self, name: str, look: str = "", fixture_ids: Collection[str] = (), cast_id: str = "") -> Place:
+        """Adds a place, and returns it. Its id begins with 'place', so that it is not taken for an entity's."""
+        place = Place(new_id(f"place {name}", self._places), name, look, tuple(fixture_ids), cast_id)
+        self._places[place.id] = place
+        return place
+
+
+class Whereabouts:
+    """Where one timeline is now, and where it last saw each entity."""
+
+    def __init__(self) -> None:
+        self.setting: Setting | None = None
+        """It is None before the first shot."""
+        self._times: dict[str, str] = {}
+        self._entity_places: dict[str, Place] = {}
+
+    def go_to(self, place: Place, time_of_day: str = "") -> None:
+        """Sets the coming shots in a place. With no time of day, it has the one that it had when it was left."""
+        if time_of_day:
+            self._times[place.id] = time_of_day
+        self.setting = Setting(place, self._times.get(place.id, ""))
+
+    def record(self, state: State) -> None:
+        """Notes that whatever is in view is in the present place."""
+        if self.setting is None:
+            return
+        for entity in visible_entities(state):
+            self._entity_places[entity.id] = self.setting.place
+
+    def place_of(self, state: State, entity_id: str) -> Place | None:
+        """Returns where an entity is, which is wherever its outermost host was last seen."""
+        return self._entity_places.get(outermost_host(state, entity_id).id)
+
+    def things_left_in(self, state: State, place: Place) -> list[Entity]:
+        """Returns the things that stand free in a place, with nobody holding them."""
+        things = [entity for entity in existing_entities(state) if entity.type != "person"]
+        free_things = [thing for thing in things if not state.placement(thing.id)]
+        return [thing for thing in free_things if self._entity_places.get(thing.id) == place]
+
+
+def outermost_host(state: State, entity_id: str) -> Entity:
+    """Returns the outermost of an entity's hosts or, if it stands free, the entity itself."""
+    chain = [entity_id, *state.hosts(entity_id)]
+    return state.entity(chain[-1])

@@ -1,0 +1,77 @@
+"""Settles a shot's dialogue with the reasoner's help, and words it for a video model."""
+
+from ..agent.reading.phrases import has_all_words
+from ..agent.reading.session import ReadingSession
+from ..agent.scenes.speech import find_speaker, is_written
+from ..state.state import State, name_words, visible_entities
+from ..state.words import as_sentence, capitalised, noun_phrase
+from .script.shots import ScriptShot, SpokenLine
+
+_MAX_WORDS_IN_TAG = 2
+"""What is left of 'He says, "Wait."' is no sentence. Anything longer has an action in it, and stays."""
+
+
+def with_writing_restored(session: ReadingSession, shot: ScriptShot) -> ScriptShot:
+    """Returns the shot with each quotation that is only written on something, as on a sign, back in its prompt."""
+    for quotation in shot.quotations:
+        if is_written(session, quotation.sentence):
+            shot = shot.but(
+                prompt=shot.prompt.replace(quotation.remainder, quotation.sentence, 1),
+                dialogue=tuple(line for line in shot.dialogue if line.text != quotation.text),
+                quotations=tuple(other for other in shot.quotations if other != quotation),
+            )
+    return shot
+
+
+def with_speakers(session: ReadingSession, shot: ScriptShot) -> ScriptShot:
+    """Returns the shot with a speaker for each line that has none, from among the people in view."""
+    quotations = {quotation.text: quotation for quotation in shot.quotations}
+    prompt = shot.prompt
+    lines = []
+    for line in shot.dialogue:
+        quotation = quotations.get(line.text)
+        if line.speaker or line.off_screen:
+            lines.append(line)
+            continue
+        if quotation:
+            as_written = shot.prompt.replace(quotation.remainder, quotation.sentence, 1)
+            speaker = find_speaker(session, as_written, quotation.remainder)
+        else:
+            speaker = find_speaker(session, f'{shot.prompt} "{line.text}"', remainder="")
+        if speaker is None:
+            lines.append(line)
+            continue
+        name = capitalised(noun_phrase(speaker))
+        lines.append(line.but(speaker=name))
+        if quotation and quotation.remainder.isascii() and len(name_words(quotation.remainder)) <= _MAX_WORDS_IN_TAG:
+            prompt = prompt.replace(quotation.remainder, f"{name} speaks.", 1)
+    return shot.but(prompt=prompt, dialogue=tuple(lines))
+
+
+def dialogue_for_renderer(shot: ScriptShot, state: State, silent: bool) -> str:
+    """Returns the sentences that tell a video model of the shot's dialogue.
+
+    A model that makes no sound is told only who speaks. It would paint the words as a caption, or whomever they name.
+    """
+    sentences = []
+    for line in shot.dialogue:
+        if not silent:
+            sentences.append(_spoken_sentence(line))
+        elif _is_in_view(line, state):
+            sentences.append(f"{capitalised(line.speaker)} speaks.")
+    return " ".join(sentence for sentence in dict.fromkeys(sentences) if sentence not in shot.prompt)
+
+
+def _is_in_view(line: SpokenLine, state: State) -> bool:
+    if line.off_screen or not line.speaker:
+        return False
+    return any(has_all_words(noun_phrase(entity), line.speaker) for entity in visible_entities(state))
+
+
+def _spoken_sentence(line: SpokenLine) -> str:
+    parts = [f"{capitalised(line.speaker) or 'A voice'} says"]
+    if line.off_screen:
+        parts.append("off screen")
+    if line.manner:
+        parts.append(line.manner)
+    return f'{", ".join(parts)}: "{as_sentence(line.text)}"'

@@ -1,0 +1,152 @@
+"""Paints and checks the first frame after a cut, on the picture of its place.
+
+An editor takes only a few references at once. If more people or known props are in view, the frame is painted in
+passes: the first composes it, and each later one makes a few more of them look like their portraits.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...agent.writing.first_frame import describe_first_frame, first_frame_checks
+from ...media.images import Size
+from ...pipeline.opening import blank_frame
+from ...pipeline.record import Record, Settings
+from ...state.state import Entity, State, visible_entities
+from ...state.transition import MAX_EXPECTATIONS, FrameContents, ReferenceImage, Transition
+from ...state.words import as_sentence, join_with_and, noun_phrase
+from ..shot_states import ShotPlan, directed_action
+from .place_pictures import PlacePictures
+from .portraits import Portraits
+
+MAX_PASSES = 3
+
+_ON_BLANK = "Replace the blank Picture 1 with a frame of a film."
+_ON_PLACE = (
+    "Picture 1 shows a place with nobody in it. Paint a frame of a film that is set there, from the angle that the "
+    "shot needs, and keep the place's layout, furniture and light."
+)
+_LATER_PASS = "Edit Picture 1 to correct only the look of {names}. Keep every position, the camera and all else."
+
+
+class Step(NamedTuple):
+    """A record whose picture is painted and checked, and the name of its file."""
+
+    name: str
+    record: Record
+
+
+class FirstFrame(NamedTuple):
+    """A cut's first frame, and how it was made."""
+
+    frame: str
+    state: State
+    """The shot's first state, with the portraits attached."""
+    references: dict[str, str]
+    """The picture of the place and the portraits that it was painted from, by id."""
+    passes: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class FirstFramePainter:
+    """Paints the first frames of one story."""
+
+    portraits: Portraits
+    place_pictures: PlacePictures
+    style: str
+    size: Size
+    run: Callable[[Record], Step]
+    """Takes a record through the loop, as far as its checked picture."""
+
+    def paint(self, plan: ShotPlan, settings: Settings, contents: FrameContents) -> FirstFrame:
+        """Returns the first frame after a cut. It shows nothing that the shot has yet to reveal."""
+        place = plan.setting.place
+        place_picture = self.place_pictures.picture_of(plan.setting)
+        references = {}
+        if place_picture:
+            references[place.id] = place_picture
+            self.portraits.seen_in(place_picture, place.fixture_ids)
+        frame = place_picture or self.portraits.cache.put(blank_frame(self.size))
+
+        in_view = self._most_important_in_view(plan)
+        unpictured = [entity for entity in in_view if not place_picture or entity.id not in place.fixture_ids]
+        state = plan.before
+        passes: list[Step] = []
+        for group in self._groups(plan.before, unpictured):
+            state = self.portraits.attach_references(state, [entity.id for entity in group])
+            if passes:
+                instruction = _LATER_PASS.format(names=join_with_and([noun_phrase(entity) for entity in group]))
+            else:
+                instruction = self._composing_instruction(plan, in_view, is_on_place=place_picture is not None)
+            transition = _pass_transition(plan, state.but(last_frame=frame), group, in_view, instruction)
+            passes.append(self.run(Record(transition=transition.but(contents=contents), settings=settings)))
+            frame = passes[-1].record.still.frame
+            references.update({reference.entity: reference.frame for reference in transition.references})
+
+        self.portraits.seen_in(frame, [entity.id for entity in in_view])
+        return FirstFrame(frame, state, references, passes)
+
+    def _most_important_in_view(self, plan: ShotPlan) -> list[Entity]:
+        """Returns the visible entities: people, then what has a picture of the user's, then what the shot names."""
+
+        def rank(entity: Entity) -> tuple[bool, bool, bool]:
+            is_users = entity.id in self.portraits.user_pictures
+            return entity.type != "person", not is_users, entity.id in plan.scenery_ids
+
+        return sorted(visible_entities(plan.before), key=rank)[:MAX_EXPECTATIONS]
+
+    def _groups(self, state: State, entities: Sequence[Entity]) -> list[Sequence[Entity]]:
+        """Returns those whose portraits each pass is given. There are as many passes as people and known props need."""
+        slots = self.portraits.editor.max_references
+        if slots == 0:
+            return [[]]
+        # What someone wears is in their own portrait.
+        unworn = [entity for entity in entities if not _is_worn(state, entity)]
+        essential = [entity for entity in unworn if entity.type == "person" or self.portraits.has_look(entity)]
+        ordered = [*essential, *(entity for entity in unworn if entity not in essential)]
+        pass_count = min(MAX_PASSES, max(1, math.ceil(len(essential) / slots)))
+        return [ordered[index * slots : (index + 1) * slots] for index in range(pass_count)]
+
+    def _composing_instruction(self, plan: ShotPlan, in_view: Sequence[Entity], is_on_place: bool) -> str:
+        sentences = [_ON_PLACE if is_on_place else _ON_BLANK]
+        if plan.setting.phrase:
+            sentences.append(f"Setting: {plan.setting.phrase}")
+        if is_on_place and plan.missing_fixtures:
+            sentences.append(f"take {join_with_and(plan.missing_fixtures)} out of the picture")
+        sentences.append(describe_first_frame(plan.before, directed_action(plan.shot), plan.shot.opening, in_view))
+        if self.style:
+            sentences.append(f"Style: {self.style}")
+        return " ".join(as_sentence(sentence) for sentence in sentences if sentence)
+
+
+def _is_worn(state: State, entity: Entity) -> bool:
+    relations = [state.placement(entity_id) for entity_id in (entity.id, *state.hosts(entity.id))]
+    return any(relation and relation.predicate == "worn_by" for relation in relations)
+
+
+def _pass_transition(
+    plan: ShotPlan, state: State, group: Sequence[Entity], in_view: Sequence[Entity], instruction: str
+) -> Transition:
+    """Returns one pass as a transition from the picture that it is painted on, for the loop to check and retry."""
+    references = []
+    for entity in group:
+        portrait = state.entity(entity.id).references[0].frame
+        references.append(ReferenceImage(entity=entity.id, label=noun_phrase(entity), frame=portrait))
+    # What was only left in the place may rightly be outside the view.
+    required = [state.entity(entity.id) for entity in in_view if entity.id not in plan.scenery_ids]
+    must_see, never_see = first_frame_checks(state, plan.after, required)
+    return Transition(
+        before=state,
+        after=state,
+        action=plan.shot.prompt,
+        must_see=must_see,
+        never_see=never_see,
+        references=tuple(references),
+        edit_instruction=instruction,
+        video_prompt="",
+        camera_moves=True,
+        relights=True,
+        cut=True,
+        opens_scene=True,
+    )

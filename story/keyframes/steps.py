@@ -1,0 +1,134 @@
+"""Paints a shot's end frame, and divides the shot into steps if one clip cannot hold it.
+
+That is so when the shot is too long for the video model, or its keyframes are too far apart. There is then a keyframe
+between each step and the next.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ...agent.continuity import Continuity
+from ...agent.writing.transition import build_transition
+from ...backends.catalogue import Canvas
+from ...judge.cuts import layout_distance
+from ...pipeline.cache import Cache
+from ...pipeline.capabilities import capabilities_of
+from ...pipeline.joins.seams import asks_for_colour_change
+from ...pipeline.record import Record, Settings, Still
+from ...state.checklist import Verdict
+from ...state.transition import ReferenceImage, Transition
+from ..prompts import ShotPrompts
+from ..script import ScriptShot
+from ..timing import fewest_clips, most_clips
+from .first_frames import Step
+from .imported import ImportedFrame
+from .pins import Pins
+
+_MAX_DISTANCE_FOR_ONE_STEP = 0.45
+"""As a share of the picture whose layout differs between a shot's first and end frames."""
+_MAX_DISTANCE_FOR_TWO_STEPS = (1 + _MAX_DISTANCE_FOR_ONE_STEP) / 2
+_MAX_ACTIONS = 4
+"""The most parts that the reasoner divides an action into. In a shot of more steps, each part takes several."""
+
+_PINNED = "the keyframe is pinned"
+
+
+@dataclass(frozen=True)
+class StepPainter:
+    """Paints the keyframes that follow each shot's first."""
+
+    cache: Cache
+    continuity: Continuity
+    """It divides an action into steps."""
+    canvas: Canvas
+    """Its rules for length say how many steps a shot needs, and how many fit in it."""
+    max_steps: int
+    import_frame: Callable[[str], ImportedFrame]
+    run: Callable[[Record], Step]
+    """Takes a record through the loop, up to its rendering."""
+
+    def paint(self, prompts: ShotPrompts, transition: Transition, settings: Settings, pins: Pins) -> list[Step]:
+        """Returns the steps of a shot, each with its end frame unless the settings turn that off."""
+        shot = prompts.plan.shot
+        whole_shot = self._paint_step(transition, settings, pins.end)
+        if pins.filmed:
+            return [whole_shot]
+        wanted = len(pins.between) + 1 if pins.between else self._steps_for_distance(shot, whole_shot.record)
+        step_count = max(wanted, fewest_clips(shot.seconds, shot.cut, self.canvas, settings.length))
+        if step_count == 1:
+            return [whole_shot]
+
+        actions = self.continuity.steps(shot.prompt, min(step_count, _MAX_ACTIONS))
+        if shot.seconds is not None or pins.between:
+            # A timed or approved shot needs all its steps, though the reasoner may find fewer parts in it.
+            actions = [actions[index * len(actions) // step_count] for index in range(step_count)]
+        return self._split(prompts, whole_shot.record, actions, pins.between)
+
+    def _paint_step(self, transition: Transition, settings: Settings, pinned_frame: str | None) -> Step:
+        """Paints and checks the end frame of a transition, unless it is pinned."""
+        record = Record(transition=transition, settings=settings)
+        if pinned_frame:
+            imported = self.import_frame(pinned_frame)
+            verdict = Verdict.unscored(transition.checklist(still=True), _PINNED)
+            still = Still(frame=imported.frame, seed=settings.seed, draft=imported.is_storyboard, verdict=verdict)
+            record = record.but(stills=(still,))
+        return self.run(record)
+
+    def _steps_for_distance(self, shot: ScriptShot, record: Record) -> int:
+        """Returns how many clips the shot takes, going by how far apart its keyframes are.
+
+        A shot with dialogue is not divided for that, since a line cannot be spoken across two clips.
+        """
+        if not record.stills or not capabilities_of(record.still).can_measure or shot.dialogue:
+            return 1
+        first = record.transition.before.boundary(self.cache)
+        distance = layout_distance(first, self.cache.get(record.still.frame))
+        if distance <= _MAX_DISTANCE_FOR_ONE_STEP:
+            wanted = 1
+        elif distance <= _MAX_DISTANCE_FOR_TWO_STEPS:
+            wanted = 2
+        else:
+            wanted = 3
+        return min(wanted, self.max_steps, most_clips(shot.seconds, shot.cut, self.canvas, record.settings.length))
+
+    def _split(
+        self, prompts: ShotPrompts, whole_shot: Record, actions: Sequence[str], pinned_frames: Sequence[str]
+    ) -> list[Step]:
+        """Paints each keyframe in between from the one before it, towards the end frame.
+
+        The state changes only in the last step, which therefore has the shot's checks.
+        """
+        transition = whole_shot.transition
+        *early_actions, last_action = actions
+        relights = asks_for_colour_change(transition)
+        goals = []
+        if whole_shot.stills:
+            label = "where this is heading, not yet reached:"
+            goals.append(ReferenceImage(entity="(goal)", label=label, frame=whole_shot.still.frame, stale=True))
+
+        steps = []
+        before = transition.before
+        for index, action in enumerate(early_actions):
+            partial = build_transition(before, before, action, camera_moves=True, relights=relights)
+            partial = partial.but(
+                references=tuple(goals),
+                cut=transition.cut and index == 0,
+                video_prompt=prompts.for_early_step(action),
+                contents=prompts.first_contents,
+            )
+            pinned_frame = pinned_frames[index] if index < len(pinned_frames) else None
+            step = self._paint_step(partial, whole_shot.settings, pinned_frame)
+            steps.append(step)
+            if step.record.stills and capabilities_of(step.record.still).can_carry_on:
+                before = before.but(last_frame=step.record.still.frame)
+
+        final = transition.but(
+            before=before,
+            cut=transition.cut and not early_actions,
+            action=last_action,
+            video_prompt=prompts.for_last_step(last_action),
+            exposure=build_transition(before, before, last_action).exposure,
+            relights=relights,
+        )
+        steps.append(self.run(whole_shot.but(transition=final)))
+        return steps
