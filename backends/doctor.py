@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 
 from ..state.values import Value
 from .catalogue import File, Model, catalogue
-from .downloads import BYTES_PER_GB, Download, disk_needs
+from .downloads import Download, disk_needs
 
 FileLocator = Callable[[File], Path]
 """Returns where a ComfyUI keeps, or would keep, a file. Without a locator, models are run through diffusers."""
@@ -18,8 +18,6 @@ FileLocator = Callable[[File], Path]
 Status = Literal["ok", "warning", "problem"]
 
 _UNUSED_IN_COMFYUI = ("diffusers", "peft")
-_COMPLETE_SHARE = 0.9
-"""A file under this share of its size in the catalogue was cut short. The catalogue's sizes are approximate."""
 _BYTES_PER_GIB = 2**30
 
 
@@ -136,15 +134,14 @@ def _check_download(download: Download, path: Path | None) -> Finding:
     def finding(status: Status, detail: str) -> Finding:
         return Finding(topic="model", name=download.name, status=status, detail=detail)
 
-    if path is None:
-        if download.automatic:
-            return finding("warning", f"about {download.gb:g} GB, fetched on first use")
-        return finding("problem", f"about {download.gb:g} GB, not downloaded yet")
-    if path.is_file():
-        size_gb = path.stat().st_size / BYTES_PER_GB
-        if size_gb < download.gb * _COMPLETE_SHARE:
-            return finding("problem", f"{size_gb:.2f} GB of about {download.gb:g}: delete it and download it again")
-    return finding("ok", "present")
+    if path is not None:
+        return finding("ok", "present")
+    damage = download.damage()
+    if damage:
+        return finding("problem", f"{damage}; download it again")
+    if download.automatic:
+        return finding("warning", f"about {download.gb:g} GB, fetched on first use")
+    return finding("problem", f"about {download.gb:g} GB, not downloaded yet")
 
 
 def _check_vram(preset_name: str) -> Finding:

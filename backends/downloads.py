@@ -1,6 +1,5 @@
 """Finds model weights on disk, and downloads those that the catalogue lists."""
 
-import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from ..errors import InputError, ModelError
 from ..media.files import digest, make_folder
 from .catalogue import DEFAULT_PRESET, File, ModelKind, Repository, catalogue
+from .model_files import MODEL_CONFIG, PIPELINE_INDEX, damaged_files, is_complete, is_damaged
 from .protocols import Monitor
 
 ASK_ABOVE_GB = 2.5
@@ -17,9 +17,6 @@ ASK_ABOVE_GB = 2.5
 
 BYTES_PER_GB = 10**9
 _BYTES_PER_MB = 10**6
-_PIPELINE_INDEX = "model_index.json"
-"""The file that marks a diffusers pipeline, and lists its components. Each component has a subfolder."""
-_MODEL_CONFIG = "config.json"
 _SETTINGS_SUFFIXES = (".json", ".jinja", ".txt", ".model")
 
 
@@ -56,14 +53,34 @@ class Download:
         return _hub_cache_folder()
 
     def find(self) -> Path | None:
-        """Returns its path if it is already on disk, or else None."""
+        """Returns its path if the whole of it is on disk, or else None."""
+        path = self._path_on_disk()
+        if path is None or damaged_files(path):
+            return None
+        if path.is_dir() and not is_complete(path):
+            return None
+        return path
+
+    def damage(self) -> str:
+        """Returns words that name its files which are cut short or damaged, or '' if it has none."""
+        path = self._path_on_disk()
+        names = [file.name for file in damaged_files(path)] if path else []
+        if not names:
+            return ""
+        return f"cut short or damaged: {', '.join(names)}"
+
+    def describe(self) -> str:
+        """Returns its name and size, and what is wrong with the copy on disk, if anything."""
+        description = f"{self.name}: about {self.gb:g} GB"
+        damage = self.damage()
+        return f"{description} ({damage})" if damage else description
+
+    def _path_on_disk(self) -> Path | None:
         if isinstance(self.item, Repository):
             return _cached_repository(self.item.id)
         if self.target is None:
             return _cached_file(*self.item.hub_path)
-        if self.target.is_file() and self.target.stat().st_size > 0:
-            return self.target
-        return None
+        return self.target if self.target.is_file() else None
 
     def require(self, model: str, monitor: Monitor) -> Path:
         """Returns its path, after fetching it if it is small. Fetching a large one is the user's decision."""
@@ -72,7 +89,7 @@ class Download:
             return path
         if not self.automatic:
             raise InputError(
-                f"The model {model} is not on this computer ({self.name}, about {self.gb:g} GB). "
+                f"The model {model} is not on this computer ({self.describe()}). "
                 f"Get it with 'worldstate models download {model}' or ComfyUI's Download Models node."
             )
         return self.fetch(monitor)
@@ -145,12 +162,10 @@ def _cached_file(repository: str, path: str) -> Path | None:
 
 
 def _cached_repository(repository: str) -> Path | None:
-    index = _cached_file(repository, _PIPELINE_INDEX)
+    index = _cached_file(repository, PIPELINE_INDEX)
     if index is None:
-        index = _cached_file(repository, _MODEL_CONFIG)
-    if index is None or not is_complete(index.parent):
-        return None
-    return index.parent
+        index = _cached_file(repository, MODEL_CONFIG)
+    return index.parent if index else None
 
 
 def _files_to_download(paths: Sequence[str]) -> list[str]:
@@ -158,9 +173,9 @@ def _files_to_download(paths: Sequence[str]) -> list[str]:
 
     The weights come last, so that complete weights mean a complete download.
     """
-    if _PIPELINE_INDEX in paths:
+    if PIPELINE_INDEX in paths:
         # Weights at a pipeline's top level are a second copy, in another layout.
-        candidates = [path for path in paths if "/" in path or path == _PIPELINE_INDEX]
+        candidates = [path for path in paths if "/" in path or path == PIPELINE_INDEX]
     else:
         candidates = [path for path in paths if "/" not in path]
     settings = [path for path in candidates if path.endswith(_SETTINGS_SUFFIXES)]
@@ -188,7 +203,10 @@ def _download_file(repository: str, path: str, monitor: Monitor, folder: Path | 
             monitor.report(f"Downloading {path} (MB)", done_mb, total_mb)
 
     monitor.report(f"Downloading {repository}")
-    return Path(hf_hub_download(repository, path, local_dir=folder, tqdm_class=MonitorBar))
+    # The hub takes any file that is in its cache for a whole one.
+    cached = _cached_file(repository, path)
+    replace = cached is not None and is_damaged(cached)
+    return Path(hf_hub_download(repository, path, local_dir=folder, force_download=replace, tqdm_class=MonitorBar))
 
 
 class DiskNeed(NamedTuple):
@@ -235,43 +253,12 @@ def _nearest_existing(folder: Path) -> Path:
     return next(candidate for candidate in (folder, *folder.parents) if candidate.exists())
 
 
-def is_complete(folder: Path) -> bool:
-    """Returns whether a transformers or diffusers folder has all of its safetensors weights."""
-    try:
-        if (folder / _PIPELINE_INDEX).is_file():
-            return _is_complete_pipeline(folder)
-        return _is_complete_model(folder)
-    except (ValueError, KeyError, AttributeError):  # An index file is damaged.
-        return False
-
-
-def _is_complete_pipeline(folder: Path) -> bool:
-    index = json.loads((folder / _PIPELINE_INDEX).read_bytes())
-    for name, entry in index.items():
-        # A component's entry is [library, class], or [null, null] if the pipeline does without it.
-        if not isinstance(entry, list) or not entry[0]:
-            continue
-        component = folder / name
-        if not component.is_dir():
-            return False
-        needs_weights = (component / _MODEL_CONFIG).is_file()
-        if needs_weights and not is_complete(component):
-            return False
-    return True
-
-
-def _is_complete_model(folder: Path) -> bool:
-    shards: set[str] = set()
-    for index_file in folder.glob("*.safetensors.index.json"):
-        index = json.loads(index_file.read_bytes())
-        shards.update(index["weight_map"].values())
-    has_config = (folder / _MODEL_CONFIG).is_file()
-    has_weights = any(folder.glob("*.safetensors"))
-    return has_config and has_weights and all((folder / shard).is_file() for shard in shards)
-
-
 def require_complete_folder(folder: Path) -> Path:
     """Returns the folder if it holds a complete model, and raises an error if it does not."""
+    for file in damaged_files(folder):
+        # A user's folder may hold other JSON files, which no model reads.
+        if file.suffix == ".safetensors":
+            raise InputError(f"{file}: this file is cut short or damaged. Copy or download it again.")
     if not is_complete(folder):
         raise InputError(
             f"{folder}: this is not a complete model folder. It needs its config and all its .safetensors files."

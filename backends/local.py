@@ -119,7 +119,7 @@ class LocalModels:
         from .diffusers.registry import EDITORS
 
         if name not in EDITORS:
-            raise _only_in_comfyui(name)
+            raise only_in_comfyui(name)
         recipe = EDITORS[name]
         return recipe(settings, self._offload, folder, make_room=self._make_room_for_recipe, monitor=self._monitor)
 
@@ -131,7 +131,7 @@ class LocalModels:
         from .diffusers.registry import RENDERERS
 
         if name not in RENDERERS:
-            raise _only_in_comfyui(name)
+            raise only_in_comfyui(name)
         recipe = RENDERERS[name]
         return recipe(settings, self._offload, folder, make_room=self._make_room_for_recipe, monitor=self._monitor)
 
@@ -152,5 +152,6 @@ class LocalModels:
         self._active_recipe = recipe
 
 
-def _only_in_comfyui(name: str) -> InputError:
+def only_in_comfyui(name: str) -> InputError:
+    """Returns the error for an editor or a renderer that has no diffusers recipe."""
     return InputError(f"{name} runs only in ComfyUI. Use its workflow, or 'bench run --server'.")

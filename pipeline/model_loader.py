@@ -9,7 +9,7 @@ from typing import Any, Literal
 from ..backends.catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
 from ..backends.doctor import downloads_for
 from ..backends.downloads import Download, fingerprint
-from ..backends.local import LocalModels, default_reasoner_name, is_own_reasoner, reasoner_for
+from ..backends.local import LocalModels, default_reasoner_name, is_own_reasoner, only_in_comfyui, reasoner_for
 from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, VLM, Monitor, Reasoner
 from ..backends.reasoners import own_reasoner
 from ..backends.remote.profiles import PROFILE_PREFIX, Profile, load_profile
@@ -131,11 +131,17 @@ class ModelSelection:
         return digest(self.label(role), files)
 
     def downloads(self, roles: Iterable[Role]) -> list[Download]:
-        """Returns the catalogue's weights that these roles need, whether or not they are on disk yet."""
+        """Returns the catalogue's weights that these roles need, whether or not they are on disk yet.
+
+        A model that runs only in ComfyUI is refused here, before the others are downloaded in vain.
+        """
         names = []
         for role in roles:
             name, folder = self.source(role)
-            if folder is None and name in catalogue().models:
+            model = catalogue().models.get(name)
+            if model and model.files and not model.repository:
+                raise only_in_comfyui(name)
+            if model and folder is None:
                 names.append(name)
         return downloads_for(names)
 

@@ -123,7 +123,7 @@ def _lay_out(number: int, panel: Panel, board: Storyboard) -> _Cell:
 
 def _wrap(text: str, colour: Colour, max_lines: int, label: str = "") -> list[_Line]:
     indent = _LABEL_WIDTH if label else 0
-    lines = []
+    lines: list[_Line] = []
     for line in wrap_text(text, font_for(text, _FONT_SIZE), _CONTENT_WIDTH - indent, max_lines):
         lines.append(_Line(line, colour, "" if lines else label, indent))
     return lines
