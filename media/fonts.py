@@ -8,7 +8,9 @@ from bisect import bisect_left
 from functools import cache, lru_cache
 from pathlib import Path
 
-from PIL import ImageFont
+from PIL import ImageFont, features
+
+from .files import digest
 
 BUILT_IN = ""
 """Stands for Pillow's own font, which has no file and little more than ASCII."""
@@ -36,6 +38,11 @@ def font_folders() -> list[Path]:
     user_data = Path(os.environ.get("XDG_DATA_HOME") or home / ".local/share")
     shared_data = os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share"
     return [user_data / "fonts", home / ".fonts", *(Path(folder, "fonts") for folder in shared_data.split(":"))]
+
+
+def fonts_identity() -> str:
+    """Returns a hash for the cache key of a picture with text on it. It changes when a font or FriBiDi is installed."""
+    return digest([Path(file).name for file in _installed_fonts()], features.check("raqm"))
 
 
 @lru_cache(maxsize=4096)

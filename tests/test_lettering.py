@@ -102,6 +102,12 @@ def test_letters_that_cannot_be_joined_are_not_drawn_wrongly(install, monkeypatc
     assert "FriBiDi" in missing_glyphs_note([ARABIC])
 
 
+def test_installing_a_font_changes_the_cache_key(install):
+    before = fonts.fonts_identity()
+    install("First", CHINESE, height=12)
+    assert fonts.fonts_identity() != before
+
+
 def test_text_without_spaces_wraps_within_its_width(install):
     install("First", CHINESE, height=12)
     lines = wrap_text(CHINESE * 20, font_for("", SIZE), 4 * SIZE, 2)
