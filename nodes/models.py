@@ -14,11 +14,13 @@ from ..backends.local import reasoner_for
 from ..backends.protocols import DEFAULT_THRESHOLD, VLM, Reasoner
 from ..backends.reasoners import LazyReasoner
 from ..backends.remote.profiles import load_profile, profiles_file
+from ..backends.remote.replies import READING_VERSION
 from ..backends.remote.server import RemoteVLM
 from ..backends.vlm.files import find_reasoner
 from ..backends.vlm.local_reasoner import TransformersReasoner
 from ..backends.vlm.local_vlm import TransformersVLM
 from ..errors import InputError
+from ..media.files import digest
 from ..pipeline.cache import CachedReasoner, CachedVLM
 from .shared import folders, host, sockets
 from .shared.clip_vlm import ClipVLM
@@ -188,7 +190,7 @@ class EncoderVLM(io.ComfyNode):
     def execute(cls, clip: Any, small: bool) -> io.NodeOutput:
         """Outputs the VLM. The cache knows it by the nodes that loaded the text encoder."""
         identity = host.upstream_identity(cls.hidden.dynprompt, cls.hidden.unique_id)
-        vlm = ClipVLM(clip, identity, small)
+        vlm = ClipVLM(clip, digest(identity, READING_VERSION), small)
         return io.NodeOutput(_cached_vlm(vlm))
 
 

@@ -72,7 +72,7 @@ def test_what_a_server_refuses_is_not_asked_of_it_again(profiles):
 
 def test_it_backs_off_when_the_server_is_busy_and_then_gives_up(profiles, monkeypatch):
     waits = []
-    monkeypatch.setattr("urllib3.util.retry.time", type("Clock", (), {"sleep": waits.append}))
+    monkeypatch.setattr("worldstate.backends.remote.transport._sleep", lambda seconds, monitor: waits.append(seconds))
     with chat_server(
         in_turn((429, {}, ("Retry-After", "7")), (503, {}), (500, {}), completion_response("yes")), profiles
     ):

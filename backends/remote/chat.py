@@ -9,16 +9,19 @@ from typing import Any
 from pydantic import ValidationError
 
 from ...errors import ModelError, UnreadableAnswer
+from ...state.state import name_words
 from ...state.values import explain_validation_error
 from ..prompts import Prompt
 from ..protocols import ANSWER_TOKENS, Monitor, Part, Reasoner, Reply, View
 from ..vlm.choices import format_options
 from . import replies
+from .non_answers import declines
 
 ATTEMPTS = 3
-_LABEL_TOKENS = 24
-_SENTENCE_TOKENS = 120
-_QUOTED_IN_ERROR = 80
+_CHOICE_TOKENS = 120
+"""Leaves room for a sentence after the answer's word, which may show that it was no answer."""
+_CUT_OFF_REMEDY = "Turn thinking off, or use a model that answers briefly."
+_QUOTED_IN_ERROR = 120
 """How many characters of a useless reply the user is shown."""
 _QUOTED_IN_RETRY = 2000
 """How many characters of a refused reply the model is shown."""
@@ -31,6 +34,8 @@ class Completion:
     text: str
     first_token: Mapping[str, float] = field(default_factory=dict)
     """The log-probabilities of the likeliest first tokens, where the model gives them."""
+    cut_off: bool = False
+    """Whether the reply reached its limit of tokens."""
 
 
 class ChatModel(ABC):
@@ -39,6 +44,8 @@ class ChatModel(ABC):
     name: str
     identity: str
     small: bool
+    cut_off_remedy = _CUT_OFF_REMEDY
+    """What the user can do about replies that run out of tokens."""
 
     @abstractmethod
     def complete(
@@ -58,7 +65,7 @@ class ChatModel(ABC):
 
     def as_reasoner(self) -> Reasoner:
         """Returns the same model as a reasoner."""
-        return ChatReasoner(self.name, self.identity, self.converse)
+        return ChatReasoner(self.name, self.identity, self.converse, self.cut_off_remedy)
 
 
 @dataclass(frozen=True)
@@ -74,15 +81,16 @@ class ChatView:
         ending, labels = format_options(options)
         for _ in range(ATTEMPTS):
             message = [*self.context, *question, ending]
-            completion = self.model.complete(message, _LABEL_TOKENS, None, self.monitor)
-            probabilities = replies.choice_from_logprobs(completion.first_token, labels)
-            if not probabilities:
-                probabilities = replies.choice_from_label(completion.text, labels, options)
-            if probabilities:
-                return probabilities
-            ending += f" Write only one of: {', '.join(labels)}."
-        excerpt = completion.text[:_QUOTED_IN_ERROR]
-        raise ModelError(f"{self.model.name} answered '{excerpt}', which is none of: {', '.join(options)}.")
+            completion = self.model.complete(message, _CHOICE_TOKENS, None, self.monitor)
+            text = _after_thinking(completion, self.model.name, self.model.cut_off_remedy)
+            _check_not_declined(text, self.model.name, options)
+            named = replies.choice_from_label(text, labels, options)
+            if named and _may_hold_a_choice(completion):
+                return _with_probabilities(named, completion, labels)
+            ending += f" Write only one of: {', '.join(labels)}. If you cannot answer, say why instead."
+        if completion.cut_off:
+            raise _cut_off_error(text, self.model.name, self.model.cut_off_remedy)
+        raise ModelError(f"{self.model.name} answered '{_excerpt(text)}', which is none of: {', '.join(options)}.")
 
     def reply(self, question: Sequence[Part], schema: type[Reply], max_tokens: int) -> Reply:
         """Returns an answer that fits the schema. The model is told why each refused reply did not."""
@@ -91,13 +99,21 @@ class ChatView:
         for _ in range(ATTEMPTS):
             message = [*self.context, *question, instruction]
             completion = self.model.complete(message, max_tokens, json_schema, self.monitor)
-            text = replies.without_thinking(completion.text)
-            try:
-                return schema.model_validate_json(replies.json_object_in(text))
-            except ValidationError as error:
-                problem = explain_validation_error(error)
-                excerpt = text[:_QUOTED_IN_RETRY]
-                instruction += f"\nThis reply was refused: {excerpt}\nReason: {problem} Give a whole, corrected one."
+            text = _after_thinking(completion, self.model.name, self.model.cut_off_remedy)
+            json_text = replies.json_object_in(text)
+            _check_not_declined(text.replace(json_text, ""), self.model.name)
+            # An object in the midst of a reply that was cut off may be only a draft.
+            if completion.cut_off and text != json_text:
+                problem = "It was cut off before its end."
+            else:
+                try:
+                    return schema.model_validate_json(json_text)
+                except ValidationError as error:
+                    problem = explain_validation_error(error)
+            excerpt = text[:_QUOTED_IN_RETRY]
+            instruction += f"\nThis reply was refused: {excerpt}\nReason: {problem} Give a whole, corrected one."
+        if completion.cut_off:
+            raise _cut_off_error(text, self.model.name, self.model.cut_off_remedy)
         raise ModelError(f"{self.model.name} gave {ATTEMPTS} replies that cannot be used. The last one: {problem}")
 
 
@@ -115,24 +131,71 @@ class ChatReasoner:
     name: str
     identity: str
     converse: Converse
+    cut_off_remedy: str = _CUT_OFF_REMEDY
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
         """Returns the model's answer, without what a chat model puts around it."""
         want_logprobs = False
-        completion = self.converse(prompt, question, ANSWER_TOKENS, attempt, want_logprobs, monitor)
-        if replies.is_unfinished_thinking(completion.text):
-            raise ModelError(f"{self.name} spent its whole answer on thinking. Turn thinking off on its server.")
-        return replies.bare_answer(completion.text, form)
+        for retry in range(ATTEMPTS):
+            completion = self.converse(prompt, question, ANSWER_TOKENS, attempt + retry, want_logprobs, monitor)
+            text = _after_thinking(completion, self.name, self.cut_off_remedy)
+            # An answer may retell a story in which someone refuses, or in which there is no picture.
+            if not declines(question):
+                _check_not_declined(text, self.name)
+            if not completion.cut_off:
+                return replies.bare_answer(text, form)
+        raise _cut_off_error(text, self.name, self.cut_off_remedy)
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
         """Returns the probability of each option, from the log-probabilities or else from the reply's words."""
         want_logprobs = True
         for attempt in range(ATTEMPTS):
-            completion = self.converse(prompt, question, _SENTENCE_TOKENS, attempt, want_logprobs, monitor)
-            probabilities = replies.choice_from_logprobs(completion.first_token, options)
-            if not probabilities:
-                probabilities = replies.choice_from_sentences(completion.text, options)
-            if probabilities:
-                return probabilities
-        excerpt = completion.text[:_QUOTED_IN_ERROR]
-        raise UnreadableAnswer(f"{self.name} answered '{excerpt}', which is none of the options.")
+            completion = self.converse(prompt, question, _CHOICE_TOKENS, attempt, want_logprobs, monitor)
+            text = _after_thinking(completion, self.name, self.cut_off_remedy)
+            _check_not_declined(text, self.name, options)
+            named = replies.choice_from_sentences(text, options, completion.cut_off)
+            if named and _may_hold_a_choice(completion):
+                return _with_probabilities(named, completion, options)
+        if completion.cut_off:
+            raise _cut_off_error(text, self.name, self.cut_off_remedy)
+        raise UnreadableAnswer(f"{self.name} answered '{_excerpt(text)}', which is none of the options.")
+
+
+def _after_thinking(completion: Completion, name: str, remedy: str) -> str:
+    """Returns the reply without its thinking, or raises ModelError if the thinking never ended."""
+    if replies.is_unfinished_thinking(completion.text):
+        raise ModelError(f"{name} spent its whole answer on thinking. {remedy}")
+    return replies.without_thinking(completion.text).strip()
+
+
+def _check_not_declined(text: str, name: str, options: Sequence[str] = ()) -> None:
+    """Raises ModelError for a refusal or a complaint that no picture came, unless those are an option's own words."""
+    own_words = text
+    for option in options:
+        if declines(option):
+            own_words = own_words.replace(option.strip("."), "")
+    if declines(own_words):
+        remedy = "If it got no picture, check that it is a vision model. If it refuses, use another model."
+        raise ModelError(f"{name} did not answer the question. It said '{_excerpt(text)}'. {remedy}")
+
+
+def _may_hold_a_choice(completion: Completion) -> bool:
+    return not completion.cut_off or replies.has_whole_sentence(completion.text)
+
+
+def _with_probabilities(named: list[float], completion: Completion, labels: Sequence[str]) -> list[float]:
+    """Returns the first token's probabilities if that token was the reply's one answer, and otherwise `named`."""
+    if 1.0 not in named:
+        return named
+    answer = labels[named.index(1.0)]
+    if name_words(completion.text)[:1] != name_words(answer):
+        return named
+    return replies.choice_from_logprobs(completion.first_token, labels) or named
+
+
+def _cut_off_error(text: str, name: str, remedy: str) -> ModelError:
+    return ModelError(f"{name} was cut off before it had answered. It began '{_excerpt(text)}'. {remedy}")
+
+
+def _excerpt(text: str) -> str:
+    return " ".join(text.split())[:_QUOTED_IN_ERROR]

@@ -1,4 +1,4 @@
-"""Reads the user's `profiles.toml`, which gives names to OpenAI-compatible servers.
+"""Reads the user's `profiles.toml`, which gives names to OpenAI-compatible servers and to ComfyUI servers.
 
 Workflows and reports hold only a profile's name, and never its address or key.
 """
@@ -6,9 +6,9 @@ Workflows and reports hold only a profile's name, and never its address or key.
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import AliasChoices, Field, SecretStr, ValidationError
 
 from ...errors import InputError
 from ...media.files import read_text
@@ -19,24 +19,14 @@ PROFILE_PREFIX = "profile:"
 _MAX_BYTES = 1 << 16
 
 
-class Profile(Value):
-    """One section of `profiles.toml`: a server, the model to ask for, and how to call it."""
+class ServerProfile(Value):
+    """One section of `profiles.toml`: a server's address, and the key or token that it asks for."""
 
     name: str
-    url: str = Field(pattern=r"^https?://[^/\s]+")
-    model: str = Field(min_length=1)
-    key: SecretStr = SecretStr("")
-    key_env: str = ""
+    url: str = Field(pattern=r"^https?://[^/\s]+", repr=False)
+    key: SecretStr = Field(default=SecretStr(""), validation_alias=AliasChoices("key", "token"))
+    key_env: str = Field(default="", validation_alias=AliasChoices("key_env", "token_env"), repr=False)
     """The environment variable that holds the key."""
-    small: bool = False
-    """Whether the model needs a task split into small questions."""
-    concurrency: int = Field(default=4, ge=1, le=64)
-    """The most requests that may be open at once."""
-    timeout: float = Field(default=180, gt=0, le=3600)
-    """The longest wait for one answer, in seconds."""
-    retries: int = Field(default=5, ge=0, le=10)
-    extra: dict[str, Any] = Field(default_factory=dict)
-    """Fields that are added to every request."""
 
     @property
     def secret(self) -> str:
@@ -44,7 +34,7 @@ class Profile(Value):
         if self.key_env:
             key = os.environ.get(self.key_env, "")
             if not key:
-                raise InputError(f"The profile '{self.name}' takes its key from key_env, and that variable is not set.")
+                raise InputError(f"The profile '{self.name}' takes its key from a variable, and that is not set.")
         else:
             key = self.key.get_secret_value()
         key = key.strip()
@@ -53,6 +43,26 @@ class Profile(Value):
                 f"The key of the profile '{self.name}' has a character that cannot be sent. Copy it again."
             )
         return key
+
+
+class Profile(ServerProfile):
+    """The profile of an OpenAI-compatible server, with the model to ask for and how to call it."""
+
+    model: str = Field(min_length=1)
+    small: bool = False
+    """Whether the model needs a task split into small questions."""
+    concurrency: int = Field(default=4, ge=1, le=64)
+    """The most requests that may be open at once."""
+    timeout: float = Field(default=180, gt=0, le=3600)
+    """The most seconds that one request may take, with its retries and the waits between them."""
+    retries: int = Field(default=5, ge=0, le=10)
+    thinking_tokens: int = Field(default=0, ge=0, le=1 << 20)
+    """How many tokens the model may think for before each answer. With 0, thinking is turned off where it can be."""
+    extra: dict[str, Any] = Field(default_factory=dict, repr=False)
+    """Fields that are added to every request."""
+
+
+_Kind = TypeVar("_Kind", bound=ServerProfile)
 
 
 def profiles_file() -> Path:
@@ -64,15 +74,24 @@ def profiles_file() -> Path:
 
 
 def load_profile(name: str) -> Profile:
-    """Returns the profile of this name, or raises an error that says what to put right."""
+    """Returns a model's profile, or raises an error that says what to put right."""
+    return _load(name, Profile, "url and model")
+
+
+def load_server_profile(name: str) -> ServerProfile:
+    """Returns a ComfyUI server's profile, or raises an error that says what to put right."""
+    return _load(name, ServerProfile, "url")
+
+
+def _load(name: str, kind: type[_Kind], required_keys: str) -> _Kind:
     path = profiles_file()
     if not path.exists():
-        raise InputError(f"There is no profile '{name}'. Create {path} with a [{name}] section that has url and model.")
+        raise InputError(f"There is no profile '{name}'. Create {path} with a [{name}] section with {required_keys}.")
     sections = _read_sections(path)
     if name not in sections:
         raise InputError(f"{path} has no profile '{name}'. It has: {', '.join(sections) or 'none'}.")
     try:
-        return Profile.model_validate({**sections[name], "name": name})
+        return kind.model_validate({**sections[name], "name": name})
     except ValidationError as error:
         # Not chained, since pydantic's own message quotes the input, key and all.
         raise InputError(f"{path}, [{name}]: {explain_validation_error(error)}") from None

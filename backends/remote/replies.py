@@ -6,13 +6,32 @@ from collections.abc import Mapping, Sequence
 
 from ...state.state import name_words
 from ..vlm.choices import common_prefix
+from .non_answers import hesitates
 
-_THINKING = re.compile(r"^.*</think>", re.DOTALL)
+READING_VERSION = 2
+"""Part of a chat model's identity. Raising it drops the cached answers that were read by earlier rules."""
+
+_THINKING = re.compile(
+    r"^.*(?:</(?:think|thinking|thought|reasoning)>|\[/THINK\]|\u25c1/think\u25b7|<channel\|>|final<\|message\|>)",
+    re.DOTALL,
+)
+_THINKING_START = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|\u25c1think\u25b7|<\|channel\|?>")
+_WRAPPING = re.compile(r"<\|\w+\|>|</?answer>")
+_BOXED = re.compile(r"\\boxed\{(?:\\text\{)?([^{}]*)\}+")
 _QUOTED = re.compile(r'"([^"]*)"')
 _LINE_PREFIX = re.compile(r"^(?:answer:\s*|[-\u2022] |[0-9]{1,2}[.)] )", re.IGNORECASE)
-_ANSWER_PREFIX = re.compile(r"^\W*(?:(?:the )?(?:answer|option)(?: is)?\W+)?", re.IGNORECASE)
-_SENTENCE_BREAK = re.compile(r"\n|(?<=\.) ")
-_PADDING = " \n*."
+_ANSWER_PREFIX = re.compile(
+    r"^\W*(?:(?:the )?(?:correct |final )?(?:answer|option)(?: is)?\W+(?:option )?)?", re.IGNORECASE
+)
+_EMPHASIS = re.compile(r"[*_`]")
+_AFTER_LABEL = (
+    r"""["'\u201d\]]*(?:[ \t]*(?:\n|$)|[.,;:!)]+["'\u201d]?(?:\s|$)|[\u3002\uff0c]| ?[\u2013\u2014]| - | \()"""
+)
+"""What sets an answer's word apart. Without it, the word only begins a sentence, as in "No box was mentioned"."""
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?]) ")
+_CLAUSE_BREAK = re.compile(r"[\n.,;:!()]| (?:and|or|but) ")
+_NEGATION = re.compile(r"\b(?:not|never|cannot|neither|if|or)\b|n['\u2019]t\b", re.IGNORECASE)
+_PADDING = " \t\r\n*.!"
 
 _MIN_LABEL_PROBABILITY = 0.5
 """If all the labels together are less likely than this, the model was about to begin a sentence."""
@@ -21,13 +40,14 @@ _PROBABILITY_FLOOR = 1e-9
 
 
 def without_thinking(reply: str) -> str:
-    """Returns what follows the model's `<think>` block, or the whole reply if it has none."""
-    return _THINKING.sub("", reply)
+    """Returns what follows the model's thinking, without the tokens in which some models wrap their answer."""
+    text = _THINKING.sub("", reply)
+    return _WRAPPING.sub("", text)
 
 
 def is_unfinished_thinking(reply: str) -> bool:
     """Returns whether the reply ran out while the model was still thinking."""
-    return without_thinking(reply).lstrip().startswith("<think>")
+    return _THINKING_START.search(_THINKING.sub("", reply)) is not None
 
 
 def json_object_in(text: str) -> str:
@@ -71,33 +91,71 @@ def _is_just(text: str, expected: str) -> bool:
 
 
 def choice_from_label(reply: str, labels: Sequence[str], options: Sequence[str]) -> list[float] | None:
-    """Returns 1 for the option whose label begins the reply, or which is the whole reply, and 0 for the others.
+    """Returns 1 for the option that the reply gives as its answer, and 0 for the others, or None if it gives none.
 
-    Returns None unless exactly one option is named.
+    The reply is an option's text alone, or it begins with a label that stands apart and is not taken back.
     """
-    text = _ANSWER_PREFIX.sub("", without_thinking(reply))
-    named = [_starts_with_label(text, label) for label in labels]
-    if not any(named):
-        named = [_is_just(text, option) for option in options]
-    return _single_choice(named)
+    text = _BOXED.sub(r"\1", without_thinking(reply))
+    text = _EMPHASIS.sub("", text).replace("\r", "").strip()
+    text = _ANSWER_PREFIX.sub("", text)
+    for index, label in enumerate(labels):
+        rest = _after_label(text, label)
+        if rest is None:
+            continue
+        rivals = [*labels[:index], *labels[index + 1 :], *options[:index], *options[index + 1 :]]
+        if _takes_back(rest.strip().removeprefix(options[index]), rivals):
+            return None
+        return _single_choice([other == label for other in labels])
+    return _single_choice([_is_just(text, _EMPHASIS.sub("", option).strip(_PADDING)) for option in options])
 
 
-def _starts_with_label(text: str, label: str) -> bool:
-    pattern = rf"{label}\b"
-    if len(label) == 1:
-        # A letter must stand alone, or "A red ball" would be option A.
-        pattern += r"(?!\s\w)"
-    return re.match(pattern, text, re.IGNORECASE) is not None
+def _after_label(text: str, label: str) -> str | None:
+    """Returns the rest of a text that begins with this label as its answer, or else None."""
+    ending = _AFTER_LABEL
+    if label.isdigit():
+        # A number must have its line to itself, or the first step of a numbered list would be the answer 1.
+        ending = r"[.)]?[ \t]*(?:\n|$)"
+    match = re.match(re.escape(label) + ending, text, re.IGNORECASE)
+    if match is None:
+        return None
+    return text[match.end() :]
 
 
-def choice_from_sentences(reply: str, options: Sequence[str]) -> list[float] | None:
-    """Returns each option's share of the sentences that name one, or None if no sentence does.
+def _takes_back(rest: str, rivals: Sequence[str]) -> bool:
+    """Returns whether what follows an answer doubts it, or gives another answer as well."""
+    if hesitates(rest):
+        return True
+    for clause in _CLAUSE_BREAK.split(f" {rest}"):
+        answer = re.sub(r"^.*\banswer is ", "", clause)
+        if any(_is_just(answer, rival) for rival in rivals):
+            return True
+    return False
 
-    Asked about several things, a model may answer for each in a sentence of its own. Each is then one vote.
+
+def has_whole_sentence(reply: str) -> bool:
+    """Returns whether a reply that was cut off had finished its first sentence or line, or is a single word."""
+    text = without_thinking(reply).strip()
+    return len(text.split()) == 1 or _SENTENCE_BREAK.search(text) is not None
+
+
+def choice_from_sentences(reply: str, options: Sequence[str], cut_off: bool = False) -> list[float] | None:
+    """Returns each option's share of the sentences that state one, or None if no sentence does.
+
+    Asked about several things, a model may answer for each in a sentence of its own. Each is then one vote. Of a reply
+    that was cut off, only the first sentence counts.
     """
+    text = without_thinking(reply).strip()
+    if hesitates(text):
+        return None
+    sentences = _SENTENCE_BREAK.split(text)
+    are_single_words = all(len(option.split()) == 1 for option in options)
+    if are_single_words and choice_from_label(sentences[0], options, options):
+        return choice_from_label(text, options, options)
+    if cut_off:
+        sentences = sentences[:1]
     votes = []
-    for sentence in _SENTENCE_BREAK.split(without_thinking(reply)):
-        vote = _choice_from_sentence(sentence, options)
+    for sentence in sentences:
+        vote = choice_from_label(sentence, options, options) or _choice_from_sentence(sentence, options)
         if vote:
             votes.append(vote)
     if not votes:
@@ -113,11 +171,20 @@ def _choice_from_sentence(sentence: str, options: Sequence[str]) -> list[float] 
 
     # The spaces on both sides make each search below match whole words.
     text = f" {' '.join(name_words(sentence))} "
-    if shared_words:
-        text = text.removeprefix(f" {' '.join(shared_words)}")
-    if any(f" not {ending} " in text for ending in endings):
+    unshared = text.removeprefix(f" {' '.join(shared_words)}".rstrip())
+    named = [f" {ending} " in unshared for ending in endings]
+    if named.count(True) != 1 or "?" in sentence:
         return None
-    return _single_choice([f" {ending} " in text for ending in endings])
+    ending = endings[named.index(True)]
+
+    negations_in_option = _NEGATION.findall(options[named.index(True)])
+    if len(_NEGATION.findall(sentence)) > len(negations_in_option):
+        return None
+    ends_the_sentence = text.endswith(f" {ending} ")
+    follows_its_verb = bool(shared_words) and f" {shared_words[-1]} {ending} " in text
+    if ends_the_sentence or follows_its_verb:
+        return _single_choice(named)
+    return None
 
 
 def _single_choice(named: list[bool]) -> list[float] | None:

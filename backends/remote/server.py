@@ -1,54 +1,51 @@
-"""A VLM on an OpenAI-compatible server, such as vLLM, Ollama or llama.cpp."""
+"""A VLM on an OpenAI-compatible server, such as vLLM, Ollama, LM Studio or llama.cpp."""
 
 import base64
 import io
-import threading
 from collections.abc import Sequence
-from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from http import HTTPStatus
-from typing import Any, Literal
-from urllib.parse import urlsplit
-
-import requests
-from requests.adapters import HTTPAdapter
-from urllib3 import Retry
-from urllib3.exceptions import ReadTimeoutError
 
 from ...errors import ModelError, Unavailable
 from ...media.files import digest
-from ...media.images import shrink
+from ...media.images import Picture, shrink
 from ..prompts import Prompt
 from ..protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part
 from ..vlm.choices import WORDING
 from .chat import ChatModel, Completion
+from .dialect import DEFAULT_THINKING_TOKENS, Dialect
 from .profiles import Profile
+from .replies import READING_VERSION
+from .responses import Fault, Json, ServerReply, lacks_vision, read_fault, read_reply
+from .transport import Response, Transport
+from .truncation import RequestSize, TruncationCheck, filled_the_context
 
-_Json = dict[str, Any]
-_RequestKind = Literal["choice", "json", "text"]
-
-_BUSY_STATUSES = (408, 429, 500, 502, 503, 504)
-"""The same request is sent again after a wait."""
 _UNSUPPORTED_STATUSES = (400, 422, 501)
 """The request is sent again in a plainer form."""
 _BAD_KEY_STATUSES = (401, 403)
-
-_LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
-_ENDPOINT = "/chat/completions"
-_CANCEL_CHECK_SECONDS = 0.2
+_REDIRECT_STATUSES = range(300, 400)
 _QUOTED_IN_ERROR = 300
 """How many characters of a faulty response the user is shown."""
+_SHORTEST_KEY_IN_ANSWER = 12
+"""A shorter key may be an ordinary word, such as "none" or "empty", which an answer must keep."""
 _JPEG_QUALITY = 92
-_TOP_LOGPROBS = 5
-"""The most that every server allows."""
-
-# Servers differ in what they support, so a kind of request has variants: extra fields, with the best set first.
-_TEXT_VARIANTS: list[_Json] = [{}]
-_CHOICE_VARIANTS: list[_Json] = [{"logprobs": True, "top_logprobs": _TOP_LOGPROBS}, {}]
+_CONTEXT_REMEDY = (
+    "Use fewer frames, or give it a longer context: start Ollama with OLLAMA_CONTEXT_LENGTH=32768, llama.cpp with "
+    "-c 32768 or vLLM with --max-model-len 32768, or raise Context Length in LM Studio."
+)
 
 
-def _json_variants(schema: _Json) -> list[_Json]:
-    with_schema = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
-    return [{"response_format": with_schema}, {"response_format": {"type": "json_object"}}, {}]
+@dataclass(frozen=True)
+class _Request:
+    """What is asked, apart from the form that a server needs it in."""
+
+    messages: list[Json]
+    size: RequestSize
+    max_tokens: int
+    temperature: float = 0
+    schema: Json | None = None
+    want_logprobs: bool = False
 
 
 class RemoteVLM(ChatModel):
@@ -57,140 +54,153 @@ class RemoteVLM(ChatModel):
     def __init__(self, profile: Profile) -> None:
         self.name = f"{profile.model} (profile {profile.name})"
         self.small = profile.small
-        self.identity = digest(profile.url, profile.model, repr(profile.extra), LONGEST_SIDE, WORDING)
+        settings = (repr(profile.extra), profile.thinking_tokens)
+        self.identity = digest(profile.url, profile.model, *settings, LONGEST_SIDE, WORDING, READING_VERSION)
+        more_tokens = 2 * max(profile.thinking_tokens, DEFAULT_THINKING_TOKENS)
+        self.cut_off_remedy = (
+            f"Turn thinking off on its server, or give it room with this line in [{profile.name}]: "
+            f"thinking_tokens = {more_tokens}"
+        )
         self._profile = profile
-        self._key = profile.secret
-        self._session = _open_session(profile)
-        self._request_slots = threading.BoundedSemaphore(profile.concurrency)
-        self._first_variant: dict[_RequestKind, int] = {"choice": 0, "json": 0, "text": 0}
-        """For each kind of request, the best variant that this server has not turned down."""
+        self._transport = Transport(profile, self.name)
+        self._truncation = TruncationCheck()
+        self._is_vision_checked = False
+        self._dialect = Dialect(profile.thinking_tokens)
+        if "max_completion_tokens" in profile.extra:
+            self._dialect = replace(self._dialect, limit_field="max_completion_tokens")
 
-    def complete(self, parts: Sequence[Part], max_tokens: int, schema: _Json | None, monitor: Monitor) -> Completion:
+    def complete(self, parts: Sequence[Part], max_tokens: int, schema: Json | None, monitor: Monitor) -> Completion:
         """Sends the text and pictures as one user message."""
+        parts = [part if isinstance(part, str) else shrink(part.convert("RGB"), LONGEST_SIDE) for part in parts]
         message = {"role": "user", "content": [_message_part(part) for part in parts]}
-        body = {"messages": [message], "max_tokens": max_tokens, "temperature": 0}
-        if schema:
-            return self._send(body, "json", _json_variants(schema), monitor)
-        return self._send(body, "choice", _CHOICE_VARIANTS, monitor)
+        request = _Request([message], _size_of(parts), max_tokens, schema=schema, want_logprobs=not schema)
+        return self._ask(request, monitor)
 
     def converse(
         self, prompt: Prompt, question: str, max_tokens: int, attempt: int, want_logprobs: bool, monitor: Monitor
     ) -> Completion:
         """Sends the prompt's examples as earlier turns of a chat, and then the question."""
         messages = [{"role": role, "content": text} for role, text in prompt.messages(question)]
+        size = _size_of([message["content"] for message in messages])
         temperature = TEMPERATURE if attempt else 0
-        body = {"messages": messages, "max_tokens": max_tokens, "temperature": temperature}
-        if want_logprobs:
-            return self._send(body, "choice", _CHOICE_VARIANTS, monitor)
-        return self._send(body, "text", _TEXT_VARIANTS, monitor)
+        return self._ask(_Request(messages, size, max_tokens, temperature, want_logprobs=want_logprobs), monitor)
 
-    def _send(self, body: _Json, kind: _RequestKind, variants: list[_Json], monitor: Monitor) -> Completion:
-        """Tries the variants in turn until the server accepts one, and starts from that one next time."""
-        for index in range(self._first_variant[kind], len(variants)):
-            request = {"model": self._profile.model, **body, **variants[index], **self._profile.extra}
-            response = self._post(request, monitor)
-            if response.status_code not in _UNSUPPORTED_STATUSES:
+    def _ask(self, request: _Request, monitor: Monitor) -> Completion:
+        """Returns the model's completion, or raises ModelError if it gave none or was not shown the whole request."""
+        reply = self._reply_past_thinking(request, monitor)
+        if reply.refusal:
+            raise ModelError(f"{self.name} refused to answer: {self._excerpt(reply.refusal)}")
+        if reply.is_from_ollama and request.size.pictures and not self._is_vision_checked:
+            self._check_vision(monitor)
+
+        def count_tokens(messages: list[Json]) -> int:
+            probe = _Request(messages, request.size, max_tokens=1)
+            probe_reply, _ = self._send(probe, replace(self._dialect, thinking_tokens=0), monitor)
+            return probe_reply.prompt_tokens
+
+        is_full = filled_the_context(reply, request.max_tokens + self._dialect.thinking_tokens)
+        if is_full or self._truncation.was_truncated(request.messages, request.size, reply, count_tokens):
+            raise ModelError(
+                f"The context of {self.name} is too small for this request and its reply, so the server left part "
+                f"out. It read {reply.prompt_tokens:,} tokens. {_CONTEXT_REMEDY}"
+            )
+        if reply.was_all_thinking:
+            raise ModelError(f"{self.name} spent its whole answer on thinking. {self.cut_off_remedy}")
+        return reply.completion
+
+    def _check_vision(self, monitor: Monitor) -> None:
+        """Ollama drops the pictures for a model that cannot see, and the model then guesses."""
+        description = ""
+        with suppress(Unavailable):  # A gateway need not pass Ollama's own API.
+            description = self._transport.post_outside_v1("/api/show", {"model": self._profile.model}, monitor).text
+        if lacks_vision(description):
+            raise Unavailable(f"{self.name} cannot see pictures, says Ollama. Name a vision model in the profile.")
+        self._is_vision_checked = True
+
+    def _reply_past_thinking(self, request: _Request, monitor: Monitor) -> ServerReply:
+        """Asks again while the reply is cut off and there is another way to stop that. Remembers the dialect."""
+        first_dialect = self._dialect
+        reply, dialect = self._send(request, first_dialect, monitor)
+        while reply.was_all_thinking or reply.completion.cut_off:
+            next_dialect = dialect.after_cut_off(reply.was_all_thinking, self._profile.extra)
+            if next_dialect is None:
                 break
-        completion = self._read(response)
-        self._first_variant[kind] = index
-        return completion
+            reply, dialect = self._send(request, next_dialect, monitor)
+        # A thread that learned nothing must not undo what another has learned meanwhile.
+        if dialect != first_dialect:
+            self._dialect = dialect
+        return reply
 
-    def _post(self, body: _Json, monitor: Monitor) -> requests.Response:
-        """Posts on a thread of its own, so that a cancel need not wait for the server."""
-        url = self._profile.url.rstrip("/").removesuffix(_ENDPOINT) + _ENDPOINT
-        future: Future[requests.Response] = Future()
+    def _send(self, request: _Request, dialect: Dialect, monitor: Monitor) -> tuple[ServerReply, Dialect]:
+        """Makes the request plainer until the server takes it, and returns the reply with the dialect that it took."""
+        extra = self._profile.extra
+        while True:
+            fields = dialect.fields(request.max_tokens, request.temperature, request.schema, request.want_logprobs)
+            own_fields = {name: value for name, value in fields.items() if name not in extra}
+            body = {"model": self._profile.model, "messages": request.messages, **own_fields, **extra}
+            response = self._transport.post(body, monitor)
+            if response.status == HTTPStatus.OK:
+                return self._read(response), dialect
 
-        def post() -> None:
-            with self._request_slots:
-                try:
-                    response = self._session.post(
-                        url, json=body, timeout=self._profile.timeout, allow_redirects=False, auth=self._authorize
-                    )
-                    future.set_result(response)
-                except Exception as error:
-                    future.set_exception(error)
+            fault = read_fault(response.text)
+            if fault.was_all_thinking:
+                return ServerReply(Completion("", cut_off=True), was_all_thinking=True), dialect
+            plainer_dialect = None
+            if _is_about_the_form(response, fault):
+                plainer_dialect = dialect.after_refusal(own_fields, fault)
+            if plainer_dialect is None:
+                raise self._failure(response, fault)
+            dialect = plainer_dialect
 
-        monitor.check_cancel()
-        threading.Thread(target=post, daemon=True).start()
-        while not wait([future], timeout=_CANCEL_CHECK_SECONDS).done:
-            monitor.check_cancel()
-        error = future.exception()
-        if error is not None:
-            raise self._connection_error(error)
-        return future.result()
+    def _read(self, response: Response) -> ServerReply:
+        reply = read_reply(response.text)
+        if reply is None:
+            excerpt = self._excerpt(response.text)
+            raise ModelError(f"{self.name} did not answer with a chat completion: {excerpt} Check its url.")
+        text = self._transport.address.hide_secrets(reply.completion.text, _SHORTEST_KEY_IN_ANSWER)
+        return replace(reply, completion=replace(reply.completion, text=text))
 
-    def _connection_error(self, error: BaseException) -> Exception:
-        """Words a failed request without the library's message, whose address could end up in a shared report."""
-        cause = error.args[0] if error.args else None
-        reason = getattr(cause, "reason", cause)
-        if isinstance(reason, ReadTimeoutError):
-            return ModelError(f"{self.name} gave no answer within {self._profile.timeout:g} s. Raise its timeout.")
-        return Unavailable(f"{self.name} cannot be reached ({type(error).__name__}). Check its url and the server.")
+    def _failure(self, response: Response, fault: Fault) -> ModelError:
+        failure = f"{self.name} answered with status {response.status}"
+        if response.status in _BAD_KEY_STATUSES:
+            return Unavailable(f"{failure}. Check its key.")
+        if response.status == HTTPStatus.NOT_FOUND or response.status in _REDIRECT_STATUSES:
+            return Unavailable(f"{failure}. Check its url, which usually ends in /v1, and model.")
+        excerpt = self._excerpt(fault.message or response.text)
+        if fault.is_full_context:
+            return ModelError(f"The context of {self.name} is too small for this request: {excerpt}. {_CONTEXT_REMEDY}")
+        for name in self._profile.extra:
+            if fault.names(name):
+                return ModelError(f"{failure}: {excerpt} Remove {name} from the profile's extra, or change it.")
+        return ModelError(f"{failure}: {excerpt}")
 
-    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        if self._key:
-            request.headers["Authorization"] = f"Bearer {self._key}"
-        return request
-
-    def _read(self, response: requests.Response) -> Completion:
-        status = response.status_code
-        failure = f"{self.name} answered with status {status}"
-        if status in _BAD_KEY_STATUSES:
-            raise Unavailable(f"{failure}. Check its key.")
-        if status == HTTPStatus.NOT_FOUND or response.is_redirect:
-            raise Unavailable(f"{failure}. Check its url, which usually ends in /v1, and model.")
-        if status != HTTPStatus.OK:
-            raise ModelError(f"{failure}: {self._excerpt(response)}")
-        try:
-            return _parse_completion(response.json())
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise ModelError(f"{self.name} did not answer with a chat completion: {self._excerpt(response)}") from None
-
-    def _excerpt(self, response: requests.Response) -> str:
-        """Returns the start of a response on one line, with the key hidden."""
-        text = response.text
-        if self._key:
-            text = text.replace(self._key, "[key]")
-        return " ".join(text.split())[:_QUOTED_IN_ERROR]
+    def _excerpt(self, text: str) -> str:
+        """Returns the start of a server's text on one line, with the key hidden."""
+        text = self._transport.address.hide_secrets(text)
+        return " ".join(text.split())[:_QUOTED_IN_ERROR].encode(errors="replace").decode()
 
 
-def _open_session(profile: Profile) -> requests.Session:
-    retry = Retry(
-        total=profile.retries,
-        status_forcelist=_BUSY_STATUSES,
-        allowed_methods=None,
-        backoff_factor=1,
-        raise_on_status=False,
-    )
-    session = requests.Session()
-    # The environment's proxy is not for a server on this computer.
-    session.trust_env = urlsplit(profile.url).hostname not in _LOOPBACK_HOSTS
-    session.mount(profile.url, HTTPAdapter(max_retries=retry, pool_maxsize=profile.concurrency))
-    return session
+def _is_about_the_form(response: Response, fault: Fault) -> bool:
+    """Returns whether a plainer request might be taken. OpenAI refuses log-probabilities as if the key were wrong."""
+    if response.status == HTTPStatus.FORBIDDEN:
+        return fault.names("logprobs")
+    return response.status in _UNSUPPORTED_STATUSES and not fault.is_full_context
 
 
-def _parse_completion(document: _Json) -> Completion:
-    choice = document["choices"][0]
-    text = str(choice["message"].get("content") or "")
-    # A server that stops in the middle of an emoji sends half a surrogate pair, which no file can hold.
-    text = text.encode(errors="replace").decode()
-    return Completion(text, _first_token_logprobs(choice))
+def _size_of(parts: Sequence[Part]) -> RequestSize:
+    text = "".join(part for part in parts if isinstance(part, str))
+    areas = [part.width * part.height for part in parts if not isinstance(part, str)]
+    return RequestSize(len(text.encode(errors="replace")), len(areas), sum(areas))
 
 
-def _first_token_logprobs(choice: _Json) -> dict[str, float]:
-    logprobs = choice.get("logprobs") or {}
-    tokens = logprobs.get("content")
-    if not tokens:
-        return {}
-    candidates = tokens[0].get("top_logprobs") or ()
-    return {str(candidate["token"]): min(0.0, float(candidate["logprob"])) for candidate in candidates}
-
-
-def _message_part(part: Part) -> _Json:
+def _message_part(part: Part) -> Json:
     if isinstance(part, str):
         return {"type": "text", "text": part}
-    picture = shrink(part.convert("RGB"), LONGEST_SIDE)
+    return {"type": "image_url", "image_url": {"url": _data_url(part)}}
+
+
+def _data_url(picture: Picture) -> str:
     jpeg = io.BytesIO()
     picture.save(jpeg, "JPEG", quality=_JPEG_QUALITY)
     encoded = base64.b64encode(jpeg.getvalue()).decode()
-    return {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{encoded}"}}
+    return f"data:image/jpeg;base64,{encoded}"

@@ -47,7 +47,7 @@ class ClipVLM(ChatModel):
         with reporting_model_errors("The text encoder", "Use fewer frames or a smaller one.", monitor):
             tokens = self.clip.tokenize(text, image=images, min_length=1, thinking=False)
             reply_tokens = self.clip.generate(tokens, max_length=max_tokens, **sampling)
-            return Completion(self.clip.decode(reply_tokens))
+            return Completion(self.clip.decode(reply_tokens), cut_off=len(reply_tokens) >= max_tokens)
 
 
 def _separate_pictures(parts: Sequence[Part]) -> tuple[str, list[Picture]]:

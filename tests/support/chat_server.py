@@ -6,6 +6,7 @@ import json
 import math
 import re
 import threading
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -21,6 +22,21 @@ def completion_response(text, **probabilities):
         candidates = [{"token": token, "logprob": math.log(chance)} for token, chance in probabilities.items()]
         logprobs = {"content": [{"token": text, "top_logprobs": candidates}]}
     return 200, {"choices": [{"message": {"content": text}, "logprobs": logprobs}]}
+
+
+def chat_response(content, finish_reason="stop", usage=None, fingerprint=None, **message):
+    """Returns the status and body of a chat completion, in the shape that llama.cpp and Ollama give it."""
+    choice = {
+        "index": 0,
+        "finish_reason": finish_reason,
+        "message": {"role": "assistant", "content": content, **message},
+    }
+    return 200, {"object": "chat.completion", "choices": [choice], "usage": usage, "system_fingerprint": fingerprint}
+
+
+def error_response(status, message, **fields):
+    """Returns the status and body of an error, in OpenAI's shape."""
+    return status, {"error": {"message": message, "type": "invalid_request_error", "param": None, **fields}}
 
 
 def text_of(body):
@@ -66,8 +82,8 @@ def _letter_for(colour, question, options):
 def chat_server(answer, profiles, **settings):
     """Runs a server that replies with `answer(body)`, and writes its profile, 'mock', to the file `profiles`.
 
-    `answer` returns a status, a body and any headers. This yields the list of the requests that have arrived, each
-    with its path and its Authorization header.
+    `answer` returns a status, a body and any headers. A body that is an iterator of bytes is sent piece by piece. This
+    yields the list of the requests that have arrived, each with its path and its Authorization header.
     """
     received = []
 
@@ -76,13 +92,17 @@ def chat_server(answer, profiles, **settings):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             received.append({**body, "path": self.path, "authorization": self.headers["Authorization"]})
             status, reply, *headers = answer(body)
-            data = json.dumps(reply).encode()
+            if not isinstance(reply, Iterator):
+                data = json.dumps(reply).encode()
+                headers.append(("Content-Length", str(len(data))))
+                reply = [data]
             with suppress(OSError):
                 self.send_response(status)
-                for name, value in [*headers, ("Content-Length", str(len(data)))]:
+                for name, value in headers:
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(data)
+                for piece in reply:
+                    self.wfile.write(piece)
 
         def log_message(self, *_):
             pass

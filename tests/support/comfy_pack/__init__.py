@@ -54,10 +54,10 @@ class FakeGeneratingClip:
 
     def generate(self, tokens, do_sample, max_length, **sampling):
         log(kind="generate", do_sample=do_sample, **sampling)
-        return self.replies.pop(0)
+        return self.replies.pop(0).split(" ")[:max_length]
 
     def decode(self, ids):
-        return ids
+        return " ".join(ids)
 
 
 class OpeningReasoner:

@@ -1,0 +1,166 @@
+"""Posts requests to a chat server, within a profile's limits on time, retries and concurrency."""
+
+import math
+import re
+import threading
+import time
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, replace
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+
+from ...errors import ModelError, Unavailable
+from ..protocols import Monitor
+from .addresses import Address
+from .profiles import Profile
+
+_BUSY_STATUSES = (408, 429, 500, 502, 503, 504, 529)
+"""The same request is sent again after a wait."""
+_ENDPOINT = "/chat/completions"
+_CANCEL_CHECK_SECONDS = 0.2
+_FIRST_WAIT_SECONDS = 1.0
+_CHUNK_BYTES = 1 << 16
+_MAX_RESPONSE_BYTES = 16 << 20
+
+
+class Notice(str):
+    """A report of progress that explains a delay. It is shown even where the progress of single tasks is not."""
+
+
+@dataclass(frozen=True)
+class Response:
+    """A server's whole response."""
+
+    status: int
+    text: str
+    retry_after: float | None = None
+    """How many seconds the server asks to be left alone for."""
+
+
+class Transport:
+    """The connection to one profile's server. It may be used from several threads."""
+
+    def __init__(self, profile: Profile, name: str) -> None:
+        address = Address.parse(profile.url, profile.secret)
+        self.address = replace(address, base=address.base.removesuffix(_ENDPOINT))
+        self._name = name
+        self._profile = profile
+        self._slots = threading.BoundedSemaphore(profile.concurrency)
+        self._session = requests.Session()
+        # The environment's proxy is not for a server on this computer.
+        self._session.trust_env = not address.is_loopback
+        self._session.mount(self.address.base, HTTPAdapter(pool_maxsize=profile.concurrency))
+
+    def post(self, body: dict[str, Any], monitor: Monitor) -> Response:
+        """Returns the server's response, trying again while it is busy or away and the profile's timeout allows."""
+        monitor.check_cancel()
+        while not self._slots.acquire(timeout=_CANCEL_CHECK_SECONDS):
+            monitor.check_cancel()
+        try:
+            return self._post_with_retries(body, monitor)
+        finally:
+            self._slots.release()
+
+    def post_outside_v1(self, path: str, body: dict[str, Any], monitor: Monitor) -> Response:
+        """Posts once to a path of the server's own API, which is beside the OpenAI-compatible one."""
+        root = replace(self.address, base=self.address.base.removesuffix("/v1"))
+        return self._post_once(root.url(path), body, time.monotonic() + self._profile.timeout, monitor)
+
+    def _post_with_retries(self, body: dict[str, Any], monitor: Monitor) -> Response:
+        deadline = time.monotonic() + self._profile.timeout
+        retry = 0
+        while True:
+            delay = _FIRST_WAIT_SECONDS * 2**retry
+            try:
+                response = self._post_once(self.address.url(_ENDPOINT), body, deadline, monitor)
+            except Unavailable:
+                if not self._may_retry(retry, delay, deadline):
+                    raise
+                reason = "cannot be reached"
+            else:
+                if response.status not in _BUSY_STATUSES:
+                    return response
+                reason = f"answered with status {response.status}"
+                if response.retry_after is not None:
+                    delay = response.retry_after
+                    self._check_wait_fits(delay, deadline, reason)
+                if not self._may_retry(retry, delay, deadline):
+                    return response
+            monitor.report(Notice(f"{self._name} {reason}. Trying again in {delay:g} s"))
+            _sleep(delay, monitor)
+            retry += 1
+
+    def _may_retry(self, retry: int, delay: float, deadline: float) -> bool:
+        return retry < self._profile.retries and time.monotonic() + delay < deadline
+
+    def _check_wait_fits(self, delay: float, deadline: float, reason: str) -> None:
+        if time.monotonic() + delay >= deadline:
+            raise Unavailable(
+                f"{self._name} {reason} and asks for a wait of {delay:g} s, which would pass its timeout of "
+                f"{self._profile.timeout:g} s. Try again after that, or raise its timeout. Finished work is kept."
+            )
+
+    def _post_once(self, url: str, body: dict[str, Any], deadline: float, monitor: Monitor) -> Response:
+        """Posts on a thread of its own, so that neither a cancel nor the deadline need wait for the server."""
+        future: Future[Response] = Future()
+        abandoned = threading.Event()
+
+        def post() -> None:
+            try:
+                future.set_result(self._exchange(url, body, abandoned))
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=post, daemon=True).start()
+        try:
+            while not future.done() and time.monotonic() < deadline:
+                monitor.check_cancel()
+                wait([future], timeout=min(_CANCEL_CHECK_SECONDS, deadline - time.monotonic()))
+            if time.monotonic() >= deadline:
+                raise ModelError(f"{self._name} gave no answer within {self._profile.timeout:g} s. Raise its timeout.")
+        finally:
+            abandoned.set()
+        try:
+            return future.result()
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            # The library's message is left out, since its address could end up in a shared report.
+            cause = type(error).__name__
+            raise Unavailable(f"{self._name} cannot be reached ({cause}). Check its url and the server.") from None
+
+    def _exchange(self, url: str, body: dict[str, Any], abandoned: threading.Event) -> Response:
+        """Reads the response as it arrives, and hangs up once nobody waits for it."""
+        timeout = self._profile.timeout
+        content = bytearray()
+        with self._session.post(
+            url, json=body, timeout=timeout, allow_redirects=False, auth=self.address.authorize, stream=True
+        ) as response:
+            while not abandoned.is_set():
+                chunk = response.raw.read1(_CHUNK_BYTES, decode_content=True)
+                if not chunk:
+                    break
+                content += chunk
+                if len(content) > _MAX_RESPONSE_BYTES:
+                    raise ModelError(f"{self._name} sent over {_MAX_RESPONSE_BYTES >> 20} MB. Check its url.")
+        retry_after = _seconds_to_wait(response.headers.get("Retry-After", ""))
+        return Response(response.status_code, content.decode(errors="replace"), retry_after)
+
+
+def _seconds_to_wait(retry_after: str) -> float | None:
+    """Reads a Retry-After header. It holds a date or a number of seconds, which some servers give with a fraction."""
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after.strip()):
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    if date is None:
+        return None
+    return max(0, math.ceil(mktime_tz(date) - time.time()))
+
+
+def _sleep(seconds: float, monitor: Monitor) -> None:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        monitor.check_cancel()
+        time.sleep(min(_CANCEL_CHECK_SECONDS, seconds))
