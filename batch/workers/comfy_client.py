@@ -1,59 +1,61 @@
-"""Talks to a ComfyUI server through its HTTP and websocket API."""
+"""Talks to a ComfyUI server through its HTTP API."""
 
-import json
-import re
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import urljoin, urlsplit
 
 import requests
-from websockets.exceptions import WebSocketException
-from websockets.sync.client import ClientConnection, connect
 
 from ...backends.protocols import Monitor
-from ...errors import InputError, ModelError
+from ...backends.remote.addresses import Address
+from ...backends.remote.profiles import PROFILE_PREFIX, load_server_profile, profiles_file
+from ...backends.remote.transport import Notice
+from ...errors import ModelError
 from .api_graph import Json
-from .worker import Rejected, WorkerLost
+from .comfy_events import PromptEvents, open_websocket
+from .worker import LoginNeeded, Rejected, WorkerLost
 
 UPLOAD_FOLDER = "worldstate"
 """Where tasks are exchanged. It is within the server's temp folder, which the server empties when it starts."""
 
 _CONNECT_AND_READ_TIMEOUTS = (10, 120)
-_MAX_SILENT_SECONDS = 5
-"""After so long without a message, the server is asked what has become of the prompt."""
-_GATEWAY_ERRORS = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEWAY_TIMEOUT)
-_PROGRESS_TEXT_EVENT = 3
+_AWAY_STATUSES = (408, 429, 502, 503, 504, 520, 521, 522, 523, 524, 530)
+"""What a proxy answers while the server is away or busy. Those from 520 are Cloudflare's."""
+_LOGIN_STATUSES = (401, 403, 407)
+_MAX_FAILED_POLLS = 3
+"""A proxy may fail a request while the prompt runs on, so the server is lost only after so many in a row."""
 _MAX_LISTED_NODE_ERRORS = 5
 _MAX_DETAIL_CHARACTERS = 200
 
 
-def server_url(address: str) -> str:
-    """Returns a server's address as a URL with a scheme and no final slash, or raises InputError."""
-    url = address if "://" in address else f"http://{address}"
-    url = url.rstrip("/")
-    if not re.fullmatch(r"https?://[^/\s]+(/\S*)?", url):
-        raise InputError(f"'{address}' is not a server's address. Give one such as http://127.0.0.1:8188.")
-    return url
+def server_address(server: str) -> Address:
+    """Returns the address that a URL, a HOST:PORT or `profile:NAME` stands for, or raises InputError."""
+    if server.startswith(PROFILE_PREFIX):
+        profile = load_server_profile(server.removeprefix(PROFILE_PREFIX))
+        return Address.parse(profile.url, profile.secret)
+    if "://" not in server:
+        server = f"http://{server}"
+    return Address.parse(server)
 
 
 class ComfyClient:
     """A client of one server. It raises WorkerLost if the server is away, and Rejected if it refuses a request."""
 
-    def __init__(self, address: str) -> None:
-        self.url = server_url(address)
-        self.name = re.sub(r"//[^/]*@", "//", self.url)
-        """The URL without any user name and password, for messages."""
+    def __init__(self, address: Address) -> None:
+        self.name = address.base
+        """The URL without any credentials, for messages."""
         self.id = uuid.uuid4().hex
+        self._address = address
         self._session = requests.Session()
         self._session.trust_env = False
+        self._session.auth = address.authorize
+        self._tries_websocket = True
 
     def get(self, path: str) -> Any:
         """Returns the JSON at one of the server's paths."""
-        try:
-            return self._request("GET", path).json()
-        except ValueError as error:
-            raise Rejected(f"{self.name}{path} does not answer in JSON. Is it a ComfyUI server?") from error
+        return self._json_of(self._request("GET", path), path)
 
     def upload(self, name: str, data: bytes) -> None:
         """Puts a file into the server's `UPLOAD_FOLDER`, in place of any of that name."""
@@ -66,38 +68,79 @@ class ComfyClient:
 
     def run(self, graph: Json, monitor: Monitor) -> Json:
         """Runs a graph to its end, and returns the outputs by node. If the caller stops, so does the server."""
-        socket_url = f"ws{self.url.removeprefix('http')}/ws?clientId={self.id}"
-        prompt_id = ""
-        try:
-            with connect(socket_url, max_size=None, proxy=None, ping_timeout=None) as socket:
-                prompt_id = self._enqueue(graph)
-                history_entry = self._wait_for(prompt_id, socket, monitor)
-                return _outputs_of(history_entry)
-        except (OSError, WebSocketException, WorkerLost) as error:
-            raise WorkerLost(f"The connection to {self.name} was lost.", had_started=bool(prompt_id)) from error
-        except BaseException:
-            if prompt_id:
+        with ExitStack() as stack:
+            websocket = None
+            if self._tries_websocket:
+                websocket = open_websocket(self._address, self.id, stack)
+            prompt_id = self._enqueue(graph)
+            try:
+                # The server took the prompt, so it was not away when the websocket failed.
+                if websocket is None and self._tries_websocket:
+                    self._tries_websocket = False
+                    monitor.report(Notice(f"{self.name} passes no websocket, so it is polled and shows no progress"))
+                history_entry = self._wait_for(prompt_id, PromptEvents(prompt_id, websocket, monitor))
+            except WorkerLost as loss:
+                raise WorkerLost(f"The connection to {self.name} was lost.", had_started=True) from loss
+            except BaseException:
                 self._cancel(prompt_id)
-            raise
+                raise
+        return _outputs_of(history_entry)
 
     def _request(self, method: str, path: str, also_accept: int | None = None, **options: Any) -> requests.Response:
+        url = self._address.url(path)
         try:
-            response = self._session.request(method, self.url + path, timeout=_CONNECT_AND_READ_TIMEOUTS, **options)
+            response = self._session.request(
+                method, url, timeout=_CONNECT_AND_READ_TIMEOUTS, allow_redirects=False, **options
+            )
         except requests.RequestException as error:
-            raise WorkerLost(f"{self.name} cannot be reached ({type(error).__name__}).") from error
+            # Not chained, since the library's message holds the URL's query, which may be a token.
+            raise WorkerLost(f"{self.name} cannot be reached ({type(error).__name__}).") from None
         status = response.status_code
-        if status in _GATEWAY_ERRORS:
-            raise WorkerLost(f"{self.name} answers with status {status}.")
+        if status in _AWAY_STATUSES:
+            raise WorkerLost(f"{self.name}{path} answers with status {status}.")
+        if status in _LOGIN_STATUSES:
+            raise self._login_needed(f"it answers with status {status}")
+        if response.is_redirect:
+            raise self._redirect_error(path, urljoin(url, response.headers["Location"]))
         if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-            raise ModelError(f"{self.name} refuses a file of this size. Start it with a larger --max-upload-size.")
+            raise ModelError(
+                f"{self.name} refuses a file of this size. Start it with a larger --max-upload-size, or raise the "
+                "limit of the proxy in front of it."
+            )
         if status not in (HTTPStatus.OK, also_accept):
             raise Rejected(f"{self.name}{path} answers with status {status}. Is it a ComfyUI server?")
         return response
 
+    def _json_of(self, response: requests.Response, path: str) -> Any:
+        try:
+            return response.json()
+        except ValueError:
+            if "html" in response.headers.get("Content-Type", ""):
+                raise self._login_needed("it answers with a web page", "is not a ComfyUI server, or needs") from None
+            raise Rejected(f"{self.name}{path} does not answer in JSON. Is it a ComfyUI server?") from None
+
+    def _redirect_error(self, path: str, target: str) -> Rejected:
+        """A redirect that keeps the path means that the server has moved. Any other is taken to lead to a login."""
+        if not urlsplit(target).path.endswith(path):
+            return self._login_needed("it redirects to another page")
+        new_address = Address.parse(target).base.removesuffix(path)
+        return Rejected(f"{self.name} has moved to {self._address.hide_secrets(new_address)}. Give that address.")
+
+    def _login_needed(self, evidence: str, needs: str = "needs") -> LoginNeeded:
+        if self._address.authorization:
+            remedy = "The token or password that was sent is not accepted. Check it."
+        else:
+            remedy = (
+                f'Add a section [comfy] to {profiles_file()} with the lines url = "{self.name}" and token = "...", '
+                f"and use --server {PROFILE_PREFIX}comfy. A password goes in the url, as USER:PASSWORD@HOST."
+            )
+        return LoginNeeded(f"{self.name} {needs} a login: {evidence}. {remedy}")
+
     def _enqueue(self, graph: Json) -> str:
         """Queues a graph, and returns its prompt id."""
         body = {"prompt": graph, "client_id": self.id}
-        reply = self._request("POST", "/prompt", also_accept=HTTPStatus.BAD_REQUEST, json=body).json()
+        response = self._request("POST", "/prompt", also_accept=HTTPStatus.BAD_REQUEST, json=body)
+        reply = self._json_of(response, "/prompt")
         node_errors = _describe_node_errors(reply)
         if node_errors:
             cause = "; ".join(node_errors[:_MAX_LISTED_NODE_ERRORS])
@@ -105,32 +148,28 @@ class ComfyClient:
             cause = reply.get("error", {}).get("message")
         else:
             return str(reply["prompt_id"])
-        raise Rejected(f"{self.name} refuses the graph: {cause}")
+        raise Rejected(f"{self.name} refuses the graph: {self._address.hide_secrets(str(cause))}")
 
     def _cancel(self, prompt_id: str) -> None:
         with suppress(WorkerLost, Rejected):
             self._request("POST", "/queue", json={"delete": [prompt_id]})
             self._request("POST", "/interrupt", json={"prompt_id": prompt_id})
 
-    def _wait_for(self, prompt_id: str, socket: ClientConnection, monitor: Monitor) -> Json:
+    def _wait_for(self, prompt_id: str, events: PromptEvents) -> Json:
         """Passes the server's progress on until the prompt has ended, and returns its entry in the history."""
-        progress = _PromptProgress(prompt_id, monitor)
-        silent_seconds = 0
+        failed_polls = 0
         while True:
-            monitor.check_cancel()
+            events.wait()
             try:
-                message = socket.recv(timeout=1)
-            except TimeoutError:
-                silent_seconds += 1
-                may_have_ended = silent_seconds >= _MAX_SILENT_SECONDS
-            else:
-                silent_seconds = 0
-                may_have_ended = progress.handle(message)
-            if may_have_ended:
-                silent_seconds = 0
                 history_entry = self._history_entry(prompt_id)
-                if history_entry:
-                    return history_entry
+            except WorkerLost:
+                failed_polls += 1
+                if failed_polls >= _MAX_FAILED_POLLS:
+                    raise
+                continue
+            failed_polls = 0
+            if history_entry:
+                return history_entry
 
     def _history_entry(self, prompt_id: str) -> Json | None:
         """Returns a prompt's entry in the history, or None while it is queued or running."""
@@ -143,36 +182,6 @@ class ComfyClient:
         if prompt_id not in queued_ids:
             raise WorkerLost(f"{self.name} no longer has the prompt.")
         return None
-
-
-class _PromptProgress:
-    """Reports the websocket messages about one prompt to a monitor."""
-
-    def __init__(self, prompt_id: str, monitor: Monitor) -> None:
-        self._prompt_id = prompt_id
-        self._monitor = monitor
-        self._activity = "Waiting for the server"
-
-    def handle(self, message: str | bytes) -> bool:
-        """Reports one message, and returns whether it says that the prompt has ended."""
-        if isinstance(message, bytes):
-            self._handle_binary(message)
-            return False
-        event = json.loads(message)
-        data = event.get("data")
-        if not isinstance(data, dict) or data.get("prompt_id") != self._prompt_id:
-            return False
-        if event["type"] == "progress":
-            self._monitor.report(self._activity, int(data["value"]), int(data["max"]))
-        return event["type"] == "executing" and data["node"] is None
-
-    def _handle_binary(self, message: bytes) -> None:
-        """Progress text comes as 4 bytes of event type, 4 of the length of a node's id, that id, and the text."""
-        if int.from_bytes(message[:4]) != _PROGRESS_TEXT_EVENT:
-            return
-        node_id_length = int.from_bytes(message[4:8])
-        self._activity = message[8 + node_id_length :].decode(errors="replace")
-        self._monitor.report(self._activity)
 
 
 def _describe_node_errors(reply: Json) -> list[str]:

@@ -10,7 +10,7 @@ from ...pipeline.cache import Cache
 from ...pipeline.model_loader import ModelSelection
 from ..methods import Method
 from .api_graph import Json
-from .comfy_client import server_url
+from .comfy_client import server_address
 from .ray_worker import ray_workers
 from .scheduler import DEFAULT_WAIT_SECONDS, WorkerPool
 from .server_worker import ServerWorker
@@ -43,9 +43,11 @@ class Placement:
     @contextmanager
     def worker_pool(self, method: Method, models: ModelSelection, cache: Cache) -> Iterator[WorkerPool]:
         """Yields the workers, and stops any Ray actors afterwards."""
-        # A bad address is reported here, since in an actor's constructor it would look like a crash.
-        urls = [server_url(address) for address in self.servers]
-        server_factories = [partial(ServerWorker, url, models, method.workflow, self.loaders) for url in urls]
+        # Profiles are read here, on the user's computer. In an actor, a bad address would look like a crash.
+        addresses = [server_address(server) for server in self.servers]
+        server_factories = [
+            partial(ServerWorker, address, models, method.workflow, self.loaders) for address in addresses
+        ]
         local_factory = partial(LocalWorker, models, cache, method.function, self.measure_models)
         if self.ray_address is None:
             server_workers = [make_worker() for make_worker in server_factories]

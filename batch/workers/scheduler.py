@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from ...backends.protocols import Monitor
+from ...backends.remote.transport import Notice
 from ...errors import Unavailable, WorldStateError
 from ...media.store import Store
 from ...pipeline.model_loader import Role
@@ -15,6 +16,8 @@ from .worker import LocalWorker, Rejected, Worker, WorkerLost
 
 MAX_CRASHES = 3
 """A task that was in flight when so many workers went down is taken to be the cause."""
+MAX_FALSE_RETURNS = 3
+"""A worker that answers, and yet loses so many tasks in a row without running them, is given no more in that pass."""
 DEFAULT_WAIT_SECONDS = 300
 _IDLE_SECONDS = 0.05
 _RECONNECT_INTERVAL_SECONDS = 1
@@ -110,6 +113,7 @@ class _Pass:
     _crash_counts: Counter[str] = field(default_factory=Counter)
     _fatal_errors: list[BaseException] = field(default_factory=list)
     _last_loss: str = ""
+    _last_outcome: str = "It did not come back."
 
     def __post_init__(self) -> None:
         first_task = self.tasks[self.keys[0]]
@@ -128,7 +132,7 @@ class _Pass:
         if self._fatal_errors:
             raise self._fatal_errors[0]
         if self._queue:
-            raise Unavailable(f"{self._last_loss} It did not come back. Repeat the command to go on from here.")
+            raise Unavailable(f"{self._last_loss} {self._last_outcome} Repeat the command to go on from here.")
 
     @property
     def _is_over(self) -> bool:
@@ -136,6 +140,7 @@ class _Pass:
 
     def _work(self, worker: Worker) -> None:
         """Gives one worker task after task, until the pass is over or the worker has gone for good."""
+        false_returns = 0
         try:
             while not self._is_over:
                 try:
@@ -145,9 +150,16 @@ class _Pass:
                     continue
                 try:
                     self._perform(worker, key)
+                    false_returns = 0
                 except WorkerLost as loss:
                     self._hand_back(key, loss)
+                    if not loss.had_started:
+                        false_returns += 1
+                    if false_returns > MAX_FALSE_RETURNS:
+                        self._last_outcome = f"That happened {false_returns} times. Check any proxy in front of it."
+                        return
                     if not self._wait_for_return(worker):
+                        self._last_outcome = "It did not come back."
                         return
         except BaseException as error:
             self._fatal_errors.append(error)
@@ -201,5 +213,5 @@ class _Pass:
         heading = f"Stage {self._stage}, {finished_count + 1} of {len(self.keys)}"
         if not text:
             self.monitor.report(heading, finished_count, len(self.keys))
-        elif len(self._workers) == 1:
+        elif len(self._workers) == 1 or isinstance(text, Notice):
             self.monitor.report(f"{heading}: {text}", done, total)

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from ...backends.protocols import Monitor
+from ...backends.remote.addresses import Address
 from ...errors import ModelError
 from ...media.store import Store
 from ...pipeline.model_loader import ModelSelection, Role
@@ -15,7 +16,7 @@ from .api_graph import CASE_INPUT_NODE, CASE_RESULT_NODE, STAGE_NODE, Json
 from .archive import pack_task, unpack_task
 from .comfy_client import ComfyClient
 from .stage_graphs import StageGraphs
-from .worker import Rejected, WorkerLost
+from .worker import LoginNeeded, Rejected, WorkerLost
 
 ARCHIVE_OUTPUT = "parcel"
 """The key under which a node's output names the archive of the advanced task."""
@@ -25,19 +26,21 @@ class ServerWorker:
     """Uploads a task to one server, runs a graph that advances it, and downloads the result."""
 
     def __init__(
-        self, url: str, models: ModelSelection, workflow: Json | None = None, loaders: Json | None = None
+        self, address: Address, models: ModelSelection, workflow: Json | None = None, loaders: Json | None = None
     ) -> None:
         """`workflow` is a user's method. `loaders` is a workflow whose model nodes replace the preset's."""
-        self._client = ComfyClient(url)
+        self._client = ComfyClient(address)
         self._models = models
         self._workflow = workflow or {}
         self._loaders = loaders or {}
         self._archive_name = f"{self._client.id}.zip"
 
     def alive(self) -> bool:
-        """Returns whether the server answers."""
+        """Returns whether the server answers. A login that has run out is raised, since waiting will not mend it."""
         try:
             self._client.get("/queue")
+        except LoginNeeded:
+            raise
         except (WorkerLost, Rejected):
             return False
         return True

@@ -33,6 +33,10 @@ class Rejected(InputError):
     """A server will not run this graph, whichever case it is for."""
 
 
+class LoginNeeded(Rejected):
+    """A server, or a proxy in front of it, asks for credentials or refuses those that were sent."""
+
+
 class Worker(Protocol):
     """Something that performs the next stage of a task, here or elsewhere."""
 
