@@ -36,14 +36,13 @@ def _dress(session: ReadingSession, story: str, person: Entity, things: Sequence
     wears_any = False
     for thing in things[:MAX_GARMENTS]:
         thing_name = labels.phrase(thing)
-        if is_clothing(session, thing_name) and _is_wearing(session, story, person_name, thing_name):
+        if _is_clothing(session, thing_name) and _is_wearing(session, story, person_name, thing_name):
             session.apply(Move(entity=thing.id, relation="worn_by", host=person.id, visible=True))
             wears_any = True
     return wears_any
 
 
-def is_clothing(session: ReadingSession, thing_name: str) -> bool:
-    """Asks whether a thing is one that people wear."""
+def _is_clothing(session: ReadingSession, thing_name: str) -> bool:
     probabilities = session.weigh("garment", thing_name, "It is", ("clothing", "an object"))
     return probabilities["clothing"] >= MIN_CLOTHING
 

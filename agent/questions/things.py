@@ -16,6 +16,8 @@ MAX_PEOPLE = 5
 MAX_THINGS = 10
 
 _NOT_THINGS = ("", "nobody", "none", "nothing", "camera")
+_SUBJECTS = {"camera", "he", "she"}
+"""A word that ends in s, and only ever follows one of these, is a verb."""
 
 _COMMA = re.compile(r",(?![0-9]{3}\b)")
 """Matches the comma in 'cup, box', but not the one in '1,200 coins'."""
@@ -158,7 +160,10 @@ def _split_look(phrase: str) -> tuple[str, str]:
 
 
 def _names_something(phrase: str, shot: str) -> bool:
-    """Returns False for 'nothing', the camera, and the verb of 'the camera pans', which a small model also lists."""
+    """Returns False for 'nothing', the camera, and the verb of 'the camera pans' or 'she smiles'.
+
+    A small model lists those too.
+    """
     words = name_words(name_of(phrase))
     if " ".join(words) in _NOT_THINGS:
         return False
@@ -166,8 +171,8 @@ def _names_something(phrase: str, shot: str) -> bool:
     for previous, word in pairwise(["", *name_words(shot)]):
         if words in ([word], ["camera", word]):
             preceding_words.add(previous)
-    is_camera_verb = is_plural(words[-1]) and preceding_words == {"camera"}
-    return not is_camera_verb
+    is_verb = is_plural(words[-1]) and bool(preceding_words) and preceding_words <= _SUBJECTS
+    return not is_verb
 
 
 def _find_same(labels: Labels, phrase: str, shot: str, new_article: str) -> list[Entity]:

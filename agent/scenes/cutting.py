@@ -6,11 +6,12 @@ from ...state.apply import apply_changes
 from ...state.changes import Move, Show
 from ...state.concealment import concealing_host
 from ...state.state import CONCEALING, Entity, Placement, State
-from ..appearance.wearing import is_clothing
-from ..reading.session import ReadingSession
+from ..reading.session import ReadingSession, likeliest
 
 MIN_TAKEN_ALONG = 0.7
 """The least probability that a thing with something hidden in it goes with a person."""
+MIN_WORN = 0.7
+"""The least probability that it is worn, and not held. A small model half thinks that a handbag is."""
 
 
 def take_along(session: ReadingSession, thing: Entity, shot: str, people: Sequence[Entity]) -> None:
@@ -20,13 +21,17 @@ def take_along(session: ReadingSession, thing: Entity, shot: str, people: Sequen
     """
     labels = session.labels
     thing_name = labels.phrase(thing)
-    owners = {labels.phrase(person): person for person in people}
-    question = f"{shot}\nWhom does {thing_name} go with?"
-    probabilities = session.weigh("scenes/luggage", question, "It goes with", (*owners, "nobody"))
-    if sum(probabilities[name] for name in owners) < MIN_TAKEN_ALONG:
+    probabilities = session.weigh("scenes/luggage", thing_name, "It is", ("worn", "carried", "left"))
+    if probabilities["worn"] + probabilities["carried"] < MIN_TAKEN_ALONG:
         return
-    owner = owners[max(owners, key=lambda name: probabilities[name])]
-    relation: Placement = "worn_by" if is_clothing(session, thing_name) else "held_by"
+    relation: Placement = "worn_by" if probabilities["worn"] > MIN_WORN else "held_by"
+
+    owner = people[0]
+    if len(people) > 1:
+        by_name = {labels.phrase(person): person for person in people}
+        question = f"{shot}\nWhose is {thing_name}?"
+        ownership = session.weigh("scenes/owner", question, "It belongs to", list(by_name))
+        owner = by_name[likeliest(ownership, by_name)]
     session.apply(Move(entity=thing.id, relation=relation, host=owner.id, visible=thing.visible))
 
 

@@ -6,18 +6,23 @@ from typing import NamedTuple
 
 from ...state.state import Entity, name_words
 from ..questions.rooms import is_room
+from ..questions.things import ANOTHER
 from ..reading.answer_forms import quoted_name_form
-from ..reading.phrases import has_noun_of, is_mentioned, name_of
-from ..reading.session import EVEN_CHANCE, Readers, ReadingSession
+from ..reading.phrases import is_introduced, is_mentioned, name_of, owner_of
+from ..reading.queries import visible_ids
+from ..reading.session import EVEN_CHANCE, Readers, ReadingSession, likeliest
 from .places import Place, Places, Whereabouts, outermost_host
 
 MAX_PLACES_LISTED = 20
-MIN_GOING_BACK = 0.9
+MIN_GOING_BACK = 0.68
 """The least probability that a shot is a flashback. A false one would lose track of everything in it."""
+MIN_SAME_SCENE = 0.75
+"""The least probability that a cut to something new is only another angle. A small model leans towards that."""
+MIN_SAME_PLACE = 0.8
+"""The least probability that a new name, such as 'store', means a known place, such as the 'shop'."""
 
 _MAX_SCENERY_PHRASES = 4
-_AS_BEFORE = "as before"
-_SOMEWHERE_ELSE = "somewhere else"
+_NONE_OF_THEM = "none of them"
 _UNKNOWN = "unknown"
 
 
@@ -51,34 +56,28 @@ class PlaceFinder:
         """Returns the place of a shot that begins with a cut."""
         if heading.place:
             return self.by_name(heading.place)
-        answer = self._ask_place(previous_shot)
-        is_name = answer not in (_AS_BEFORE, _SOMEWHERE_ELSE, "")
+        name = self._ask_name()
+        if name:
+            return self.by_name(name)
 
         # A shot that names no place, but names the drawer that was left in one, is set where the drawer is.
-        names_a_thing = is_name and any(is_mentioned(entity, answer) for entity in self._things_left_somewhere())
-        is_in_shot = is_name and has_noun_of(self.shot, answer)
-        if names_a_thing or not is_in_shot:
-            for thing in self._things_left_somewhere():
-                place = self.whereabouts.place_of(self.session.state, thing.id)
-                if place:
-                    return place
-
-        if answer == _AS_BEFORE and self.whereabouts.setting:
+        place = self._place_of_mentioned_thing()
+        if place:
+            return place
+        if self.whereabouts.setting and self._is_another_angle(previous_shot):
             return self.whereabouts.setting.place
-        return self.by_name(answer if is_name else "")
+        return self._add_place(name="")
 
     def by_name(self, name: str) -> Place:
-        """Returns the known place with this name, or else adds one. An empty name always adds one."""
-        place = self.places.find(name, self.shot) if name else None
-        if place is None:
-            place = self._add_place(name)
+        """Returns the known place that this name means, or else adds one."""
+        place = self.places.find(name, self.shot) or self._ask_for_synonym(name) or self._add_place(name)
         self._forget_place_as_thing(name)
         return place
 
     def _forget_place_as_thing(self, name: str) -> None:
         """Removes a new thing that is only the place itself. Kept, it would be painted as a prop."""
         session = self.session
-        same = session.labels.find_all(name) if name else []
+        same = session.labels.find_all(name)
         new_things = [entity for entity in same if entity.type != "person" and not session.before.get(entity.id)]
         if new_things and is_room(session, name):
             session.setting = name
@@ -99,15 +98,15 @@ class PlaceFinder:
         state = self.session.state
         return [state.entity(entity_id) for entity_id in self.named_ids if state.get(entity_id)]
 
-    def _things_left_somewhere(self) -> list[Entity]:
-        """Returns the things that the shot mentions and that an earlier shot left standing somewhere."""
+    def _place_of_mentioned_thing(self) -> Place | None:
+        """Returns the place of the first thing that the shot mentions and that an earlier shot left standing."""
         state = self.session.state
-        things = []
         for entity in self._named():
             is_carried = outermost_host(state, entity.id).type == "person"
-            if is_mentioned(entity, self.shot) and not is_carried and self.whereabouts.place_of(state, entity.id):
-                things.append(entity)
-        return things
+            place = self.whereabouts.place_of(state, entity.id)
+            if place and is_mentioned(entity, self.shot) and not is_carried:
+                return place
+        return None
 
     def _declared_as_cast(self, name: str) -> Entity | None:
         """Returns the entity that stands for a picture or a look that the user gave under a place's name."""
@@ -119,18 +118,33 @@ class PlaceFinder:
                 return entity
         return None
 
-    def _ask_place(self, previous_shot: str) -> str:
-        known_names = self.places.names()[-MAX_PLACES_LISTED:]
-        lines = []
-        if known_names:
-            lines.append(f"Places so far: {', '.join(known_names)}")
-        if previous_shot:
-            lines.append(f"Shot before: {previous_shot}")
-        lines.append(f"Shot: {self.shot}")
-        name_form = quoted_name_form(self.shot, *known_names)
-        form = rf"It is set ({_AS_BEFORE}|{_SOMEWHERE_ELSE}|(in|on|at) (the )?{name_form})\."
-        answer = self.session.ask_for_text("scenes/setting", "\n".join(lines), form, "It is set (?:in |on |at )?(.+)")
-        return name_of(answer)
+    def _ask_name(self) -> str:
+        """Returns the shot's own name for its place, or ''. A small model also offers furniture, so that is checked."""
+        form = rf"It is set (somewhere|(in|on|at) (the )?{quoted_name_form(self.shot)})\."
+        answer = self.session.ask_for_text("scenes/setting", self.shot, form, "It is set (?:in |on |at )?(.+)")
+        name = name_of(answer)
+        if name in ("", "somewhere"):
+            return ""
+        if self.places.find(name) or is_room(self.session, name):
+            return name
+        return ""
+
+    def _is_another_angle(self, previous_shot: str) -> bool:
+        question = f"First: {previous_shot}\nNext: {self.shot}"
+        probabilities = self.session.weigh("scenes/angle", question, "It is", ("another angle", "a different scene"))
+        in_view_ids = visible_ids(self.session.before)
+        shows_something_new = any(entity.id not in in_view_ids for entity in self._named())
+        return probabilities["another angle"] > (MIN_SAME_SCENE if shows_something_new else EVEN_CHANCE)
+
+    def _ask_for_synonym(self, name: str) -> Place | None:
+        """Asks whether a new name means a known place. One that the shot brings in with 'a' or 'another' does not."""
+        known_names = list(dict.fromkeys(self.places.names()))[-MAX_PLACES_LISTED:]
+        if not known_names or is_introduced(self.shot, name, f"an?|{ANOTHER}"):
+            return None
+        question = f"Places: {', '.join(known_names)}\nName: {name}"
+        probabilities = self.session.weigh("scenes/synonym", question, "It is", (*known_names, _NONE_OF_THEM))
+        best = likeliest(probabilities, known_names)
+        return self.places.find(best) if probabilities[best] > MIN_SAME_PLACE else None
 
     def _ask_scenery(self) -> list[str]:
         """Returns phrases for the place's look. One that names a person is left out, since the place is shown empty."""
@@ -140,7 +154,7 @@ class PlaceFinder:
         people = [entity for entity in self._named() if entity.type == "person"]
         phrases = []
         for phrase in answer.split(","):
-            names_a_person = any(is_mentioned(person, phrase) for person in people)
+            names_a_person = not owner_of(phrase) and any(is_mentioned(person, phrase) for person in people)
             if name_words(phrase) not in ([], ["nothing"]) and not names_a_person:
                 phrases.append(phrase.strip())
         return list(dict.fromkeys(phrases))

@@ -21,7 +21,9 @@ NOTHING_HAPPENS = (
     "ordinary",
     "wide",
     "goes on",
-    "with nobody",
+    "is left",
+    "a different scene",
+    "none of them",
     "spoken",
 )
 """For each question with fixed answers, the one that changes nothing."""
