@@ -88,6 +88,12 @@ def scratch_file(folder: Path, suffix: str) -> Iterator[Path]:
         if _is_about(scratch, error):
             raise write_error(folder, error) from error
         raise
+    except InputError as error:
+        # A video that is open for reading takes every error of FFmpeg's for its own.
+        cause = error.__cause__
+        if isinstance(cause, OSError) and _is_about(scratch, cause):
+            raise write_error(folder, cause) from error
+        raise
     finally:
         with suppress(OSError):
             scratch.unlink()
