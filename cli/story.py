@@ -1,19 +1,25 @@
 """The `worldstate story` command, which makes a storyboard and a film from a shot list."""
 
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..backends.catalogue import catalogue
 from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..media.images import read_image
+from ..media.store import Store
 from ..media.video import sample_frames
-from ..pipeline.record import Settings
-from ..story.folder import StoryResult, check_clip_survives, make_story
+from ..story.folder import make_story
 from ..story.planning import DEFAULT_STEPS, MAX_STEPS, Story
-from ..story.saved_inputs import DirectionRequests, DirectionsFile, update_cast
-from ..story.script import Script, load_script
+from ..story.project.outputs import check_clip_survives
+from ..story.project.recovery import saved_settings
+from ..story.project.result import StoryResult
+from ..story.project.saved_inputs import DirectionRequests, DirectionsFile, update_cast
+from ..story.project.settings import SETTINGS_FILE, StorySettings
+from ..story.reports.plan import describe_plan, plan_document
+from ..story.script import load_script
 from .shared import options
 from .shared.console import Terminal, command
 from .shared.option_groups import with_option_groups
@@ -30,7 +36,8 @@ def _repeated(name: str, text: str, panel: str) -> object:
 
 @with_option_groups
 def make_story_film(
-    script: Annotated[Path, typer.Argument(help="One shot to a line, with CUT: before a cut; or ST-Bench's JSON.")],
+    context: typer.Context,
+    script: Annotated[Path, typer.Argument(help="Plain lines, Fountain, Markdown, CSV or JSON.")],
     out: Annotated[Path | None, typer.Option(help="The story's folder; by default out/<script>.")] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Only list the shots. No model is loaded.")] = False,
     storyboard: Annotated[
@@ -46,13 +53,28 @@ def make_story_film(
         list[str] | None, _repeated("--correct", "As in '3: key inside drawer'", _DIRECTIONS)
     ] = None,
     keyframes: Annotated[
-        list[str] | None, _repeated("--keyframe", "N:first=PICTURE or N:end=PICTURE", _DIRECTIONS)
+        list[str] | None, _repeated("--keyframe", "N:first=PICTURE, N:end=PICTURE or N:end=none", _DIRECTIONS)
     ] = None,
     approve: Annotated[
         list[str] | None, _repeated("--approve", "Pin the keyframes of N, N-M or all", _DIRECTIONS)
     ] = None,
     release: Annotated[
         list[str] | None, _repeated("--release", "Drop all of a shot's directions but its seed", _DIRECTIONS)
+    ] = None,
+    takes: Annotated[
+        list[str] | None, _repeated("--takes", "Film several takes: N=COUNT, or COUNT for every shot", _DIRECTIONS)
+    ] = None,
+    choose: Annotated[
+        list[str] | None, _repeated("--choose", "Keep a take in the film: N=TAKE, or N=best to let go", _DIRECTIONS)
+    ] = None,
+    use_clip: Annotated[
+        list[str] | None, _repeated("--use-clip", "Make your own clip a shot: N=VIDEO", _DIRECTIONS)
+    ] = None,
+    accept: Annotated[
+        list[str] | None, _repeated("--accept", "Keep shot N's take, and read it into the state", _DIRECTIONS)
+    ] = None,
+    reset: Annotated[
+        list[str] | None, typer.Option(help="Forget a setting that the folder remembers, such as 'width', or 'all'.")
     ] = None,
     seed: options.Seed = 0,
     width: options.Side = 0,
@@ -71,77 +93,110 @@ def make_story_film(
     cache: options.CacheFolder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Make one film from a shot list. Repeating the command redoes only what has changed."""
+    """Make one film from a shot list. The folder remembers its settings, and only what has changed is redone."""
+    # The settings are read from the context, which also knows whether each was typed.
     with command(as_json) as terminal:
         shot_list = load_script(script)
         if plan:
-            _print_plan(shot_list, terminal)
+            terminal.result(plan_document(shot_list), describe_plan(shot_list))
             return
-        folder = out or Path("out") / script.stem
-        store = options.open_cache(cache)
-        if clip:
-            check_clip_survives(clip, folder)
-
         requests = DirectionRequests(
             release=release or (),
             approve=approve or (),
             corrections=corrections or (),
             redo=redo or (),
             keyframes=keyframes or (),
+            takes=takes or (),
+            choose=choose or (),
+            clips=use_clip or (),
+            accept=accept or (),
         )
-        directions_file = DirectionsFile(folder, shot_list)
-        for warning in directions_file.warnings():
-            terminal.say(warning)
-        directions_file.check_approval(requests)
-        options.make_output_folder(folder, store)
-        directions_file.add(requests, seed, store)
-
-        settings = Settings(
-            seed=seed,
-            width=width,
-            height=height,
-            length=length,
-            edit_attempts=edit_attempts,
-            render_attempts=render_attempts,
-            on_failure=on_failure,
-            judge_frames=frames,
-            hold_colour=hold_colour,
-        )
+        folder = out or Path("out") / script.stem
+        store = options.open_cache(cache)
+        given = _given_settings(context)
+        if image:
+            given["image"] = store.put(read_image(image))
         if clip:
+            check_clip_survives(clip, folder)
             sample_frames(clip, 1)  # An unreadable clip is reported here, under its own name.
-        story = Story(
-            script=shot_list,
-            directions=directions_file.directions(),
-            settings=settings,
-            image=read_image(image) if image else None,
-            clip=store.put_file(clip) if clip else None,
-            cast=update_cast(folder, references or (), store),
-            max_steps=max_steps,
-        )
+            given["clip"] = store.put_file(clip)
 
-        choice = models.choice()
-        backends = choice.open(store, terminal, render=not storyboard)
-        # With --storyboard the renderer is not opened, but the keyframes are still painted to suit it.
-        renderer_name, _ = choice.source("renderer")
-        result = make_story(
-            story,
-            backends,
-            folder,
-            terminal.monitor,
-            locate=folder.joinpath,
-            on_planned=directions_file.save,
-            canvas=catalogue().model(renderer_name).canvas if storyboard else None,
-        )
+        with options.hold_output_folder(folder, store, "story"):
+            remembered, notes = saved_settings(folder)
+            settings = remembered.updated(given, reset or ())
+            _say_remembered(settings, given, terminal)
+            directions_file = DirectionsFile(folder, shot_list)
+            for warning in directions_file.warnings():
+                terminal.say(warning)
+            directions_file.add(requests, settings.seed, store)
+            store.take_from(Store(folder), settings.held_frames(), settings.clips())
+            story = Story(
+                script=shot_list,
+                directions=directions_file.directions(),
+                settings=settings.for_shots(),
+                image=store.get(settings.image) if settings.image else None,
+                clip=settings.clip,
+                cast=update_cast(folder, references or (), store),
+                max_steps=settings.max_steps,
+            )
+
+            choice = _with_settings(models, settings).choice()
+            backends = choice.open(store, terminal, render=not storyboard)
+            # With --storyboard the renderer is not opened, but the keyframes are still painted to suit it.
+            renderer_name, _ = choice.source("renderer")
+            settings.save(folder / SETTINGS_FILE, store)
+            result = make_story(
+                story,
+                backends,
+                folder,
+                terminal.monitor,
+                locate=folder.joinpath,
+                on_planned=directions_file.save,
+                canvas=catalogue().model(renderer_name).canvas if storyboard else None,
+                notes=notes,
+            )
         _print_result(result, terminal)
 
 
-def _print_plan(script: Script, terminal: Terminal) -> None:
-    shots = [{"prompt": shot.prompt, "cut": shot.cut} for shot in script.shots]
-    lines = []
-    for number, shot in enumerate(script.shots, 1):
-        cut_mark = "CUT: " if shot.cut else ""
-        lines.append(f"{number}. {cut_mark}{shot.prompt}")
-    terminal.result({"shots": shots}, "\n".join(lines))
+def _given_settings(context: typer.Context) -> dict[str, Any]:
+    """Returns the settings that were typed, by name, in a form that means the same from any working folder."""
+    given = {}
+    for name in StorySettings.names():
+        source = context.get_parameter_source(name)
+        if source is not None and source.name == "COMMANDLINE":
+            given[name] = context.params[name]
+
+    if "threshold" in given:
+        given["threshold"] = str(options.read_threshold(given["threshold"]))
+    for role in given.keys() & {"vlm", "reasoner"}:
+        if given[role] not in catalogue().models and given[role] and Path(given[role]).is_dir():
+            given[role] = str(Path(given[role]).resolve())
+    for role in given.keys() & {"editor", "renderer"}:
+        name, _, weights = given[role].partition("=")
+        if weights:
+            given[role] = f"{name}={Path(weights).expanduser().resolve()}"
+    return given
+
+
+def _with_settings(models: options.FilmOptions, settings: StorySettings) -> options.FilmOptions:
+    names = {option.name for option in fields(models)}.intersection(StorySettings.names())
+    return replace(models, **{name: getattr(settings, name) for name in names})
+
+
+def _say_remembered(settings: StorySettings, given: dict[str, Any], terminal: Terminal) -> None:
+    words = []
+    for name, value in settings.changed().items():
+        if name in given:
+            continue
+        option = name.replace("_", "-")
+        if value is False:
+            words.append(f"--no-{option}")
+        elif value is True or name in ("image", "clip"):
+            words.append(f"--{option}")
+        else:
+            words.append(f"--{option} {value}")
+    if words:
+        terminal.say(f"The folder remembers {', '.join(words)}. --reset NAME goes back to a default.")
 
 
 def _print_result(result: StoryResult, terminal: Terminal) -> None:

@@ -13,9 +13,12 @@ from ..media.files import path_inside
 from ..media.images import Picture, read_image
 from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
-from ..story.directions import picture_files, read_directions
+from ..pipeline.result_folder import hold_folder
+from ..story.directions import named_files, read_directions
 from ..story.folder import make_story
 from ..story.planning import DEFAULT_STEPS, MAX_STEPS, Story
+from ..story.project.following import NodeDirections
+from ..story.project.settings import remember_settings
 from ..story.script import EXAMPLE, MAX_SHOTS, read_script
 from .models import reasoner_or_default
 from .shared import folders, host, sockets
@@ -24,7 +27,7 @@ from .shared.pictures import last_picture, store_video, to_images, to_video
 Cast = io.Custom("WORLDSTATE_CAST")
 
 
-def _locate_picture(name: str) -> Path:
+def _locate_file(name: str) -> Path:
     """Returns the file that a direction names. It must be inside ComfyUI's input folder."""
     return path_inside(folders.user_folder("input"), name)
 
@@ -100,10 +103,10 @@ class MakeStory(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, directions: str | None = None, **inputs: Any) -> str:
-        """Returns a text that changes with the pictures that the directions name, so that the node runs again."""
+        """Returns a text that changes with the files that the directions name, so that the node runs again."""
         try:
-            names = picture_files(read_directions(directions or "", MAX_SHOTS))
-            paths = dict.fromkeys(_locate_picture(name) for name in names)
+            names = named_files(read_directions(directions or "", MAX_SHOTS))
+            paths = dict.fromkeys(_locate_file(name) for name in names)
             return fingerprint(*paths)
         except InputError:
             return ""  # Running the node reports it.
@@ -131,22 +134,32 @@ class MakeStory(io.ComfyNode):
         clip = None
         if first_clip is not None:
             clip, _ = store_video(first_clip, cache)
-        story = Story(
-            script=shot_list,
-            directions=read_directions(directions, len(shot_list.shots)),
-            settings=Settings(**settings),
-            image=image,
-            clip=clip,
-            cast=cast or {},
-            max_steps=max_steps,
-        )
-        result = make_story(story, backends, folders.resolve_name(folder), host.monitor(), locate=_locate_picture)
+        path = folders.resolve_name(folder)
+        with hold_folder(path, "story"):
+            followed = NodeDirections.follow(directions, shot_list, path)
+            story = Story(
+                script=shot_list,
+                directions=followed.directions,
+                settings=Settings(**settings),
+                image=image,
+                clip=clip,
+                cast=cast or {},
+                max_steps=max_steps,
+            )
 
-        sheets = to_images([read_image(path) for path in result.sheets])
-        preview = ui.PreviewText(f"{result.describe()}\nReport: {folders.display_name(result.files['report'])}")
-        if result.state is None:
-            return io.NodeOutput(host.skipped_output(), sheets, host.skipped_output(), host.skipped_output(), ui=preview)
-        # The folder's film is replaced by the next run, so what goes downstream is a copy.
-        film_copy = cache.clip_path(cache.put_file(result.files["film"]))
-        host.embed_workflow(result.files["film"], cls.hidden)
+            def remember_inputs() -> None:
+                followed.save()
+                remember_settings(story, backends.names, path, cache)
+
+            result = make_story(
+                story, backends, path, host.monitor(), _locate_file, on_planned=remember_inputs, notes=followed.notes
+            )
+            sheets = to_images([read_image(sheet) for sheet in result.sheets])
+            preview = ui.PreviewText(f"{result.describe()}\nReport: {folders.display_name(result.files['report'])}")
+            if result.state is None:
+                skipped = host.skipped_output()
+                return io.NodeOutput(skipped, sheets, skipped, skipped, ui=preview)
+            # The folder's film is replaced by the next run, so what goes downstream is a copy.
+            film_copy = cache.clip_path(cache.put_file(result.files["film"]))
+            host.embed_workflow(result.files["film"], cls.hidden)
         return io.NodeOutput(to_video(film_copy), sheets, result.state, folder, ui=preview)

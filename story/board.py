@@ -22,20 +22,34 @@ class ShotTake(Value):
     seed: int | None
     """It is None for a clip of the user's own."""
     clips: tuple[FrameHash, ...]
-    """One for each step, at the film's size and frame rate."""
+    """One for each step, at the size and frame rate that the film had when it was made."""
     cut: bool
     """Whether its first frame is in the film. If not, that frame repeats the last one of the shot before."""
     records: tuple[RecordName, ...] = ()
     status: Status = "unscored"
     flags: tuple[str, ...] = ()
     in_film: bool = False
+    prompt: str = ""
+    draft: bool = False
+    keyframes: tuple[FrameHash, ...] = ()
+    """Those that it was filmed between."""
+    place_picture: FrameHash | None = None
+    """The picture of the place that its first frame was built on."""
+    last_frame: FrameHash | None = None
+    """The frame that the next shot starts on."""
+    follows: FrameHash | None = None
+    """The `last_frame` of the take that it was filmed after, or the clip that the film began with."""
+    source: FrameHash | None = None
+    """For a clip of the user's own, the file as it was given."""
 
 
 class Panel(Value):
     """One shot of a storyboard."""
 
     written: str
-    """Its line in the script, by which it is recognised after the script is edited."""
+    """Its prompt as the script has it."""
+    identity: str = ""
+    """The text by which it is recognised after the script is edited. Earlier releases saved none."""
     prompt: str
     """The prompt that was used, which a direction may have replaced."""
     cut: bool
@@ -79,6 +93,15 @@ class Panel(Value):
     flags: tuple[str, ...] = ()
     takes: tuple[ShotTake, ...] = ()
     """Every version of it that has been filmed."""
+    chosen: int | None = None
+    """The number of the take that the user chose for it."""
+    accepted: bool = False
+    """Whether the state after it was read from that take."""
+
+    @property
+    def take_in_film(self) -> ShotTake | None:
+        """The take that the folder's film has, once there is one."""
+        return next((take for take in self.takes if take.in_film), None)
 
     def held_frames(self) -> Iterator[str]:
         """Yields the hash of every frame that must be saved with it."""
@@ -101,6 +124,18 @@ class Storyboard(Document):
     """A clip of the user's own that the film begins with."""
     shots: tuple[Panel, ...] = ()
     notes: tuple[str, ...] = ()
+    removed_shots: tuple[Panel, ...] = ()
+    """Filmed shots that the script no longer has. One that is put back gets its takes again."""
+
+    @property
+    def is_filmed(self) -> bool:
+        """Whether every shot has its clips."""
+        return bool(self.shots) and all(shot.clips for shot in self.shots)
+
+    def held_frames(self) -> Iterator[str]:
+        """Yields the hash of every frame that must be saved with it."""
+        for shot in self.shots:
+            yield from shot.held_frames()
 
     def clips(self) -> Iterator[str]:
         """Yields the hash of every clip of the film, in order."""

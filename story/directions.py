@@ -1,29 +1,45 @@
 """Reads directions, which are what a user says about single shots, one to a line.
 
-A direction gives a shot a new seed or prompt, a correction to its state, a keyframe, or an approval: `3: seed = 7`.
+A direction gives a shot a new seed, prompt or length, a keyframe, a correction to its state, an approval, or a take:
+`3: seed = 7`.
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 
 from ..agent.update import check_action
 from ..errors import InputError
-from ..pipeline.record import MAX_SEED
+from ..pipeline.record import MAX_ATTEMPTS, MAX_SEED
+from ..state.corrections import correct
+from ..state.state import Entity, State
+from ..state.typed_text import TypedLine, plain_lines
+from .script.shots import MAX_SHOT_SECONDS
 
 MAX_BYTES = 1 << 20
+MAX_TAKES = 10
+"""The most takes of one shot that are filmed at a time."""
 
-_REDO_SEED_STEP = 100
-"""This moves a shot on past every seed that its attempts used."""
+HELP = (
+    "Write '3: seed = 7', '3: prompt = ...', '3: length = 4s', '3: first = picture.png', '3: end = picture.png', "
+    "'3: end = none', '1-4: approve', '3: takes = 4', '3: take = 2', '3: take = best', '3: clip = mine.mp4', "
+    "'3: accept' or '3: release'; or correct the state, as in '3: key inside drawer' or '3: drawer.closure = open'."
+)
+
+_REDO_SEED_STEP = MAX_TAKES * MAX_ATTEMPTS
+"""This moves a shot on past every seed that its takes and their attempts used."""
 _MAX_QUOTED = 80
 
 _LINE = re.compile(
-    r"(?:shot |turn )?(?P<first>all|\d{1,9})(?: ?- ?(?P<last>\d{1,9}))? ?: ?(?P<instruction>.+)", re.IGNORECASE
+    r"(?:shots? |turn )?(?P<first>all|\d{1,9})(?: ?[-\u2013] ?(?P<last>\d{1,9}))? ?: ?(?P<instruction>.+)",
+    re.IGNORECASE,
 )
-_SETTING = re.compile(r"(?P<name>seed|prompt|first|end) ?= ?(?P<value>.*)", re.IGNORECASE)
-_SEED_WITHOUT_EQUALS = re.compile(r"(?P<name>seed) (?P<value>\d+)", re.IGNORECASE)
+_SETTING = re.compile(r"(?P<name>seed|prompt|first|end|length|takes|take|clip) ?= ?(?P<value>.*)", re.IGNORECASE)
+_SETTING_WITHOUT_EQUALS = re.compile(r"(?P<name>seed|takes|take) (?P<value>\d+)", re.IGNORECASE)
+_SECONDS = re.compile(r"(?P<number>[0-9]{1,9}(?:\.[0-9]{1,9})?) ?(?:s|secs?|seconds?)", re.IGNORECASE)
+_AROUND_A_FILE_NAME = " \t\u00a0'\"`*\u2018\u2019\u201c\u201d"
 _BEFORE = "before:"
-_EXAMPLES = "Write '3: seed = 7', '3: prompt = ...', '3: end = picture.png', '1-4: approve' or '3: key inside drawer'."
 
 
 @dataclass
@@ -46,6 +62,19 @@ class Direction:
     """Corrections to the state as the shot begins."""
     after: list[str] = field(default_factory=list)
     """Corrections to the state as the shot ends."""
+    take_count: int = 1
+    """How many takes to film between its keyframes."""
+    take: int | None = None
+    """The number of the take that is chosen for the film."""
+    clip: str = ""
+    """The file of a video to use as the shot."""
+    accepted: bool = False
+    """Whether to keep its take, and read the state after it from what was filmed."""
+
+    @property
+    def keeps_a_take(self) -> bool:
+        """Whether the shot's clip is settled, so that it is not filmed again."""
+        return self.take is not None or bool(self.clip) or self.accepted
 
     def seed_or(self, default: int) -> int:
         """Returns the shot's own seed if it has one, and otherwise the default."""
@@ -53,82 +82,171 @@ class Direction:
 
     def release(self) -> None:
         """Drops everything but the seed."""
-        self.approved = False
-        self.prompt = ""
-        self.first = ""
-        self.end = ""
-        self.before = []
-        self.after = []
+        released = Direction(seed=self.seed)
+        for setting in fields(self):
+            setattr(self, setting.name, getattr(released, setting.name))
 
 
-def read_directions(text: str, shots: int, origin: str = "Directions") -> list[Direction]:
-    """Returns a `Direction` for each of so many shots. A later line overrides an earlier one."""
+def take_seeds(seed: int, count: int) -> list[int]:
+    """Returns the seeds of a shot's takes. They leave room between them for the seeds of further attempts."""
+    return [(seed + index * MAX_ATTEMPTS) % (MAX_SEED + 1) for index in range(count)]
+
+
+def direction_lines(text: str, origin: str = "Directions") -> list[TypedLine]:
+    """Returns the lines of a text that are meant as directions, without any bullets or other decoration."""
     if len(text) > MAX_BYTES:
         raise InputError(f"{origin}: the limit is {MAX_BYTES:,} characters.")
+    return plain_lines(text)
+
+
+def read_directions(
+    text: str, shots: int, origin: str = "Directions", followed: dict[int, list[int]] | None = None
+) -> list[Direction]:
+    """Returns a `Direction` for each of so many shots. A later line overrides an earlier one.
+
+    `followed` gives, by line number, the shots that a line is about if they are no longer those that it names.
+    """
     directions = [Direction() for _ in range(shots)]
-    for line_number, raw_line in enumerate(text.lstrip("\ufeff").splitlines(), 1):
-        line = raw_line.strip()
-        if not line or line.startswith("#"):
-            continue
+    followed = followed or {}
+    for line in direction_lines(text, origin):
         try:
-            shot_numbers, instruction = split_direction(line, shots)
+            named_shots, instruction = split_direction(line, shots)
+            shot_numbers = followed.get(line.number, named_shots)
+            if line.number not in followed and not 1 <= named_shots.start < named_shots.stop <= shots + 1:
+                raise InputError(f"The numbers run from 1 to {shots}.")
             for shot_number in shot_numbers:
                 _apply(directions[shot_number - 1], instruction)
         except InputError as error:
-            raise InputError(f"{origin}, line {line_number} ('{line[:_MAX_QUOTED]}'): {error}") from error
+            raise InputError(f"{origin}, line {line.number} ('{line.text[:_MAX_QUOTED]}'): {error}") from error
     return directions
 
 
-def split_direction(line: str, shot_count: int) -> tuple[range, str]:
-    """Returns the numbers of the shots that a line is about, counted from 1, and what it says of them."""
-    match = _LINE.fullmatch(line)
+def split_direction(line: TypedLine, shot_count: int) -> tuple[range, str]:
+    """Returns the numbers that a line names, whether or not there are such shots, and what it says of them."""
+    match = _LINE.fullmatch(line.text)
     if match is None:
-        raise InputError(f"This is not a direction. {_EXAMPLES}")
+        raise InputError(f"This is not a direction. {HELP}")
     if match["first"].lower() == "all":
         first = 1
         last = shot_count
     else:
         first = int(match["first"])
         last = int(match["last"] or first)
-    if not 1 <= first <= last <= shot_count:
-        raise InputError(f"The numbers run from 1 to {shot_count}.")
-    return range(first, last + 1), match["instruction"].strip()
+    return range(first, last + 1), _with_file_as_typed(match["instruction"].strip(), line)
+
+
+def is_about_all(line: TypedLine) -> bool:
+    """Returns whether a line is about all the shots, and names no number."""
+    match = _LINE.fullmatch(line.text)
+    return match is not None and match["first"].lower() == "all"
+
+
+def _with_file_as_typed(instruction: str, line: TypedLine) -> str:
+    """Gives a file's name its own spaces and punctuation back, which the plain line may have changed."""
+    setting = _SETTING.fullmatch(instruction)
+    if setting is None or setting["name"].lower() not in ("first", "end", "clip") or setting["value"] in line.typed:
+        return instruction
+    _, equals, typed_name = line.typed.partition("=")
+    if not equals:
+        return instruction
+    return f"{setting['name']} = {typed_name.strip(_AROUND_A_FILE_NAME)}"
 
 
 def _apply(direction: Direction, instruction: str) -> None:
-    lowered = instruction.lower()
-    setting = _SETTING.fullmatch(instruction) or _SEED_WITHOUT_EQUALS.fullmatch(instruction)
-    if lowered == "approve":
+    keyword = instruction.lower().removesuffix(".")
+    setting = _SETTING.fullmatch(instruction) or _SETTING_WITHOUT_EQUALS.fullmatch(instruction)
+    if keyword == "approve":
         direction.approved = True
-    elif lowered == "release":
+    elif keyword == "accept":
+        direction.accepted = True
+    elif keyword == "release":
         direction.release()
     elif setting:
         _apply_setting(direction, setting["name"].lower(), setting["value"].strip())
-    elif lowered.startswith(_BEFORE):
-        direction.before.append(instruction[len(_BEFORE) :])
+    elif keyword.startswith(_BEFORE):
+        direction.before.append(_checked_correction(instruction[len(_BEFORE) :].strip()))
     else:
-        direction.after.append(instruction)
+        direction.after.append(_checked_correction(instruction))
+
+
+class _NotKnownYet(Exception):
+    """A correction was read as far as the name of an entity."""
+
+
+class _UnplannedState(State):
+    """Stands in for a shot's state, so that a correction's form can be checked before any model is loaded."""
+
+    def entity(self, key: str) -> Entity:
+        raise _NotKnownYet
+
+
+def _checked_correction(instruction: str) -> str:
+    if not plain_lines(instruction):
+        raise InputError(f"This is not a direction. {HELP}")
+    try:
+        with suppress(_NotKnownYet):
+            correct(_UnplannedState(), instruction)
+    except InputError as error:
+        raise InputError(f"This is not a direction. {HELP}") from error
+    return instruction
 
 
 def _apply_setting(direction: Direction, name: str, value: str) -> None:
     match name:
         case "seed":
-            if not re.fullmatch("[0-9]{1,20}", value) or int(value) > MAX_SEED:
-                raise InputError("A seed is a whole number from 0 up.")
-            direction.seed = int(value)
+            direction.seed = _whole_number(value, range(MAX_SEED + 1), "A seed is a whole number from 0 up.")
         case "prompt":
             direction.prompt = check_action(value)
+        case "length":
+            direction.seconds = _seconds(value)
         case "first":
-            direction.first = value.strip("'\"")
+            direction.first = _file_name(value)
+        case "end" if value.lower() == "none":
+            direction.end = ""
+            direction.end_frame = False
         case "end":
-            direction.end = value.strip("'\"")
+            direction.end = _file_name(value)
+            direction.end_frame = True if direction.end else None
+        case "takes":
+            limits = f"A shot can have 1 to {MAX_TAKES} takes filmed at a time."
+            direction.take_count = _whole_number(value, range(1, MAX_TAKES + 1), limits)
+        case "take" if value.lower() == "best":
+            direction.take = None
+            direction.clip = ""
+            direction.accepted = False
+        case "take":
+            direction.take = _whole_number(value, range(1, MAX_SEED), "A take is a number from 1 up, or 'best'.")
+            direction.clip = ""
+        case "clip":
+            direction.clip = _file_name(value)
+            if not direction.clip:
+                raise InputError("Name the video file, as in '3: clip = mine.mp4'.")
+            direction.take = None
+            direction.approved = False
 
 
-def picture_files(directions: Sequence[Direction]) -> list[str]:
-    """Returns the name of every picture file that the directions use, in order."""
+def _whole_number(value: str, allowed: range, refusal: str) -> int:
+    if not re.fullmatch("[0-9]{1,20}", value) or int(value) not in allowed:
+        raise InputError(refusal)
+    return int(value)
+
+
+def _seconds(value: str) -> float:
+    match = _SECONDS.fullmatch(value)
+    if match is None or not 0 < float(match["number"]) <= MAX_SHOT_SECONDS:
+        raise InputError(f"A length is in seconds, up to {MAX_SHOT_SECONDS}, as in '3: length = 4s'.")
+    return float(match["number"])
+
+
+def _file_name(value: str) -> str:
+    return value.strip("'\"")
+
+
+def named_files(directions: Sequence[Direction]) -> list[str]:
+    """Returns the name of every picture and video file that the directions use, in order."""
     names = []
     for direction in directions:
-        names += [name for name in (direction.first, direction.end) if name]
+        names += [name for name in (direction.first, direction.end, direction.clip) if name]
     return names
 
 
@@ -143,15 +261,21 @@ def read_seeds(text: str, turns: int, origin: str) -> dict[int, int]:
     return seeds
 
 
-def redo_direction(request: str, seeds: Sequence[int]) -> str:
-    """Returns the direction for a request of the form 'N', 'N=SEED' or 'N=PROMPT'. `seeds` has each shot's seed."""
+def redo_direction(request: str, seeds: Sequence[int], used_seeds: Sequence[Collection[int | None]] = ()) -> str:
+    """Returns the direction for a request of the form 'N', 'N=SEED' or 'N=PROMPT'.
+
+    `seeds` has each shot's seed, and `used_seeds` those of its takes, which a new seed must differ from.
+    """
     number, _, value = request.partition("=")
     number = number.strip()
     if not re.fullmatch("[0-9]{1,9}", number) or not 1 <= int(number) <= len(seeds):
         raise InputError(f"--redo takes N, N=SEED or N=PROMPT, with N from 1 to {len(seeds)}.")
     value = " ".join(value.split())
     if not value:
-        new_seed = (seeds[int(number) - 1] + _REDO_SEED_STEP) % (MAX_SEED + 1)
+        index = int(number) - 1
+        new_seed = seeds[index]
+        while new_seed == seeds[index] or (used_seeds and new_seed in used_seeds[index]):
+            new_seed = (new_seed + _REDO_SEED_STEP) % (MAX_SEED + 1)
         return f"{number}: seed = {new_seed}"
     # Anything like a number is taken for a seed, so that a bad one is reported and not filmed as a prompt.
     if re.fullmatch(r"[-+.\d]+", value):

@@ -1,96 +1,38 @@
 """Makes a story in its folder: the storyboard, the film and the report. Making it again redoes only what changed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..backends.canvas import canvas_of
 from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
-from ..errors import InputError
-from ..media.images import write_png
-from ..media.store import Store
-from ..media.video import write_video
-from ..pipeline.joins.splice import splice
+from ..errors import CheckFailed, InputError
+from ..media.lettering import missing_glyphs_note
 from ..pipeline.loop import Backends
-from ..state.state import State
+from ..pipeline.result_folder import hold_folder
 from .board import Panel, Storyboard
-from .filming import film_storyboard, segments
+from .filming import ShotOrder, StoryFilmer
 from .keyframes.pins import Locate, find_pins, is_outgrown_draft
 from .keyframes.size import keyframe_size
 from .planning import Story, plan_storyboard
-from .reports.contact_sheet import contact_sheets
+from .project.boards import BOARD_FILE, FILMED_BOARD_FILE, SavedShots, saved_film_board, saved_shots
+from .project.notes import older_film_note, redo_notes
+from .project.outputs import FILM_FILE, REPORT_FILE, STATE_FILE, write_contact_sheets, write_film
+from .project.renumbering import shot_identity
+from .project.result import StoryResult
 from .reports.page import write_story_report
-
-_BOARD_FILE = "story.json"
-_REPORT_FILE = "report.html"
-_STATE_FILE = "state.json"
-_FILM_FILE = "film.mp4"
-_EARLIER_FILM_FILE = "film-earlier.mp4"
-
-_MAX_PROMPT_SHOWN = 70
-
-
-@dataclass(frozen=True)
-class StoryResult:
-    """What making a story produced."""
-
-    board: Storyboard
-    files: dict[str, Path]
-    """Every file that was written for the user, by what it is."""
-    sheets: list[Path]
-    """The pages of the contact sheet, which are also among `files`."""
-    state: State | None = None
-    """The state at the end of the film, if it was rendered."""
-    frames: int = 0
-    """The length of the film."""
-    draft: bool = False
-
-    def describe(self) -> str:
-        """Returns a line for each shot, with its flags under it, and then the notes."""
-        lines = []
-        for number, panel in enumerate(self.board.shots, 1):
-            lines.append(f"{number}. {_describe_panel(panel)}")
-            lines += [f"   {flag}" for flag in panel.flags]
-        return "\n".join([*lines, *self.board.notes])
-
-
-def _describe_panel(panel: Panel) -> str:
-    prompt = panel.prompt
-    if len(prompt) > _MAX_PROMPT_SHOWN:
-        prompt = f"{prompt[:_MAX_PROMPT_SHOWN]}..."
-    facts = []
-    if panel.cut:
-        facts.append("cut")
-    if panel.pinned:
-        facts.append("pinned")
-    if len(panel.records) > 1:
-        facts.append(f"{len(panel.records)} steps")
-    facts.append(f"seed {panel.seed}")
-    if panel.clips:
-        facts.append(panel.status)
-    return f"{prompt} ({', '.join(facts)})"
-
-
-def saved_board(folder: Path) -> Storyboard | None:
-    """Returns the storyboard that the folder has from an earlier run, if any."""
-    path = folder / _BOARD_FILE
-    return Storyboard.read(path) if path.is_file() else None
+from .takes.accepting import TakeReader
+from .takes.choices import TakeFinder
+from .takes.fitting import FilmFormat
 
 
 def filmed_board(folder: Path) -> Storyboard:
     """Returns the board that the folder's film was made from. It raises InputError if nothing has been filmed."""
-    board = saved_board(folder)
-    if board is None or not board.shots[0].clips:
+    board = saved_film_board(folder)
+    if board is None:
         raise InputError(f"{folder} has no film yet. Make one with `worldstate story`, without --storyboard.")
     return board
-
-
-def check_clip_survives(clip: Path, folder: Path) -> None:
-    """Raises InputError if making a story in `folder` would overwrite this clip."""
-    films = {(folder / name).resolve() for name in (_FILM_FILE, _EARLIER_FILM_FILE)}
-    if clip.resolve() in films:
-        raise InputError(f"{clip}: the film would overwrite this input. Give --out another folder.")
 
 
 def make_story(
@@ -101,57 +43,108 @@ def make_story(
     locate: Locate = Path,
     on_planned: Callable[[], None] = lambda: None,
     canvas: Canvas | None = None,
+    notes: Sequence[str] = (),
 ) -> StoryResult:
     """Makes the storyboard and, if there is a renderer, the film.
 
-    `locate` finds the pictures that directions name. `on_planned` is called once the storyboard is saved. `canvas` is
-    for a caller who leaves the renderer out but knows which one will make the film.
+    `locate` finds the files that directions name. `on_planned` is called once the storyboard is saved. `canvas` is
+    for a caller who leaves the renderer out but knows which one will make the film. `notes` go before the run's own.
     """
-    earlier_board = saved_board(folder)
-    pins, pin_notes = find_pins(story.script, story.directions, earlier_board, backends, folder, locate)
-    canvas = canvas or canvas_of(backends.renderer)
-    shape = story.shape(backends.cache)
-    reusable_board = None if is_outgrown_draft(earlier_board, backends.editor) else earlier_board
-    size = keyframe_size(shape, story.settings, canvas, reusable_board)
-    board = plan_storyboard(story, backends, folder, pins, canvas, size, monitor)
-    board = board.but(notes=(*pin_notes, *board.notes))
-    board.save(folder / _BOARD_FILE, backends.cache)
-    on_planned()
+    with hold_folder(folder, "story"):
+        cache = backends.cache
+        canvas = canvas or canvas_of(backends.renderer)
+        film = FilmFormat(canvas.size_for(story.shape(cache), story.settings.width, story.settings.height), canvas.fps)
+        saved = saved_shots(folder, story.script)
+        board, orders = _plan(story, backends, folder, saved, canvas, film, locate, monitor)
+        board = board.but(notes=(*notes, *board.notes))
 
-    _set_film_aside(folder)
-    sheets = _write_contact_sheets(board, folder)
-    write_story_report(folder / _REPORT_FILE, board, board.draft)
-    files = {"story": folder / _BOARD_FILE, "report": folder / _REPORT_FILE}
+        if saved.board is not None and saved.board.is_filmed and not (folder / FILMED_BOARD_FILE).is_file():
+            saved.board.save(folder / FILMED_BOARD_FILE, cache)  # An earlier release made the film.
+        if backends.renderer is None:
+            board = _with_storyboard_notes(board, story, saved, folder)
+        board.save(folder / BOARD_FILE, cache)
+        on_planned()
+        result = _write_pages(board, folder, board.draft)
+        if backends.renderer is None:
+            return result
+
+        filmer = StoryFilmer(backends, canvas, film, folder, monitor)
+        try:
+            board, state = filmer.film_storyboard(board, orders, lambda latest: latest.save(folder / BOARD_FILE, cache))
+        except CheckFailed:
+            _write_pages(Storyboard.read(folder / BOARD_FILE), folder, board.draft)  # It shows the failed takes.
+            raise
+        board = board.but(notes=(*board.notes, *redo_notes(board, story.directions, saved)))
+        frame_count, is_draft = write_film(board, state, folder, cache, monitor)
+        result = _write_pages(board, folder, is_draft)
+        files = {**result.files, "film": folder / FILM_FILE, "state": folder / STATE_FILE}
+        return replace(result, files=files, state=state, frames=frame_count)
+
+
+def _plan(
+    story: Story,
+    backends: Backends,
+    folder: Path,
+    saved: SavedShots,
+    canvas: Canvas,
+    film: FilmFormat,
+    locate: Locate,
+    monitor: Monitor,
+) -> tuple[Storyboard, list[ShotOrder]]:
+    """Returns the storyboard, with the takes that its shots have so far, and what is asked of each shot."""
+    script = story.script
+    all_pins, pin_notes = find_pins(script, story.directions, saved, backends, folder, locate)
+    finder = TakeFinder(backends.cache, folder, film, locate)
+    orders = []
+    readers = []
+    for index, (shot, direction, pins) in enumerate(zip(script.shots, story.directions, all_pins, strict=True)):
+        choice = finder.find(index + 1, direction, saved.panels.get(index), direction.seconds or shot.seconds)
+        if choice is not None:
+            pins = choice.pins()
+        if choice is not None and choice.accepted:
+            reader = TakeReader(index + 1, choice.clips, direction.prompt or shot.prompt, backends, monitor)
+            readers.append(reader)
+            pins = replace(pins, as_filmed=reader.as_filmed)
+        orders.append(ShotOrder(pins, direction.take_count, choice))
+
+    reusable_board = None if is_outgrown_draft(saved.board, backends.editor) else saved.board
+    size = keyframe_size(story.shape(backends.cache), story.settings, canvas, reusable_board)
+    board = plan_storyboard(story, backends, folder, [order.pins for order in orders], canvas, size, monitor)
+
+    panels = []
+    for index, (panel, order) in enumerate(zip(board.shots, orders, strict=True)):
+        panel = panel.but(identity=shot_identity(script.shots[index]))
+        panels.append(_with_takes(panel, saved.panels.get(index), order))
+    notes = [*script.doubts, *pin_notes, *board.notes]
+    for reader in readers:
+        notes += reader.notes
+    notes.append(missing_glyphs_note([board.title, *(panel.prompt for panel in panels)]))
+    board = board.but(shots=tuple(panels), notes=tuple(filter(None, notes)), removed_shots=saved.removed)
+    return board, orders
+
+
+def _with_takes(panel: Panel, earlier: Panel | None, order: ShotOrder) -> Panel:
+    choice = order.choice
+    if choice is not None:
+        return panel.but(
+            takes=choice.takes, chosen=choice.take.number, accepted=choice.accepted, keyframes=choice.take.keyframes
+        )
+    if earlier is not None:
+        return panel.but(takes=earlier.takes)
+    return panel
+
+
+def _with_storyboard_notes(board: Storyboard, story: Story, saved: SavedShots, folder: Path) -> Storyboard:
+    notes = [*board.notes, *redo_notes(board, story.directions, saved)]
+    filmed = saved_film_board(folder)
+    if filmed is not None and (folder / FILM_FILE).is_file():
+        notes.append(older_film_note(board, filmed))
+    return board.but(notes=tuple(filter(None, notes)))
+
+
+def _write_pages(board: Storyboard, folder: Path, is_draft: bool) -> StoryResult:
+    sheets = write_contact_sheets(board, folder)
+    write_story_report(folder / REPORT_FILE, board, is_draft)
+    files = {"story": folder / BOARD_FILE, "report": folder / REPORT_FILE}
     files.update({sheet.stem: sheet for sheet in sheets})
-    if backends.renderer is None:
-        return StoryResult(board, files, sheets, draft=board.draft)
-
-    film_size = backends.renderer.canvas.size_for(shape, story.settings.width, story.settings.height)
-    board, state = film_storyboard(board, backends, folder, film_size, monitor)
-    files.update(film=folder / _FILM_FILE, state=folder / _STATE_FILE)
-    board.save(files["story"], backends.cache)
-    state.save(files["state"], backends.cache)
-    film = splice(list(segments(board, Store(folder))), monitor)
-    frame_count = write_video(files["film"], *film)
-    write_story_report(files["report"], board, film.draft)
-    return StoryResult(board, files, sheets, state, frame_count, film.draft)
-
-
-def _set_film_aside(folder: Path) -> None:
-    """Renames the folder's film, which may no longer match the storyboard, and removes its final state."""
-    film = folder / _FILM_FILE
-    if film.is_file():
-        film.replace(folder / _EARLIER_FILM_FILE)
-        (folder / _STATE_FILE).unlink(missing_ok=True)
-
-
-def _write_contact_sheets(board: Storyboard, folder: Path) -> list[Path]:
-    """Writes `storyboard.png`, `storyboard-2.png` and so on, in place of any earlier pages."""
-    for earlier_page in folder.glob("storyboard-*[0-9].png"):
-        earlier_page.unlink()
-    paths = []
-    for number, page in enumerate(contact_sheets(board, Store(folder)), 1):
-        name = "storyboard.png" if number == 1 else f"storyboard-{number}.png"
-        write_png(folder / name, page)
-        paths.append(folder / name)
-    return paths
+    return StoryResult(board, files, sheets, draft=is_draft)

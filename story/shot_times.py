@@ -7,13 +7,13 @@ from ..media.store import Store
 from ..media.video import read_header
 from ..memory.footage import VideoContext
 from .board import Panel
-from .folder import saved_board
+from .project.boards import saved_film_board
 
 
 def read_rendered_story(folder: Path) -> tuple[Path, VideoContext]:
     """Returns the path of a story's film, and the prompts and start times of its shots."""
-    board = saved_board(folder)
-    if board is None or not board.shots[0].clips:
+    board = saved_film_board(folder)
+    if board is None:
         raise InputError(f"{folder}: this is not the folder of a rendered story. Give that, or a video.")
     store = Store(folder)
     frames_so_far = 0

@@ -15,8 +15,7 @@ from worldstate.media.images import image_hash, write_png
 from worldstate.media.video import read_header, write_video
 from worldstate.pipeline.cache import Cache
 from worldstate.pipeline.record import Record
-from worldstate.story.renumbering import renumbered
-from worldstate.story.saved_inputs import DirectionRequests, DirectionsFile, update_cast
+from worldstate.story.project.saved_inputs import DirectionRequests, DirectionsFile, update_cast
 from worldstate.story.script import read_script
 
 
@@ -148,15 +147,6 @@ def test_a_clip_that_cuts_fails_and_is_tried_again(maker):
     (shot,) = maker.make("A cat sits.").board.shots
     bad, good = Record.read(maker.folder / shot.records[0]).takes
     assert bad.failures == ["Is it one unbroken shot? It cuts at frame 8."] and shot.clips == (good.clip,)
-
-
-def test_directions_follow_their_shots():
-    text = renumbered("2: seed = 4\n1-3: approve\n# mine", ["a", "b", "c"], ["new", "a", "b"])
-    assert text.splitlines() == ["3: seed = 4", "2: approve", "3: approve", "# 3: approve", "# mine"]
-    edited = renumbered(
-        "1: approve\n2: seed = 4", ["She shuts a box.", "A cat."], ["A cat.", "New.", "She shuts a red box."]
-    )
-    assert edited.splitlines() == ["3: approve", "1: seed = 4"]
 
 
 def test_the_command_keeps_its_directions_and_begins_with_a_clip(cli, tmp_path, monkeypatch, scripted_reasoner):

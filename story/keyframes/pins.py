@@ -13,11 +13,11 @@ from ...pipeline.loop import Backends
 from ...state.state import State
 from ..board import Panel, Storyboard
 from ..directions import Direction
-from ..renumbering import match_shots
+from ..project.boards import SavedShots
 from ..script import Script
 
 Locate = Callable[[str], Path]
-"""Finds the file of a picture that a direction names."""
+"""Finds the file of a picture or a video that a direction names."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,7 @@ def is_outgrown_draft(board: Storyboard | None, editor: Editor | None) -> bool:
 
 
 def find_pins(
-    script: Script,
-    directions: Sequence[Direction],
-    earlier_board: Storyboard | None,
-    backends: Backends,
-    folder: Path,
-    locate: Locate,
+    script: Script, directions: Sequence[Direction], saved: SavedShots, backends: Backends, folder: Path, locate: Locate
 ) -> tuple[list[Pins], list[str]]:
     """Returns each shot's pins, with their pictures put in the cache, and notes for the user.
 
@@ -57,8 +52,8 @@ def find_pins(
     """
     cache = backends.cache
     notes = []
-    earlier_panels = _earlier_panels(earlier_board, script)
-    if is_outgrown_draft(earlier_board, backends.editor) and any(direction.approved for direction in directions):
+    earlier_panels = saved.panels
+    if is_outgrown_draft(saved.board, backends.editor) and any(direction.approved for direction in directions):
         notes.append("The approved keyframes were a draft's, so they were painted anew. These are pinned from now on.")
         earlier_panels = {}
 
@@ -82,21 +77,15 @@ def find_pins(
     return all_pins, notes
 
 
-def _earlier_panels(board: Storyboard | None, script: Script) -> dict[int, Panel]:
-    """Returns the board's panels by the index that their shots now have in the script."""
-    if board is None:
-        return {}
-    matches = match_shots([panel.written for panel in board.shots], [shot.prompt for shot in script.shots])
-    return {new_index: board.shots[old_index] for old_index, new_index in matches.items()}
-
-
 def _pins_of(panel: Panel) -> Pins:
     """Only a cut has a first frame of its own. Any other shot starts where the one before it ends."""
-    keyframes = panel.keyframes
-    if len(keyframes) < 2:
-        return Pins()
-    first = keyframes[0] if panel.cut else None
-    return Pins(first, between=keyframes[1:-1], end=keyframes[-1], place=panel.first_references.get(panel.place))
+    first, *later = panel.keyframes
+    return Pins(
+        first=first if panel.cut else None,
+        between=tuple(later[:-1]),
+        end=later[-1] if later else None,
+        place=panel.first_references.get(panel.place),
+    )
 
 
 def _with_own_pictures(approved: Pins, direction: Direction, store: Store, locate: Locate) -> Pins:
@@ -104,7 +93,9 @@ def _with_own_pictures(approved: Pins, direction: Direction, store: Store, locat
     if direction.first:
         first = store.put(read_image(locate(direction.first)))
     end = approved.end
-    if direction.end:
+    if direction.end_frame is False:
+        end = None
+    elif direction.end:
         end = store.put(read_image(locate(direction.end)))
     # The keyframes in between lead to the approved end frame, and to no other.
     between = approved.between if end == approved.end else ()

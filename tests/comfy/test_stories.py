@@ -45,3 +45,20 @@ def test_a_story_takes_a_reference_and_a_first_clip_with_its_sound(server, graph
     }
     story.inputs["directions"] = "1: end = ../user/secret.png"
     assert "leads outside the input folder" in server.run(graph.api(), succeed=False).error
+
+
+def test_directions_follow_their_shots_and_a_clip_of_your_own_is_a_shot(server, graph):
+    write_video(server.input / "mine.mp4", [room()] * 3, 16)
+    models = graph.add("WorldStateDraftModels")
+    inputs = {"script": "The room is quiet.\nCUT: Rex barks.", "length": 5, "width": 160, "folder": "directed"}
+    story = graph.add(
+        "WorldStateStory", editor=models[0], renderer=models[1], directions="2: clip = mine.mp4", **inputs
+    )
+    graph.add("SaveVideo", video=story[0])
+    server.run(graph.api())
+    story.inputs["script"] = "The room is quiet.\nThe room is quiet.\nCUT: Rex barks."
+    server.run(graph.api())
+    board = Storyboard.read(server.output / "directed" / "story.json")
+    assert [shot.chosen for shot in board.shots] == [None, None, 1] and "now directs shot 3" in board.notes[0]
+    story.inputs["directions"] = "1: clip = ../user/secret.mp4"
+    assert "leads outside the input folder" in server.run(graph.api(), succeed=False).error

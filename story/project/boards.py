@@ -1,0 +1,57 @@
+"""The two boards of a story's folder: the latest storyboard, and the one that the film was made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..board import Panel, Storyboard
+from ..script import Script
+from .first_release import brought_up_to_date
+from .renumbering import match_shots, shot_identities
+
+BOARD_FILE = "story.json"
+FILMED_BOARD_FILE = "story-filmed.json"
+
+
+def saved_board(folder: Path) -> Storyboard | None:
+    """Returns the storyboard that the folder has from an earlier run, if any."""
+    path = folder / BOARD_FILE
+    return Storyboard.read(path) if path.is_file() else None
+
+
+def saved_film_board(folder: Path) -> Storyboard | None:
+    """Returns the board that the folder's film was made from, if there is one."""
+    path = folder / FILMED_BOARD_FILE
+    if path.is_file():
+        return Storyboard.read(path)
+    # Earlier releases kept only one board.
+    board = saved_board(folder)
+    return board if board is not None and board.is_filmed else None
+
+
+@dataclass(frozen=True)
+class SavedShots:
+    """The folder's latest storyboard, with its shots matched to those of the present script."""
+
+    board: Storyboard | None = None
+    panels: Mapping[int, Panel] = field(default_factory=dict)
+    """By the index that their shots now have."""
+    removed: tuple[Panel, ...] = ()
+    """The panels that have takes, and no shot in the script."""
+
+
+def saved_shots(folder: Path, script: Script) -> SavedShots:
+    """Returns what the folder has from earlier runs for each shot of a script."""
+    board = saved_board(folder)
+    if board is None:
+        return SavedShots()
+    board = brought_up_to_date(board, script, folder)
+    matches = match_shots(
+        [panel.identity for panel in board.shots],
+        shot_identities(script),
+        removed=[panel.identity for panel in board.removed_shots],
+    )
+    all_panels = (*board.shots, *board.removed_shots)
+    panels = {new_index: all_panels[old_index] for old_index, new_index in matches.items()}
+    removed = tuple(panel for index, panel in enumerate(all_panels) if index not in matches and panel.takes)
+    return SavedShots(board, panels, removed)
