@@ -46,6 +46,7 @@ class Says(ChatModel):
 
 
 ANSWERS = [
+    *["No, the wall has no picture.", "No, I don't think so.", "No, the image is black."],
     *["No", "No.", "no!", "**No**", "_No_", '"No"', "(no)", "`no`", "No\r\n", "Answer: No", "The answer is **no**."],
     *[
         "No, the box is empty.",
@@ -61,6 +62,7 @@ ANSWERS = [
     *["<|begin_of_box|>No<|end_of_box|>", "<answer>no</answer>", r"\boxed{no}", "Yes? Hm.</think>\n\nNo"],
 ]
 DECLINING = [
+    *["No, I wasn't given any image.", "No: image not found.", "No, it seems the image didn't upload."],
     *["No image was provided.", "No image provided", "No, there is no image attached.", "No. I don't see an image."],
     *[
         "No, I can\u2019t see any pictures in your message.",
@@ -77,6 +79,7 @@ DECLINING = [
     *["No, I do not have access to the video.", "No, there isn't an image here.", "No, no frames were included."],
 ]
 NEITHER = [
+    *["No, I cannot verify that.", "No, I only handle text.", "No. (Error: unsupported input)", "Yes. What image?"],
     *["No explicit box is mentioned.", "No-one could say.", "No idea.", "Nothing.", "Yesterday.", "No/yes", "No?", ""],
     *[
         "Yes or no",
@@ -148,6 +151,7 @@ def test_letters_and_numbers_must_stand_apart_too(options, text, chosen):
 
 def test_a_reasoner_must_state_its_option():
     assert Says("The gate is opened by Ana.").as_chooser(STATES) == [1, 0, 0]
+    assert Says("My message is moved.").as_chooser(("My message is opened.", "My message is moved.")) == [0, 1]
     assert Says("It is not touched.").as_chooser(STATES) == [0, 0, 1]
     for text in ("It isn't opened.", "Is it opened?", "It is never moved.", "Moved things are hard.", "If it is moved"):
         with pytest.raises(ModelError, match="none of the options"):

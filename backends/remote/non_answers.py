@@ -17,12 +17,15 @@ _NOTHING_IN_THE_SCENE = (
 """What follows "no picture" in a complaint. "No picture on the wall" and "no frame shows it" are about the scene."""
 
 _MISSING_PICTURE = (
-    rf"\b(?:no|without(?: seeing)?(?: an?| the| any)?) (?:actual )?{_PICTURE}\b{_NOTHING_IN_THE_SCENE}",
+    rf"(?<!has )(?<!shows )\bno (?:actual )?{_PICTURE}\b{_NOTHING_IN_THE_SCENE}",
+    rf"\bwithout (?:seeing )?(?:an? |the |any )?{_PICTURE}\b{_NOTHING_IN_THE_SCENE}",
     rf"\b{_NOT} (?:\w+ ){{0,2}}(?:see|view|access|open|find|have|get|got|receive|process|analy[sz]e|interpret|read|"
-    rf"load|provide|attach|include|upload|share|send|sent)\w* (?:(?:an?|any|the|your|this|these|access to|{_SENT}) )*"
+    rf"load|give|provide|attach|include|upload|share|send|sent)\w* "
+    rf"(?:(?:an?|any|the|your|this|these|access to|{_SENT}) )*"
     rf"{_PICTURE}\b(?: or {_PICTURE})?{_NOTHING_IN_THE_SCENE}",
     rf"\b(?:there isn't|there is not|there aren't|there are not) (?:an?|any) {_PICTURE}\b{_NOTHING_IN_THE_SCENE}",
-    rf"\b{_PICTURE} (?:\w+ ){{0,2}}{_NOT} (?:been |be |to )?(?:{_SENT}|load|arrive|come through)\b(?! to the| on )",
+    rf"\b{_PICTURE} (?:\w+ ){{0,2}}{_NOT} (?:been |be |to )?"
+    rf"(?:{_SENT}|(?:up)?load|found|arrive|come through)\b(?! to the| on )",
     rf"\b{_PICTURE} (?:is|are|was|were|seems?|appears?)(?: to be)? (?:missing|unavailable|corrupt\w*)(?! \w)",
     r"\b(?:please|could you|can you|if you|forgot to) (?:\w+ )?(?:re-?)?(?:provide|attach|upload|share|send)\b",
     r"\b(?:nothing (?:was|is|has been) (?:attached|uploaded|provided)(?! to the))",
@@ -47,6 +50,13 @@ _HESITATION = (
     rf"\bi {_NOT} see anything(?! \w)",
     r"(?:^|[.,!] )(?:or )?(?:maybe|perhaps)\b",
 )
+_PERCEPTION = re.compile(
+    rf"\bi(?: can| could| do| would)?(?: {_NOT})?(?: clearly)? (?:see|think|believe|notice|spot|find|detect|observe)\b"
+    rf"(?! (?:an?|any|the|your) {_PICTURE}\b(?! (?:of|on)\b))"
+)
+"""The one way in which an answer speaks of the model, as in "I don't see a ball"."""
+_ABOUT_THE_CHAT = re.compile(r"\b(?:i|me|my|you|your|message|prompt|request|input|error|upload\w*)\b|\?")
+"""An answer is about the scene. Excuses are too many to list, but they are about the model or the conversation."""
 
 _DECLINING = re.compile("|".join([*_MISSING_PICTURE, *_REFUSAL]))
 _HESITATING = re.compile("|".join(_HESITATION))
@@ -62,8 +72,11 @@ def declines(text: str) -> bool:
 
 
 def hesitates(text: str) -> bool:
-    """Returns whether the model is still thinking aloud, or says that it does not know."""
-    return _HESITATING.search(_own_words(text)) is not None
+    """Returns whether the model is still thinking aloud, says that it does not know, or speaks of something else."""
+    words = _own_words(text)
+    if _HESITATING.search(words):
+        return True
+    return _ABOUT_THE_CHAT.search(_PERCEPTION.sub("", words)) is not None
 
 
 def _own_words(text: str) -> str:

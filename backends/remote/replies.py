@@ -145,7 +145,10 @@ def choice_from_sentences(reply: str, options: Sequence[str], cut_off: bool = Fa
     that was cut off, only the first sentence counts.
     """
     text = without_thinking(reply).strip()
-    if hesitates(text):
+    own_words = text
+    for option in options:
+        own_words = re.sub(rf"\b{re.escape(option.strip('.'))}\b", "it", own_words, flags=re.IGNORECASE)
+    if hesitates(own_words):
         return None
     sentences = _SENTENCE_BREAK.split(text)
     are_single_words = all(len(option.split()) == 1 for option in options)
