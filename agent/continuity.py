@@ -8,7 +8,6 @@ from ..backends.protocols import SILENT, Monitor, Reasoner
 from ..state.changes import Hide
 from ..state.concealment import propagate_hiding
 from ..state.state import Entity, State
-from .questions.rooms import is_room
 from .questions.things import find_things
 from .reading.answer_forms import CLAUSE
 from .reading.queries import people_in_view, relevant_ids, visible_ids
@@ -17,7 +16,7 @@ from .reading.shot import CutReading, ShotOutcome, read_shot
 from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut, take_along
 from .scenes.looks import ask_looks_after_cut, describe_newcomers, follow_clothes, put_on_described_garments
 from .scenes.places import Place, Places, Setting, Whereabouts
-from .scenes.setting import Heading, PlaceFinder, ask_hours, is_close_shot
+from .scenes.setting import Heading, PlaceFinder, ask_hours, is_close_shot, role_of
 
 MAX_REMEMBERED = 150
 """Past this many entities, a story forgets some of the things that it no longer shows."""
@@ -100,7 +99,7 @@ class Continuity:
         self._whereabouts.go_to(place, heading.time_of_day or ask_hours(session, shot).start)
 
         self._settle_looks(session, shot, named_ids)
-        self._cut = CutReading(named_ids, session.latecomer_ids, session.setting)
+        self._cut = CutReading(named_ids, session.latecomer_ids, session.setting, place.name)
         opening_ids = [entity_id for entity_id in named_ids if entity_id not in session.latecomer_ids]
         return self.accept(self._first_view(session, shot, place, opening_ids))
 
@@ -184,7 +183,8 @@ class Continuity:
         """Follows a shot in which the time of day changes, or the camera goes with someone into another place."""
         place = self.setting.place
         may_move_on = outcome.setting and outcome.camera_moves and not is_cut
-        if may_move_on and self.places.find(outcome.setting, action) != place and is_room(session, outcome.setting):
+        names_another_place = may_move_on and self.places.find(outcome.setting, action) != place
+        if names_another_place and role_of(session, outcome.setting) == "location":
             left_ids = [entity_id for entity_id in place.fixture_ids if entity_id in visible_ids(session.state)]
             session.apply(*[Hide(entity=entity_id) for entity_id in left_ids])
             self._offstage_ids.update(left_ids)

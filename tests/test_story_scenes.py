@@ -27,9 +27,12 @@ def shot(people="nobody", things="nothing", where=None, **answers):
     return names(people, things, **answers)
 
 
+ROLES = {"the stone oven": "fixture", "the dough": "prop"}
+
+
 def plan(maker, script, answers, **options):
     """Returns the panels of a storyboard, in which every name of a place is taken for one."""
-    maker.reasoner.script = {**answers, "": {"room": "place"}}
+    maker.reasoner.script = {**answers, "": {"location": lambda name: ROLES.get(name, "location")}}
     return maker.make(script, **{"render": False, **options}).board.shots
 
 
@@ -42,9 +45,9 @@ CUT: Tight on Ines.
 CUT: Ines crosses a footbridge.
 CUT: Ines is back in the bakery at night."""
 BAKERY_ANSWERS = {
-    "Ines kneads": shot("Ines", "dough, stone oven", "in the bakery", scenery="Scenery: bakery, stone oven"),
+    "Ines kneads": shot("Ines", "dough, stone oven", "in the bakery", scenery="Scenery: bakery, dough, stone oven"),
     "Tight on": shot("Ines", angle="another angle", framing="close"),
-    "Ines crosses": shot("Ines", "footbridge", "on the footbridge", places="Ines ends up on the footbridge."),
+    "Ines crosses": shot("Ines", "footbridge", "on the footbridge"),
     "Ines is back": shot("Ines", where="in the bakery", hour="Begins: night\nEnds: night"),
 }
 
@@ -156,6 +159,7 @@ def test_a_change_of_clothes_keeps_the_face_and_takes_the_pocket_with_the_coat(m
         "Ada, tall": shot(
             "Ada",
             "coin, coat pocket",
+            described="described",
             person="Look: tall, grey coat",
             places="The coin ends up inside the coat pocket.\nThe coat pocket ends up on Ada.",
         ),

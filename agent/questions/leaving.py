@@ -123,7 +123,10 @@ def _surely_stays(session: ReadingSession, shot: str, entity: Entity) -> bool:
     movement = _ask_movement(session, shot, entity)
     if not movement:
         return False
-    return _weigh_leaving(session, movement)["left"] < MAX_LEAVING_DOUBT
+    # To walk on the bridge, in a shot that is set on the bridge, is seldom to leave the picture.
+    moves_within_setting = bool(session.location) and has_noun_of(movement, session.location)
+    limit = EVEN_CHANCE if moves_within_setting else MAX_LEAVING_DOUBT
+    return _weigh_leaving(session, movement)["left"] < limit
 
 
 def _ask_movement(session: ReadingSession, shot: str, entity: Entity) -> str:

@@ -139,6 +139,8 @@ class _ThingsReader:
                 entities = [self._add(name, look, kind)]
             for entity in entities:
                 self.named_ids.append(entity.id)
+                if look:
+                    self._session.stated_looks[entity.id] = look
                 has_default_type = entity.type == "object" and "type" not in entity.sources
                 if kind == "person" and has_default_type:
                     self._session.set_entity(entity.with_facts("inferred", type=kind))

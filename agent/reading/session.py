@@ -60,8 +60,12 @@ class ReadingSession:
         """The state with the answers so far."""
         self.setting = ""
         """Where the shot is set, such as 'kitchen', once the reasoner has said."""
+        self.location = ""
+        """In a story, the name of the shot's place. Unlike the setting, that may also be a thing, such as a bridge."""
         self.latecomer_ids: list[str] = []
         """The new things that cannot be seen when the shot begins."""
+        self.stated_looks: dict[str, str] = {}
+        """By id, the clothes that the reasoner's list of people gave with a name, such as 'in a green raincoat'."""
 
     @property
     def labels(self) -> Labels:

@@ -38,6 +38,8 @@ class CutReading:
     """Those of them that its first frame leaves out, and that come into view during it."""
     setting: str
     """Where it is set."""
+    location: str = ""
+    """The name of its place."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,7 @@ def _find_entities(
     else:
         named_ids = cut.named_ids
         session.setting = cut.setting
+        session.location = cut.location
         known_ids = [entity_id for entity_id in known_ids if entity_id in recent_ids]
     existing_ids = {entity.id for entity in existing_entities(session.state)}
     return known_ids, [entity_id for entity_id in named_ids if entity_id in existing_ids]

@@ -15,12 +15,15 @@ from ..reading.answer_forms import CLAUSE, label_form, quoted_name_form, sentenc
 from ..reading.phrases import has_all_words, has_noun_of
 from ..reading.session import MAX_ASKED, Readers, ReadingSession, ignore
 
+MIN_DESCRIBED = 0.55
+"""The least probability that a shot says how someone looks."""
+MIN_DESCRIBED_AFTER_COMMA = 0.3
+"""The same, where a comma follows their name. What comes then is usually a description."""
 MIN_DRESSING = 0.7
 """The least probability that a shot changes someone's clothes."""
 MAX_APPEARANCE_LENGTH = 200
 
 _MAX_LOOK_PHRASES = 6
-_NOT_SAID = "not said"
 _ALREADY_PLACED = ".+ (?:is|are) already (?:there|here|in view|(?:in|on|at|by|with) the|inside|under|behind).*"
 """Matches a sentence that gives a place and no look, such as 'Elena is already at the door'."""
 _ALREADY_LOOKS = "(.+?) (?:is|are) already (.+)"
@@ -33,6 +36,11 @@ def describe_newcomers(session: ReadingSession, shot: str, entity_ids: Sequence[
     people = [entity for entity in entities if entity.type == "person" and noun_phrase(entity) == entity.name]
     undescribed = [person for person in people if not person.appearance]
     for person in undescribed[:MAX_ASKED]:
+        question = f"{shot}\nIs {person.name} described?"
+        probabilities = session.weigh("scenes/described", question, "The look is", ("described", "not given"))
+        threshold = MIN_DESCRIBED_AFTER_COMMA if f"{person.name}, " in shot else MIN_DESCRIBED
+        if probabilities["described"] < threshold:
+            continue
         question = f"Shot: {shot}\nWhat does {person.name} look like?"
         _ask_look(session, "scenes/person", question, person, sources=[shot])
 
@@ -57,6 +65,9 @@ def ask_looks_after_cut(session: ReadingSession, shot: str, known_ids: Sequence[
     form = sentences_form(f"{label_form(names)} (is|are) already {CLAUSE}", max_sentences=2)
     readers: Readers = {_ALREADY_PLACED: ignore, _ALREADY_LOOKS: read_look}
     session.ask("opening", question, form, readers)
+    for entity_id, look in session.stated_looks.items():
+        if entity_id in known_ids:
+            read_look(labels[entity_id], look)
 
 
 def _change_outfit_at_cut(session: ReadingSession, person: Entity, look: str) -> None:
@@ -108,10 +119,10 @@ def _ask_outfit(session: ReadingSession, shot: str, person: Entity) -> None:
 def _ask_look(session: ReadingSession, prompt_name: str, question: str, person: Entity, sources: Sequence[str]) -> None:
     """Asks for a look that is made only of the words of `sources`, and gives it to the person."""
     phrase_form = quoted_name_form(*sources)
-    form = f"Look: ({_NOT_SAID}|{phrase_form}(, {phrase_form}){{0,{_MAX_LOOK_PHRASES - 1}}})"
+    form = f"Look: {phrase_form}(, {phrase_form}){{0,{_MAX_LOOK_PHRASES - 1}}}"
     answer = session.ask_for_text(prompt_name, question, form, "Look:(.*)")
     phrases = [phrase.strip() for phrase in answer.split(",")]
-    looks = [phrase for phrase in phrases if phrase.lower() != _NOT_SAID and not has_all_words(person.name, phrase)]
+    looks = [phrase for phrase in phrases if not has_all_words(person.name, phrase)]
     if looks:
         appearance = ", ".join(dict.fromkeys(looks))
         session.apply(Alter(entity=person.id, appearance=appearance[:MAX_APPEARANCE_LENGTH]))

@@ -57,28 +57,28 @@ class PlaceFinder:
         if heading.place:
             return self.by_name(heading.place)
         name = self._ask_name()
-        if name:
-            return self.by_name(name)
-
         # A shot that names no place, but names the drawer that was left in one, is set where the drawer is.
-        place = self._place_of_mentioned_thing()
+        candidates = self.session.labels.find_all(name) if name else self._named()
+        place = self._place_of_mentioned_thing(candidates)
         if place:
             return place
+        if name:
+            return self.by_name(name)
         if self.whereabouts.setting and self._is_another_angle(previous_shot):
             return self.whereabouts.setting.place
         return self._add_place(name="")
 
     def by_name(self, name: str) -> Place:
         """Returns the known place that this name means, or else adds one."""
-        place = self.places.find(name, self.shot) or self._ask_for_synonym(name) or self._add_place(name)
         self._forget_place_as_thing(name)
-        return place
+        return self.places.find(name, self.shot) or self._ask_for_synonym(name) or self._add_place(name)
 
     def _forget_place_as_thing(self, name: str) -> None:
         """Removes a new thing that is only the place itself. Kept, it would be painted as a prop."""
         session = self.session
         same = session.labels.find_all(name)
         new_things = [entity for entity in same if entity.type != "person" and not session.before.get(entity.id)]
+        # A car may be where a scene is set, and must still be a thing that can hide a suitcase.
         if new_things and is_room(session, name):
             session.setting = name
             for thing in new_things:
@@ -86,7 +86,8 @@ class PlaceFinder:
 
     def _add_place(self, name: str) -> Place:
         scenery = self._ask_scenery()
-        fixture_ids = [entity.id for entity in self._named() if is_mentioned(entity, " ".join(scenery))]
+        things = [entity for entity in self._named() if entity.type != "person"]
+        fixture_ids = [thing.id for thing in things if is_mentioned(thing, " ".join(scenery))]
         declared = self._declared_as_cast(name)
         if declared is None:
             return self.places.add(name, ", ".join(scenery), fixture_ids)
@@ -98,10 +99,13 @@ class PlaceFinder:
         state = self.session.state
         return [state.entity(entity_id) for entity_id in self.named_ids if state.get(entity_id)]
 
-    def _place_of_mentioned_thing(self) -> Place | None:
-        """Returns the place of the first thing that the shot mentions and that an earlier shot left standing."""
+    def _people(self) -> list[Entity]:
+        return [entity for entity in self._named() if entity.type == "person"]
+
+    def _place_of_mentioned_thing(self, entities: Sequence[Entity]) -> Place | None:
+        """Returns the place of the first of these that the shot mentions, and that an earlier shot left standing."""
         state = self.session.state
-        for entity in self._named():
+        for entity in entities:
             is_carried = outermost_host(state, entity.id).type == "person"
             place = self.whereabouts.place_of(state, entity.id)
             if place and is_mentioned(entity, self.shot) and not is_carried:
@@ -125,7 +129,9 @@ class PlaceFinder:
         name = name_of(answer)
         if name in ("", "somewhere"):
             return ""
-        if self.places.find(name) or is_room(self.session, name):
+        if any(is_mentioned(person, name) for person in self._people()) and not owner_of(name):
+            return ""
+        if self.places.find(name) or role_of(self.session, name) == "location":
             return name
         return ""
 
@@ -147,17 +153,27 @@ class PlaceFinder:
         return self.places.find(best) if probabilities[best] > MIN_SAME_PLACE else None
 
     def _ask_scenery(self) -> list[str]:
-        """Returns phrases for the place's look. One that names a person is left out, since the place is shown empty."""
+        """Returns phrases for the place's look, with no person or prop among them."""
         phrase_form = quoted_name_form(self.shot)
         form = f"Scenery: (nothing|{phrase_form}(, {phrase_form}){{0,{_MAX_SCENERY_PHRASES - 1}}})"
         answer = self.session.ask_for_text("scenes/scenery", f"Shot: {self.shot}", form, "Scenery:(.*)")
-        people = [entity for entity in self._named() if entity.type == "person"]
-        phrases = []
-        for phrase in answer.split(","):
-            names_a_person = not owner_of(phrase) and any(is_mentioned(person, phrase) for person in people)
-            if name_words(phrase) not in ([], ["nothing"]) and not names_a_person:
-                phrases.append(phrase.strip())
-        return list(dict.fromkeys(phrases))
+        phrases = dict.fromkeys(phrase.strip() for phrase in answer.split(","))
+        return [phrase for phrase in phrases if self._is_scenery(phrase)]
+
+    def _is_scenery(self, phrase: str) -> bool:
+        if name_words(phrase) in ([], ["nothing"]):
+            return False
+        if any(is_mentioned(person, phrase) for person in self._people()) and not owner_of(phrase):
+            return False
+        # A prop that was painted into the place would still be there after someone had carried it off.
+        names_a_thing = any(is_mentioned(entity, phrase) for entity in self._named())
+        return not names_a_thing or role_of(self.session, phrase) != "prop"
+
+
+def role_of(session: ReadingSession, name: str) -> str:
+    """Asks whether a name is that of a 'location', a 'fixture' or a 'prop'."""
+    roles = ("prop", "fixture", "location")
+    return likeliest(session.weigh("scenes/location", f"the {name}", "It is a", roles), roles)
 
 
 def ask_hours(session: ReadingSession, shot: str) -> Hours:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...agent.reading.phrases import has_all_words
 from ...agent.writing.first_frame import describe_first_frame, first_frame_checks
 from ...media.images import Size
 from ...pipeline.opening import blank_frame
@@ -101,8 +102,7 @@ class FirstFramePainter:
         slots = self.portraits.editor.max_references
         if slots == 0:
             return [[]]
-        # What someone wears is in their own portrait.
-        unworn = [entity for entity in entities if not _is_worn(state, entity)]
+        unworn = [entity for entity in entities if not _is_in_wearers_portrait(state, entity)]
         essential = [entity for entity in unworn if entity.type == "person" or self.portraits.has_look(entity)]
         ordered = [*essential, *(entity for entity in unworn if entity not in essential)]
         pass_count = min(MAX_PASSES, max(1, math.ceil(len(essential) / slots)))
@@ -120,9 +120,15 @@ class FirstFramePainter:
         return " ".join(as_sentence(sentence) for sentence in sentences if sentence)
 
 
-def _is_worn(state: State, entity: Entity) -> bool:
-    relations = [state.placement(entity_id) for entity_id in (entity.id, *state.hosts(entity.id))]
-    return any(relation and relation.predicate == "worn_by" for relation in relations)
+def _is_in_wearers_portrait(state: State, entity: Entity) -> bool:
+    """Returns whether someone wears the entity as part of their look, or as a pocket. It then needs no portrait."""
+    placement = state.placement(entity.id)
+    if placement is None:
+        return False
+    host = state.entity(placement.object)
+    if placement.predicate == "worn_by":
+        return entity.type == "container" or has_all_words(host.appearance, entity.name)
+    return entity.type == "container" and _is_in_wearers_portrait(state, host)
 
 
 def _pass_transition(

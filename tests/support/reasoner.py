@@ -22,6 +22,8 @@ NOTHING_HAPPENS = (
     "wide",
     "goes on",
     "is left",
+    "not given",
+    "a fixture",
     "a different scene",
     "none of them",
     "spoken",
