@@ -13,10 +13,11 @@ from .reading.answer_forms import CLAUSE
 from .reading.queries import people_in_view, relevant_ids, visible_ids
 from .reading.session import MAX_ASKED, ReadingSession
 from .reading.shot import CutReading, ShotOutcome, read_shot
-from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut, take_along
+from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut
+from .scenes.belongings import take_along, wear_pockets
 from .scenes.looks import ask_looks_after_cut, describe_newcomers, follow_clothes, put_on_described_garments
 from .scenes.places import Place, Places, Setting, Whereabouts
-from .scenes.setting import Heading, PlaceFinder, ask_hours, is_close_shot, role_of
+from .scenes.setting import Heading, PlaceFinder, ask_hours, is_close_shot, role_of, with_time_of_day
 
 MAX_REMEMBERED = 150
 """Past this many entities, a story forgets some of the things that it no longer shows."""
@@ -78,9 +79,9 @@ class Continuity:
     def begin_in(self, action: str, heading: Heading = _NO_HEADING) -> None:
         """Finds the setting of a first shot that is no cut, since it goes on from a picture of the user's."""
         session = self._session()
+        heading = with_time_of_day(session, action, heading)
         finder = PlaceFinder(session, self.places, self._whereabouts, action, named_ids=visible_ids(self.state))
-        place = finder.after_cut(heading, previous_shot="")
-        self._whereabouts.go_to(place, heading.time_of_day or ask_hours(session, action).start)
+        self._whereabouts.go_to(finder.after_cut(heading, previous_shot=""), heading.time_of_day)
         self.accept(session.state)
 
     def cut_to(self, action: str, opening: str = "", heading: Heading = _NO_HEADING) -> State:
@@ -91,14 +92,22 @@ class Continuity:
         shot = f"{opening} {action}".strip()
         session = self._session()
         named_ids = find_things(session, shot, relevant_ids(self.state, shot, self._recent_ids))
+        known_ids = [entity_id for entity_id in named_ids if self.state.get(entity_id)]
+        new_ids = [entity_id for entity_id in named_ids if entity_id not in known_ids]
+        people_ids = [entity_id for entity_id in named_ids if session.state.entity(entity_id).type == "person"]
+        describe_newcomers(session, shot, new_ids)
+        if known_ids:
+            ask_looks_after_cut(session, shot, known_ids)
+        put_on_described_garments(session, new_ids, people_ids)
+
+        heading = with_time_of_day(session, shot, heading)
         finder = PlaceFinder(session, self.places, self._whereabouts, shot, named_ids)
         place = finder.after_cut(heading, self._previous_shot)
-        named_ids = [entity_id for entity_id in named_ids if session.state.get(entity_id)]
         if self._whereabouts.setting and self.setting.place != place:
             self._leave_place(session)
-        self._whereabouts.go_to(place, heading.time_of_day or ask_hours(session, shot).start)
+        self._whereabouts.go_to(place, heading.time_of_day)
 
-        self._settle_looks(session, shot, named_ids)
+        named_ids = [entity_id for entity_id in named_ids if session.state.get(entity_id)]
         self._cut = CutReading(named_ids, session.latecomer_ids, session.setting, place.name)
         opening_ids = [entity_id for entity_id in named_ids if entity_id not in session.latecomer_ids]
         return self.accept(self._first_view(session, shot, place, opening_ids))
@@ -107,26 +116,16 @@ class Continuity:
         return ReadingSession(self.reasoner, self.state, self.monitor)
 
     def _leave_place(self, session: ReadingSession) -> None:
-        """Gives people the pockets and bags that would otherwise stay behind, with what is hidden in them."""
+        """Gives people the bags that would otherwise stay behind, with what is hidden in them."""
         place = self.setting.place
         things = self._whereabouts.things_left_in(session.state, place)
         loose_things = [thing for thing in things if thing.id not in place.fixture_ids and thing.id in self._mentions]
         hiding_places = [thing for thing in loose_things if session.state.concealed_by(thing.id)]
-        for thing in hiding_places[:MAX_ASKED]:
+        # What is out of view was put aside already, as a coat is when its owner changes.
+        unconcealed_ids = self._offstage_ids.union(visible_ids(session.state))
+        for thing in [thing for thing in hiding_places if thing.id in unconcealed_ids][:MAX_ASKED]:
             mention = self._mentions[thing.id]
-            people = [session.state.entity(person) for person in mention.people_ids if person in session.labels]
-            if people:
-                take_along(session, thing, mention.shot, people[:MAX_ASKED])
-
-    def _settle_looks(self, session: ReadingSession, shot: str, named_ids: Sequence[str]) -> None:
-        """Works out how those in a cut's first frame look, whether they are new or have changed since."""
-        seen_ids = [entity_id for entity_id in named_ids if self.state.get(entity_id)]
-        if seen_ids:
-            ask_looks_after_cut(session, shot, seen_ids)
-        new_ids = [entity_id for entity_id in named_ids if entity_id not in seen_ids]
-        describe_newcomers(session, shot, new_ids)
-        people_ids = [entity_id for entity_id in named_ids if session.state.entity(entity_id).type == "person"]
-        put_on_described_garments(session, new_ids, people_ids)
+            take_along(session, thing, mention.shot, mention.people_ids)
 
     def _first_view(self, session: ReadingSession, shot: str, place: Place, opening_ids: Sequence[str]) -> State:
         """Returns the state with only what the first frame after a cut shows in view."""
@@ -172,6 +171,8 @@ class Continuity:
         follow_clothes(session, action, self.state, named_ids)
         people_ids = [person.id for person in people_in_view(session.state)]
         put_on_described_garments(session, new_ids, people_ids)
+        present_ids = [person.id for person in people_in_view(self.state)]
+        wear_pockets(session, action, self.state, list(dict.fromkeys([*people_ids, *present_ids])))
         if self._whereabouts.setting:
             self._follow_setting(session, action, outcome, is_cut=cut is not None)
 

@@ -174,7 +174,7 @@ def test_a_change_of_clothes_keeps_the_face_and_takes_the_pocket_with_the_coat(m
     answers["She hangs"]["angle"] = "another angle"
     panels = plan(maker, script, answers)
     assert "the coat pocket on the grey coat" in panels[1].end_contents.in_view
-    assert panels[2].first_contents.in_view == ("Ada, tall, blue gown", "the blue gown worn by Ada")
+    assert panels[2].first_contents.in_view == ("Ada, tall, blue gown",)
     new_portrait = maker.edit_request("portrait", "Ada, tall, blue gown")
     assert image_hash(new_portrait.frame) == panels[0].first_references["ada"]
 

@@ -1,4 +1,4 @@
-"""Works out what the first frame after a cut shows, and what goes with people from one place to another."""
+"""Works out what the first frame after a cut shows."""
 
 from collections.abc import Collection, Sequence
 
@@ -6,33 +6,6 @@ from ...state.apply import apply_changes
 from ...state.changes import Move, Show
 from ...state.concealment import concealing_host
 from ...state.state import CONCEALING, Entity, Placement, State
-from ..reading.session import ReadingSession, likeliest
-
-MIN_TAKEN_ALONG = 0.7
-"""The least probability that a thing with something hidden in it goes with a person."""
-MIN_WORN = 0.7
-"""The least probability that it is worn, and not held. A small model half thinks that a handbag is."""
-
-
-def take_along(session: ReadingSession, thing: Entity, shot: str, people: Sequence[Entity]) -> None:
-    """Asks whether a thing that hides another, such as a pocket or a bag, leaves its place with one of these people.
-
-    `shot` is the last one that named it. Such a shot rarely says that the pocket is worn, or the bag picked up.
-    """
-    labels = session.labels
-    thing_name = labels.phrase(thing)
-    probabilities = session.weigh("scenes/luggage", thing_name, "It is", ("worn", "carried", "left"))
-    if probabilities["worn"] + probabilities["carried"] < MIN_TAKEN_ALONG:
-        return
-    relation: Placement = "worn_by" if probabilities["worn"] > MIN_WORN else "held_by"
-
-    owner = people[0]
-    if len(people) > 1:
-        by_name = {labels.phrase(person): person for person in people}
-        question = f"{shot}\nWhose is {thing_name}?"
-        ownership = session.weigh("scenes/owner", question, "It belongs to", list(by_name))
-        owner = by_name[likeliest(ownership, by_name)]
-    session.apply(Move(entity=thing.id, relation=relation, host=owner.id, visible=thing.visible))
 
 
 def leave_hosts_behind(

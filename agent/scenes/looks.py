@@ -72,7 +72,7 @@ def ask_looks_after_cut(session: ReadingSession, shot: str, known_ids: Sequence[
 
 def _change_outfit_at_cut(session: ReadingSession, person: Entity, look: str) -> None:
     if not has_all_words(f"a an the in wearing {person.appearance}", look):
-        _ask_outfit(session, f"{session.labels.phrase(person)} is now {look}.", person)
+        _ask_outfit(session, f"{session.labels.phrase(person)} has changed clothes, and is now {look}.", person)
 
 
 def follow_clothes(session: ReadingSession, shot: str, before: State, named_ids: Sequence[str]) -> None:
@@ -151,3 +151,11 @@ def _attach_parts(session: ReadingSession, garment: Entity, wearer: Entity) -> N
         is_part = head_noun(part.name) != head_noun(garment.name) and has_noun_of(part.name, garment.name)
         if is_part and session.state.concealed_by(part.id):
             session.apply(Move(entity=part.id, relation="on", host=garment.id, visible=part.visible))
+
+
+def is_part_of_look(state: State, entity: Entity) -> bool:
+    """Returns whether the entity is a garment that its wearer's look already tells of."""
+    placement = state.placement(entity.id)
+    if placement is None or placement.predicate != "worn_by":
+        return False
+    return has_all_words(state.entity(placement.object).appearance, entity.name)

@@ -9,14 +9,14 @@ from ..questions.rooms import is_room
 from ..questions.things import ANOTHER
 from ..reading.answer_forms import quoted_name_form
 from ..reading.phrases import is_introduced, is_mentioned, name_of, owner_of
-from ..reading.queries import visible_ids
+from ..reading.queries import has_person_as_host, visible_ids
 from ..reading.session import EVEN_CHANCE, Readers, ReadingSession, likeliest
 from .places import Place, Places, Whereabouts, outermost_host
 
 MAX_PLACES_LISTED = 20
 MIN_GOING_BACK = 0.68
 """The least probability that a shot is a flashback. A false one would lose track of everything in it."""
-MIN_SAME_SCENE = 0.75
+MIN_SAME_SCENE = 0.85
 """The least probability that a cut to something new is only another angle. A small model leans towards that."""
 MIN_SAME_PLACE = 0.8
 """The least probability that a new name, such as 'store', means a known place, such as the 'shop'."""
@@ -53,10 +53,12 @@ class PlaceFinder:
     """The entities that the shot names."""
 
     def after_cut(self, heading: Heading, previous_shot: str) -> Place:
-        """Returns the place of a shot that begins with a cut."""
+        """Returns the place of a shot that begins with a cut. The heading has its time of day, if that is known."""
         if heading.place:
             return self.by_name(heading.place)
         name = self._ask_name()
+        if name_words(name) == name_words(heading.time_of_day):
+            name = ""  # 'The sunset' says when, and not where.
         # A shot that names no place, but names the drawer that was left in one, is set where the drawer is.
         candidates = self.session.labels.find_all(name) if name else self._named()
         place = self._place_of_mentioned_thing(candidates)
@@ -166,14 +168,23 @@ class PlaceFinder:
         if any(is_mentioned(person, phrase) for person in self._people()) and not owner_of(phrase):
             return False
         # A prop that was painted into the place would still be there after someone had carried it off.
-        names_a_thing = any(is_mentioned(entity, phrase) for entity in self._named())
-        return not names_a_thing or role_of(self.session, phrase) != "prop"
+        things = [entity for entity in self._named() if is_mentioned(entity, phrase)]
+        if any(has_person_as_host(self.session.state, thing.id) for thing in things):
+            return False
+        return not things or role_of(self.session, phrase) != "prop"
 
 
 def role_of(session: ReadingSession, name: str) -> str:
     """Asks whether a name is that of a 'location', a 'fixture' or a 'prop'."""
     roles = ("prop", "fixture", "location")
     return likeliest(session.weigh("scenes/location", f"the {name}", "It is a", roles), roles)
+
+
+def with_time_of_day(session: ReadingSession, shot: str, heading: Heading) -> Heading:
+    """Returns the heading with the time of day at which the shot begins, if it has none and the shot gives one."""
+    if heading.time_of_day:
+        return heading
+    return Heading(heading.place, ask_hours(session, shot).start)
 
 
 def ask_hours(session: ReadingSession, shot: str) -> Hours:

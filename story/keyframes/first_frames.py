@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...agent.reading.phrases import has_all_words
+from ...agent.scenes.looks import is_part_of_look
 from ...agent.writing.first_frame import describe_first_frame, first_frame_checks
 from ...media.images import Size
 from ...pipeline.opening import blank_frame
@@ -74,7 +74,7 @@ class FirstFramePainter:
         unpictured = [entity for entity in in_view if not place_picture or entity.id not in place.fixture_ids]
         state = plan.before
         passes: list[Step] = []
-        for group in self._groups(plan.before, unpictured):
+        for group in self._groups(unpictured):
             state = self.portraits.attach_references(state, [entity.id for entity in group])
             if passes:
                 instruction = _LATER_PASS.format(names=join_with_and([noun_phrase(entity) for entity in group]))
@@ -95,16 +95,16 @@ class FirstFramePainter:
             is_users = entity.id in self.portraits.user_pictures
             return entity.type != "person", not is_users, entity.id in plan.scenery_ids
 
-        return sorted(visible_entities(plan.before), key=rank)[:MAX_EXPECTATIONS]
+        separate = [entity for entity in visible_entities(plan.before) if not _is_part_of_wearer(plan.before, entity)]
+        return sorted(separate, key=rank)[:MAX_EXPECTATIONS]
 
-    def _groups(self, state: State, entities: Sequence[Entity]) -> list[Sequence[Entity]]:
+    def _groups(self, entities: Sequence[Entity]) -> list[Sequence[Entity]]:
         """Returns those whose portraits each pass is given. There are as many passes as people and known props need."""
         slots = self.portraits.editor.max_references
         if slots == 0:
             return [[]]
-        unworn = [entity for entity in entities if not _is_in_wearers_portrait(state, entity)]
-        essential = [entity for entity in unworn if entity.type == "person" or self.portraits.has_look(entity)]
-        ordered = [*essential, *(entity for entity in unworn if entity not in essential)]
+        essential = [entity for entity in entities if entity.type == "person" or self.portraits.has_look(entity)]
+        ordered = [*essential, *(entity for entity in entities if entity not in essential)]
         pass_count = min(MAX_PASSES, max(1, math.ceil(len(essential) / slots)))
         return [ordered[index * slots : (index + 1) * slots] for index in range(pass_count)]
 
@@ -120,15 +120,15 @@ class FirstFramePainter:
         return " ".join(as_sentence(sentence) for sentence in sentences if sentence)
 
 
-def _is_in_wearers_portrait(state: State, entity: Entity) -> bool:
-    """Returns whether someone wears the entity as part of their look, or as a pocket. It then needs no portrait."""
+def _is_part_of_wearer(state: State, entity: Entity) -> bool:
+    """Returns whether the entity is in its wearer's look, or is a pocket. It is then painted as part of them."""
+    if is_part_of_look(state, entity):
+        return True
     placement = state.placement(entity.id)
     if placement is None:
         return False
-    host = state.entity(placement.object)
-    if placement.predicate == "worn_by":
-        return entity.type == "container" or has_all_words(host.appearance, entity.name)
-    return entity.type == "container" and _is_in_wearers_portrait(state, host)
+    is_on_clothes = placement.predicate == "worn_by" or is_part_of_look(state, state.entity(placement.object))
+    return entity.type == "container" and is_on_clothes
 
 
 def _pass_transition(
