@@ -13,8 +13,8 @@ from .reading.answer_forms import CLAUSE
 from .reading.queries import people_in_view, relevant_ids, visible_ids
 from .reading.session import MAX_ASKED, ReadingSession
 from .reading.shot import CutReading, ShotOutcome, read_shot
-from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut
 from .scenes.belongings import take_along, wear_pockets
+from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut
 from .scenes.looks import ask_looks_after_cut, describe_newcomers, follow_clothes, put_on_described_garments
 from .scenes.places import Place, Places, Setting, Whereabouts
 from .scenes.setting import Heading, PlaceFinder, ask_hours, is_close_shot, role_of, with_time_of_day

@@ -11,7 +11,7 @@ from ..reading.answer_forms import entity_list_form
 from ..reading.clauses import passage_about
 from ..reading.moves import move_entity
 from ..reading.phrases import has_noun_of
-from ..reading.queries import absent_ids, has_new_contents, has_person_as_host
+from ..reading.queries import absent_ids, has_person_as_host
 from ..reading.session import EVEN_CHANCE, MAX_ASKED, Probabilities, Readers, ReadingSession, ignore
 from .places.context import PlaceReport
 from .rooms import is_room
@@ -56,7 +56,7 @@ def follow_people(session: ReadingSession, shot: str, places: PlaceReport, reach
     has_any_thing_left = not away_ids.isdisjoint(thing_ids)
 
     for person in people[:MAX_ASKED]:
-        has_reason = has_any_thing_left or has_new_contents(session.before, state, person.id)
+        has_reason = has_any_thing_left or _has_picked_up(session.before, state, person)
         may_leave = has_reason and person.visible and not _has_just_returned(session.before, person)
         if may_leave and _leaves_scene(session, shot, person, list(destinations.values())):
             session.apply(Hide(entity=person.id))
@@ -80,6 +80,16 @@ def _find_destinations(
         if placement and placement.predicate == "behind" and placement not in session.before.relations:
             destinations[thing_id] = state.entity(placement.object).name
     return destinations
+
+
+def _has_picked_up(before: State, after: State, person: Entity) -> bool:
+    """Returns whether the person has something new with them. A pocket that is first named now was there already."""
+    new_relations = [relation for relation in after.contents(person.id) if relation not in before.relations]
+    for relation in new_relations:
+        is_pocket = relation.predicate == "worn_by" and after.concealed_by(relation.subject)
+        if not is_pocket:
+            return True
+    return False
 
 
 def _has_just_returned(before: State, person: Entity) -> bool:

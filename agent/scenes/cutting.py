@@ -1,11 +1,11 @@
 """Works out what the first frame after a cut shows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from ...state.apply import apply_changes
 from ...state.changes import Move, Show
 from ...state.concealment import concealing_host
-from ...state.state import CONCEALING, Entity, Placement, State
+from ...state.state import CONCEALING, State
 
 
 def leave_hosts_behind(
