@@ -1,126 +1,114 @@
-"""Reads a story's script, which is either plain text with one shot to a line, or ST-Bench's JSON."""
+"""Reads a story's script. It tells the format from the text, and from a file's extension where there is one."""
 
 import re
 from pathlib import Path
-from typing import Any
 
+from ftfy.fixes import remove_terminal_escapes
 from pydantic import ValidationError
 
 from ...agent.parse import MAX_PROMPT_LENGTH
-from ...errors import InputError
 from ...media.files import parse_json, read_text
-from ...state.values import Foreign, explain_validation_error
-from .shots import OptionalText, Prompt, Script, ScriptShot
+from ...state.values import explain_validation_error
+from .assembly import assemble
+from .formats.fountain import looks_like_fountain, read_fountain, with_speeches
+from .formats.json_lists import looks_like_json, read_json_list
+from .formats.markdown import looks_like_markdown, read_markdown
+from .formats.plain import read_plain
+from .formats.st_bench import is_st_bench, read_st_bench
+from .formats.tables import find_delimiter, looks_like_rows, read_delimited
+from .parts import MAX_PART_LENGTH, Part, Remarks
+from .shots import Script
 
 MAX_SCRIPT_BYTES = 1 << 20
 MAX_SHOTS = 500
+MAX_LINES = 10_000
 
 EXAMPLE = Path(__file__).parents[2] / "worlds" / "the_key.txt"
 
-_JSON_START = re.compile(r'\s*\{\s*"')
-_LIST_MARKER = re.compile(r"(?:shot \d+ ?[-.):\u2013\u2014]|\d+[.):]|[-*\u2022])\s+", re.IGNORECASE)
-"""A number or a bullet before a shot: "Shot 2 - ", "2. " or "* "."""
-_SCENE_BREAK = re.compile(r"([-*=_] ?){3,}|[\u2013\u2014]+|scene \d+[.:]?|(?-i:(INT|EXT)\b[^a-z]*)", re.IGNORECASE)
-"""A line that is only a divider or a scene heading."""
-_LEADING_CUT = re.compile(
-    r"\**(?:"  # Markdown's bold.
-    r"[\[(]cut[\])]:?"  # [Cut]
-    r"|(?:(?:hard|smash|jump|match) )?"
-    r"(?:cut(?: to)? ?[:\uff1a]|cut to\b|cut\.?$|(?-i:CUT\b))"  # "Cut:", "Cut to" or "CUT", but not "Cut flowers".
-    r"|scene \d+:"
-    r")[ *.\-\u2013\u2014]*",
-    re.IGNORECASE,
-)
-_TRAILING_CUT = re.compile(r"(?<=[.!?]) (?:CUT\.?|\[(?i:cut)\])$")
-"""A cut after a shot's last sentence. It applies to the next shot."""
-_HEADER = re.compile(r"(?P<name>title|style)\s*:\s*(?P<value>.*)", re.IGNORECASE)
-
-
-class _JsonScene(Foreign):
-    video_prompts: tuple[Prompt, ...]
-    first_frame_prompt: tuple[OptionalText, ...] = ()
-    cut: tuple[bool, ...] = ()
-
-
-class _JsonStory(Foreign):
-    story_name: str = ""
-    scenes: tuple[_JsonScene, ...]
+_FORMAT_BY_SUFFIX = {
+    ".json": "json",
+    ".csv": "table",
+    ".tsv": "table",
+    ".fountain": "fountain",
+    ".spmd": "fountain",
+    ".md": "markdown",
+    ".markdown": "markdown",
+}
+_OTHER_FORMAT = re.compile(r"\s*(?:\{\\rtf|<\?xml|<FinalDraft|<!DOCTYPE html|<html|%PDF)", re.IGNORECASE)
 
 
 def load_script(path: Path) -> Script:
     """Returns the script in a file."""
     text = read_text(path, "script", MAX_SCRIPT_BYTES)
-    return read_script(text, origin=str(path), is_json=path.suffix.lower() == ".json")
+    return _read(text, Remarks(str(path)), _FORMAT_BY_SUFFIX.get(path.suffix.lower(), ""))
 
 
 def read_script(text: str, origin: str = "The script", is_json: bool = False) -> Script:
-    """Returns the script in a text, which is read as JSON if it looks like it. `origin` names it in error messages."""
+    """Returns the script in a text of any format. `origin` names it in error messages."""
+    return _read(text, Remarks(origin), "json" if is_json else "")
+
+
+def _read(text: str, remarks: Remarks, named_format: str) -> Script:
     if len(text) > MAX_SCRIPT_BYTES:
-        raise InputError(f"{origin}: the limit is {MAX_SCRIPT_BYTES:,} characters.")
-    text = text.lstrip("\ufeff")
-    if "\0" in text:
-        raise InputError(f"{origin}: this is not plain text. Save it as UTF-8.")
+        raise remarks.error(None, f"the limit is {MAX_SCRIPT_BYTES:,} characters.")
+    if "\0" in text or _OTHER_FORMAT.match(text):
+        raise remarks.error(None, "this is not plain text. Save it as UTF-8 text, Fountain, Markdown or CSV.")
+    text = remove_terminal_escapes(text)
+    if text.lstrip("\ufeff \n").startswith("```"):
+        named_format = "markdown"
+    text = re.sub("\r\n?|[\u2028\u2029\x0b\x0c]", "\n", text.lstrip("\ufeff"))
     try:
-        if is_json or _JSON_START.match(text):
-            script = _read_json_script(parse_json(text, origin, "script"), origin)
+        if named_format == "json" or looks_like_json(text):
+            script = _read_json(text, remarks)
         else:
-            script = _read_plain_script(text, origin)
+            _check_lines(text, remarks)
+            script = assemble(_split(text, remarks, named_format or _format_of(text)), text, remarks)
     except ValidationError as error:
-        raise InputError(f"{origin}: {explain_validation_error(error)}") from error
+        raise remarks.error(None, explain_validation_error(error)) from error
     if not 0 < len(script.shots) <= MAX_SHOTS:
-        raise InputError(f"{origin}: there are {len(script.shots)} shots. Write 1 to {MAX_SHOTS}, one to a line.")
+        raise remarks.error(None, f"there are {len(script.shots)} shots. Write 1 to {MAX_SHOTS}, one to a line.")
     return script
 
 
-def _read_json_script(data: Any, origin: str) -> Script:
-    story = _JsonStory.model_validate(data)
-    shots = []
-    for number, scene in enumerate(story.scenes, 1):
-        shots += _shots_of_scene(scene, f"{origin}, scene {number}")
-    return Script(title=story.story_name, shots=tuple(shots))
+def _read_json(text: str, remarks: Remarks) -> Script:
+    data = parse_json(text, remarks.origin, "script")
+    if is_st_bench(data):
+        return read_st_bench(data, remarks.origin)
+    return assemble(read_json_list(data, remarks), text, remarks)
 
 
-def _shots_of_scene(scene: _JsonScene, origin: str) -> list[ScriptShot]:
-    """Unless the scene lists its cuts, only its first shot is one."""
-    count = len(scene.video_prompts)
-    cuts = scene.cut or [index == 0 for index in range(count)]
-    openings = scene.first_frame_prompt or [""] * count
-    for key, values in (("cut", cuts), ("first_frame_prompt", openings)):
-        if len(values) != count:
-            raise InputError(f"{origin}: there are {count} video_prompts and {len(values)} {key}.")
-    return [
-        ScriptShot(prompt=prompt, cut=cut, opening=opening)
-        for prompt, cut, opening in zip(scene.video_prompts, cuts, openings, strict=True)
-    ]
+def _check_lines(text: str, remarks: Remarks) -> None:
+    lines = text.split("\n")
+    if len(lines) > MAX_LINES:
+        raise remarks.error(None, f"there are {len(lines):,} lines, and the limit is {MAX_LINES:,}. Split the script.")
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_PART_LENGTH:
+            raise remarks.error(number, f"a shot may have {MAX_PROMPT_LENGTH:,} characters. Shorten it.")
 
 
-def _read_plain_script(text: str, origin: str) -> Script:
-    headers: dict[str, str] = {}
-    shots: list[ScriptShot] = []
-    next_is_cut = True
-    for number, raw_line in enumerate(text.split("\n"), 1):
-        line = " ".join(raw_line.split())
-        if _SCENE_BREAK.fullmatch(line):
-            next_is_cut = True
-            continue
+def _format_of(text: str) -> str:
+    if "```" not in text and looks_like_fountain(text):
+        return "fountain"
+    if looks_like_markdown(text):
+        return "markdown"
+    if find_delimiter(text) or looks_like_rows(text):
+        return "table"
+    return "plain"
 
-        list_marker = _LIST_MARKER.match(line)
-        if list_marker:
-            line = line[list_marker.end() :]
-        header = _HEADER.fullmatch(line)
-        if header:
-            headers[header["name"].lower()] = header["value"]
-            continue
 
-        leading_cut = _LEADING_CUT.match(line)
-        if leading_cut:
-            next_is_cut = True
-            line = line[leading_cut.end() :]
-        if not line or line.startswith("#"):
-            continue
+def _split(text: str, remarks: Remarks, script_format: str, first_line: int = 1) -> list[Part]:
+    def read_code(code: str, line: int) -> list[Part]:
+        if looks_like_json(code):
+            return read_json_list(parse_json(code, remarks.origin, "script"), remarks)
+        inner_format = _format_of(code)
+        if inner_format == "markdown" and first_line > 1:
+            inner_format = "plain"
+        return _split(code, remarks, inner_format, line)
 
-        if len(line) > MAX_PROMPT_LENGTH:
-            raise InputError(f"{origin}, line {number}: a shot may have {MAX_PROMPT_LENGTH:,} characters. Shorten it.")
-        shots.append(ScriptShot(prompt=_TRAILING_CUT.sub("", line), cut=next_is_cut))
-        next_is_cut = _TRAILING_CUT.search(line) is not None
-    return Script(shots=tuple(shots), **headers)
+    if script_format == "fountain":
+        return read_fountain(text, remarks, first_line)
+    if script_format == "table":
+        return read_delimited(text, remarks, first_line)
+    if script_format == "markdown":
+        return with_speeches(read_markdown("\n" * (first_line - 1) + text, remarks, read_code), text)
+    return with_speeches(read_plain(text, remarks, first_line), text)

@@ -11,7 +11,7 @@ MAX_SHOT_SECONDS = 120
 
 Prompt = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT_LENGTH)]
 OptionalText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_PROMPT_LENGTH)]
-ShortText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=400)]
+ShortText = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 
 Entrance = Literal["", "fade", "dissolve"]
 """How a shot comes on screen, if not at once: from black, or through the shot before it."""

@@ -1,0 +1,1 @@
+"""Splits a script into parts, with one file for each format."""
