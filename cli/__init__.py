@@ -6,6 +6,7 @@ from . import bench, demo, doctor, models, prune, state
 from .calibrate import calibrate_vlm
 from .check import check_world
 from .continue_ import continue_video
+from .export import export_story_film
 from .judge import judge_video
 from .memory import score_memory
 from .play import play_world
@@ -23,6 +24,7 @@ app = typer.Typer(
 app.command("demo")(demo.demo)
 app.command("continue")(continue_video)
 app.command("story")(make_story_film)
+app.command("export")(export_story_film)
 app.command("judge")(judge_video)
 app.command("play")(play_world)
 app.command("check")(check_world)

@@ -2,7 +2,7 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import bench, exchange, games, models, scoring, setup, stages, states, stories, worlds
+from . import bench, delivery, exchange, games, models, scoring, setup, stages, states, stories, worlds
 from .recipes.registry import RECIPE_NODES
 
 NODES: list[type[io.ComfyNode]] = [
@@ -15,6 +15,8 @@ NODES: list[type[io.ComfyNode]] = [
     stages.Continue,
     stories.MakeStory,
     stories.StoryReference,
+    delivery.StoryShots,
+    delivery.ExportFilm,
     worlds.LoadWorld,
     worlds.TypeWorld,
     worlds.EditScene,

@@ -10,7 +10,7 @@ import numpy as np
 from ...backends.protocols import SILENT, Monitor
 from ...media.images import Picture, Size, cover
 from ...media.sound import SAMPLE_RATE, Sound, excerpt, has_sound, read_sound
-from ...media.video import read_frames, read_header
+from ...media.video import Header, read_frames, read_header
 
 Overlay = Callable[[Picture, float], Picture]
 """Draws on a frame, given how far through its clip the frame is, from 0 to 1."""
@@ -42,20 +42,34 @@ class _Span(NamedTuple):
     length: int
 
 
-def splice(segments: Sequence[Segment], monitor: Monitor = SILENT) -> Film:
-    """Returns the segments as one film, at the size and frame rate of the first."""
-    headers = [read_header(segment.path) for segment in segments]
-    spans = []
-    for index, (segment, header) in enumerate(zip(segments, headers, strict=True)):
-        repeats_a_frame = index > 0 and not segment.cut
-        spans.append(_Span(segment, start=1 if repeats_a_frame else 0, length=header.length))
+def splice(segments: Sequence[Segment], monitor: Monitor = SILENT, continues: bool = False) -> Film:
+    """Returns the segments as one film, at the size and frame rate of the first.
 
+    `continues` says that they are a later part of a film, so that the first too may begin on a repeated frame.
+    """
+    headers = [read_header(segment.path) for segment in segments]
+    spans = _spans(segments, headers, continues)
     fps = headers[0].fps
     sound = None
     if any(has_sound(segment.path) for segment in segments):
         sound = _joined_sound(spans, fps)
     frames = _joined_frames(spans, headers[0].size, monitor)
     return Film(frames, fps, draft=any(header.draft for header in headers), sound=sound)
+
+
+def spliced_length(segments: Sequence[Segment], continues: bool = False) -> int:
+    """Returns how many frames `splice` gives, without decoding any."""
+    headers = [read_header(segment.path) for segment in segments]
+    return sum(span.length - span.start for span in _spans(segments, headers, continues))
+
+
+def _spans(segments: Sequence[Segment], headers: Sequence[Header], continues: bool) -> list[_Span]:
+    spans = []
+    for index, (segment, header) in enumerate(zip(segments, headers, strict=True)):
+        follows_a_clip = continues or index > 0
+        repeats_a_frame = follows_a_clip and not segment.cut
+        spans.append(_Span(segment, start=1 if repeats_a_frame else 0, length=header.length))
+    return spans
 
 
 def _joined_frames(spans: Sequence[_Span], size: Size, monitor: Monitor) -> Iterator[Picture]:

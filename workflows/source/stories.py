@@ -1,7 +1,7 @@
-"""Builds the workflows that turn a script into a film, or into a storyboard alone."""
+"""Builds the workflows that turn a script into a storyboard, a film or an exported film."""
 
 from ...batch.workers.api_graph import Json, Node
-from .graph import TEXT_HEIGHT, Graph
+from .graph import PREVIEW_HEIGHT, PROGRESS_HEIGHT, TEXT_HEIGHT, Graph
 from .model_sets import ModelSet, add_models
 
 _INSTRUCTIONS = (
@@ -26,6 +26,28 @@ def storyboard(graph: Graph, models: ModelSet) -> None:
     )
     links = add_models(graph, models, introduction, render=False)
     _add_story(graph, models, {"vlm": links.vlm, "editor": links.editor})
+
+
+def story_export(graph: Graph, models: ModelSet) -> None:
+    """Builds the workflow that films a script, enlarges each shot, and exports the film."""
+    introduction = (
+        f"## Story and export, {models.name}\n\n"
+        "The nodes after **Story Shots** run once for each shot. Put any upscaler or interpolator in place of "
+        "**Upscale Image By**. **Export Film** joins the shots again with their own times and sound, and writes "
+        "the subtitles and a timeline. For music, connect **Load Audio** to it."
+    )
+    links = add_models(graph, models, introduction)
+    folder = _add_story(graph, models, links._asdict())[3]
+
+    graph.group("Each shot")
+    shots = graph.add("WorldStateStoryShots", room=PROGRESS_HEIGHT, story=folder)
+    components = graph.add("GetVideoComponents", video=shots[0])
+    enlarged = graph.add("ImageScaleBy", image=components[0], upscale_method="bicubic", scale_by=1.5)
+    videos = graph.add("CreateVideo", images=enlarged[0], fps=components[2])
+
+    graph.group("The film")
+    settings: Json = {"out": f"worldstate/export_{models.name}", "fps": 24}
+    graph.add("WorldStateExportFilm", room=PREVIEW_HEIGHT + TEXT_HEIGHT, story=folder, shots=videos[0], **settings)
 
 
 def _add_story(graph: Graph, models: ModelSet, model_inputs: Json) -> Node:

@@ -33,6 +33,7 @@ def build(schemas: Json) -> dict[str, Graph]:
         games.episode(new_graph(f"harness_episode_{models.name}"), models)
         stories.story(new_graph(f"story_{models.name}"), models)
         stories.storyboard(new_graph(f"storyboard_{models.name}"), models)
+    stories.story_export(new_graph("story_export_draft"), draft)
     for models in OTHER_RENDERERS:
         stories.story(new_graph(f"story_{models.name}"), models)
         games.turn(new_graph(f"harness_turn_{models.name}"), models)

@@ -1,0 +1,138 @@
+"""Lists a filmed story's shots, each as one run of frames under a plain name, with its other takes."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+
+from ...errors import InputError
+from ...media.images import Size
+from ...media.store import Store
+from ...media.video import read_header
+from ...pipeline.joins.splice import Film, Segment, splice, spliced_length
+from ..board import Panel, Storyboard
+from ..filming import segments
+from ..script.shots import Entrance, SpokenLine
+from .formats import exact_rate
+
+_MAX_NAME_LENGTH = 40
+_ROUNDING_FRAMES = 1.5
+"""How far rounding to whole frames can take a filmed shot from the script's length."""
+
+
+@dataclass(frozen=True)
+class Footage:
+    """One take of a shot as it was filmed: its clips, which play as one."""
+
+    segments: tuple[Segment, ...]
+    continues: bool
+    """Whether any of the film comes before it."""
+    length: int
+    rate: Fraction
+    size: Size
+    draft: bool
+
+    @classmethod
+    def of(cls, clips: Sequence[Segment], continues: bool) -> "Footage":
+        """Returns the footage that these clips make."""
+        for clip in clips:
+            if not clip.path.is_file():
+                raise InputError(f"{clip.path} is missing. Put it back, or make the story again.")
+        headers = [read_header(clip.path) for clip in clips]
+        return cls(
+            segments=tuple(clips),
+            continues=continues,
+            length=spliced_length(clips, continues),
+            rate=exact_rate(headers[0].fps),
+            size=headers[0].size,
+            draft=any(header.draft for header in headers),
+        )
+
+    def play(self) -> Film:
+        """Returns its frames and its sound, from the start."""
+        return splice(self.segments, continues=self.continues)
+
+    def seconds(self, scripted: float | None = None) -> Fraction:
+        """Returns how long it lasts. That is the script's length, if it was filmed to that length."""
+        filmed = self.length / self.rate
+        if scripted is None or abs(filmed - scripted) * self.rate > _ROUNDING_FRAMES:
+            return filmed
+        return Fraction(str(scripted))
+
+
+@dataclass(frozen=True)
+class OtherTake:
+    """A take that is not in the film."""
+
+    number: int
+    footage: Footage
+    seconds: Fraction
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One shot of the film."""
+
+    number: int
+    """As in the script. A clip of the user's own that the film begins with is shot 0."""
+    name: str
+    """Its file's name, without the suffix."""
+    footage: Footage
+    seconds: Fraction
+    dialogue: tuple[SpokenLine, ...] = ()
+    entrance: Entrance = ""
+    fades_out: bool = False
+    other_takes: tuple[OtherTake, ...] = ()
+
+
+def list_shots(board: Storyboard, store: Store) -> list[Shot]:
+    """Returns the shots of a filmed board, in order."""
+    clips = segments(board, store)
+    digits = max(2, len(str(len(board.shots))))
+    shots = []
+    if board.first_clip:
+        footage = Footage.of([next(clips)], continues=False)
+        shots.append(Shot(0, f"{0:0{digits}}-first-clip", footage, footage.seconds()))
+    for number, panel in enumerate(board.shots, 1):
+        continues = bool(shots)
+        footage = Footage.of(list(islice(clips, len(panel.clips))), continues)
+        shot = Shot(
+            number=number,
+            name=f"{number:0{digits}}-{_plain_name(panel.prompt)}",
+            footage=footage,
+            seconds=footage.seconds(panel.seconds),
+            dialogue=panel.dialogue,
+            entrance=panel.entrance,
+            fades_out=panel.fades_out,
+            other_takes=_other_takes(panel, store, continues),
+        )
+        shots.append(shot)
+    return shots
+
+
+def _other_takes(panel: Panel, store: Store, continues: bool) -> tuple[OtherTake, ...]:
+    takes = []
+    for take in panel.takes:
+        if take.in_film:
+            continue
+        clips = [Segment(store.clip_path(clip), cut=take.cut and step == 0) for step, clip in enumerate(take.clips)]
+        footage = Footage.of(clips, continues)
+        takes.append(OtherTake(take.number, footage, footage.seconds(panel.seconds)))
+    return tuple(takes)
+
+
+def _plain_name(prompt: str) -> str:
+    """Returns a prompt's first words, in any alphabet, as a name that every file system and URL allows."""
+    text = unicodedata.normalize("NFKC", prompt).lower()
+    words = "".join(character if _is_in_a_word(character) else " " for character in text).split()
+    name = "-".join(words)
+    if len(name) > _MAX_NAME_LENGTH:
+        whole_words, _, _ = name[: _MAX_NAME_LENGTH + 1].rpartition("-")
+        name = whole_words or name[:_MAX_NAME_LENGTH]
+    return name or "shot"
+
+
+def _is_in_a_word(character: str) -> bool:
+    is_accent = unicodedata.category(character).startswith("M")
+    return character.isalnum() or is_accent
