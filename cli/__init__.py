@@ -10,10 +10,12 @@ from .export import export_story_film
 from .judge import judge_video
 from .memory import score_memory
 from .play import play_world
+from .shared.console import CommandGroup
 from .story import make_story_film
 from .twins import write_world_twins
 
 app = typer.Typer(
+    cls=CommandGroup,
     help="Long AI videos whose world stays true.",
     no_args_is_help=True,
     add_completion=False,

@@ -2,14 +2,17 @@
 
 import json
 import sys
+import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from itertools import takewhile
 from typing import Any, TextIO
 
 import typer
 from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from typer.core import TyperGroup
 
 from ...backends.protocols import Monitor
 from ...errors import InputError, WorldStateError
@@ -17,6 +20,7 @@ from ...state.values import explain_validation_error
 
 EXIT_FAILURE = 1
 EXIT_BAD_INPUT = 2
+EXIT_INTERRUPTED = 130
 
 _LONG_STEP = 200
 """In a log, a step with more parts than this gets a line for each tenth of it."""
@@ -27,7 +31,8 @@ class Terminal:
 
     def __init__(self, as_json: bool, stdout: TextIO) -> None:
         self.monitor = Monitor(progress=self._show_progress)
-        self._as_json = as_json
+        self.as_json = as_json
+        self._has_result = False
         self._stdout = stdout
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -85,7 +90,8 @@ class Terminal:
     def result(self, document: dict[str, Any], text: str) -> None:
         """Prints the command's result on stdout: `document` with --json, and otherwise `text`."""
         self.pause()
-        if self._as_json:
+        self._has_result = True
+        if self.as_json:
             print(json.dumps(document, indent=2), file=self._stdout)
             return
         # A console that lacks a character shows a question mark, and does not fail.
@@ -94,9 +100,9 @@ class Terminal:
         print(printable, file=self._stdout)
 
     def error(self, message: str) -> None:
-        """Prints an error on stderr. With --json, it is also the document on stdout."""
+        """Prints an error on stderr. With --json, it is also the document on stdout, unless there is one already."""
         self.say(f"Error: {message}")
-        if self._as_json:
+        if self.as_json and not self._has_result:
             self.result({"error": message}, text="")
 
 
@@ -104,10 +110,39 @@ class Terminal:
 def command(as_json: bool) -> Iterator[Terminal]:
     """Wraps the body of a command. It yields the Terminal, and turns an expected error into a message and a status."""
     terminal = Terminal(as_json, sys.stdout)
+    # Whatever a library prints must not spoil the one document on stdout.
+    with _reporting_failures(terminal), redirect_stdout(sys.stderr):
+        yield terminal
+
+
+class CommandGroup(TyperGroup):
+    """The group of all commands. With --json, it reports the failures outside a command's body, such as bad options."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Reads the options that come before the command's name."""
+        # Options that cannot be parsed never reach the command, so --json is looked for here.
+        ctx.meta["as_json"] = "--json" in takewhile(lambda word: word != "--", args)
+        with self._reporting(ctx):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        """Finds the command, reads its options and runs it."""
+        with self._reporting(ctx):
+            return super().invoke(ctx)
+
+    def _reporting(self, ctx: Any) -> AbstractContextManager[None]:
+        if ctx.meta["as_json"]:
+            return _reporting_failures(Terminal(as_json=True, stdout=sys.stdout))
+        return nullcontext()
+
+
+@contextmanager
+def _reporting_failures(terminal: Terminal) -> Iterator[None]:
+    """Turns an expected error into a message and an exit status. With --json, it does so for every failure."""
     try:
-        # Whatever a library prints must not spoil the one document on stdout.
-        with redirect_stdout(sys.stderr):
-            yield terminal
+        yield
+    except typer.Exit:
+        raise
     except ValidationError as error:
         terminal.error(explain_validation_error(error))
         raise typer.Exit(EXIT_BAD_INPUT) from error
@@ -117,5 +152,23 @@ def command(as_json: bool) -> Iterator[Terminal]:
     except (WorldStateError, OSError) as error:
         terminal.error(str(error))
         raise typer.Exit(EXIT_FAILURE) from error
+    except (Exception, KeyboardInterrupt) as error:
+        if not terminal.as_json:
+            raise
+        raise typer.Exit(_report_other_failure(error, terminal)) from error
     finally:
         terminal.pause()
+
+
+def _report_other_failure(error: BaseException, terminal: Terminal) -> int:
+    """Reports a failure that Typer or Python would otherwise print in its own way, and returns the exit status."""
+    if isinstance(error, KeyboardInterrupt | typer.Abort):
+        terminal.error("The command was interrupted.")
+        return EXIT_INTERRUPTED
+    # Typer's usage errors have no public base class that all of its versions share.
+    if hasattr(error, "format_message"):
+        terminal.error(f"{error.format_message().rstrip('.')} (see --help).")
+        return EXIT_BAD_INPUT
+    terminal.say("".join(traceback.format_exception(error)))
+    terminal.error(f"Unexpected {type(error).__name__}: {error}. Please report this, with the traceback on stderr.")
+    return EXIT_FAILURE
