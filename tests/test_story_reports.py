@@ -17,12 +17,13 @@ MARKUP = '"><img src=x onerror=alert(1)>'
 FACTS = {
     "seconds": 2.5,
     "flashback": True,
-    "place": "boat_shed",
     "time_of_day": "dusk",
     "camera": "slow push in",
     "sound": "rain on tin",
     "dialogue": (SpokenLine(text="Not yet.", speaker="Ida", manner="softly", off_screen=True),),
-    "first_contents": FrameContents(in_view=("Ida", "the tin"), hidden=("the pear inside the tin",)),
+    "first_contents": FrameContents(
+        setting="shed, dusk", in_view=("Ida", "the tin"), hidden=("the pear inside the tin",)
+    ),
     "end_contents": FrameContents(in_view=("Ida", "the tin", "the pear")),
 }
 
@@ -108,6 +109,14 @@ def test_the_report_shows_takes_side_by_side_and_text_as_text(tmp_path, browser)
         assert takes[1].locator("video").evaluate("video => video.play().then(() => video.videoWidth)") == 160
 
     text = page.inner_text("#shot-1")
-    for words in ("2.5 s", "flashback", "dusk", "Not yet.", "inside the tin", f"The place: {MARKUP}", "frame's checks"):
+    for words in (
+        "2.5 s",
+        "flashback",
+        "shed, dusk",
+        "Not yet.",
+        "inside the tin",
+        f"The place: {MARKUP}",
+        "frame's checks",
+    ):
         assert words in text
     assert page.locator("img[src=x]").count() == 0

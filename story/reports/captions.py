@@ -37,8 +37,7 @@ def shot_tags(panel: Panel) -> list[str]:
 
 def shot_setting(panel: Panel) -> str:
     """Returns the place and the time of the shot, and those that it ends in if they differ."""
-    known = [words for words in (panel.place.replace("_", " "), panel.time_of_day) if words]
-    setting = panel.first_contents.setting or ", ".join(known)
+    setting = panel.first_contents.setting or panel.time_of_day
     end_setting = panel.end_contents.setting
     if setting and end_setting and end_setting != setting:
         return f"{setting}; then {end_setting}"
