@@ -34,7 +34,7 @@ en:
   end_frame: end frame, last frame
   caption: on screen text, text on screen, text overlay, text, super, title card, title over, caption, subtitle, sign, graphics
   note: >-
-    note, notes, comment, comments, tip, tips, director's note, director's notes, production notes, logline, synopsis,
+    note, notes, remark, remarks, comment, comments, tip, tips, director's note, director's notes, production notes, logline, synopsis,
     summary, overview, concept, theme, genre, author, authors, credit, source, draft date, date, contact, copyright,
     written by, director, client, agency, format, aspect ratio, fps, resolution, equipment, status, purpose, negative prompt,
     int/ext, i/e
