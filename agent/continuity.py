@@ -14,7 +14,7 @@ from .reading.queries import people_in_view, relevant_ids, visible_ids
 from .reading.session import MAX_ASKED, ReadingSession
 from .reading.shot import CutReading, ShotOutcome, read_shot
 from .scenes.belongings import take_along, wear_pockets
-from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut
+from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut, without_bystanders
 from .scenes.looks import ask_looks_after_cut, describe_newcomers, follow_clothes, put_on_described_garments
 from .scenes.places import Place, Places, Setting, Whereabouts
 from .scenes.setting import Heading, PlaceFinder, ask_hours, is_close_shot, role_of, with_time_of_day
@@ -92,6 +92,7 @@ class Continuity:
         shot = f"{opening} {action}".strip()
         session = self._session()
         named_ids = find_things(session, shot, relevant_ids(self.state, shot, self._recent_ids))
+        named_ids = without_bystanders(session, shot, named_ids)
         known_ids = [entity_id for entity_id in named_ids if self.state.get(entity_id)]
         new_ids = [entity_id for entity_id in named_ids if entity_id not in known_ids]
         people_ids = [entity_id for entity_id in named_ids if session.state.entity(entity_id).type == "person"]

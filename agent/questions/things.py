@@ -7,7 +7,9 @@ from itertools import pairwise
 from ...state.changes import Add, EntityKind
 from ...state.inflection import is_plural, singular_name
 from ...state.state import Entity, name_words, new_id, unused_id
+from ...state.words import noun_phrase
 from ..reading.answer_forms import COUNT, quoted_name_form
+from ..reading.clauses import split_sentences
 from ..reading.labels import Labels
 from ..reading.phrases import SIDES, count_in, count_of, is_introduced, lasting_name, name_of, split_count, split_list
 from ..reading.session import Readers, ReadingSession
@@ -131,7 +133,7 @@ class _ThingsReader:
 
     def _read_names(self, names: str, kind: EntityKind) -> None:
         for phrase in _COMMA.split(names)[:MAX_THINGS]:
-            if not _names_something(phrase, self._shot):
+            if not _names_something(phrase, self._shot, self._subjects()):
                 continue
             name, look = _split_look(phrase) if kind == "person" else (phrase, "")
             entities = _find_same(self._earlier_labels, name, self._shot, new_article=ANOTHER)
@@ -144,6 +146,14 @@ class _ThingsReader:
                 has_default_type = entity.type == "object" and "type" not in entity.sources
                 if kind == "person" and has_default_type:
                     self._session.set_entity(entity.with_facts("inferred", type=kind))
+
+    def _subjects(self) -> set[str]:
+        """Returns the words that only a verb can follow: pronouns, and the names of people that begin a sentence."""
+        first_words = {word for sentence in split_sentences(self._shot) for word in name_words(sentence)[:1]}
+        state = self._session.state
+        people = [entity for entity in state.entities if entity.id in self.named_ids and entity.type == "person"]
+        names = {word for person in people if noun_phrase(person) == person.name for word in name_words(person.name)}
+        return _SUBJECTS | (first_words & names)
 
     def _add(self, name: str, look: str, kind: EntityKind) -> Entity:
         entity = add_thing(self._session, name, self._shot, kind)
@@ -161,7 +171,7 @@ def _split_look(phrase: str) -> tuple[str, str]:
     return match["name"], match["look"]
 
 
-def _names_something(phrase: str, shot: str) -> bool:
+def _names_something(phrase: str, shot: str, subjects: set[str]) -> bool:
     """Returns False for 'nothing', the camera, and the verb of 'the camera pans' or 'she smiles'.
 
     A small model lists those too.
@@ -173,7 +183,7 @@ def _names_something(phrase: str, shot: str) -> bool:
     for previous, word in pairwise(["", *name_words(shot)]):
         if words in ([word], ["camera", word]):
             preceding_words.add(previous)
-    is_verb = is_plural(words[-1]) and bool(preceding_words) and preceding_words <= _SUBJECTS
+    is_verb = is_plural(words[-1]) and bool(preceding_words) and preceding_words <= subjects
     return not is_verb
 
 

@@ -1,11 +1,35 @@
 """Works out what the first frame after a cut shows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ...state.apply import apply_changes
 from ...state.changes import Move, Show
 from ...state.concealment import concealing_host
-from ...state.state import CONCEALING, State
+from ...state.state import CONCEALING, State, name_words
+from ...state.words import describe_entity
+from ..reading.clauses import has_personal_pronoun
+from ..reading.session import ReadingSession
+
+MIN_ABSENT = 0.6
+"""The least probability that someone who was listed is not in the shot after all."""
+
+
+def without_bystanders(session: ReadingSession, shot: str, named_ids: Sequence[str]) -> list[str]:
+    """Returns the ids less any person whom the shot does not mean. A small model lists those of the scene before too.
+
+    Only a shot that names one person and has no pronoun for another is asked about.
+    """
+    people = [session.state.entity(entity_id) for entity_id in named_ids]
+    people = [entity for entity in people if entity.type == "person"]
+    unmentioned = [person for person in people if set(name_words(person.name)).isdisjoint(name_words(shot))]
+    if len(unmentioned) == len(people) or has_personal_pronoun(shot):
+        return list(named_ids)
+    absent_ids = []
+    for person in unmentioned:
+        question = f"Shot: {shot}\nIs {describe_entity(person)} in this shot?"
+        if session.weigh("scenes/presence", question, "The person is", ("present", "absent"))["absent"] > MIN_ABSENT:
+            absent_ids.append(person.id)
+    return [entity_id for entity_id in named_ids if entity_id not in absent_ids]
 
 
 def leave_hosts_behind(
