@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from PIL import Image, ImageDraw, ImageOps
 
 from ..media.files import digest
+from ..media.fonts import fonts_identity
 from ..media.images import Picture, shrink
 from ..media.lettering import font_for, wrap_text
 from ..media.marks import AMBER, INK, is_storyboard, label_draft, mark_storyboard
@@ -98,10 +99,10 @@ class DraftEditor:
     """An editor that draws a stand-in for each picture instead of following the instruction."""
 
     name = "draft-editor"
-    identity = digest(name, "sketches")
     draft = True
 
     def __init__(self) -> None:
+        self.identity = digest(self.name, fonts_identity())
         self.max_references = catalogue().model(self.name).max_references
 
     def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
@@ -124,11 +125,11 @@ class DraftRenderer:
     """A renderer that makes an animatic: a preview of the 3D scene, or else a blend between the keyframes."""
 
     name = "draft-renderer"
-    identity = digest(name)
     draft = True
     takes_control = True
 
     def __init__(self) -> None:
+        self.identity = digest(self.name, fonts_identity())
         self.canvas = catalogue().model(self.name).canvas
 
     def render(self, request: RenderRequest, monitor: Monitor) -> Rendering:

@@ -121,7 +121,10 @@ class ModelSelection:
         name, folder = self.source(role)
         profile = self.profile(role)
         if profile:
-            return digest(profile.model, repr(profile.extra), profile.small)
+            settings = [profile.model, repr(profile.extra), profile.small]
+            if profile.thinking_tokens:
+                settings.append(profile.thinking_tokens)
+            return digest(*settings)
         if folder:
             files = fingerprint(folder)
         elif name in catalogue().models:

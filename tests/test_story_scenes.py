@@ -207,7 +207,7 @@ def test_the_film_keeps_to_the_scripts_times_in_picture_and_sound(maker):
         return Rendering(frames, sound=[np.full((2, request.length * SAMPLE_RATE // 16), 0.25, np.float32)])
 
     maker.renderer.render = render
-    maker.reasoner.script = {"Action: Ada rows": {"steps": "Ada pulls.\nAda rests."}}
+    maker.reasoner.script = {"Action: Ada rows": {"steps": "Ada pulls.\nAda pulls again.\nAda rests."}}
     result = maker.make("Ada waits. (0.375s)\nAda rows. (1.25s)\nCUT: Ada lands. (0.5s)", max_steps=1)
     lengths = [
         [read_header(maker.cache.clip_path(clip)).length for clip in panel.clips] for panel in result.board.shots

@@ -54,8 +54,10 @@ class PlaceFinder:
 
     def after_cut(self, heading: Heading, previous_shot: str) -> Place:
         """Returns the place of a shot that begins with a cut. The heading has its time of day, if that is known."""
-        if heading.place:
-            return self.by_name(heading.place)
+        scene_name = name_of(heading.place)
+        # A scene may be headed by a title, such as 'The Awakening', which is no place.
+        if scene_name and (self.places.find(scene_name) or role_of(self.session, scene_name) != "title"):
+            return self.by_name(scene_name)
         name = self._ask_name()
         if name_words(name) == name_words(heading.time_of_day):
             name = ""  # 'The sunset' says when, and not where.
@@ -175,8 +177,8 @@ class PlaceFinder:
 
 
 def role_of(session: ReadingSession, name: str) -> str:
-    """Asks whether a name is that of a 'location', a 'fixture' or a 'prop'."""
-    roles = ("prop", "fixture", "location")
+    """Asks whether a name is that of a 'location', a 'fixture' or a 'prop', or is a 'title'."""
+    roles = ("prop", "fixture", "location", "title")
     return likeliest(session.weigh("scenes/location", f"the {name}", "It is a", roles), roles)
 
 
