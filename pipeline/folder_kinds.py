@@ -55,6 +55,13 @@ class FolderKind:
 
 
 _FILMS = ("film.mp4", "film-earlier.mp4")
+_STORY_DOCUMENTS = (
+    "story.json",
+    "story-filmed.json",
+    "story-settings.json",
+    "story-directions.json",
+    "story-node-directions.json",
+)
 _SHEETS = ("storyboard.png", "storyboard-*[0-9].png")
 _TWIN_FILES = "data/cases/B[0-9][0-9]/*"
 _SHOT_FILES = ("continuation.mp4", "boundary.png", "end_frame.png", "state.json", "verdict.json")
@@ -62,7 +69,7 @@ _SHOT_FILES = ("continuation.mp4", "boundary.png", "end_frame.png", "state.json"
 KINDS: dict[KindName, FolderKind] = {
     "story": FolderKind(
         "a story",
-        files=("story.json", "state.json", "report.html", *_FILMS, *_SHEETS),
+        files=(*_FILMS, *_SHEETS, *_STORY_DOCUMENTS, "state.json", "report.html"),
         main_file="story.json",
     ),
     "export": FolderKind(
