@@ -1,4 +1,4 @@
-"""The PyAV layer under `video` and `sound`: opens a video file, decodes its frames and rewrites its tags.
+"""Opens a video or sound file with PyAV, chooses its video stream, and rewrites its tags.
 
 A file that will not open raises an InputError that says what is wrong with it.
 """
@@ -6,68 +6,71 @@ A file that will not open raises an InputError that says what is wrong with it.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
-from PIL import Image
+from av.stream import Disposition
 
 from ..errors import InputError
 from .files import atomic_write, require_file
-from .images import Picture, stretch
 
-_SWS_BILINEAR = 0x2
-_SWS_FULL_CHR_H_INT = 0x2000
-_SWS_FULL_CHR_H_INP = 0x4000
-_SWS_ACCURATE_RND = 0x40000
-EXACT_CONVERSION: Any = _SWS_BILINEAR | _SWS_FULL_CHR_H_INT | _SWS_FULL_CHR_H_INP | _SWS_ACCURATE_RND
-"""FFmpeg's flags for converting between RGB and YUV. Without them, each pass darkens the picture by a level."""
+_COVER_ART = Disposition.attached_pic | Disposition.timed_thumbnails
+_STILL_CODECS = ("mjpeg", "png")
+_REMEDIES = {"video": "H.264 MP4", "sound": "WAV"}
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[InputContainer]:
-    """Opens a file that has a video stream. FFmpeg's errors within the block become InputErrors too."""
-    require_file(path, "video")
+def open_media(path: Path, kind: str) -> Iterator[InputContainer]:
+    """Opens a file for its "video" or its "sound". FFmpeg's errors within the block become InputErrors too."""
+    require_file(path, kind)
     # A playlist posing as a video must not make the decoder fetch anything.
     options = {"protocol_whitelist": "file"}
     try:
         with av.open(str(path.resolve()), options=options, metadata_errors="replace") as container:
-            if not container.streams.video:
-                raise InputError(f"{path}: this file holds no video stream. Give a video file.")
-            is_plain_text = container.format.name == "tty"  # FFmpeg would play it as terminal art.
-            if container.streams.video[0].codec_context is None or is_plain_text:
-                raise decode_error(path, "unknown codec")
+            if container.format.name == "tty":  # This is plain text, which FFmpeg would play as terminal art.
+                raise decode_error(path, "unknown codec", kind)
             yield container
     except av.FFmpegError as error:
-        raise decode_error(path, error.strerror or "unknown format") from error
+        raise decode_error(path, error.strerror or "unknown format", kind) from error
 
 
-def decode_error(path: Path, cause: str) -> InputError:
-    """Returns the error to raise for a file that cannot be decoded as video."""
-    return InputError(f"{path}: cannot be decoded as video ({cause}). Export it again, for example as H.264 MP4.")
+@contextmanager
+def open_video(path: Path) -> Iterator[InputContainer]:
+    """Opens a file that has a video stream."""
+    with open_media(path, "video") as container:
+        video_stream(container, path)
+        yield container
 
 
-def decode_frames(container: InputContainer) -> Iterator[av.VideoFrame]:
-    """Yields the video frames from the current position on. A damaged packet costs its own frame, not the clip."""
-    for packet in container.demux(container.streams.video[0]):
-        try:
-            frames = packet.decode()
-        except av.InvalidDataError:
-            continue
-        for frame in frames:
-            if isinstance(frame, av.VideoFrame):
-                yield frame
+def decode_error(path: Path, cause: str, kind: str = "video") -> InputError:
+    """Returns the error to raise for a file that cannot be decoded."""
+    remedy = f"Export it again, for example as {_REMEDIES[kind]}."
+    return InputError(f"{path}: cannot be decoded as {kind} ({cause}). {remedy}")
 
 
-def upright_picture(frame: av.VideoFrame, container: InputContainer) -> Picture:
-    """Returns a decoded frame as a player would show it: in RGB, with square pixels, and turned upright."""
-    image = Image.fromarray(frame.to_ndarray(format="rgb24", interpolation=EXACT_CONVERSION))
-    pixel_aspect = container.streams.video[0].sample_aspect_ratio
-    if pixel_aspect and pixel_aspect != 1:
-        image = stretch(image, (round(image.width * pixel_aspect), image.height))
-    if frame.rotation:
-        image = image.rotate(frame.rotation, expand=True)
-    return image
+def film_streams(container: InputContainer) -> list[av.VideoStream]:
+    """Returns a file's video streams without its cover art, with the likeliest to be the film first."""
+    streams = [stream for stream in container.streams.video if not stream.disposition & _COVER_ART]
+    return sorted(streams, key=_film_rank, reverse=True)
+
+
+def _film_rank(stream: av.VideoStream) -> tuple[bool, ...]:
+    """Ranks moving pictures above a still, since some programs store a cover as an ordinary track."""
+    if stream.codec_context is None:
+        return (False,)
+    is_default = bool(stream.disposition & Disposition.default)
+    return (True, stream.frames != 1, stream.codec_context.name not in _STILL_CODECS, is_default)
+
+
+def video_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    """Returns the stream that holds a file's film. Raises an InputError if there is none that can be decoded."""
+    streams = film_streams(container)
+    if not streams:
+        only_cover = ", only cover art" if container.streams.video else ""
+        raise InputError(f"{path}: this file holds no video stream{only_cover}. Give a video file.")
+    if streams[0].codec_context is None:
+        raise decode_error(path, "unknown codec")
+    return streams[0]
 
 
 def add_metadata(path: Path, entries: dict[str, str]) -> None:

@@ -22,12 +22,13 @@ def read_image(path: Path) -> Picture:
     require_file(path, "image")
     try:
         with Image.open(path) as stored:
-            return _to_rgb(ImageOps.exif_transpose(stored))
+            return to_rgb(ImageOps.exif_transpose(stored))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: cannot be read as an image ({error}). Save it as PNG or JPEG.") from error
 
 
-def _to_rgb(image: Picture) -> Picture:
+def to_rgb(image: Picture) -> Picture:
+    """Returns an image of any mode in 8-bit RGB. Transparent parts are laid over white."""
     is_16_bit_grey = image.mode.startswith("I")
     if is_16_bit_grey:
         high_bytes = np.asarray(image) >> 8

@@ -1,30 +1,43 @@
 """Converts between ComfyUI's IMAGE, VIDEO and AUDIO values and this package's pictures, clips and sound."""
 
+import hashlib
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import folder_paths
 import numpy as np
 import torch
 from comfy_api.latest import InputImpl
 from PIL import Image
 
 from ...errors import InputError
-from ...media.images import Picture, cover
-from ...media.sound import Sound, sound_from_samples, sound_if_any
+from ...media.files import HASH_LENGTH, atomic_write
+from ...media.images import Picture, cover, to_rgb
+from ...media.sound import SAMPLE_RATE, Sound, excerpt, sound_from_samples, sound_if_any
 from ...media.store import Store
-from ...media.video import WHOLE_CLIP, Window, read_frames, read_header, sample_frames, sample_stream
+from ...media.video import (
+    WHOLE_CLIP,
+    Window,
+    duration,
+    read_frames,
+    read_header,
+    read_steadily,
+    sample_frames,
+    sample_stream,
+)
 
 
 def to_pictures(images: torch.Tensor) -> Iterator[Picture]:
-    """Yields each image of an IMAGE batch as an RGB picture. An alpha channel is dropped."""
+    """Yields each image of an IMAGE batch as an RGB picture. Transparent parts are laid over white."""
     for image in images:
         levels = (image.float().clamp(0, 1) * 255).round()
         pixels = levels.to("cpu", torch.uint8).numpy()
         is_grey = pixels.shape[-1] == 1
-        channels = pixels[..., 0] if is_grey else pixels[..., :3]
-        yield Image.fromarray(channels).convert("RGB")
+        channels = pixels[..., 0] if is_grey else pixels[..., :4]
+        yield to_rgb(Image.fromarray(channels))
 
 
 def last_picture(images: torch.Tensor) -> Picture:
@@ -56,8 +69,8 @@ def to_sound(audio: Any) -> Sound | None:
 def all_frames(video: Any) -> Iterator[Picture]:
     """Yields every frame of a VIDEO."""
     file = _backing_file(video)
-    if file and file.is_whole:
-        return read_frames(file.path)
+    if file:
+        return read_frames(file.path, file.window)
     return _decode_with_comfyui(video)
 
 
@@ -75,6 +88,14 @@ def sample_video(video: Any, count: int) -> list[Picture]:
     return frames
 
 
+def video_seconds(video: Any) -> float:
+    """Returns how long a VIDEO is."""
+    file = _backing_file(video)
+    if file and file.window == WHOLE_CLIP:
+        return duration(file.path)
+    return float(video.get_duration())
+
+
 def is_draft(video: Any) -> bool:
     """Returns whether a VIDEO plays a file that is tagged as a draft."""
     file = _backing_file(video)
@@ -82,17 +103,22 @@ def is_draft(video: Any) -> bool:
 
 
 def store_video(video: Any, store: Store) -> tuple[str, bool]:
-    """Stores a VIDEO as a clip, with its sound. Returns the clip's hash, and whether it is a draft."""
+    """Stores a VIDEO as a clip, with its sound. Returns the clip's hash, and whether it is a draft.
+
+    This reads all of the picture and the sound, so it also finds whatever `check_clip` would.
+    """
     file = _backing_file(video)
     draft = is_draft(video)
-    fps = float(video.get_frame_rate())
-    frames: Iterator[Picture]
-    if file and file.is_whole:
-        frames = read_frames(file.path)
+    if file:
+        frames, fps = read_steadily(file.path, file.window)
         sound = sound_if_any(file.path)
+        if sound is not None:
+            start, _ = file.window
+            sound = excerpt(sound, skip=round(start * SAMPLE_RATE))
     else:
         components = video.get_components()
-        frames = to_pictures(components.images)
+        frames = _pictures_of(components)
+        fps = float(components.frame_rate)
         sound = to_sound(components.audio)
     clip_hash, _ = store.put_clip(frames, fps, draft, sound)
     return clip_hash, draft
@@ -105,35 +131,55 @@ class _BackingFile:
     path: Path
     window: Window
 
-    @property
-    def is_whole(self) -> bool:
-        return self.window == WHOLE_CLIP
-
 
 def _backing_file(video: Any) -> _BackingFile | None:
     """Returns the file that can be read in place of a VIDEO, or None if the video is in memory, cropped or joined."""
     if hasattr(video, "get_backing_file"):
         # Newer versions of ComfyUI can also crop and join lazily, and say when a file is the whole video.
         source = video.get_backing_file()
-        return _BackingFile(Path(source), WHOLE_CLIP) if source else None
+        return _BackingFile(_on_disk(source), WHOLE_CLIP) if source else None
 
     if not isinstance(video, InputImpl.VideoFromFile):
         return None
-    source = video.get_stream_source()
-    if not isinstance(source, str) or _is_cropped(video, Path(source)):
+    path = _on_disk(video.get_stream_source())
+    if _is_cropped(video, path):
         return None
-    return _BackingFile(Path(source), video.get_active_trim_window())
+    return _BackingFile(path, video.get_active_trim_window())
+
+
+def _on_disk(source: str | io.BytesIO) -> Path:
+    """Returns the path of a VIDEO's file. One that is held in memory is first written to ComfyUI's temporary folder."""
+    if not isinstance(source, io.BytesIO):
+        return Path(source)
+    content = source.getvalue()
+    name = hashlib.sha256(content).hexdigest()[:HASH_LENGTH]
+    path = Path(folder_paths.get_temp_directory()) / f"worldstate-{name}.video"
+    if not path.is_file():
+        with atomic_write(path) as scratch:
+            scratch.write_bytes(content)
+    return path
 
 
 def _is_cropped(video: Any, path: Path) -> bool:
     if not hasattr(video, "as_cropped"):
         return False
     # The sides are sorted, because turning a video upright swaps them.
-    return sorted(read_header(path).size) != sorted(video.get_dimensions())
+    return sorted(to_video(path).get_dimensions()) != sorted(video.get_dimensions())
 
 
 def _decode_with_comfyui(video: Any) -> Iterator[Picture]:
     """Yields the frames as ComfyUI decodes them, in chunks where this version of it can."""
     chunks = video.decode_chunked() if hasattr(video, "decode_chunked") else [video.get_components()]
     for chunk in chunks:
-        yield from to_pictures(chunk.images)
+        yield from _pictures_of(chunk)
+
+
+def _pictures_of(components: Any) -> Iterator[Picture]:
+    """Yields the frames of a VIDEO's components, which keep their transparency apart from their colours."""
+    alpha = getattr(components, "alpha", None)
+    if alpha is None:
+        yield from to_pictures(components.images)
+        return
+    for colours, opacity in zip(components.images, alpha, strict=True):
+        image = torch.dstack([colours[..., :3], opacity])
+        yield from to_pictures(image[None])

@@ -1,0 +1,1 @@
+"""The decoders and the encoder under `video` and `sound`. Code outside `media` uses those two, not this."""
