@@ -10,7 +10,7 @@ from ..backends.catalogue import catalogue
 from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..media.images import read_image
 from ..media.store import Store
-from ..media.video import sample_frames
+from ..media.video import check_clip
 from ..story.folder import make_story
 from ..story.planning import DEFAULT_STEPS, MAX_STEPS, Story
 from ..story.project.outputs import check_clip_survives
@@ -118,7 +118,7 @@ def make_story_film(
             given["image"] = store.put(read_image(image))
         if clip:
             check_clip_survives(clip, folder)
-            sample_frames(clip, 1)  # An unreadable clip is reported here, under its own name.
+            check_clip(clip)  # An unreadable clip is reported here, under its own name.
             given["clip"] = store.put_file(clip)
 
         with options.hold_output_folder(folder, store, "story"):

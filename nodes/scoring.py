@@ -18,7 +18,7 @@ from ..memory.measures.camera import CAMERA_COMMANDS
 from ..memory.scoring import MemoryJudge, ScoreRequest, score_video
 from ..state.transition import Transition
 from .shared import folders, host, sockets
-from .shared.pictures import all_frames, is_draft, to_images
+from .shared.pictures import all_frames, is_draft, to_images, video_seconds
 
 
 class MemoryScore(io.ComfyNode):
@@ -106,7 +106,7 @@ class _ComfyVideo:
         return all_frames(self.video)
 
     def seconds(self) -> float:
-        return float(self.video.get_duration())
+        return video_seconds(self.video)
 
     def is_draft(self) -> bool:
         return is_draft(self.video)

@@ -14,7 +14,7 @@ from ...harness.turns import TurnResult
 from ...media.images import read_image
 from ...media.moments import sample_moments
 from ...media.store import Store
-from ...media.video import read_header, sample_frames
+from ...media.video import sample_frames
 from ...pipeline.loop import Backends, step
 from ...pipeline.model_loader import Role
 from ...pipeline.record import Record, Settings
@@ -46,7 +46,7 @@ class HistoryClip(Value):
 def store_history(inputs: Inputs, store: Store) -> tuple[HistoryClip, ...]:
     """Copies a case's history into the store. Clips then go by hash, since a clip's path has the case's id in it."""
     for path, _prompt in inputs.history:
-        read_header(path)  # If it is not a video, the error should name the dataset's file rather than the copy.
+        sample_frames(path, 1)  # A bad clip is found before any model runs, and under its own name.
     return tuple(HistoryClip(clip=store.put_file(path), prompt=prompt) for path, prompt in inputs.history)
 
 

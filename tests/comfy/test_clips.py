@@ -7,12 +7,14 @@ from worldstate.media.sound import read_sound
 from worldstate.media.video import read_frames
 
 
-def add_story(graph, first_clip):
-    """Adds a draft story of one short shot that begins with this VIDEO, and returns the node that saves its film."""
-    models = graph.add("WorldStateDraftModels")
-    inputs = {"script": "The room is quiet.", "length": 5, "width": 64, "folder": "clips", "first_clip": first_clip}
-    story = graph.add("WorldStateStory", editor=models[0], renderer=models[1], **inputs)
-    return graph.add("SaveVideo", video=story[0])
+def stored_clip(server, graph, video):
+    """Gives a VIDEO to a node that stores it and runs no model, and returns the clip that appears in the cache."""
+    clips = server.base / "user" / "__worldstate" / "cache" / "clips"
+    before = set(clips.glob("*.mp4"))
+    graph.add("WorldStateCaseResult", video=video)
+    server.run(graph.api())
+    (clip,) = set(clips.glob("*.mp4")) - before
+    return clip
 
 
 def test_repack_keeps_the_centre_channel_of_sound_with_nan(server, graph):
@@ -29,21 +31,19 @@ def test_a_trimmed_clip_keeps_its_transparency_and_the_gap_in_its_sound(server, 
     sound = track((0, beep(0.5, 0.1)), (1.2, beep(0.5, 0.1)))
     write_clip(server.input / "gap.mkv", [half_clear()] * 20, [sound], codec="libvpx-vp9", pixels="yuva420p")
     trimmed = graph.add("Video Slice", video=graph.add("LoadVideo", file="gap.mkv")[0], start_time=0.4, duration=1.2)
-    saved = add_story(graph, trimmed[0])
-    film = server.saved(server.run(graph.api()), saved)
-    assert beep_times(read_sound(film)) == pytest.approx([0.9], abs=0.01)
-    first_frame = next(read_frames(film))
+    clip = stored_clip(server, graph, trimmed[0])
+    assert beep_times(read_sound(clip)) == pytest.approx([0.9], abs=0.01)
+    first_frame = next(read_frames(clip))
     assert min(first_frame.getpixel((first_frame.width - 4, 8))) > 245
 
 
-def test_an_animated_webp_begins_a_story(server, graph):
+def test_an_animated_webp_is_a_video(server, graph):
     half_clear().save(server.input / "moving.webp", save_all=True, append_images=[half_clear(100)], duration=500)
-    saved = add_story(graph, graph.add("LoadVideo", file="moving.webp")[0])
-    frames = list(read_frames(server.saved(server.run(graph.api()), saved)))
-    assert [frames[index].getpixel((4, 8))[0] for index in (7, 8)] == pytest.approx([255, 100], abs=12)
+    frames = read_frames(stored_clip(server, graph, graph.add("LoadVideo", file="moving.webp")[0]))
+    assert [frame.getpixel((4, 8))[0] for frame in frames] == pytest.approx([255, 100], abs=12)
 
 
 def test_sound_that_cannot_be_decoded_is_refused_by_name(server, graph):
     with_unknown_sound(server.input / "odd.mkv")
-    add_story(graph, graph.add("LoadVideo", file="odd.mkv")[0])
+    graph.add("WorldStateCaseResult", video=graph.add("LoadVideo", file="odd.mkv")[0])
     assert "odd.mkv: its sound cannot be decoded" in server.run(graph.api(), succeed=False).error

@@ -117,3 +117,10 @@ def test_a_song_has_sound_and_no_video(tmp_path, name, codec, cover):
     assert beep_times(read_sound(path)) == pytest.approx([0.4], abs=0.005)
     with pytest.raises(InputError, match="no video stream"):
         check_clip(path)
+
+
+def test_a_story_refuses_such_sound_before_it_opens_a_model(tmp_path, cli):
+    (tmp_path / "script.txt").write_text("The room is quiet.")
+    clip = with_unknown_sound(tmp_path / "v.mkv")
+    result = cli("story", tmp_path / "script.txt", "--clip", clip, "--vlm", "absent", "--out", tmp_path / "out")
+    assert result.exit_code != 0 and "its sound cannot be decoded" in " ".join(result.output.split())
