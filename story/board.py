@@ -35,6 +35,8 @@ class ShotTake(Value):
     """Those that it was filmed between."""
     place_picture: FrameHash | None = None
     """The picture of the place that its first frame was built on."""
+    references: FrozenMap[FrameHash] = Field(default_factory=dict)
+    """The pictures that its keyframes were painted from, by entity."""
     last_frame: FrameHash | None = None
     """The frame that the next shot starts on."""
     follows: FrameHash | None = None
@@ -97,6 +99,11 @@ class Panel(Value):
     """The number of the take that the user chose for it."""
     accepted: bool = False
     """Whether the state after it was read from that take."""
+
+    @property
+    def references(self) -> dict[str, str]:
+        """The pictures that its keyframes were painted from, by entity."""
+        return {**self.end_references, **self.first_references}
 
     @property
     def take_in_film(self) -> ShotTake | None:

@@ -99,6 +99,12 @@ def _plan(
     readers = []
     for index, (shot, direction, pins) in enumerate(zip(script.shots, story.directions, all_pins, strict=True)):
         choice = finder.find(index + 1, direction, saved.panels.get(index), direction.seconds or shot.seconds)
+        if choice is not None and choice.is_outgrown_by(backends):
+            pin_notes.append(
+                f"Take {choice.take.number} of shot {index + 1} is a draft, so it gives way to a real one. "
+                f"Choose another, or write '{index + 1}: take = best'."
+            )
+            choice = None
         if choice is not None:
             pins = choice.pins()
         if choice is not None and choice.accepted:

@@ -75,7 +75,7 @@ def test_takes_keep_their_numbers_through_redos_and_edits_and_come_back_with_the
 
 
 def test_choosing_the_take_in_the_film_changes_nothing_and_another_refilms_what_follows(maker):
-    script = "INT. BARN - DAY\n\nA cat sits.\n\nThe cat yawns.\n\nINT. BARN - DAY\n\nA dog runs."
+    script = CAT
     first = maker.make(script, "1: takes = 2")
     same = maker.make(script, "1: takes = 2\n1: take = 1")
     assert maker.editor.requests == maker.renderer.requests == [] and same.board.notes == ()
@@ -146,13 +146,17 @@ def test_an_accepted_take_sets_the_state_that_later_shots_go_on_from(maker):
     assert has_note(result, "Now the key on the box (visible); planned was the key inside the box")
 
 
-def test_a_draft_cannot_be_accepted_and_redoing_it_says_that_nothing_changed(maker):
+def test_a_draft_cannot_be_accepted_or_redone_and_gives_way_to_a_real_take(maker):
+    real_renderer = maker.renderer
     maker.renderer = DraftRenderer()
     maker.renderer.requests = []
     maker.make("A cat sits.")
     with pytest.raises(InputError, match="Take 1 is a draft"):
         maker.make("A cat sits.", "1: accept")
     assert has_note(maker.make("A cat sits.", "1: approve\n1: seed = 4"), "Shot 1 has not changed: it is approved")
+    maker.renderer = real_renderer
+    result = maker.make("A cat sits.", "1: take = 1")
+    assert not result.draft and has_note(result, "Take 1 of shot 1 is a draft")
 
 
 def test_redoing_an_approved_shot_gives_a_new_clip_between_the_same_keyframes(maker):

@@ -1,7 +1,7 @@
 """Finds the keyframes that are pinned, and so are not painted: those that the user approved or supplied."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...backends.protocols import Editor
@@ -30,6 +30,8 @@ class Pins:
     end: str | None = None
     place: str | None = None
     """The picture of the place that an approved first frame was built on."""
+    references: Mapping[str, str] = field(default_factory=dict)
+    """The pictures that approved or chosen keyframes were painted from, by entity."""
     filmed: bool = False
     """Whether the shot's clip is settled already: a chosen take, or the user's own. Nothing of it is then painted."""
     as_filmed: Callable[[State, State], State] | None = None
@@ -85,6 +87,7 @@ def _pins_of(panel: Panel) -> Pins:
         between=tuple(later[:-1]),
         end=later[-1] if later else None,
         place=panel.first_references.get(panel.place),
+        references=panel.references,
     )
 
 
@@ -99,4 +102,4 @@ def _with_own_pictures(approved: Pins, direction: Direction, store: Store, locat
         end = store.put(read_image(locate(direction.end)))
     # The keyframes in between lead to the approved end frame, and to no other.
     between = approved.between if end == approved.end else ()
-    return Pins(first, between, end, place=None if direction.first else approved.place)
+    return replace(approved, first=first, between=between, end=end, place=None if direction.first else approved.place)

@@ -10,6 +10,7 @@ from ...media.store import Store
 from ...media.video import read_header, sample_frames
 from ...pipeline.cache import Cache
 from ...pipeline.capabilities import capabilities_of
+from ...pipeline.loop import Backends
 from ...state.words import join_with_and
 from ..board import Panel, ShotTake
 from ..directions import Direction
@@ -31,6 +32,13 @@ class Choice:
     """The frame that those end on."""
     accepted: bool
 
+    def is_outgrown_by(self, backends: Backends) -> bool:
+        """Returns whether the take is only a stand-in for one that these models can really film."""
+        model = backends.renderer or backends.editor
+        if model is None or self.take.source:
+            return False
+        return capabilities_of(model).can_carry_on and not capabilities_of(self.take).can_carry_on
+
     def pins(self) -> Pins:
         """Returns the pins that keep the shot from being painted.
 
@@ -40,7 +48,7 @@ class Choice:
         first, *later = self.take.keyframes
         ends_as_planned = bool(later) and not self.accepted and self.last_frame == self.take.last_frame
         end = later[-1] if ends_as_planned else self.last_frame
-        return Pins(first=first, end=end, place=self.take.place_picture, filmed=True)
+        return Pins(first=first, end=end, place=self.take.place_picture, references=self.take.references, filmed=True)
 
 
 @dataclass(frozen=True)
@@ -99,9 +107,7 @@ class TakeFinder:
     ) -> Choice:
         cache = self.cache
         last_frame = str(take.last_frame)
-        frames = [*take.keyframes, last_frame]
-        if take.place_picture:
-            frames.append(take.place_picture)
+        frames = [*take.keyframes, *take.references.values(), last_frame]
         try:
             cache.take_from(Store(self.folder), frames, take.clips)
         except InputError as error:

@@ -35,6 +35,7 @@ def take_of_records(records: Mapping[str, Record], panel: Panel, follows: str | 
         draft=any(step.take.draft for step in steps),
         keyframes=(panel.keyframes[0], *end_frames),
         place_picture=panel.first_references.get(panel.place),
+        references=panel.references,
         last_frame=steps[-1].take.last_frame,
         follows=follows,
     )
