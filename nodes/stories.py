@@ -64,7 +64,8 @@ class MakeStory(io.ComfyNode):
     def define_schema(cls) -> io.Schema:
         script_tooltip = "One shot to a line, with CUT: before a cut; or an ST-Bench script."
         directions_tooltip = (
-            "One to a line: '3: seed = 7', '3: key inside drawer', '3: end = picture.png', '1-4: approve'."
+            "One to a line: '3: seed = 7', '3: key inside drawer', '3: end = picture.png', '1-4: approve', "
+            "'3: takes = 4', '3: take = 2', '3: clip = mine.mp4', '3: accept'."
         )
         example = EXAMPLE.read_text("utf-8").strip()
         folder_tooltip = "In the output folder. Give each story its own: its approved keyframes are kept there."

@@ -9,11 +9,12 @@ from ..agent.scenes.cast import declare, with_identities_of
 from ..agent.scenes.places import Setting
 from ..agent.scenes.setting import Heading, goes_back_in_time
 from ..agent.writing.ending import write_ending
+from ..errors import InputError
 from ..state.corrections import correct
 from ..state.state import State
 from ..state.words import noun_phrase
 from .dialogue import with_speakers, with_writing_restored
-from .directions import Direction
+from .directions import HELP, Direction
 from .script import Script, ScriptShot
 
 AsFilmed = Callable[[State, State], State]
@@ -84,7 +85,6 @@ class StateTracker:
         shot = with_writing_restored(questions, shot)
         shot = self._with_timeline(questions, index, shot)
         action = directed_action(shot)
-        origin = f"Shot {index + 1}'s corrections, in the story's directions"
 
         continuity = self._enter_timeline(index, shot)
         earlier_notes = continuity.state.notes
@@ -95,14 +95,14 @@ class StateTracker:
             continuity.begin_in(action, heading)
         setting = continuity.setting
         missing_fixtures = tuple(noun_phrase(entity) for entity in continuity.missing_fixtures())
-        before = correct(continuity.state, "\n".join(direction.before), origin, conceal=True)
+        before = _corrected(continuity.state, direction.before, index)
         before = continuity.accept(before)
 
         outcome = continuity.play(action)
         after = outcome.state
         if as_filmed:
             after = as_filmed(before, after)
-        after = correct(after, "\n".join(direction.after), origin, conceal=True)
+        after = _corrected(after, direction.after, index)
         continuity.accept(after)
         shot = with_speakers(self._session(after), shot)
         ends_on = write_ending(continuity.reasoner, before, after, shot.prompt, continuity.monitor)
@@ -161,8 +161,17 @@ class StateTracker:
         state = self._present.state
         if shot.flashback:
             continuity = self._past
-            state = with_identities_of(self._past.state, self._present.state)
+            state = with_identities_of(self._past.state, self._present.state, f"{shot.opening} {shot.prompt}")
         for member in shot.introduces:
             state, _ = declare(state, member.name, member.look, in_flashback=self._is_in_flashback)
         continuity.accept(state.but(turn=index))
         return continuity
+
+
+def _corrected(state: State, corrections: Sequence[str], index: int) -> State:
+    """Applies a shot's corrections. A line that fails may have been meant as another kind of direction."""
+    origin = f"Shot {index + 1}'s corrections, in the story's directions"
+    try:
+        return correct(state, "\n".join(corrections), origin, conceal=True)
+    except InputError as error:
+        raise InputError(f"{error} {HELP}") from error

@@ -33,7 +33,12 @@ def test_a_hidden_key_is_in_the_end_frame_of_its_reveal_and_not_in_the_first(mak
     key, mara = maker.portrait("The brass key"), maker.portrait("Mara.")
     first, end = (maker.edit_request(purpose, "Mara opens the drawer") for purpose in ("scene", "change"))
     assert key in hashes(end) and key not in hashes(first) and "key" not in first.instruction
-    assert hashes(first)[0] == mara and list(result.board.shots[8].first_references) == ["mara", "drawer"]
+    assert hashes(first)[0] == mara and list(result.board.shots[8].first_references) == [
+        "place",
+        "mara",
+        "drawer",
+        "desk",
+    ]
     assert list(result.board.shots[2].first_references) == ["cat"]
     assert result.frames == read_header(result.files["film"]).length == 10 * (9 - 1) + 1 + 6
 
@@ -66,7 +71,7 @@ def test_a_long_story_is_followed_with_bounded_notes(maker):
     result = maker.make("".join(f"CUT: {shot}.\n" for shot in [*shots, "item0x0 opens"]), render=False)
     assert max(question.partition("\n")[0].count("item") for question in maker.reasoner.questions("things")) == 30
     last = result.board.shots[-1]
-    assert (list(last.first_references), list(last.end_references)) == (["item0x0"], ["item0x1", "item0x0"])
+    assert (list(last.first_references), list(last.end_references)) == (["place", "item0x0"], ["item0x1", "item0x0"])
     assert len(Record.read(maker.folder / last.records[0]).transition.before.entities) <= 150
 
 
@@ -187,7 +192,7 @@ def test_namesakes_and_names_are_told_apart(maker):
     }
     script = "\u00c9lodie held a red cup.\nCUT: Captain Reyes holds a blue cup.\nCUT: Reyes drops the cup."
     shots = maker.make(script, render=False).board.shots
-    assert [list(shot.first_references) for shot in shots[1:]] == [["captain_reyes", "blue_cup"]] * 2
+    assert [list(shot.first_references)[-2:] for shot in shots[1:]] == [["captain_reyes", "blue_cup"]] * 2
 
 
 SHORT = {"length": 5}

@@ -75,7 +75,7 @@ def test_takes_keep_their_numbers_through_redos_and_edits_and_come_back_with_the
 
 
 def test_choosing_the_take_in_the_film_changes_nothing_and_another_refilms_what_follows(maker):
-    script = CAT
+    script = "INT. BARN - DAY\n\nA cat sits.\n\nThe cat yawns.\n\nINT. BARN - DAY\n\nA dog runs."
     first = maker.make(script, "1: takes = 2")
     same = maker.make(script, "1: takes = 2\n1: take = 1")
     assert maker.editor.requests == maker.renderer.requests == [] and same.board.notes == ()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...state.state import Entity, State, existing_entities, name_words, visible_entities
+from .phrases import has_all_words
 
 MAX_RELEVANT = 30
 """The most entities that the reasoner is told of for one shot."""
@@ -66,3 +67,17 @@ def has_new_contents(before: State, after: State, host_id: str) -> bool:
 def has_person_as_host(state: State, entity_id: str) -> bool:
     """Returns whether a person has the entity with them, directly or in something that they carry."""
     return any(state.entity(host_id).type == "person" for host_id in state.hosts(entity_id))
+
+
+def is_part_of_wearer(state: State, entity: Entity) -> bool:
+    """Returns whether the entity is a garment that its wearer's look tells of already, or a pocket.
+
+    It is painted as part of that person. Named apart from them, it would be painted twice.
+    """
+    placement = state.placement(entity.id)
+    if placement is None:
+        return False
+    host = state.entity(placement.object)
+    if placement.predicate == "worn_by":
+        return entity.type == "container" or has_all_words(host.appearance, entity.name)
+    return entity.type == "container" and is_part_of_wearer(state, host)

@@ -41,6 +41,8 @@ Probabilities = Mapping[str, float]
 
 _MAX_QUOTE_LENGTH = 80
 _ANY_SENTENCE = "(.+)"
+_NOTHING = re.compile(r"nothing(?: \w+)?", re.IGNORECASE)
+"""Matches an answer with nothing to report, such as 'Nothing' or 'Nothing changes'."""
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)\. (?=[A-Z])")
 """Matches the full stop between two sentences on a line, but not one after an initial or a title, as in 'Mr. Lee'."""
 
@@ -201,7 +203,7 @@ def _read_lines(lines: Sequence[str], readers: Readers) -> dict[str, str]:
 
 
 def _read_line(line: str, readers: Readers) -> None:
-    if line.lower() == "nothing":
+    if _NOTHING.fullmatch(line):
         return
     for pattern, reader in readers.items():
         match = re.fullmatch(pattern, line, re.IGNORECASE)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from ...errors import InputError
 from ...state.state import Entity, State, name_words, unused_id
 from ..reading.labels import Labels
+from ..reading.phrases import is_mentioned
 
 
 def declare(
@@ -39,13 +40,18 @@ def _same_entity(state: State, name: str, in_flashback: bool) -> Entity | None:
     return matches[0]
 
 
-def with_identities_of(past: State, present: State) -> State:
-    """Returns a flashback's state with every entity that so far only the present has.
+def _is_named(entity: Entity, shot: str) -> bool:
+    """Returns whether the shot has the entity's noun or, in a script that is written without spaces, its name."""
+    return is_mentioned(entity, shot) or entity.name in shot
+
+
+def with_identities_of(past: State, present: State, shot: str) -> State:
+    """Returns a flashback's state with the people of the present, and with those of its things that the shot names.
 
     Each keeps its name and its look, and nothing that has happened to it: it is whole, out of view, and in nothing.
     """
     for entity in present.entities:
-        if past.get(entity.id) is None:
+        if past.get(entity.id) is None and (entity.type == "person" or _is_named(entity, shot)):
             identity = Entity(
                 id=entity.id,
                 name=entity.name,

@@ -151,11 +151,3 @@ def _attach_parts(session: ReadingSession, garment: Entity, wearer: Entity) -> N
         is_part = head_noun(part.name) != head_noun(garment.name) and has_noun_of(part.name, garment.name)
         if is_part and session.state.concealed_by(part.id):
             session.apply(Move(entity=part.id, relation="on", host=garment.id, visible=part.visible))
-
-
-def is_part_of_look(state: State, entity: Entity) -> bool:
-    """Returns whether the entity is a garment that its wearer's look already tells of."""
-    placement = state.placement(entity.id)
-    if placement is None or placement.predicate != "worn_by":
-        return False
-    return has_all_words(state.entity(placement.object).appearance, entity.name)

@@ -9,7 +9,7 @@ from ..questions.rooms import is_room
 from ..questions.things import ANOTHER
 from ..reading.answer_forms import quoted_name_form
 from ..reading.phrases import is_introduced, is_mentioned, name_of, owner_of
-from ..reading.queries import has_person_as_host, visible_ids
+from ..reading.queries import has_person_as_host
 from ..reading.session import EVEN_CHANCE, Readers, ReadingSession, likeliest
 from .places import Place, Places, Whereabouts, outermost_host
 
@@ -68,8 +68,9 @@ class PlaceFinder:
             return place
         if name:
             return self.by_name(name)
-        if self.whereabouts.setting and self._is_another_angle(previous_shot):
-            return self.whereabouts.setting.place
+        setting = self.whereabouts.setting
+        if setting and self._is_another_angle(setting.place, previous_shot):
+            return setting.place
         return self._add_place(name="")
 
     def by_name(self, name: str) -> Place:
@@ -139,11 +140,11 @@ class PlaceFinder:
             return name
         return ""
 
-    def _is_another_angle(self, previous_shot: str) -> bool:
+    def _is_another_angle(self, place: Place, previous_shot: str) -> bool:
         question = f"First: {previous_shot}\nNext: {self.shot}"
         probabilities = self.session.weigh("scenes/angle", question, "It is", ("another angle", "a different scene"))
-        in_view_ids = visible_ids(self.session.before)
-        shows_something_new = any(entity.id not in in_view_ids for entity in self._named())
+        named_places = [self.whereabouts.place_of(self.session.state, entity.id) for entity in self._named()]
+        shows_something_new = any(named_place != place for named_place in named_places)
         return probabilities["another angle"] > (MIN_SAME_SCENE if shows_something_new else EVEN_CHANCE)
 
     def _ask_for_synonym(self, name: str) -> Place | None:

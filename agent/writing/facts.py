@@ -15,6 +15,7 @@ from ...state.words import (
     singular_words,
 )
 from ..reading.phrases import SIDES, side_of
+from ..reading.queries import is_part_of_wearer
 from .differences import Difference
 
 MAX_BACKGROUND = 4
@@ -64,6 +65,7 @@ def background_of(difference: Difference) -> list[str]:
     shown_names = {entity.name for entity in difference.shown}
     carried_ids = {relation.subject for relation in state.relations if relation.predicate in ("held_by", "worn_by")}
     unchanged = [entity for entity in visible_entities(state) if entity.name not in shown_names]
+    unchanged = [entity for entity in unchanged if not is_part_of_wearer(state, entity)]
     unchanged.sort(key=lambda entity: (entity.type != "person", entity.id not in carried_ids))
     phrases = []
     for entity in unchanged:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ...state.state import CONCEALING, Entity, State, visible_entities
 from ...state.transition import MAX_EXPECTATIONS, Expectation, FrameContents
 from ...state.words import as_sentence, describe_with_place
-from ..scenes.looks import is_part_of_look
+from ..reading.queries import is_part_of_wearer
 from .checklist import must_see, never_see
 from .differences import Difference, has_visible_namesake
 from .transition import clauses_naming_nothing_hidden
@@ -61,7 +61,7 @@ def _concealed(state: State) -> list[Entity]:
 
 def frame_contents(state: State, setting: str, pictures: Mapping[str, str]) -> FrameContents:
     """Returns who and what is in view, people first, and what is hidden where. `pictures` has frames by entity id."""
-    in_view = [entity for entity in visible_entities(state) if not is_part_of_look(state, entity)]
+    in_view = [entity for entity in visible_entities(state) if not is_part_of_wearer(state, entity)]
     in_view.sort(key=lambda entity: entity.type != "person")
     near_view = _concealed_near_view(state)
     hidden = sorted(_concealed(state), key=lambda entity: entity not in near_view)

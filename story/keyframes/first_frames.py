@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...agent.scenes.looks import is_part_of_look
+from ...agent.reading.queries import is_part_of_wearer
 from ...agent.writing.first_frame import describe_first_frame, first_frame_checks
 from ...media.images import Size
 from ...pipeline.opening import blank_frame
@@ -95,7 +95,7 @@ class FirstFramePainter:
             is_users = entity.id in self.portraits.user_pictures
             return entity.type != "person", not is_users, entity.id in plan.scenery_ids
 
-        separate = [entity for entity in visible_entities(plan.before) if not _is_part_of_wearer(plan.before, entity)]
+        separate = [entity for entity in visible_entities(plan.before) if not is_part_of_wearer(plan.before, entity)]
         return sorted(separate, key=rank)[:MAX_EXPECTATIONS]
 
     def _groups(self, entities: Sequence[Entity]) -> list[Sequence[Entity]]:
@@ -118,17 +118,6 @@ class FirstFramePainter:
         if self.style:
             sentences.append(f"Style: {self.style}")
         return " ".join(as_sentence(sentence) for sentence in sentences if sentence)
-
-
-def _is_part_of_wearer(state: State, entity: Entity) -> bool:
-    """Returns whether the entity is in its wearer's look, or is a pocket. It is then painted as part of them."""
-    if is_part_of_look(state, entity):
-        return True
-    placement = state.placement(entity.id)
-    if placement is None:
-        return False
-    is_on_clothes = placement.predicate == "worn_by" or is_part_of_look(state, state.entity(placement.object))
-    return entity.type == "container" and is_on_clothes
 
 
 def _pass_transition(

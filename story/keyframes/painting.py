@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...agent.continuity import Continuity
+from ...agent.reading.queries import is_part_of_wearer
 from ...agent.scenes.places import Setting
 from ...agent.writing.first_frame import frame_contents
 from ...agent.writing.transition import build_transition
@@ -85,6 +86,10 @@ class KeyframePainter:
             end_contents=self._contents(plan.after, plan.end_setting),
         )
         settings = self.settings.but(seed=plan.seed)
+        for entity_id, frame in pins.references.items():
+            entity = plan.before.get(entity_id) or plan.after.get(entity_id)
+            if entity:
+                self.portraits.keep(entity, frame)
         first = FirstFrame(start.frame, plan.before, references={}, passes=())
         if plan.shot.cut:
             first = self._first_frame(prompts, settings, pins)
@@ -128,6 +133,8 @@ class KeyframePainter:
             if pins.place:
                 self.place_pictures.keep(plan.setting, self._import(pins.place).frame)
                 first.references[plan.setting.place.id] = pins.place
+                self.portraits.seen_in(pins.place, plan.setting.place.fixture_ids)
+            self.portraits.seen_in(first.frame, [entity.id for entity in plan.before.entities if entity.visible])
         self.place_pictures.seen_in(plan.setting, first.frame, plan.before)
         return first
 
@@ -143,7 +150,8 @@ class KeyframePainter:
             comes_in = after.entity(entity_id).type == "person" and not (earlier and earlier.visible)
             return not comes_in, earlier is None
 
-        pictured_ids = sorted(shown_ids, key=rank)[: self.editor.max_references]
+        separate_ids = [entity_id for entity_id in shown_ids if not is_part_of_wearer(after, after.entity(entity_id))]
+        pictured_ids = sorted(separate_ids, key=rank)[: self.editor.max_references]
         after = self.portraits.attach_references(after, pictured_ids, earlier=before)
         transition = prompts.transition(before, after)
         references = []

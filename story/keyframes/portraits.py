@@ -48,6 +48,11 @@ class Portraits:
         for entity_id in entity_ids:
             self._sightings.setdefault(entity_id, frame)
 
+    def keep(self, entity: Entity, frame: str) -> None:
+        """Takes a picture that a pinned keyframe was painted from as the entity's portrait, unless it has one."""
+        if entity.id not in self.user_pictures:
+            self._originals.setdefault(entity.id, _Original(frame, describe_entity(entity)))
+
     def has_look(self, entity: Entity) -> bool:
         """Returns whether some picture shows the entity already, so that a new one must match it."""
         has_portrait = entity.id in self._originals or entity.id in self.user_pictures
