@@ -17,7 +17,7 @@ from .scenes.belongings import take_along, wear_pockets
 from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut, without_bystanders
 from .scenes.looks import ask_looks_after_cut, describe_newcomers, follow_clothes, put_on_described_garments
 from .scenes.places import Place, Places, Setting, Whereabouts
-from .scenes.setting import Heading, PlaceFinder, ask_hours, is_close_shot, role_of, with_time_of_day
+from .scenes.setting import Heading, PlaceFinder, ask_hours, forget_as_thing, is_close_shot, role_of, with_time_of_day
 
 MAX_REMEMBERED = 150
 """Past this many entities, a story forgets some of the things that it no longer shows."""
@@ -102,13 +102,16 @@ class Continuity:
         put_on_described_garments(session, new_ids, people_ids)
 
         heading = with_time_of_day(session, shot, heading)
+        forget_as_thing(session, heading.time_of_day)
         finder = PlaceFinder(session, self.places, self._whereabouts, shot, named_ids)
         place = finder.after_cut(heading, self._previous_shot)
         if self._whereabouts.setting and self.setting.place != place:
             self._leave_place(session)
         self._whereabouts.go_to(place, heading.time_of_day)
 
+        distant_ids = self._whereabouts.distant_ids(session.state, shot) if place.name else []
         named_ids = [entity_id for entity_id in named_ids if session.state.get(entity_id)]
+        named_ids = [entity_id for entity_id in named_ids if entity_id not in distant_ids]
         self._cut = CutReading(named_ids, session.latecomer_ids, session.setting, place.name)
         opening_ids = [entity_id for entity_id in named_ids if entity_id not in session.latecomer_ids]
         return self.accept(self._first_view(session, shot, place, opening_ids))
@@ -162,6 +165,7 @@ class Continuity:
             action,
             self.monitor,
             offstage_ids=self._offstage_ids,
+            distant_ids=self._whereabouts.distant_ids(self.state, action),
             recent_ids=self._recent_ids,
             cut=cut,
         )

@@ -27,8 +27,8 @@ ANOTHER = "another|an? (?:different|second)"
 """Matches the words that bring in a second thing of a kind, as in 'a different drawer'."""
 _A_OR_ANOTHER = f"an?|{ANOTHER}"
 """Matches those words, or a plain 'a' or 'an'."""
-_NAME_WITH_LOOK = re.compile(r" *(?P<name>[A-Z]\w+(?: [A-Z]\w+)*) (?P<look>(?:in|wearing) .+)")
-"""Matches a proper name with clothes, such as 'Priya in a green raincoat'. The name outlasts them."""
+_NAME_WITH_LOOK = re.compile(r" *(?P<name>[A-Z]\w+(?: [A-Z]\w+)*) (?P<look>(?:in|with|wearing) .+)")
+"""Matches a proper name with a look, such as 'Priya in a green raincoat'. The name outlasts the look."""
 _SPELT_OUT_GROUP = re.compile(r"(?P<lead>[^.:;!?]+): (?P<items>[^.:;!?]+, [^.:;!?]+)")
 """Matches a list after a colon, such as 'He has three tools: a saw, a file and an awl'."""
 
@@ -164,7 +164,7 @@ class _ThingsReader:
 
 
 def _split_look(phrase: str) -> tuple[str, str]:
-    """Returns a person's name, and the clothes that follow it if it is a proper one."""
+    """Returns a person's name, and the look that follows it if it is a proper one."""
     match = _NAME_WITH_LOOK.fullmatch(phrase)
     if match is None:
         return phrase, ""

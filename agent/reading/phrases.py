@@ -112,6 +112,11 @@ def is_mentioned(entity: Entity, text: str) -> bool:
     return has_noun_of(text, entity.name)
 
 
+def is_named_in(entity: Entity, text: str) -> bool:
+    """Returns whether the text has the entity's noun or, as in a language that is not English, its whole name."""
+    return is_mentioned(entity, text) or entity.name.casefold() in text.casefold()
+
+
 def is_introduced(text: str, name: str, article: str = "an?") -> bool:
     """Returns whether the text has this whole name after an article, as it has 'box' in 'a ring box in a box'.
 

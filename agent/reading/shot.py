@@ -62,18 +62,20 @@ def read_shot(
     monitor: Monitor = SILENT,
     *,
     offstage_ids: Collection[str] = (),
+    distant_ids: Collection[str] = (),
     recent_ids: Sequence[str] = (),
     cut: CutReading | None = None,
 ) -> ShotOutcome:
     """Returns what is true at the end of a shot, given its prompt and the state before it.
 
-    The entities in `offstage_ids` are in another scene, unless the shot names them. `recent_ids` lists the entities
-    that earlier shots had, the last seen first.
+    The entities in `offstage_ids` are in another scene, unless the shot names them. The reasoner is not reminded of
+    those in `distant_ids`, since a small model lists whatever it is told of. `recent_ids` lists the entities that
+    earlier shots had, the last seen first.
     """
     session = ReadingSession(reasoner, before, monitor)
 
     # Who and what is in the shot, and how is it filmed?
-    known_ids, named_ids = _find_entities(session, shot, recent_ids, cut)
+    known_ids, named_ids = _find_entities(session, shot, distant_ids, recent_ids, cut)
     camera = ask_camera_movement(session, shot)
     relights = ask_if_light_changes(session, shot)
 
@@ -107,10 +109,11 @@ def read_shot(
 
 
 def _find_entities(
-    session: ReadingSession, shot: str, recent_ids: Sequence[str], cut: CutReading | None
+    session: ReadingSession, shot: str, distant_ids: Collection[str], recent_ids: Sequence[str], cut: CutReading | None
 ) -> tuple[list[str], list[str]]:
     """Returns the ids of the earlier entities that questions remind the reasoner of, and of those the shot names."""
     known_ids = relevant_ids(session.before, shot, recent_ids)
+    known_ids = [entity_id for entity_id in known_ids if entity_id not in distant_ids]
     if cut is None:
         named_ids: Sequence[str] = find_things(session, shot, known_ids)
     else:

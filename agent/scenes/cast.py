@@ -5,7 +5,7 @@ from collections.abc import Collection
 from ...errors import InputError
 from ...state.state import Entity, State, name_words, unused_id
 from ..reading.labels import Labels
-from ..reading.phrases import is_mentioned
+from ..reading.phrases import is_named_in
 
 
 def declare(
@@ -40,18 +40,13 @@ def _same_entity(state: State, name: str, in_flashback: bool) -> Entity | None:
     return matches[0]
 
 
-def _is_named(entity: Entity, shot: str) -> bool:
-    """Returns whether the shot has the entity's noun or, in a script that is written without spaces, its name."""
-    return is_mentioned(entity, shot) or entity.name in shot
-
-
 def with_identities_of(past: State, present: State, shot: str) -> State:
     """Returns a flashback's state with the people of the present, and with those of its things that the shot names.
 
     Each keeps its name and its look, and nothing that has happened to it: it is whole, out of view, and in nothing.
     """
     for entity in present.entities:
-        if past.get(entity.id) is None and (entity.type == "person" or _is_named(entity, shot)):
+        if past.get(entity.id) is None and (entity.type == "person" or is_named_in(entity, shot)):
             identity = Entity(
                 id=entity.id,
                 name=entity.name,

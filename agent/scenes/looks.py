@@ -12,6 +12,7 @@ from ...state.state import Entity, State, name_words, visible_entities
 from ...state.words import noun_phrase
 from ..appearance.looks import change_look
 from ..reading.answer_forms import CLAUSE, label_form, quoted_name_form, sentences_form
+from ..reading.clauses import split_clauses, split_sentences
 from ..reading.phrases import has_all_words, has_noun_of
 from ..reading.session import MAX_ASKED, Readers, ReadingSession, ignore
 
@@ -123,9 +124,16 @@ def _ask_look(session: ReadingSession, prompt_name: str, question: str, person: 
     answer = session.ask_for_text(prompt_name, question, form, "Look:(.*)")
     phrases = [phrase.strip() for phrase in answer.split(",")]
     looks = [phrase for phrase in phrases if not has_all_words(person.name, phrase)]
-    if looks:
+    # A small model also makes up a look from words that stand apart, as 'black dress' from 'a red dress, a black bag'.
+    if looks and all(_is_quoted(look, sources) for look in looks):
         appearance = ", ".join(dict.fromkeys(looks))
         session.apply(Alter(entity=person.id, appearance=appearance[:MAX_APPEARANCE_LENGTH]))
+
+
+def _is_quoted(phrase: str, sources: Sequence[str]) -> bool:
+    """Returns whether the phrase's words all stand together in one of the texts, between two punctuation marks."""
+    parts = [part for source in sources for sentence in split_sentences(source) for part in split_clauses(sentence)]
+    return any(has_all_words(part, phrase) for part in parts)
 
 
 def put_on_described_garments(session: ReadingSession, new_ids: Sequence[str], people_ids: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...state.state import Entity, State, existing_entities, new_id, visible_entities
 from ..questions.things import ANOTHER
 from ..reading.labels import Labels
-from ..reading.phrases import is_introduced, name_of
+from ..reading.phrases import is_introduced, is_named_in, name_of
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,21 @@ class Whereabouts:
     def place_of(self, state: State, entity_id: str) -> Place | None:
         """Returns where an entity is, which is wherever its outermost host was last seen."""
         return self._entity_places.get(outermost_host(state, entity_id).id)
+
+    def distant_ids(self, state: State, shot: str) -> list[str]:
+        """Returns the ids of the things that stand in another place, unless the shot mentions them or their hosts."""
+        if self.setting is None:
+            return []
+        groups: dict[str, list[Entity]] = {}
+        for entity in existing_entities(state):
+            host = outermost_host(state, entity.id)
+            if host.type != "person" and self._entity_places.get(host.id) not in (None, self.setting.place):
+                groups.setdefault(host.id, []).append(entity)
+        distant_ids = []
+        for group in groups.values():
+            if not any(is_named_in(entity, shot) for entity in group):
+                distant_ids += [entity.id for entity in group]
+        return distant_ids
 
     def things_left_in(self, state: State, place: Place) -> list[Entity]:
         """Returns the things that stand free in a place, with nobody holding them."""

@@ -8,7 +8,7 @@ from ...state.state import Entity, name_words
 from ..questions.rooms import is_room
 from ..questions.things import ANOTHER
 from ..reading.answer_forms import quoted_name_form
-from ..reading.phrases import is_introduced, is_mentioned, name_of, owner_of
+from ..reading.phrases import is_introduced, is_mentioned, is_named_in, name_of, owner_of
 from ..reading.queries import has_person_as_host
 from ..reading.session import EVEN_CHANCE, Readers, ReadingSession, likeliest
 from .places import Place, Places, Whereabouts, outermost_host
@@ -75,19 +75,11 @@ class PlaceFinder:
 
     def by_name(self, name: str) -> Place:
         """Returns the known place that this name means, or else adds one."""
-        self._forget_place_as_thing(name)
-        return self.places.find(name, self.shot) or self._ask_for_synonym(name) or self._add_place(name)
-
-    def _forget_place_as_thing(self, name: str) -> None:
-        """Removes a new thing that is only the place itself. Kept, it would be painted as a prop."""
-        session = self.session
-        same = session.labels.find_all(name)
-        new_things = [entity for entity in same if entity.type != "person" and not session.before.get(entity.id)]
         # A car may be where a scene is set, and must still be a thing that can hide a suitcase.
-        if new_things and is_room(session, name):
-            session.setting = name
-            for thing in new_things:
-                session.forget(thing.id)
+        if _new_things_called(self.session, name) and is_room(self.session, name):
+            self.session.setting = name
+            forget_as_thing(self.session, name)
+        return self.places.find(name, self.shot) or self._ask_for_synonym(name) or self._add_place(name)
 
     def _add_place(self, name: str) -> Place:
         scenery = self._ask_scenery()
@@ -113,7 +105,7 @@ class PlaceFinder:
         for entity in entities:
             is_carried = outermost_host(state, entity.id).type == "person"
             place = self.whereabouts.place_of(state, entity.id)
-            if place and is_mentioned(entity, self.shot) and not is_carried:
+            if place and is_named_in(entity, self.shot) and not is_carried:
                 return place
         return None
 
@@ -177,6 +169,17 @@ class PlaceFinder:
         return not things or role_of(self.session, phrase) != "prop"
 
 
+def forget_as_thing(session: ReadingSession, name: str) -> None:
+    """Removes a new thing that is only the shot's place or time of day. Kept, it would be painted as a prop."""
+    for thing in _new_things_called(session, name):
+        session.forget(thing.id)
+
+
+def _new_things_called(session: ReadingSession, name: str) -> list[Entity]:
+    same = session.labels.find_all(name) if name else []
+    return [entity for entity in same if entity.type != "person" and not session.before.get(entity.id)]
+
+
 def role_of(session: ReadingSession, name: str) -> str:
     """Asks whether a name is that of a 'location', a 'fixture' or a 'prop', or is a 'title'."""
     roles = ("prop", "fixture", "location", "title")
@@ -197,12 +200,17 @@ def ask_hours(session: ReadingSession, shot: str) -> Hours:
     hour_form = f"({_UNKNOWN}|{quoted_name_form(shot)})"
     readers: Readers = {"Begins:(.*)": starts.append, "Ends:(.*)": ends.append}
     session.ask("scenes/hour", shot, rf"Begins: {hour_form}\nEnds: {hour_form}", readers)
-    return Hours(_first_known(starts), _first_known(ends))
+    return Hours(_first_hour(session, starts), _first_hour(session, ends))
 
 
-def _first_known(answers: Sequence[str]) -> str:
-    hours = [answer.strip().lower() for answer in answers]
-    return next((hour for hour in hours if hour != _UNKNOWN), "")
+def _first_hour(session: ReadingSession, answers: Sequence[str]) -> str:
+    """Returns the first answer that is a time of day, or ''. The 'evening' of an 'evening dress' is none."""
+    qualifiers = {word for entity in session.state.entities for word in name_words(entity.name)[:-1]}
+    for answer in answers:
+        hour = answer.strip().lower()
+        if hour != _UNKNOWN and hour not in qualifiers:
+            return hour
+    return ""
 
 
 def is_close_shot(session: ReadingSession, shot: str) -> bool:
