@@ -18,7 +18,7 @@ def read_rendered_story(folder: Path) -> tuple[Path, VideoContext]:
     store = Store(folder)
     frames_so_far = 0
     if board.first_clip:
-        frames_so_far = read_header(store.clip_path(board.first_clip)).length
+        frames_so_far = read_header(store.get_clip(board.first_clip)).length
     start_frames = []
     for shot in board.shots:
         start_frames.append(frames_so_far)
@@ -32,7 +32,7 @@ def read_rendered_story(folder: Path) -> tuple[Path, VideoContext]:
 
 def _frames_in_film(shot: Panel, store: Store) -> int:
     """Returns how many frames a shot adds. Except after a cut, a clip's first frame is a repeat and is left out."""
-    frames = sum(read_header(store.clip_path(clip)).length - 1 for clip in shot.clips)
+    frames = sum(read_header(store.get_clip(clip)).length - 1 for clip in shot.clips)
     if shot.cut:
         frames += 1
     return frames

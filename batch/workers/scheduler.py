@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ...backends.protocols import Monitor
 from ...backends.remote.transport import Notice
-from ...errors import Unavailable, WorldStateError
+from ...errors import Unavailable, WorldStateError, WriteError
 from ...media.store import Store
 from ...pipeline.model_loader import Role
 from ..tasks.task import STAGES, Task
@@ -169,7 +169,7 @@ class _Pass:
         self._report()
         try:
             advanced = worker.run(self.tasks[key], self.store, Monitor(self._report, self._check_cancel))
-        except (WorkerLost, Unavailable, Rejected):
+        except (WorkerLost, Unavailable, Rejected, WriteError):
             raise
         except WorldStateError as error:
             self.errors[key] = str(error)

@@ -14,7 +14,8 @@ DRAFT_COMMENT = "WorldState draft"
 """The comment in the metadata of a draft's file."""
 
 _PIXEL_FORMAT = "yuv420p"
-_CONSTANT_RATE_FACTOR = "16"
+_X264_OPTIONS = {"crf": "16", "x264-params": "mbtree=0"}
+"""A clip is named by its hash, and on AVX-512 the macroblock tree can give the same frames other bytes."""
 _MAX_RATE_DENOMINATOR = 1001
 """As in NTSC's 30000/1001."""
 
@@ -26,7 +27,7 @@ class VideoEncoder:
         self.frame_count = 0
         self._container = container
         self._rate = Fraction(fps).limit_denominator(_MAX_RATE_DENOMINATOR)
-        self._stream = container.add_stream("libx264", self._rate, {"crf": _CONSTANT_RATE_FACTOR})
+        self._stream = container.add_stream("libx264", self._rate, dict(_X264_OPTIONS))
         self._chains: dict[Size, FilterChain] = {}
 
     def write(self, picture: Picture) -> None:

@@ -116,7 +116,7 @@ def _other_takes(panel: Panel, store: Store, continues: bool) -> tuple[OtherTake
     for take in panel.takes:
         if take.in_film:
             continue
-        clips = [Segment(store.clip_path(clip), cut=take.cut and step == 0) for step, clip in enumerate(take.clips)]
+        clips = [Segment(store.get_clip(clip), cut=take.cut and step == 0) for step, clip in enumerate(take.clips)]
         footage = Footage.of(clips, continues)
         takes.append(OtherTake(take.number, footage, footage.seconds(panel.seconds)))
     return tuple(takes)

@@ -43,7 +43,8 @@ def write_film(board: Storyboard, state: State, folder: Path, cache: Store, moni
         frame_count = write_video(scratch, *film)
         if path.is_file() and _is_another_film(board, saved_film_board(folder)):
             copy_file(path, folder / _EARLIER_FILM_FILE)
-    board.save(folder / FILMED_BOARD_FILE, cache)
+        # Saved first, so that a run that is killed here never takes the new film for an earlier one.
+        board.save(folder / FILMED_BOARD_FILE, cache)
     state.save(folder / STATE_FILE, cache)
     board.save(folder / BOARD_FILE, cache)
     return frame_count, film.draft
@@ -57,8 +58,9 @@ def _is_another_film(board: Storyboard, earlier: Storyboard | None) -> bool:
 
 def write_contact_sheets(board: Storyboard, folder: Path) -> list[Path]:
     """Writes `storyboard.png`, `storyboard-2.png` and so on, in place of any earlier pages."""
-    for earlier_page in folder.glob("storyboard-*[0-9].png"):
-        earlier_page.unlink()
+    for earlier_page in folder.glob("storyboard-*.png"):
+        if earlier_page.stem.removeprefix("storyboard-").isdecimal():
+            earlier_page.unlink()
     paths = []
     for number, page in enumerate(contact_sheets(board, Store(folder)), 1):
         name = "storyboard.png" if number == 1 else f"storyboard-{number}.png"

@@ -150,3 +150,12 @@ def test_scratch_files_are_cleared_once_nobody_can_be_writing_them(tmp_path):
     write_text(tmp_path / "cache" / "new.json", "1")
     with hold_folder(tmp_path / "out", "story"):
         assert scratch_files(tmp_path) == [recent]
+
+
+def test_a_full_cache_stops_an_evaluation_and_scores_nothing(run, monkeypatch):
+    def refuse(cache, *_):
+        raise WriteError(f"{cache.root}: cannot write in this folder")
+
+    monkeypatch.setattr("worldstate.pipeline.cache.Cache.put_value", refuse)
+    assert "cache: cannot write" in run("bench run cases --method last-frame --out out", status=1).json["error"]
+    assert not (OUT / "results.json").exists()
