@@ -200,9 +200,12 @@ def test_other_takes_are_in_the_timeline_and_not_in_its_picture(story, export, o
         ShotTake(number=1, seed=0, clips=(story.clip(GREEN, 5), story.clip(GREEN, 5)), cut=False),
         ShotTake(number=2, seed=1, clips=(story.clip(BLUE, 16),), cut=True, in_film=True),
         ShotTake(number=3, seed=None, clips=(story.clip(GREEN, 40),), cut=True),
+        ShotTake(number=4, seed=2, clips=(story.clip(GREEN, 3),), cut=True),
     ]
     story.add(RED, 1).add(BLUE, 1, takes=tuple(takes))
+    story.store.clip_path(takes[3].clips[0]).unlink()
     result = export("--fps", 24)
+    assert result["notes"] == ["Take 4 of shot 2 is missing or damaged, and is left out."]
     assert [read_header(Path(file)).length for file in result["shots"][1]["other_takes"]] == [12, 60]
     timeline = read_timeline(out)
     *take_tracks, _ = timeline.video_tracks()

@@ -86,6 +86,9 @@ class Edit:
         unprocessed = [str(placed.shot.number) for placed in self.shots if not placed.processed]
         if 0 < len(unprocessed) < len(self.shots):
             notes.append(f"These shots have no processed version, and are as filmed: {', '.join(unprocessed)}.")
+        for placed in self.shots:
+            for take in placed.shot.lost_takes:
+                notes.append(f"Take {take} of shot {placed.shot.number} is missing or damaged, and is left out.")
         return notes
 
 

@@ -36,9 +36,6 @@ class Footage:
     @classmethod
     def of(cls, clips: Sequence[Segment], continues: bool) -> "Footage":
         """Returns the footage that these clips make."""
-        for clip in clips:
-            if not clip.path.is_file():
-                raise InputError(f"{clip.path} is missing. Put it back, or make the story again.")
         headers = [read_header(clip.path) for clip in clips]
         return cls(
             segments=tuple(clips),
@@ -84,6 +81,8 @@ class Shot:
     entrance: Entrance = ""
     fades_out: bool = False
     other_takes: tuple[OtherTake, ...] = ()
+    lost_takes: tuple[int, ...] = ()
+    """The numbers of other takes whose clips are missing or damaged."""
 
 
 def list_shots(board: Storyboard, store: Store) -> list[Shot]:
@@ -97,6 +96,7 @@ def list_shots(board: Storyboard, store: Store) -> list[Shot]:
     for number, panel in enumerate(board.shots, 1):
         continues = bool(shots)
         footage = Footage.of(list(islice(clips, len(panel.clips))), continues)
+        other_takes, lost_takes = _other_takes(panel, store, continues)
         shot = Shot(
             number=number,
             name=f"{number:0{digits}}-{_plain_name(panel.prompt)}",
@@ -105,21 +105,29 @@ def list_shots(board: Storyboard, store: Store) -> list[Shot]:
             dialogue=panel.dialogue,
             entrance=panel.entrance,
             fades_out=panel.fades_out,
-            other_takes=_other_takes(panel, store, continues),
+            other_takes=tuple(other_takes),
+            lost_takes=tuple(lost_takes),
         )
         shots.append(shot)
     return shots
 
 
-def _other_takes(panel: Panel, store: Store, continues: bool) -> tuple[OtherTake, ...]:
+def _other_takes(panel: Panel, store: Store, continues: bool) -> tuple[list[OtherTake], list[int]]:
+    """Returns the takes that are not in the film, and the numbers of those that cannot be read."""
     takes = []
+    lost_takes = []
     for take in panel.takes:
         if take.in_film:
             continue
-        clips = [Segment(store.get_clip(clip), cut=take.cut and step == 0) for step, clip in enumerate(take.clips)]
+        try:
+            paths = [store.get_clip(clip) for clip in take.clips]
+        except InputError:
+            lost_takes.append(take.number)
+            continue
+        clips = [Segment(path, cut=take.cut and step == 0) for step, path in enumerate(paths)]
         footage = Footage.of(clips, continues)
         takes.append(OtherTake(take.number, footage, footage.seconds(panel.seconds)))
-    return tuple(takes)
+    return takes, lost_takes
 
 
 def _plain_name(prompt: str) -> str:
