@@ -12,13 +12,13 @@ from ...backends.protocols import SILENT, Monitor
 from ...errors import InputError
 from ...media.files import write_text
 from ...media.images import Picture, Size
-from ...media.sound import Sound
+from ...media.sound import Sound, read_sound
 from ...media.store import Store
 from ...media.video import write_video
 from ..folder import filmed_board
 from .edit import Edit, PlacedShot, make_edit
 from .export_folder import replace_export
-from .music import Music, read_audio_file, write_music
+from .music import Music, write_music
 from .pictures import film_frames, frames_with_handles, shot_frames, take_frames
 from .processed import ProcessedShot, find_processed_files, read_processed_file
 from .shots import Shot, list_shots
@@ -165,7 +165,7 @@ def _write_film(folder: Path, edit: Edit, music: Music | None, monitor: Monitor)
     if music:
         monitor.report("Fitting the music")
         write_music(folder / _MUSIC_FILE, music, edit)
-        sound = mixed(own_sound(edit), read_audio_file(folder / _MUSIC_FILE), edit.samples_in(edit.length))
+        sound = mixed(own_sound(edit), read_sound(folder / _MUSIC_FILE), edit.samples_in(edit.length))
     elif any(has_own_sound(placed) for placed in edit.shots):
         sound = own_sound(edit)
     frames = _watched(film_frames(edit), lambda done: monitor.report("Writing the film", done, edit.length))

@@ -2,18 +2,17 @@
 
 import math
 import wave
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-import av
 import numpy as np
 
 from ...errors import InputError
 from ...media.files import atomic_write, require_file
-from ...media.sound import SAMPLE_RATE, Sound
+from ...media.sound import SAMPLE_RATE, Sound, has_sound, read_sound
 from .edit import Edit
 from .soundtrack import ducked, faded, has_own_sound, own_sound
 
@@ -50,8 +49,6 @@ class Music:
                 break
         if length < _MIN_SECONDS * SAMPLE_RATE:
             raise InputError(f"{name} has under {_MIN_SECONDS} seconds of sound. Give a longer piece of music.")
-        if not math.isfinite(energy):
-            raise InputError(f"{name} has samples that are not numbers. Export it again, for example as WAV.")
         return cls(play, length, math.sqrt(energy / length), path)
 
     def notes(self, edit: Edit) -> list[str]:
@@ -69,24 +66,10 @@ class Music:
 
 def read_music(path: Path) -> Music:
     """Returns the music in any file that has sound."""
-    return Music.measure(partial(read_audio_file, path), path)
-
-
-def read_audio_file(path: Path) -> Iterator[np.ndarray]:
-    """Yields the sound of a file that need have no picture."""
     require_file(path, "music")
-    # A playlist posing as music must not make the decoder fetch anything.
-    options = {"protocol_whitelist": "file"}
-    resampler = av.AudioResampler("fltp", "stereo", SAMPLE_RATE)
-    try:
-        with av.open(str(path.resolve()), options=options, metadata_errors="replace") as container:
-            if not container.streams.audio:
-                raise InputError(f"{path}: this file has no sound. Give a music file, such as an MP3 or a WAV.")
-            for frame in chain(container.decode(audio=0), [None]):  # None flushes the resampler.
-                for resampled in resampler.resample(frame):
-                    yield resampled.to_ndarray()
-    except (av.FFmpegError, ValueError) as error:
-        raise InputError(f"{path}: cannot be decoded as music. Export it again, for example as WAV.") from error
+    if not has_sound(path):
+        raise InputError(f"{path}: this file has no sound. Give a music file, such as an MP3 or a WAV.")
+    return Music.measure(partial(read_sound, path), path)
 
 
 def write_music(path: Path, music: Music, edit: Edit) -> None:
