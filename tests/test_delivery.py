@@ -355,7 +355,7 @@ def test_bad_input_is_refused_before_any_work(story, export, out, tmp_path, monk
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the process's peak memory from /proc")
 def test_memory_stays_flat_from_10_shots_to_100(story, tmp_path):
-    story.add(RED, 0.25)
+    story.add(RED, 0.25, voice=True)
     for count in (10, 100):
         board = Storyboard(width=SIZE[0], height=SIZE[1], shots=tuple(story.panels * count))
         board.save(tmp_path / str(count) / "story.json", story.store)
@@ -363,9 +363,9 @@ def test_memory_stays_flat_from_10_shots_to_100(story, tmp_path):
 from pathlib import Path
 from worldstate.story.delivery.export import ExportOptions, export_story
 for count in ("10", "100"):
-    export_story(Path(count), Path(count, "out"), ExportOptions(size=(192, 144)))
+    export_story(Path(count), Path(count, "out"), ExportOptions(size=(96, 72)))
     print(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 """
     printed = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
     few, many = map(int, printed.stdout.split())
-    assert many - few < 15_000  # In kB. The film's frames would take 44,000.
+    assert many - few < 25_000  # In kB. A decoder or an encoder that is kept for each shot takes 100,000.

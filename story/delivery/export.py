@@ -94,11 +94,11 @@ class Export:
 
 @dataclass(frozen=True)
 class _Video:
-    """One of an export's videos. Nothing is opened until it is written."""
+    """One of an export's videos. Its frames and sound are open only while it is written."""
 
     name: str
     frames: Callable[[], Iterator[Picture]]
-    sound: Sound | None
+    sound: Callable[[], Sound | None]
     draft: bool
 
 
@@ -141,7 +141,7 @@ def export_story(
         for index, video in enumerate(videos):
             monitor.report("Writing the shots", index, len(videos))
             frames = _watched(video.frames(), lambda done: monitor.check_cancel())
-            write_video(folder / video.name, frames, float(edit.rate), video.draft, video.sound)
+            write_video(folder / video.name, frames, float(edit.rate), video.draft, video.sound())
             gc.collect(1)  # PyAV's finished encoders are in reference cycles, and would pile up with their buffers.
         _write_film(folder, edit, music, monitor)
         on_film_written(folder / _FILM_FILE)
@@ -151,13 +151,13 @@ def export_story(
 def _shot_videos(edit: Edit, placed: PlacedShot) -> Iterator[_Video]:
     """Yields the shot's own video, its copy with handles if it needs one, and its other takes."""
     footage = placed.shot.footage
-    yield _Video(placed.file, partial(shot_frames, edit, placed), footage.play().sound, footage.draft)
+    yield _Video(placed.file, partial(shot_frames, edit, placed), footage.sound, footage.draft)
     if placed.handles_file:
-        sound = sound_with_handles(edit, placed) if has_own_sound(placed) else None
+        sound = partial(sound_with_handles, edit, placed)
         yield _Video(placed.handles_file, partial(frames_with_handles, edit, placed), sound, footage.draft)
     for take in placed.shot.other_takes:
         frames = partial(take_frames, edit, placed, take)
-        yield _Video(placed.take_file(take), frames, take.footage.play().sound, take.footage.draft)
+        yield _Video(placed.take_file(take), frames, take.footage.sound, take.footage.draft)
 
 
 def _write_film(folder: Path, edit: Edit, music: Music | None, monitor: Monitor) -> None:

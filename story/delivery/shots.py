@@ -8,6 +8,7 @@ from itertools import islice
 
 from ...errors import InputError
 from ...media.images import Size
+from ...media.sound import Sound
 from ...media.store import Store
 from ...media.video import read_header
 from ...pipeline.joins.splice import Film, Segment, splice, spliced_length
@@ -49,6 +50,10 @@ class Footage:
     def play(self) -> Film:
         """Returns its frames and its sound, from the start."""
         return splice(self.segments, continues=self.continues)
+
+    def sound(self) -> Sound | None:
+        """Returns its sound from the start, or None if it was filmed without any."""
+        return self.play().sound
 
     def seconds(self, scripted: float | None = None) -> Fraction:
         """Returns how long it lasts. That is the script's length, if it was filmed to that length."""

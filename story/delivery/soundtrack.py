@@ -1,5 +1,6 @@
 """Joins the shots' own sound, and mixes music with it. Sound is streamed in blocks, as frames are."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import av
@@ -17,21 +18,24 @@ Filter = tuple[str, str]
 
 def has_own_sound(placed: PlacedShot) -> bool:
     """Returns whether a shot was filmed with sound."""
-    return placed.shot.footage.play().sound is not None
+    return placed.shot.footage.sound() is not None
 
 
 def own_sound(edit: Edit) -> Iterator[np.ndarray]:
     """Yields the shots' sound for the whole film. It fades where the picture does."""
     for placed in edit.shots:
         length = edit.samples_in(placed.start + placed.length) - edit.samples_in(placed.start)
-        sound = placed.shot.footage.play().sound or ()
+        sound = placed.shot.footage.sound() or ()
         yield from faded(sound, length, edit.samples_in(placed.fade_in), edit.samples_in(placed.fade_out))
 
 
-def sound_with_handles(edit: Edit, placed: PlacedShot) -> Iterator[np.ndarray]:
-    """Yields a shot's sound, after silence for the handle at its start."""
-    yield from excerpt((), 0, edit.samples_in(placed.dissolve_in))
-    yield from placed.shot.footage.play().sound or ()
+def sound_with_handles(edit: Edit, placed: PlacedShot) -> Sound | None:
+    """Returns a shot's sound, if it has any, after silence for the handle at its start."""
+    sound = placed.shot.footage.sound()
+    if sound is None:
+        return None
+    silence = excerpt((), 0, edit.samples_in(placed.dissolve_in))
+    return itertools.chain(silence, sound)
 
 
 def faded(sound: Sound, length: int, fade_in: int, fade_out: int) -> Iterator[np.ndarray]:
