@@ -26,7 +26,7 @@ def open_media(path: Path, kind: str) -> Iterator[InputContainer]:
     # A playlist posing as a video must not make the decoder fetch anything.
     options = {"protocol_whitelist": "file"}
     try:
-        with av.open(str(path.resolve()), options=options, metadata_errors="replace") as container:
+        with av.open(str(path.resolve()), container_options=options, metadata_errors="replace") as container:
             if container.format.name == "tty":  # This is plain text, which FFmpeg would play as terminal art.
                 raise decode_error(path, "unknown codec", kind)
             yield container
