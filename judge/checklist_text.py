@@ -18,6 +18,7 @@ _GROUP_NAMES = ("exposure", "state", "violation")
 _ANY_LABEL = re.compile(r"(?P<label>.+?)(?::(?!\d)|[\])] (?=[A-Z])| [-\u2013|] |\u2014|->|\u2192)")
 """Matches words that are set apart from a question, as in 'Must not: ...' and 'Forbidden - ...'."""
 _BARE_QUESTION = re.compile(r"""[\w'"\u00bf].*[?\u061f]['"]?""")
+_QUESTION_MARK = re.compile(r"[?\u061f]")
 _AFTER_QUESTION = re.compile(r"[?\u061f]([^?\u061f]+)$")
 _OPTIONS = re.compile(r"\[(?P<options>[^\[\]]*\|[^\[\]]*)\]$")
 _OPEN_QUESTION = re.compile(r"\s*(what|which|who|where|why|how)\b", re.IGNORECASE)
@@ -83,7 +84,7 @@ def _read_question(line: TypedLine, lines: Sequence[TypedLine], references: tupl
     if not expected:
         _check_no_answer_follows(text)
     if not group:
-        _check_bare_question(text)
+        _check_bare_question(text, may_be_chatter=not expected and _stands_out(line, lines))
         _check_surroundings(line, lines)
 
     usual_answer = "no" if group == "violation" else "yes"
@@ -122,12 +123,18 @@ def _check_no_answer_follows(text: str) -> None:
         raise InputError(f"to expect an answer, end the line with '= {answers.pop()}'.")
 
 
-def _check_bare_question(text: str) -> None:
-    """Refuses a line with no group unless it is a question and nothing more."""
+def _stands_out(line: TypedLine, lines: Sequence[TypedLine]) -> bool:
+    """Returns whether another line has a group or a question mark. Some people write all their lines with neither."""
+    others = [other for other in lines if other is not line and not other.is_comment]
+    return any(_GROUP.match(other.text) or _QUESTION_MARK.search(other.text) for other in others)
+
+
+def _check_bare_question(text: str, may_be_chatter: bool) -> None:
+    """Refuses a line with no group that has some other label, or that is no question where the other lines are."""
     label = _ANY_LABEL.match(text)
     if label:
         raise InputError(f"'{label['label'][:_MAX_QUOTED]}' is not a group. {_USE_A_GROUP}")
-    if _starts_like_group(text) or not _BARE_QUESTION.fullmatch(text):
+    if _starts_like_group(text) or (may_be_chatter and not _BARE_QUESTION.fullmatch(text)):
         raise InputError(f"this is not a plain question, and it has no group. {_USE_A_GROUP}")
 
 

@@ -208,7 +208,7 @@ def test_minimax_takes_both_keyframes_and_gives_sound(server, graph, run):
 def test_a_text_encoder_is_a_vlm_whose_replies_are_checked_and_retried(graph, run):
     vlm = graph.add("WorldStateEncoderVLM", clip=graph.add("TestTalker", replies='["Hard to say", "No."]')[0])
     video = graph.add("CreateVideo", images=graph.add("EmptyImage", width=64, height=64, color=0xFF0000)[0])
-    verdict = graph.add("WorldStateJudge", vlm=vlm[0], video=video[0], questions="state: <|im_start|> Is it blue?")
+    verdict = graph.add("WorldStateJudge", vlm=vlm[0], video=video[0], questions="<|im_start|> Is it blue?")
     result, seen = run()
     assert result.text(verdict).endswith("(answered no)")
     assert "Write only one of" in seen.text[1]["text"] and "<|" not in seen.text[0]["text"]
