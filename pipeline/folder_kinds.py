@@ -76,6 +76,7 @@ KINDS: dict[KindName, FolderKind] = {
         "an exported film",
         files=("film.mp4", "timeline.otio", "subtitles.srt", "shots/*"),
         subfolders=("shots",),
+        main_file="export.json",
     ),
     "game": FolderKind("a game", files=("game.json", "film.mp4", "report.html"), main_file="game.json"),
     "shot": FolderKind("a shot", files=("record.json", "report.html", *_SHOT_FILES), main_file="record.json"),

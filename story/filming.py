@@ -1,6 +1,6 @@
 """Films a storyboard, shot by shot. Only the shot in hand is in memory."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -105,11 +105,10 @@ class StoryFilmer:
         takes = panel.takes
         candidates = []
         for seed in take_seeds(panel.seed, order.take_count):
-            records = self._film_take(panel, planned, start, seed)
-            steps = list(records.values())
+            names, steps = self._film_take(panel, planned, start, seed)
             # Every take is filmed between the same keyframes, even where the first had to paint them.
             planned = [record.but(stills=step.stills) for record, step in zip(planned, steps, strict=True)]
-            takes, take = add_take(takes, take_of_records(records, panel, follows))
+            takes, take = add_take(takes, take_of_records(names, steps, panel, follows))
             on_takes(takes)
             candidates.append((take, steps))
 
@@ -134,16 +133,21 @@ class StoryFilmer:
 
     def _film_take(
         self, panel: Panel, planned: Sequence[Record], start: State | None, seed: int
-    ) -> Mapping[str, Record]:
-        """Films each step once. `start` has the real frame to begin on, in place of the planned one."""
+    ) -> tuple[list[str], list[Record]]:
+        """Films each step once, and returns the names of their files and their records. Two may be the same.
+
+        `start` has the real frame to begin on, in place of the planned one.
+        """
         lengths = clip_lengths(panel.seconds, panel.cut, self.canvas, planned[0].settings.length, len(planned))
-        records = {}
+        names = []
+        records = []
         for record, length in zip(planned, lengths, strict=True):
             record = self._ready_to_film(_starting_from(record, start), length, seed)
             name, record = run_film_shot(record, self.backends, self.folder, self.monitor)
-            records[name] = record
+            names.append(name)
+            records.append(record)
             start = record.state if capabilities_of(record.take).can_carry_on else None
-        return records
+        return names, records
 
     def _ready_to_film(self, record: Record, length: ClipLength, seed: int) -> Record:
         """A take that fails is finished and listed even so. Whether to stop is decided once all are filmed."""

@@ -104,10 +104,11 @@ class StateTracker:
             after = as_filmed(before, after)
         after = _corrected(after, direction.after, index)
         continuity.accept(after)
-        shot = with_speakers(self._session(after), shot)
+        speech = self._session(after)
+        shot = with_speakers(speech, shot)
         ends_on = write_ending(continuity.reasoner, before, after, shot.prompt, continuity.monitor)
 
-        new_notes = [note for note in after.notes if note not in earlier_notes]
+        new_notes = [note for note in speech.state.notes if note not in earlier_notes]
         return ShotPlan(
             shot=shot,
             script_prompt=script_shot.prompt,

@@ -254,3 +254,11 @@ def test_a_draft_takes_a_hidden_thing_off_the_screen(maker):
     assert keyframes == [[True, True], [True, False], [False, False]]
     assert not any(shows_locket(frame) for frame in read_frames(maker.cache.clip_path(panels[2].clips[0])))
     assert panels[2].first_contents.hidden == ("the locket inside the tin",)
+
+
+def test_a_long_draft_shot_whose_steps_are_all_alike_keeps_its_time(maker):
+    maker.editor.edit = DraftEditor().edit
+    maker.editor.draft = True
+    maker.renderer.render = DraftRenderer().render
+    maker.renderer.draft = True
+    assert maker.make("Ada waits.\nAda sleeps. (2s)").frames == 9 + 32

@@ -50,7 +50,9 @@ def _give_to_owner(
     owner = candidates[0]
     if len(candidates) > 1:
         by_name = {labels.phrase(person): person for person in candidates}
-        question = f"{shot}\nWhose is {labels.phrase(thing)}?"
+        question = f"People: {', '.join(by_name)}\nShot: {shot}\nWhose is {labels.phrase(thing)}?"
         probabilities = session.weigh("scenes/owner", question, "It belongs to", list(by_name))
+        if not any(probabilities.values()):
+            return  # The answer was unreadable, and a note says so.
         owner = by_name[likeliest(probabilities, by_name)]
     session.apply(Move(entity=thing.id, relation=relation, host=owner.id, visible=thing.visible))

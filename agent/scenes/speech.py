@@ -15,7 +15,7 @@ def is_written(session: ReadingSession, sentence: str) -> bool:
 
 
 def find_speaker(session: ReadingSession, shot: str, remainder: str) -> Entity | None:
-    """Returns which of the people in view speaks a quotation, or None if nobody is in view.
+    """Returns which of the people in view speaks a quotation, or None if that is not known.
 
     `shot` has the quotation in it, and `remainder` is the rest of its sentence.
     """
@@ -26,4 +26,6 @@ def find_speaker(session: ReadingSession, shot: str, remainder: str) -> Entity |
     by_name = {session.labels.phrase(person): person for person in people[:MAX_ASKED]}
     question = f"People: {', '.join(by_name)}\nShot: {shot}"
     probabilities = session.weigh("scenes/speaker", question, "The speaker is", list(by_name))
+    if not any(probabilities.values()):
+        return None  # The answer was unreadable, and a note says so.
     return by_name[likeliest(probabilities, by_name)]

@@ -91,7 +91,9 @@ class PlacementOptions(OptionGroup):
 
     servers: Annotated[
         list[str] | None,
-        typer.Option("--server", help="A ComfyUI's URL; repeat for more.", rich_help_panel=_PLACEMENT_PANEL),
+        typer.Option(
+            "--server", help="A ComfyUI's URL, or profile:NAME; repeat for more.", rich_help_panel=_PLACEMENT_PANEL
+        ),
     ] = None
     ray: Annotated[
         str | None, typer.Option(help="A Ray address: local, auto or HOST:PORT.", rich_help_panel=_PLACEMENT_PANEL)

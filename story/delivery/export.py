@@ -1,6 +1,5 @@
 """Exports a filmed story to a folder. The command and the node both come here."""
 
-import gc
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -142,7 +141,6 @@ def export_story(
             monitor.report("Writing the shots", index, len(videos))
             frames = _watched(video.frames(), lambda done: monitor.check_cancel())
             write_video(folder / video.name, frames, float(edit.rate), video.draft, video.sound())
-            gc.collect(1)  # PyAV's finished encoders are in reference cycles, and would pile up with their buffers.
         _write_film(folder, edit, music, monitor)
         on_film_written(folder / _FILM_FILE)
     return Export(out, edit, {kind: out / name for kind, name in names.items()}, notes)

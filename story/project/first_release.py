@@ -62,5 +62,5 @@ def _with_first_take(panel: Panel, folder: Path, follows: str | None) -> Panel:
         records = {name: Record.read(folder / name) for name in panel.records}
     except InputError:
         return panel
-    take = take_of_records(records, panel, follows)
+    take = take_of_records(list(records), list(records.values()), panel, follows)
     return panel.but(takes=(take.but(number=1, in_film=True),))

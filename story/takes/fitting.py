@@ -41,7 +41,7 @@ def conformed(cache: Cache, clip: str, film: FilmFormat, start: int = 0, stop: i
         new_clip, _ = cache.put_clip(fitted_frames, film.fps, read_header(path).draft, sound)
         return new_clip
 
-    key = digest("conform", clip, film, start, stop)
+    key = digest("conform clip", clip, film, start, stop)
     return str(cache.get_or_compute(key, conform, files=lambda new_clip: [cache.clip_path(new_clip)]))
 
 

@@ -1,6 +1,6 @@
 """Keeps the list of a shot's takes, in which each has a number that never changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ...pipeline.record import Record
 from ...state.checklist import Answer, Verdict
@@ -19,16 +19,15 @@ def verdict_of_steps(records: Sequence[Record]) -> Verdict:
     return Verdict.of(tuple(answers))
 
 
-def take_of_records(records: Mapping[str, Record], panel: Panel, follows: str | None) -> ShotTake:
-    """Returns the take that these filmed steps of a panel make up. They are given by the names of their files."""
-    steps = list(records.values())
+def take_of_records(names: Sequence[str], steps: Sequence[Record], panel: Panel, follows: str | None) -> ShotTake:
+    """Returns the take that these filmed steps of a panel make up. `names` are those of their files."""
     end_frames = [step.still.frame for step in steps if step.stills]
     return ShotTake(
         number=UNNUMBERED,
         seed=steps[0].settings.seed,
         clips=tuple(step.take.clip for step in steps),
         cut=panel.cut,
-        records=tuple(records),
+        records=tuple(names),
         status=verdict_of_steps(steps).status,
         flags=tuple(flag for step in steps for flag in step.flags),
         prompt=panel.prompt,
