@@ -15,6 +15,8 @@ from .values import Document, FrameHash, FrozenMap, Value
 
 LAYOUT = "(layout)"
 """What a reference image has in place of an entity's id, if it is a render of the 3D scene."""
+GOAL = "(goal)"
+"""The same, if it is the end frame of a shot whose middle is being painted."""
 MAX_EXPECTATIONS = 12
 """The most things painted and checked in one shot."""
 
@@ -59,6 +61,8 @@ class ReferenceImage(Value):
         """Returns what the editor is told of this image, as the end of a sentence that begins 'Picture 2 shows'."""
         if self.entity == LAYOUT:
             return "a plain 3D layout of the result: take positions and camera from it, but not its look."
+        if self.entity == GOAL:
+            return "how the shot ends: paint a moment on the way there, with the same people and things."
         if self.stale:
             return f"{self.label} before it changed: keep its identity, but follow the description."
         return f"{self.label} to copy exactly."

@@ -9,13 +9,13 @@ from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM, reve
 from worldstate.agent.writing.differences import Difference
 from worldstate.agent.writing.ending import write_ending
 from worldstate.agent.writing.faithfulness import MAX_WORDS, is_faithful
-from worldstate.agent.writing.transition import build_transition
+from worldstate.agent.writing.transition import build_transition, clauses_naming_nothing_hidden
 from worldstate.pipeline.loop import Backends, step
 from worldstate.pipeline.record import Record, Settings
 from worldstate.state.apply import apply_changes
 from worldstate.state.changes import Open
 from worldstate.state.corrections import correct
-from worldstate.state.state import State
+from worldstate.state.state import Entity, State
 
 SETUP = """add tin
 tin.location = on the left
@@ -150,3 +150,9 @@ def test_camera_directions_are_left_out_of_the_end_picture():
 )
 def test_an_ending_with_the_right_words_in_a_false_sentence_is_refused(ending, accepted):
     assert is_faithful(ending, Difference.between(read(HIDES)[0], read(HIDES, REVEALS)[0])) == accepted
+
+
+def test_a_hidden_things_noun_in_the_name_of_the_place_does_not_cost_the_editor_its_action():
+    state = State(entities=(Entity(id="toy", name="toy", visibility="hidden"),))
+    action = "Back in the toy shop. Ada waves, and pats the toy."
+    assert clauses_naming_nothing_hidden(state, action, place="toy shop") == "Back in the toy shop. Ada waves."

@@ -29,8 +29,8 @@ _SEPARATOR_BEFORE_THING = re.compile(
     rf"(?:,? and |, )(?=(?:the|an?|no|{_NUMBER}) |\w+(?:$| (?:on|in|inside|under|behind) ))"
 )
 """Matches a comma or 'and' only if a new thing follows: the second 'and' in 'a black and white cup and a fork'."""
-_PASSING_STATE = re.compile("^(?:(?:open|closed|empty) )+")
-"""Matches the first words of 'open empty box'."""
+_PASSING_WORDS = re.compile("^(?:(?:his|her|their|its|open|closed|empty) )+")
+"""Matches the first words of 'open empty box' or 'her father'."""
 _OWNED_NAME = re.compile(r"(?P<owner>.+)['\u2019]s .+")
 """Matches a name that begins with its owner's, such as "Mara's hair"."""
 _EXTRA_AMOUNT = rf"another(?: (?P<after_another>{_COUNT}))?|(?P<before_more>{_COUNT}) more"
@@ -68,8 +68,8 @@ def name_of(phrase: str) -> str:
 
 
 def lasting_name(name: str) -> str:
-    """Returns a name without a leading 'open', 'closed' or 'empty', since an 'open box' will not stay open."""
-    return _PASSING_STATE.sub("", name)
+    """Returns a name without a first word that holds only for now, as in 'open box' or 'her father'."""
+    return _PASSING_WORDS.sub("", name)
 
 
 def owner_of(name: str) -> str:

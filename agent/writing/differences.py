@@ -29,7 +29,7 @@ class Difference:
         for entity in after.entities:
             earlier = before.get(entity.id)
             if earlier is None or not earlier.visible:
-                if entity.visible:
+                if entity.visible and not _is_newly_named_pocket(before, after, entity):
                     appearing.append(entity)
             elif entity.visible:
                 if _visible_facts(before, earlier) != _visible_facts(after, entity):
@@ -63,6 +63,13 @@ def has_visible_namesake(state: State, entity: Entity) -> bool:
 
 def _visible_facts(state: State, entity: Entity) -> tuple[str, str, int, str]:
     return entity.name, describe_look(entity), entity.count, describe_place(state, entity)
+
+
+def _is_newly_named_pocket(before: State, after: State, entity: Entity) -> bool:
+    """A pocket that a shot first names was in the picture all along, on whoever wears it."""
+    placement = after.placement(entity.id)
+    is_worn = placement is not None and placement.predicate == "worn_by"
+    return is_worn and before.get(entity.id) is None and bool(after.concealed_by(entity.id))
 
 
 def _is_new_and_free(before: State, after: State, entity: Entity) -> bool:

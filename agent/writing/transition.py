@@ -5,6 +5,7 @@ import re
 from ...state.state import State
 from ...state.transition import ReferenceImage, Transition
 from ...state.words import as_sentence, join_with_and, noun_phrase
+from ..reading.clauses import split_sentences
 from .checklist import exposure_checks, exposure_question, must_see, never_see
 from .differences import Difference
 from .ending import plain_ending
@@ -15,11 +16,18 @@ _CLAUSE_END = re.compile(r"[,.;](?: and| then)?(?: |$)| (?:and|then|as|while) ")
 
 
 def build_transition(
-    before: State, after: State, action: str, camera_moves: bool = False, relights: bool = False, ends_on: str = ""
+    before: State,
+    after: State,
+    action: str,
+    camera_moves: bool = False,
+    relights: bool = False,
+    ends_on: str = "",
+    place: str = "",
 ) -> Transition:
     """Returns the transition between two states, with the prompts for the editor and renderer and the judge's checks.
 
-    `ends_on` is the reasoner's description of the end picture. Without one, plain sentences are used.
+    `ends_on` is the reasoner's description of the end picture. Without one, plain sentences are used. `place` is the
+    name of a story's place, if the shot has one.
     """
     difference = Difference.between(before, after)
     ending = ends_on or plain_ending(difference)
@@ -36,7 +44,7 @@ def build_transition(
         never_see=never_see(difference),
         references=_reference_images(difference),
         ends_on=ending,
-        edit_instruction=_edit_instruction(difference, action, editor_ending, camera_moves, relights),
+        edit_instruction=_edit_instruction(difference, action, editor_ending, camera_moves, relights, place),
         video_prompt=video_prompt,
         camera_moves=camera_moves,
         relights=relights,
@@ -62,8 +70,10 @@ def _reference_images(difference: Difference) -> tuple[ReferenceImage, ...]:
     return tuple(images)
 
 
-def _edit_instruction(difference: Difference, action: str, ending: str, camera_moves: bool, relights: bool) -> str:
-    action = _action_for_editor(difference.after, action, relights)
+def _edit_instruction(
+    difference: Difference, action: str, ending: str, camera_moves: bool, relights: bool, place: str
+) -> str:
+    action = _action_for_editor(difference.after, action, relights, place)
     if action:
         sentences = [f"Edit Picture 1 to show the moment right after this: {as_sentence(action)}"]
     else:
@@ -77,22 +87,31 @@ def _edit_instruction(difference: Difference, action: str, ending: str, camera_m
     return " ".join(sentences)
 
 
-def _action_for_editor(state: State, action: str, relights: bool) -> str:
+def _action_for_editor(state: State, action: str, relights: bool, place: str) -> str:
     """Returns the action, or '' if it names a hidden thing, since an editor paints whatever it reads of.
 
     If the light changes, the action's other clauses are kept, since only they say how.
     """
-    if names_hidden_entity(state, action) and not relights:
+    if _names_hidden(state, action, place) and not relights:
         return ""
-    return clauses_naming_nothing_hidden(state, action)
+    return clauses_naming_nothing_hidden(state, action, place)
 
 
-def clauses_naming_nothing_hidden(state: State, action: str) -> str:
+def clauses_naming_nothing_hidden(state: State, action: str, place: str = "") -> str:
     """Returns the action without those of its clauses that name a hidden entity."""
-    if not names_hidden_entity(state, action):
+    if not _names_hidden(state, action, place):
         return action
-    clauses = [clause for clause in _CLAUSE_END.split(action) if clause]
-    return ", ".join(clause for clause in clauses if not names_hidden_entity(state, clause))
+    sentences = []
+    for sentence in split_sentences(action):
+        clauses = [clause for clause in _CLAUSE_END.split(sentence) if clause]
+        sentences.append(", ".join(clause for clause in clauses if not _names_hidden(state, clause, place)))
+    return " ".join(as_sentence(sentence) for sentence in sentences if sentence)
+
+
+def _names_hidden(state: State, text: str, place: str) -> bool:
+    """The 'toy shop' that a shot is set in does not name the toy that is hidden there."""
+    without_place = re.sub(re.escape(place), "", text, flags=re.IGNORECASE)
+    return names_hidden_entity(state, without_place)
 
 
 def _what_to_keep(camera_moves: bool, relights: bool) -> str:

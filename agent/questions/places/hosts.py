@@ -138,8 +138,8 @@ def _move_to_host(context: PlaceContext, names: str, preposition: str, host: Ent
     visible = not conceals or stays_in_view or host.id in context.opened_ids or host.transparent
     mentions = context.required_mentions(names, may_add=not visible)
     movable = context.movable(mentions)
-    if not visible and is_mentioned(host, context.shot):
-        # What comes out of an opened place stays in view, unless the shot goes on to hide it in another.
+    if host.type == "person" or (not visible and is_mentioned(host, context.shot)):
+        # What comes out of an opened place stands free, unless someone holds it or the shot hides it in another.
         movable += [
             mention for mention in mentions if mention not in movable and mention.entity.id in context.taken_ids
         ]
