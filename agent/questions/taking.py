@@ -3,14 +3,16 @@
 from collections.abc import Collection, Sequence
 
 from ...state.changes import Consume
+from ...state.concealment import is_same_or_within
 from ...state.state import CONCEALING, State, visible_entities
-from ...state.words import preposition
+from ...state.words import as_sentence, preposition
 from ..reading.answer_forms import entity_list_form, sentences_form
-from ..reading.clauses import has_personal_pronoun
+from ..reading.clauses import has_personal_pronoun, split_actions
 from ..reading.labels import Labels
 from ..reading.moves import move_entity, outermost
 from ..reading.phrases import count_in, has_all_words, is_mentioned
 from ..reading.session import Readers, ReadingSession, ignore
+from .places.context import Transfer
 
 _TAKEN_OUT = "(.+) (?:is|are) taken out.*"
 """Matches 'Five sweets are taken out', and captures the things."""
@@ -55,6 +57,29 @@ def take_out_placed(
     candidates = [state.entity(entity_id) for entity_id in brought_out_ids if entity_id in within_reach]
     candidate_ids = [entity.id for entity in candidates if not is_mentioned(entity, shot)]
     return _ask_if_taken_out(session, shot, candidate_ids)
+
+
+def finish_transfers(session: ReadingSession, shot: str, transfers: Sequence[Transfer]) -> None:
+    """Moves hidden things from one hiding place to another, if the clause about the first says that they come out.
+
+    Asked of the whole shot, a small model sees that the thing ends up hidden, and says that it stays.
+    """
+    for transfer in transfers:
+        state = session.state
+        entity = state.entity(transfer.entity_id)
+        placement = state.placement(entity.id)
+        if entity.visibility != "hidden" or placement is None or is_same_or_within(state, transfer.host_id, entity.id):
+            continue
+        old_host = state.entity(placement.object)
+        new_host = state.entity(transfer.host_id)
+        for clause in split_actions(shot):
+            is_about_leaving = is_mentioned(old_host, clause) and not is_mentioned(new_host, clause)
+            if not is_about_leaving or not is_mentioned(entity, clause):
+                continue
+            for taken_id in _ask_if_taken_out(session, as_sentence(clause), [entity.id]):
+                taken = session.state.entity(taken_id)
+                move_entity(session, taken, relation=transfer.relation, host_id=new_host.id, visible=transfer.visible)
+            break
 
 
 def singled_out_ids(state: State, shot: str) -> list[str]:

@@ -13,6 +13,8 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+")
 """Matches the space between two sentences, as in 'He waves. She nods.'"""
 _CLAUSE_BREAK = re.compile(r"[,;] ")
 """Matches the comma or semicolon between two clauses, as in 'He waves, and she nods.'"""
+_ACTION_END = re.compile(r"[,.;](?: and| then)?(?: |$)| (?:and|then|as|while) ")
+"""Matches a mark or a conjunction that ends an action, such as ' and ' in 'She shuts the box and dims the lamp'."""
 _PERSONAL_PRONOUN = re.compile(r"\b(?:he|she|they|him|her|them)\b", re.IGNORECASE)
 """Matches a pronoun that may stand for a person, such as 'she'."""
 
@@ -25,6 +27,11 @@ def split_sentences(text: str) -> list[str]:
 def split_clauses(text: str) -> list[str]:
     """Returns the parts of a sentence between its commas and semicolons."""
     return _CLAUSE_BREAK.split(text)
+
+
+def split_actions(text: str) -> list[str]:
+    """Returns the parts of a text between its punctuation marks and its conjunctions."""
+    return [part for part in _ACTION_END.split(text) if part]
 
 
 def passage_about(text: str, nouns: Collection[str]) -> str:

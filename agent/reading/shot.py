@@ -19,7 +19,7 @@ from ..questions.places.question import note_unknown_hiding_places, place_things
 from ..questions.recalling import recall_missed_things
 from ..questions.returning import bring_back_absent, show_latecomers
 from ..questions.sides import assign_sides, find_pair
-from ..questions.taking import singled_out_ids, take_out_named, take_out_placed
+from ..questions.taking import finish_transfers, singled_out_ids, take_out_named, take_out_placed
 from ..questions.things import find_things
 from ..questions.vacancies import clear_refilled_places, show_vacated_places
 from .phrases import is_mentioned
@@ -159,5 +159,6 @@ def _move_things(
     if not opened_ids:
         taken_ids += take_out_placed(session, shot, named_ids, places.brought_out_ids)
         fill_containers(session, shot, named_ids)
+    finish_transfers(session, shot, places.transfers)
     assign_sides(session, shot, pair)
     return places, taken_ids

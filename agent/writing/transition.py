@@ -5,14 +5,11 @@ import re
 from ...state.state import State
 from ...state.transition import ReferenceImage, Transition
 from ...state.words import as_sentence, join_with_and, noun_phrase
-from ..reading.clauses import split_sentences
+from ..reading.clauses import split_actions, split_sentences
 from .checklist import exposure_checks, exposure_question, must_see, never_see
 from .differences import Difference
 from .ending import plain_ending
 from .faithfulness import names_hidden_entity
-
-_CLAUSE_END = re.compile(r"[,.;](?: and| then)?(?: |$)| (?:and|then|as|while) ")
-"""Matches a mark or a conjunction that ends a clause, such as ' and ' in 'She shuts the box and dims the lamp'."""
 
 
 def build_transition(
@@ -103,7 +100,7 @@ def clauses_naming_nothing_hidden(state: State, action: str, place: str = "") ->
         return action
     sentences = []
     for sentence in split_sentences(action):
-        clauses = [clause for clause in _CLAUSE_END.split(sentence) if clause]
+        clauses = split_actions(sentence)
         sentences.append(", ".join(clause for clause in clauses if not _names_hidden(state, clause, place)))
     return " ".join(as_sentence(sentence) for sentence in sentences if sentence)
 

@@ -271,3 +271,21 @@ def test_the_rest_of_a_group_may_follow_in_a_later_shot():
         ("She sweeps the other coins into the tin.", names(things="coins, tin", filling="The tin holds the coins.")),
     )
     assert [entity.count for entity in state.concealed_by("tin")] == [6]
+
+
+def test_a_thing_that_goes_from_one_hiding_place_to_another_is_asked_about_by_its_own_clause():
+    def taking(question):
+        return "The apple stays there." if "satchel" in question else "The apple is taken out."
+
+    answers = names("Ana", "apple, drawer, satchel", taking=taking, places="The apple ends up inside the satchel.")
+    moved, _ = read(HIDES, ("She takes the apple from the drawer and drops it in a satchel.", answers))
+    assert "apple: apple (object); inside satchel; hidden" in state_lines(moved)
+    packed, _ = read(HIDES, ("She puts the drawer with the apple in a satchel.", answers))
+    assert "apple: apple (object); inside drawer; hidden" in state_lines(packed)
+
+
+def test_what_is_taken_out_of_an_opened_place_can_be_held():
+    answers = names("Ana", "apple, drawer", reveal="opened", taking="The apple is taken out.")
+    answers["places"] = "The apple ends up with Ana."
+    state, _ = read(HIDES, ("She opens the drawer and takes out the apple.", answers))
+    assert "apple: apple (object); held_by ana; visible" in state_lines(state)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ....errors import InputError
-from ....state.state import State
+from ....state.state import Placement, State
 from ...reading.labels import Mention
 from ...reading.phrases import has_all_words, owner_of, split_count
 from ...reading.session import ReadingSession
@@ -19,6 +19,15 @@ class Departure(NamedTuple):
     number: int | None
 
 
+class Transfer(NamedTuple):
+    """A hidden thing that is said to end up with another host, though it was also said to stay where it was."""
+
+    entity_id: str
+    relation: Placement
+    host_id: str
+    visible: bool
+
+
 @dataclass
 class PlaceReport:
     """The parts of an answer about places that have not been applied, because later questions must confirm them."""
@@ -26,6 +35,7 @@ class PlaceReport:
     in_view_ids: list[str] = field(default_factory=list)
     """The entities that are said to end up in view."""
     departures: list[Departure] = field(default_factory=list)
+    transfers: list[Transfer] = field(default_factory=list)
     brought_out_ids: list[str] = field(default_factory=list)
     """The hidden things that are said to end up on something that the shot names."""
     unknown_places: dict[str, str] = field(default_factory=dict)

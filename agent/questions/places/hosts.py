@@ -9,9 +9,10 @@ from ....state.inflection import head_noun, plural_name
 from ....state.state import CONCEALING, Entity, Placement, name_words
 from ...reading.moves import mark_as_container, move_entity, outermost
 from ...reading.phrases import count_added, is_mentioned, name_of, owner_of, side_of
+from ...reading.queries import has_person_as_host
 from ..rooms import is_room
 from ..things import add_thing
-from .context import PlaceContext
+from .context import PlaceContext, Transfer
 
 PREPOSITIONS: dict[str, Placement] = {
     "on the back of": "on_back_of",
@@ -47,7 +48,8 @@ def read_placement(context: PlaceContext, names: str, preposition: str, place: s
         hosts = _find_part_of_owner(context, place, conceals)
     is_missed_host = not hosts and conceals and _is_missed_host(context, names, place)
     has_never_held_anything = len(hosts) == 1 and hosts[0].type == "object"
-    may_be_room = relation == "inside" and (is_missed_host or has_never_held_anything)
+    is_on_someone = any(has_person_as_host(context.state, host.id) for host in hosts)
+    may_be_room = relation == "inside" and not is_on_someone and (is_missed_host or has_never_held_anything)
     if may_be_room and _are_taken_to_a_room(context, names, place):
         _report_unknown_place(context, names, "in", place)
         return
@@ -143,6 +145,10 @@ def _move_to_host(context: PlaceContext, names: str, preposition: str, host: Ent
         movable += [
             mention for mention in mentions if mention not in movable and mention.entity.id in context.taken_ids
         ]
+    for entity, _ in mentions:
+        is_stuck = not entity.visible and all(entity != mention.entity for mention in movable)
+        if is_stuck and is_mentioned(host, context.shot) and host.id not in context.state.hosts(entity.id):
+            context.report.transfers.append(Transfer(entity.id, relation, host.id, visible))
     for entity, count in outermost(context.state, movable):
         if entity.type == "person" and preposition.lower() == "in":
             continue  # Someone who is 'in' a chair or a car is still in view.
