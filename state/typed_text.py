@@ -79,11 +79,14 @@ def plain_lines(text: str, comments: bool = False) -> list[TypedLine]:
 
 def plain_characters(line: str) -> str:
     """Returns a line with straight quotes, punctuation of normal width, single spaces and no invisible characters."""
-    line = _INVISIBLE.sub("", remove_terminal_escapes(line))
-    line = _STRAY_JOINER.sub("", line)
-    line = uncurl_quotes(fix_character_width(line))
-    line = unicodedata.normalize("NFC", line)
-    return " ".join(line.split())
+    line = remove_terminal_escapes(line)
+    return single_spaced(uncurl_quotes(fix_character_width(line)))
+
+
+def single_spaced(text: str) -> str:
+    """Returns a text on one line, without the invisible characters that pasting brings along."""
+    visible = _STRAY_JOINER.sub("", _INVISIBLE.sub("", text))
+    return unicodedata.normalize("NFC", " ".join(visible.split()))
 
 
 def _without_decoration(line: str) -> tuple[str, bool]:

@@ -1,6 +1,5 @@
 """The parts that every format is split into, and the remarks that are made while they are read."""
 
-import unicodedata
 from dataclasses import dataclass, field
 
 from ...agent.parse import MAX_PROMPT_LENGTH
@@ -106,9 +105,3 @@ def excerpt(text: str) -> str:
     if len(text) > _EXCERPT_LENGTH:
         text = text[:_EXCERPT_LENGTH].rstrip() + "..."
     return f'"{text}"'
-
-
-def single_spaced(text: str) -> str:
-    """Returns a text on one line, without the invisible characters that pasting brings along."""
-    visible = text.translate(dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u00ad\u200e\u200f")))
-    return unicodedata.normalize("NFC", " ".join(visible.split()))

@@ -4,13 +4,14 @@ import re
 from itertools import pairwise
 from typing import Any
 
+from ....state.typed_text import single_spaced
 from ..notation.dialogue import spoken_line
 from ..notation.headings import split_heading
 from ..notation.labels import label_role, split_label, split_number
 from ..notation.marks import take_marks
 from ..notation.names import is_character, is_name
 from ..notation.words import BRACKET, ends_sentence, is_framing
-from ..parts import Field, Line, Part, Remarks, Speech, single_spaced
+from ..parts import Field, Line, Part, Remarks, Speech
 from .plain import DIVIDER, MIN_WRAPPED_LINE, split_marker
 
 _HIDDEN = re.compile(r"/\*.*?(?P<comment_end>\*/|\Z)|\[\[.*?(?P<note_end>\]\]|\Z)", re.DOTALL)

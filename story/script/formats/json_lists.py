@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
+from ....state.typed_text import single_spaced
 from ..notation.dialogue import read_dialogue
 from ..notation.labels import column_role
-from ..parts import MAX_PART_LENGTH, Field, Line, Part, Remarks, Row, excerpt, single_spaced
+from ..parts import MAX_PART_LENGTH, Field, Line, Part, Remarks, Row, excerpt
 from ..shots import SpokenLine
 from .tables import column_roles
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from ....state.typed_text import single_spaced
 from ..notation.words import any_of
-from ..parts import Line, Part, Remarks, single_spaced
+from ..parts import Line, Part, Remarks
 from .plain import indent_of, split_marker
 from .tables import read_table
 

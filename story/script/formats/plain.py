@@ -2,8 +2,9 @@
 
 import re
 
+from ....state.typed_text import single_spaced
 from ..notation.words import ends_sentence
-from ..parts import Line, Part, Remarks, single_spaced
+from ..parts import Line, Part, Remarks
 
 _LIST_MARKER = re.compile(
     r"(?:[(\[#]?(?P<number>\d{1,4}(?:\.\d{1,2}(?=[.):]? [A-Z]))?[A-Za-z]??)"

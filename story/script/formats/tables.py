@@ -5,9 +5,10 @@ import io
 import re
 from itertools import islice
 
+from ....state.typed_text import single_spaced
 from ..notation.labels import column_role, split_label
 from ..notation.words import is_blank, is_word
-from ..parts import Field, Line, Part, Remarks, Row, single_spaced
+from ..parts import Field, Line, Part, Remarks, Row
 
 _DELIMITERS = "\t,;|"
 _MAX_ROWS_ABOVE_HEADER = 20
