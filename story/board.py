@@ -81,6 +81,8 @@ class Panel(Value):
     """Whether its end frame is painted again when it is filmed, since the frame that it starts on is not known yet."""
     pinned: bool = False
     """Whether the user approved or supplied any of its keyframes."""
+    originals: FrozenMap[FrameHash] = Field(default_factory=dict)
+    """For each pinned keyframe that was fitted to the storyboard's size, the picture that it was made from."""
     first_references: FrozenMap[FrameHash] = Field(default_factory=dict)
     """The pictures that the editor was given for the first frame, by entity."""
     end_references: FrozenMap[FrameHash] = Field(default_factory=dict)
@@ -113,6 +115,7 @@ class Panel(Value):
     def held_frames(self) -> Iterator[str]:
         """Yields the hash of every frame that must be saved with it."""
         yield from self.keyframes
+        yield from self.originals.values()
         yield from self.first_references.values()
         yield from self.end_references.values()
 
@@ -132,7 +135,7 @@ class Storyboard(Document):
     shots: tuple[Panel, ...] = ()
     notes: tuple[str, ...] = ()
     removed_shots: tuple[Panel, ...] = ()
-    """Filmed shots that the script no longer has. One that is put back gets its takes again."""
+    """Filmed or approved shots that the script no longer has. One that is put back gets its takes and keyframes."""
 
     @property
     def is_filmed(self) -> bool:

@@ -120,6 +120,8 @@ def _plan(
     panels = []
     for index, (panel, order) in enumerate(zip(board.shots, orders, strict=True)):
         panel = panel.but(identity=shot_identity(script.shots[index]))
+        if order.choice is None:
+            panel = panel.but(originals=order.pins.originals_of(panel.keyframes))
         panels.append(_with_takes(panel, saved.panels.get(index), order))
     notes = [*script.doubts, *pin_notes, *board.notes]
     for reader in readers:

@@ -240,7 +240,7 @@ def test_the_folder_keeps_directions_only_when_saved_and_warns_of_a_removed_shot
     edited = DirectionsFile(maker.folder, read_script("A dog runs."))
     assert [(direction.approved, direction.seed) for direction in edited.directions()] == [(True, 105)]
     (warning,) = edited.warnings()
-    assert warning.endswith("directions.txt: 1: approve")
+    assert warning.startswith('The shot "A cat sits." is no longer in the script') and "directions.txt" in warning
 
 
 def test_the_folder_keeps_its_cast_until_a_name_is_replaced_or_dropped(cache, tmp_path):

@@ -9,6 +9,7 @@ from typer.main import get_command
 
 from support.pictures import room
 from support.scripted import ScriptedVLM
+from support.stories import StoryMaker
 from worldstate.cli import app
 from worldstate.errors import InputError
 from worldstate.media.images import write_png
@@ -185,3 +186,30 @@ def test_an_unknown_direction_gets_the_help(line):
 def test_a_bad_value_is_refused(setting):
     with pytest.raises(InputError, match="line 1"):
         read_directions(f"1: {setting}", 2)
+
+
+@pytest.mark.parametrize("between", ["ac", "acn", "n"])
+def test_a_restored_shot_gets_its_directions_back(tmp_path, between):
+    def seeds(letters):
+        directions_file = DirectionsFile(tmp_path, script_of(letters))
+        directions_file.save()
+        return [direction.seed for direction in directions_file.directions()]
+
+    (tmp_path / "directions.txt").write_text("1: seed = 5\n2: seed = 7")
+    seeds("abc")
+    assert 7 not in seeds(between)
+    assert seeds("cab") == seeds("cab") == [None, 5, 7]
+
+
+def test_approved_keyframes_outlast_a_removal_and_a_smaller_size(tmp_path):
+    maker = StoryMaker(tmp_path)
+
+    def keyframes(script, directions, width, height):
+        shape = {"width": width, "height": height, "length": 9}
+        return maker.make(script, directions, render=False, shape=shape).board.shots[0].keyframes
+
+    both = "A cat sits.\nCUT: A dog runs."
+    approved = keyframes(both, "", 160, 96)
+    assert keyframes(both, "1: approve", 96, 64) != approved
+    keyframes("A dog runs.", "", 96, 64)
+    assert keyframes(both, "1: approve\n1: seed = 3", 160, 96) == approved

@@ -37,6 +37,14 @@ class Pins:
     as_filmed: Callable[[State, State], State] | None = None
     """If the user accepts what was filmed: takes the states before and after the shot, and corrects the second."""
 
+    def originals_of(self, keyframes: Sequence[str]) -> dict[str, str]:
+        """Returns the pinned picture behind each of the shot's keyframes that is a cropped or resized copy of one."""
+        first, *later = keyframes
+        pairs = [(first, self.first), *zip(later[:-1], self.between, strict=False)]
+        if later:
+            pairs.append((later[-1], self.end))
+        return {frame: pinned for frame, pinned in pairs if pinned and pinned != frame}
+
 
 def is_outgrown_draft(board: Storyboard | None, editor: Editor | None) -> bool:
     """Returns whether the board's keyframes are only stand-ins, and this editor can paint finished ones."""
@@ -81,7 +89,7 @@ def find_pins(
 
 def _pins_of(panel: Panel) -> Pins:
     """Only a cut has a first frame of its own. Any other shot starts where the one before it ends."""
-    first, *later = panel.keyframes
+    first, *later = (panel.originals.get(frame, frame) for frame in panel.keyframes)
     return Pins(
         first=first if panel.cut else None,
         between=tuple(later[:-1]),

@@ -37,7 +37,7 @@ class SavedShots:
     panels: Mapping[int, Panel] = field(default_factory=dict)
     """By the index that their shots now have."""
     removed: tuple[Panel, ...] = ()
-    """The panels that have takes, and no shot in the script."""
+    """The panels that have takes or pinned keyframes, and no shot in the script."""
 
 
 def saved_shots(folder: Path, script: Script) -> SavedShots:
@@ -53,5 +53,5 @@ def saved_shots(folder: Path, script: Script) -> SavedShots:
     )
     all_panels = (*board.shots, *board.removed_shots)
     panels = {new_index: all_panels[old_index] for old_index, new_index in matches.items()}
-    removed = tuple(panel for index, panel in enumerate(all_panels) if index not in matches and panel.takes)
-    return SavedShots(board, panels, removed)
+    unmatched = [panel for index, panel in enumerate(all_panels) if index not in matches]
+    return SavedShots(board, panels, tuple(panel for panel in unmatched if panel.takes or panel.pinned))

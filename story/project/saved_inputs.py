@@ -10,13 +10,15 @@ from ...media.files import read_text, write_text
 from ...media.images import Picture, read_image, write_png
 from ...media.store import Store
 from ...media.video import sample_frames
-from ...state.typed_text import TypedLine
+from ...state.typed_text import TypedLine, single_spaced
 from ..board import Cast
 from ..directions import MAX_BYTES, Direction, direction_lines, read_directions, redo_direction, split_direction
 from ..script import Script
+from ..script.parts import excerpt
 from .boards import saved_shots
 from .following import AppliedDirections, FollowedLine, applied_directions, follow_lines
-from .renumbering import shot_identities
+from .renumbering import match_shots, shot_identities
+from .set_aside import brought_back, has_directions_set_aside, set_aside
 
 DIRECTIONS_FILE = "directions.txt"
 
@@ -73,15 +75,21 @@ class DirectionsFile:
             # Earlier releases numbered the file by the saved storyboard.
             panels = self._saved.board.shots if self._saved.board else ()
             earlier = _applied_as_numbered(self._saved_text, [panel.identity for panel in panels])
+        # A restored shot must not pass for a rewording of the one that it replaces.
+        removed = [identity for identity in self._shots if has_directions_set_aside(self._saved_text, identity)]
+        earlier = earlier.but(removed_shots=(*earlier.removed_shots, *removed))
         lines = follow_lines(self._saved_text, earlier, self._shots, follow_all=True)
-        self._orphans = [line for line in lines if line.removed_shots]
-        self._text = _renumbered(self._saved_text, lines, len(self._shots))
+        self._removed_shots = dict.fromkeys(identity for line in lines for identity in line.removed_shots)
+        renumbered = _renumbered(self._saved_text, lines, len(self._shots))
+        added_shots = _added_shots(earlier.shots, removed, self._shots)
+        self._text = "\n".join(brought_back(line, added_shots) for line in renumbered.splitlines())
 
     def warnings(self) -> list[str]:
-        """Returns a message for each direction that has become a comment because its shot was removed."""
+        """Returns a message for each removed shot whose directions have become comments."""
         return [
-            f"A shot is no longer in the script, so its direction is now a comment in {self._path}: {line.text}"
-            for line in self._orphans
+            f"The shot {excerpt(single_spaced(identity))} is no longer in the script, so its directions are now "
+            f"comments in {self._path}. They hold again if you put it back word for word."
+            for identity in self._removed_shots
         ]
 
     def add(self, requests: DirectionRequests, default_seed: int, cache: Store) -> None:
@@ -159,6 +167,12 @@ def _applied_as_numbered(text: str, shots: Sequence[str]) -> AppliedDirections:
     return applied_directions(follow_lines(text, AppliedDirections(), shots, follow_all=False), shots)
 
 
+def _added_shots(earlier: Sequence[str], removed: Sequence[str], shots: Sequence[str]) -> dict[str, int]:
+    """Returns the number of each shot that the earlier script did not have, by its identity."""
+    kept = {index for old_index, index in match_shots(earlier, shots, removed).items() if old_index < len(earlier)}
+    return {identity: index + 1 for index, identity in enumerate(shots) if index not in kept}
+
+
 def _renumbered(text: str, followed: Sequence[FollowedLine], shot_count: int) -> str:
     """Returns the text with a line for each shot of a direction that moved. That of a removed shot is commented out."""
     by_line_number = {line.line_number: line for line in followed}
@@ -170,8 +184,7 @@ def _renumbered(text: str, followed: Sequence[FollowedLine], shot_count: int) ->
             lines.append(typed)
             continue
         lines += [f"{number}: {line.instruction}" for number in line.shots]
-        if line.removed_shots:
-            lines.append(f"# {line.text}")
+        lines += [set_aside(identity, line.instruction) for identity in line.removed_shots]
     return "\n".join(lines)
 
 
