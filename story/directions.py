@@ -15,6 +15,7 @@ from ..pipeline.record import MAX_ATTEMPTS, MAX_SEED
 from ..state.corrections import correct
 from ..state.state import Entity, State
 from ..state.typed_text import TypedLine, plain_lines
+from .script.notation.shot_sizes import spelt_out_in_action
 from .script.shots import MAX_SHOT_SECONDS
 
 MAX_BYTES = 1 << 20
@@ -196,7 +197,7 @@ def _apply_setting(direction: Direction, name: str, value: str) -> None:
         case "seed":
             direction.seed = _whole_number(value, range(MAX_SEED + 1), "A seed is a whole number from 0 up.")
         case "prompt":
-            direction.prompt = check_action(value)
+            direction.prompt = check_action(spelt_out_in_action(value))
         case "length":
             direction.seconds = _seconds(value)
         case "first":

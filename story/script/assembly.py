@@ -9,6 +9,7 @@ from .draft import Draft
 from .entry_reader import EntryReader
 from .notation.dialogue import take_quotations
 from .notation.names import NameSpelling, take_introductions
+from .notation.shot_sizes import spelt_out_in_action, spelt_out_in_camera
 from .notation.words import join_sentences
 from .outline import Outline
 from .parts import MAX_PART_LENGTH, Field, Line, Part, Remarks, Row
@@ -75,20 +76,21 @@ def _finish(draft: Draft, spelling: NameSpelling, remarks: Remarks) -> ScriptSho
     if len(draft.action[0]) > MAX_PROMPT_LENGTH:
         raise remarks.error(draft.line, f"a shot may have {MAX_PROMPT_LENGTH:,} characters. Shorten it.")
     prompt, quotations = take_quotations(spelling.in_prose(draft.action[0]))
+    camera = join_sentences([spelt_out_in_camera(direction) for direction in draft.camera])
     entrance: Entrance = ""
     if "fade_in" in draft.before:
         entrance = "fade"
     elif "dissolve" in draft.before:
         entrance = "dissolve"
     return ScriptShot(
-        prompt=prompt,
+        prompt=spelt_out_in_action(prompt),
         cut=not CUTS.isdisjoint(draft.before),
-        opening=spelling.in_prose(draft.opening),
+        opening=spelt_out_in_action(spelling.in_prose(draft.opening)),
         place=spelling.in_place(draft.setting.place),
         time_of_day=draft.setting.time_of_day,
-        camera=spelling.in_prose(join_sentences(draft.camera)),
+        camera=spelling.in_prose(camera),
         dialogue=(*(SpokenLine(text=quotation.text) for quotation in quotations), *draft.dialogue),
-        quotations=tuple(quotations),
+        quotations=tuple(quotation.but(remainder=spelt_out_in_action(quotation.remainder)) for quotation in quotations),
         sound=join_sentences(draft.sound),
         end_frame="no_end_frame" not in draft.before,
         entrance=entrance,

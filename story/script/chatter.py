@@ -31,7 +31,19 @@ def without_chatter(entries: list[Entry], remarks: Remarks) -> list[Entry]:
                 if listing >= Listing.NUMBER and listed:
                     sentence = "has no number, and is read as its own shot. To join it to the one above, indent it."
                     remarks.doubt(entry.source.line, entry.text, sentence)
+    _doubt_second_list(kept, remarks)
     return kept
+
+
+def _doubt_second_list(entries: list[Entry], remarks: Remarks) -> None:
+    """A last list that has a heading and starts from 1 again, where the first had no heading, may be advice."""
+    first, *later = _sections(entries)
+    if not later or not any(entry.listing == Listing.NUMBER for entry in first):
+        return
+    heading, *items = later[-1]
+    if heading.kind == "heading" and items and items[0].number == "1":
+        sentence = 'heads a second list, which is filmed too. If it is not a list of shots, call it "Notes".'
+        remarks.doubt(heading.source.line, heading.text, sentence)
 
 
 def _listing_of(shots: list[Entry]) -> Listing:

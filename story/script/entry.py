@@ -8,7 +8,7 @@ from typing import Literal
 from .notation.labels import split_label, split_number
 from .notation.lengths import take_lengths
 from .notation.marks import take_marks
-from .notation.words import SEPARATORS, ends_sentence, is_framing
+from .notation.words import SEPARATORS, ends_sentence, is_framing, is_word
 from .parts import Field, Line, Part, Row
 from .shots import SpokenLine
 
@@ -39,6 +39,7 @@ class Entry:
     dialogue: list[SpokenLine] = field(default_factory=list)
     is_block: bool = False
     """Whether its first line is a heading, which the lines below belong to."""
+    is_row: bool = False
 
     def has(self, role: str) -> bool:
         """Returns whether it has a field with this role."""
@@ -80,3 +81,12 @@ def is_labelled(part: Part) -> bool:
 def has_action(shot: Entry) -> bool:
     """Returns whether a shot has said what happens yet."""
     return shot.has("action") or ends_sentence(shot.text) or (bool(shot.text) and not shot.is_block)
+
+
+def is_own_shot(labelled: Field, line: Line, above: Entry) -> bool:
+    """Returns whether a line such as 'Sign: the word OPEN lights up.' is a shot among others that have no labels."""
+    if above.listing or above.fields or above.number or line.marker or line.bold or line.indent > above.source.indent:
+        return False
+    first_word = labelled.text.partition(" ")[0]
+    is_prose = first_word.islower() and is_word(first_word, "article") and labelled.text.endswith(".")
+    return is_prose and labelled.role in ("look", "caption") and line.text.startswith(labelled.label)

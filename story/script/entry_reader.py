@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .draft import Draft
 from .entry import Entry
-from .notation.dialogue import read_dialogue, take_labelled_speech, take_quotations
+from .notation.dialogue import read_dialogue, take_cued_speech, take_labelled_speech, take_quotations
 from .notation.headings import Setting, is_time_of_day, read_setting, split_heading
 from .notation.labels import label_role, split_inline, split_label, split_number
 from .notation.lengths import could_be_age, take_lengths
@@ -74,7 +74,7 @@ class EntryReader:
                 self.draft.camera.append(words)
             elif is_time_of_day(words):
                 self.draft.add_setting(Setting(time_of_day=words.lower()))
-            elif words:
+            elif not is_blank(words):
                 self._remarks.leave_out(self.draft.line, words, "a shot's title")
 
     def _take_notation(self, line: int | None, text: str) -> str:
@@ -98,10 +98,18 @@ class EntryReader:
             else:
                 self.draft.before += marked.before
             self.draft.after += marked.after
-            heading, text = split_heading(marked.text)
+            heading, text = split_heading(self._take_size_before_heading(marked.text))
             if heading:
                 self.draft.add_setting(read_setting(heading))
         return text
+
+    def _take_size_before_heading(self, text: str) -> str:
+        """Takes the 'WS' off 'WS - EXT. PARK - DAY', so that the heading comes first."""
+        size, *rest = _TITLE_BREAK.split(text, maxsplit=1)
+        if not rest or not is_framing(size) or not split_heading(rest[0])[0]:
+            return text
+        self.draft.camera.append(size)
+        return rest[0]
 
     def _add_with_inline_labels(self, whole: Field) -> None:
         if whole.role in ("action", "camera", "sound", "dialogue") and not is_blank(whole.text):
@@ -206,8 +214,9 @@ class EntryReader:
 
     def _add_sound(self, text: str) -> None:
         text, lines = take_labelled_speech(text, self._script_text)
+        text, cued_lines = take_cued_speech(text)
         rest, quotations = take_quotations(text)
-        self.draft.dialogue += lines + [SpokenLine(text=quotation.text) for quotation in quotations]
+        self.draft.dialogue += lines + cued_lines + [SpokenLine(text=quotation.text) for quotation in quotations]
         if rest.strip(SEPARATORS):
             self.draft.sound.append(rest.strip(SEPARATORS))
 

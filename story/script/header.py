@@ -2,6 +2,8 @@
 
 import re
 
+import regex
+
 from .notation.labels import split_label
 from .notation.lengths import Length, read_length
 from .notation.marks import take_marks
@@ -9,6 +11,9 @@ from .notation.names import natural_name, read_member, split_members
 from .notation.words import SEPARATORS
 from .parts import Field, Line, Remarks
 from .shots import CastMember
+
+_EMOJI = r"(?:\p{Emoji_Presentation}|\p{Extended_Pictographic}\ufe0f|[\u200d ])"
+_EMOJI_AT_ENDS = regex.compile(rf"^{_EMOJI}+|(?<!{_EMOJI}){_EMOJI}+$")
 
 
 class Header:
@@ -23,6 +28,11 @@ class Header:
         self._role = ""
         self._opener = Line(None, "")
         self._first: Line | None = None
+
+    @property
+    def is_in_note(self) -> bool:
+        """Whether a section of notes is open."""
+        return self._role == "note"
 
     def wants(self, labelled: Field, has_started: bool) -> bool:
         """Returns whether a field outside any shot is about the whole film."""
@@ -125,7 +135,8 @@ class Header:
     def _set_title(self, labelled: Field) -> None:
         if self.title:
             self._remarks.leave_out(None, self.title, "an earlier title")
-        self.title = re.sub(r'^["\u201c](.*)["\u201d]$', r"\1", labelled.text)
+        title = _EMOJI_AT_ENDS.sub("", labelled.text) or labelled.text
+        self.title = re.sub(r'^["\u201c\u300a](.*)["\u201d\u300b]$', r"\1", title)
 
     def _add_style(self, text: str) -> None:
         if self.style:

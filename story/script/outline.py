@@ -1,6 +1,6 @@
 """Groups a script's parts into its header, its cast, its scene headings and the entry for each shot."""
 
-from .entry import Entry, Listing, has_action, is_heading, is_labelled, is_shot_title, listing_of
+from .entry import Entry, Listing, has_action, is_heading, is_labelled, is_own_shot, is_shot_title, listing_of
 from .formats.plain import DIVIDER
 from .header import Header
 from .notation.dialogue import take_labelled_speech
@@ -26,6 +26,7 @@ class Outline:
         self._shot: Entry | None = None
         self._open_label: Field | None = None
         self._value_indent = 0
+        self._shot_columns: list[str] = []
         self._last_label = max((index for index, part in enumerate(parts) if is_labelled(part)), default=-1)
         for index, part in enumerate(parts):
             self._is_past_labels = index > self._last_label
@@ -36,9 +37,7 @@ class Outline:
         if isinstance(part, Field):
             self.header.add(part)
         elif isinstance(part, Row):
-            source = Line(part.line, " | ".join(cell.text for cell in part.fields if cell.text))
-            self._begin(Entry("shot", source, "", Listing.LABEL, "", list(part.fields), list(part.dialogue)))
-            self._shot = None
+            self._add_row(part)
         elif isinstance(part, Speech):
             if self._shot and self._shot.is_block:
                 self._shot.dialogue.append(part.spoken)
@@ -46,6 +45,17 @@ class Outline:
                 self._begin(Entry("shot", Line(part.line, part.spoken.text), dialogue=[part.spoken]))
         elif not self._add_structure(part) and not self.header.takes(part):
             self._add_line(part)
+
+    def _add_row(self, row: Row) -> None:
+        """Adds a shot, unless the row is in another kind of table, under a note that follows the shots."""
+        source = Line(row.line, " | ".join(cell.text for cell in row.fields if cell.text))
+        columns = [cell.label for cell in row.fields]
+        if self.header.is_in_note and self._shot_columns not in ([], columns):
+            self._remarks.leave_out(row.line, source.text, "a note")
+            return
+        self._shot_columns = columns
+        self._begin(Entry("shot", source, "", Listing.LABEL, "", list(row.fields), list(row.dialogue), is_row=True))
+        self._shot = None
 
     def _begin(self, entry: Entry) -> None:
         self.entries.append(entry)
@@ -87,6 +97,9 @@ class Outline:
         is_speech = not take_labelled_speech(line.text, self._script_text)[0]
         if marked.before and not marked.text and not self._is_inside_shot(line):
             self._begin(Entry("marks", line, line.text))
+        elif labelled and self.entries and is_own_shot(labelled, line, self.entries[-1]):
+            self._begin(Entry("shot", line, f"{labelled.label} - {labelled.text}"))
+            self._remarks.doubt(line.line, line.text, "is filmed as a shot. If it is only a detail of one, indent it.")
         elif labelled and labelled.role and not marked.before:
             self._add_field(line, labelled)
         elif (is_heading(line) or self._is_plain_heading(line)) and not marked.before and not is_speech:
@@ -96,7 +109,9 @@ class Outline:
         elif self._shot and self._is_inside_shot(line, is_speech):
             self._add_to_shot(self._shot, line, None if is_speech or marked.before else labelled)
         else:
-            self._begin(Entry("shot", line, line.text, listing_of(line), line.marker.strip("-")))
+            self._begin(
+                Entry("shot", line, line.text, listing_of(line), line.marker.strip("-"), is_block=not line.text)
+            )
 
     def _is_list_over(self, shot: Entry, line: Line) -> bool:
         """Returns whether a line is past the value under an open label, which is one line or a list."""
@@ -108,11 +123,19 @@ class Outline:
         """Returns whether a line with no markup is a heading, as 'CAST' is, or a title in capitals at the top."""
         if line.marker or ends_sentence(line.text):
             return False
+        if line.after_gap and line.text.endswith((":", "\uff1a")) and self._is_advice(line.text):
+            return True
         if is_word(line.text, "cast", "list") or (line.text.isupper() and is_word(line.text, "note", "style")):
             return True
         is_first = not self.entries and not self.header.title and line.line == 1 and not line.after_gap
         is_title = is_first and " " in line.text and line.text.isupper() and not self._script_text.isupper()
         return is_title and not is_framing(line.text) and not take_lengths(line.text)[1]
+
+    def _is_advice(self, heading: str) -> bool:
+        """Returns whether a heading after the shots is one such as 'Tips for best results'."""
+        words = heading.split()
+        has_shots = any(entry.listing for entry in self.entries)
+        return has_shots and self._is_past_labels and any(is_word(word, "advice") for word in words)
 
     def _is_another_field(self, shot: Entry, line: Line) -> bool:
         """Returns whether a line with an unknown label is right under a labelled shot, and so one of its fields."""
@@ -147,6 +170,8 @@ class Outline:
         role = label_role(text)
         if not role and text and is_word(text.split()[-1], "note", "cast", "style"):
             role = label_role(text.split()[-1])
+        if not role and not line.marker and not take_lengths(text)[1] and self._is_advice(text):
+            role = "note"
         is_first = not self.header.title and (not self.entries or self._is_in_preamble(line))
         if role and (role != "list" or self.entries or len(text.split()) < 3):
             self._add_field(line, Field(line.line, role, text, ""))

@@ -10,10 +10,12 @@ from ...agent.parse import MAX_PROMPT_LENGTH
 from ...media.files import parse_json, read_text
 from ...state.values import explain_validation_error
 from .assembly import assemble
-from .formats.fountain import looks_like_fountain, read_fountain, with_speeches
+from .formats.columns import looks_like_columns, read_columns
+from .formats.fountain import looks_like_fountain, read_fountain
 from .formats.json_lists import looks_like_json, read_json_list
 from .formats.markdown import looks_like_markdown, read_markdown
 from .formats.plain import read_plain
+from .formats.speeches import with_speeches
 from .formats.st_bench import is_st_bench, read_st_bench
 from .formats.tables import find_delimiter, looks_like_rows, read_delimited
 from .parts import MAX_PART_LENGTH, Part, Remarks
@@ -35,6 +37,7 @@ _FORMAT_BY_SUFFIX = {
     ".markdown": "markdown",
 }
 _OTHER_FORMAT = re.compile(r"\s*(?:\{\\rtf|<\?xml|<FinalDraft|<!DOCTYPE html|<html|%PDF)", re.IGNORECASE)
+_REASONING = re.compile(r"\s*<(think|thinking)>.*?</\1>", re.DOTALL)
 
 
 def load_script(path: Path) -> Script:
@@ -54,9 +57,10 @@ def _read(text: str, remarks: Remarks, named_format: str) -> Script:
     if "\0" in text or _OTHER_FORMAT.match(text):
         raise remarks.error(None, "this is not plain text. Save it as UTF-8 text, Fountain, Markdown or CSV.")
     text = remove_terminal_escapes(text)
-    if text.lstrip("\ufeff \n").startswith("```"):
-        named_format = "markdown"
     text = re.sub("\r\n?|[\u2028\u2029\x0b\x0c]", "\n", text.lstrip("\ufeff"))
+    text = _without_reasoning(text, remarks)
+    if text.lstrip().startswith("```"):
+        named_format = "markdown"
     try:
         if named_format == "json" or looks_like_json(text):
             script = _read_json(text, remarks)
@@ -68,6 +72,15 @@ def _read(text: str, remarks: Remarks, named_format: str) -> Script:
     if not 0 < len(script.shots) <= MAX_SHOTS:
         raise remarks.error(None, f"there are {len(script.shots)} shots. Write 1 to {MAX_SHOTS}, one to a line.")
     return script
+
+
+def _without_reasoning(text: str, remarks: Remarks) -> str:
+    """Blanks the lines of the `<think>` block that some chatbots put before their answer."""
+    reasoning = _REASONING.match(text)
+    if reasoning is None:
+        return text
+    remarks.leave_out(1, reasoning[0].strip(), "a chatbot's reasoning")
+    return "\n" * reasoning[0].count("\n") + text[reasoning.end() :]
 
 
 def _read_json(text: str, remarks: Remarks) -> Script:
@@ -87,6 +100,8 @@ def _check_lines(text: str, remarks: Remarks) -> None:
 
 
 def _format_of(text: str) -> str:
+    if looks_like_columns(text):
+        return "columns"
     if "```" not in text and looks_like_fountain(text):
         return "fountain"
     if looks_like_markdown(text):
@@ -109,6 +124,8 @@ def _split(text: str, remarks: Remarks, script_format: str, first_line: int = 1)
         return read_fountain(text, remarks, first_line)
     if script_format == "table":
         return read_delimited(text, remarks, first_line)
+    if script_format == "columns":
+        return read_columns(text, remarks, first_line)
     if script_format == "markdown":
         return with_speeches(read_markdown("\n" * (first_line - 1) + text, remarks, read_code), text)
     return with_speeches(read_plain(text, remarks, first_line), text)

@@ -31,6 +31,9 @@ def join_drafts(drafts: list[Draft], remarks: Remarks) -> list[Draft]:
             is_heard_over_next = following is not None and following.action and not _is_own_shot(draft)
             if any(not line.off_screen for line in draft.dialogue) or not is_heard_over_next:
                 draft.action = [_action_for_speech(draft)]
+        elif shots and not waiting and _is_only_sound(draft):
+            shots[-1].sound += draft.sound
+            continue
         elif not draft.action and draft.entry.kind == "shot" and draft.entry.listing:
             _rescue(draft, remarks)
         if draft.action:
@@ -56,7 +59,19 @@ def _lift_bare_quotation(draft: Draft) -> None:
         draft.dialogue += [SpokenLine(text=quotation.text) for quotation in quotations]
 
 
+def _is_only_sound(draft: Draft) -> bool:
+    return bool(draft.sound) and not draft.action and _is_audio_row(draft)
+
+
+def _is_audio_row(draft: Draft) -> bool:
+    """A table's row that has only sound or speech in it goes on from the row above."""
+    roles = {cell.role for cell in draft.entry.fields if cell.text}
+    return draft.entry.is_row and roles <= {"sound", "dialogue", "voice_over", "speaker"}
+
+
 def _is_own_shot(draft: Draft) -> bool:
+    if _is_audio_row(draft):
+        return False
     return bool(draft.entry.listing >= Listing.NUMBER or draft.lengths or draft.before)
 
 

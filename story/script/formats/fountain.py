@@ -5,19 +5,20 @@ from itertools import pairwise
 from typing import Any
 
 from ....state.typed_text import single_spaced
-from ..notation.dialogue import spoken_line
 from ..notation.headings import split_heading
 from ..notation.labels import label_role, split_label, split_number
 from ..notation.marks import take_marks
-from ..notation.names import is_character, is_name
-from ..notation.words import BRACKET, ends_sentence, is_framing
-from ..parts import Field, Line, Part, Remarks, Speech
-from .plain import DIVIDER, MIN_WRAPPED_LINE, split_marker
+from ..notation.words import ends_sentence, is_framing, join_sentences
+from ..parts import Field, Line, Part, Remarks
+from .plain import MIN_WRAPPED_LINE, split_marker
+from .speeches import is_cue, is_structure, read_speech
 
 _HIDDEN = re.compile(r"/\*.*?(?P<comment_end>\*/|\Z)|\[\[.*?(?P<note_end>\]\]|\Z)", re.DOTALL)
 _SIGNS = re.compile(r"\[\[|/\*|^> ?[A-Z]|^(?:Credit|Draft date):", re.MULTILINE)
 _FORCED_HEADING = re.compile(r"\.[^\W\d]")
+_PAGE_NUMBER = re.compile(r"\d{1,3}[A-Z]?\.?")
 _SEARCH_LINES = 200
+_MAX_TITLE_PARAGRAPHS = 6
 
 
 def looks_like_fountain(text: str) -> bool:
@@ -35,66 +36,6 @@ def looks_like_fountain(text: str) -> bool:
     run_on = [line for line, after in pairwise(lines) if not ends_sentence(line) and after[:1].islower()]
     is_wrapped = any(len(line) > MIN_WRAPPED_LINE for line in run_on)
     return bool(cue_count or _SIGNS.search(text) or (is_wrapped and "" in lines[:-1]))
-
-
-def is_cue(text: str) -> bool:
-    """Returns whether a line could be a speaker's name above a speech."""
-    name = BRACKET.sub("", text).strip(" ^")
-    if (
-        len(name) < 2
-        or not name.isupper()
-        or not is_name(name)
-        or ends_sentence(name)
-        or is_framing(name.removesuffix(" ON"))
-    ):
-        return False
-    return not _is_structure(text) and label_role(name) in ("", "voice_over")
-
-
-def _is_structure(text: str) -> bool:
-    return bool(split_heading(text)[0] or split_number(text)[0] or take_marks(text).before or DIVIDER.fullmatch(text))
-
-
-def read_speech(line: int | None, cue: str, lines: list[str]) -> list[Part]:
-    """Returns the speech under a cue. Each direction in brackets starts another line of it."""
-    pieces = re.split(r"(?m)^(\([^()]*\))", "\n".join(text.removeprefix("~") for text in lines))
-    manners = ["", *pieces[1::2]]
-    speeches = [(manner, single_spaced(words)) for manner, words in zip(manners, pieces[::2], strict=True)]
-    parts: list[Part] = [Speech(line, spoken_line(f"{cue} {manner}", words)) for manner, words in speeches if words]
-    return parts or [Line(line, single_spaced(" ".join([cue, *lines])))]
-
-
-def with_speeches(parts: list[Part], script_text: str) -> list[Part]:
-    """Returns the parts of another format, in which dialogue that is laid out as in a screenplay has become speech."""
-    result: list[Part] = []
-    index = 0
-    while index < len(parts):
-        cue = parts[index]
-        index += 1
-        lines: list[str] = []
-        if isinstance(cue, Line) and not cue.marker and not cue.heading_level and is_cue(cue.text):
-            is_speaker = BRACKET.search(cue.text) or is_character(cue.text, script_text)
-            lines = _lines_of_speech(parts[index : index + _SEARCH_LINES]) if is_speaker else []
-        if isinstance(cue, Line) and lines:
-            result += read_speech(cue.line, cue.text, lines)
-            index += len(lines)
-        else:
-            result.append(cue)
-    return result
-
-
-def _lines_of_speech(following: list[Part]) -> list[str]:
-    """Returns the lines up to a gap. In a text with no gaps, a speech ends with its first whole sentence."""
-    lines = []
-    for part in following:
-        if not isinstance(part, Line) or part.after_gap or part.marker or split_label(None, part.text):
-            break
-        if _is_structure(part.text):
-            break
-        lines.append(part.text)
-        if ends_sentence(part.text):
-            break
-    return lines
 
 
 def read_fountain(text: str, remarks: Remarks, first_line: int = 1) -> list[Part]:
@@ -116,7 +57,30 @@ def read_fountain(text: str, remarks: Remarks, first_line: int = 1) -> list[Part
         reader.parts.append(Field(reader.find(key), label_role(key) or "note", key, value))
     for paragraph in screenplay:
         reader.add(paragraph)
-    return reader.parts
+    return _with_title_page(reader.parts)
+
+
+def _with_title_page(parts: list[Part]) -> list[Part]:
+    """Reads the unlabelled lines above the first heading as a printed title page, if none of them is a sentence."""
+    page: list[Line] = []
+    for part in parts[: _MAX_TITLE_PARAGRAPHS + 1]:
+        if not isinstance(part, Line):
+            break
+        if page and (part.is_scene or is_structure(part.text)):
+            title, *credits = page
+            notes = [Field(line.line, "note", "", line.text) for line in credits]
+            return [Field(title.line, "title", "", title.text), *notes, *parts[len(page) :]]
+        if is_structure(part.text) or part.is_scene or ends_sentence(part.text) or split_label(None, part.text):
+            break
+        page.append(part)
+    return parts
+
+
+def _is_shot_heading(part: Part) -> bool:
+    """Returns whether a part is a line such as 'INSERT - THE TICKET', which frames the action below it."""
+    if not isinstance(part, Line) or part.is_scene or is_structure(part.text):
+        return False
+    return part.text.isupper() and not ends_sentence(part.text) and is_framing(part.text.split()[0])
 
 
 def _visible(text: str, remarks: Remarks, first_line: int) -> str:
@@ -150,6 +114,7 @@ class _Reader:
         self.remarks = remarks
         self.first_line = first_line
         self.position = 0
+        self.is_in_scene = False
         self.parts: list[Part] = []
 
     def find(self, text: str) -> int | None:
@@ -172,6 +137,7 @@ class _Reader:
             self.remarks.leave_out(self.find(str(paragraph.text)), str(paragraph.text), "a section heading")
         elif kind == "Slug":
             self._add_heading(str(paragraph.line))
+            self.is_in_scene = True
         elif kind == "Transition":
             text = str(paragraph.line)
             self.parts.append(Line(self.find(text), f"Transition: {text}" if take_marks(text).text else text))
@@ -202,14 +168,21 @@ class _Reader:
         for text in filter(None, map(single_spaced, lines)):
             line = self.find(text)
             labelled = split_label(line, text)
-            is_structure = bool(split_heading(text)[0]) or not take_marks(text).text
-            last = self.parts[-1] if can_join else None
-            if is_centred and not is_structure:
+            is_heading_or_mark = bool(split_heading(text)[0]) or not take_marks(text).text
+            is_prose = not is_heading_or_mark and not (labelled and labelled.role)
+            last = self.parts[-1] if self.parts else None
+            if is_centred and not is_heading_or_mark:
                 self.remarks.leave_out(line, text, "text on screen, which is not drawn")
             elif text.startswith("="):
                 self.remarks.leave_out(line, text, "a synopsis")
-            elif isinstance(last, Line) and not is_structure and not (labelled and labelled.role):
+            elif not can_join and _PAGE_NUMBER.fullmatch(text):
+                self.remarks.leave_out(line, text, "a page number")
+            elif isinstance(last, Line) and is_prose and self.is_in_scene and _is_shot_heading(last):
+                self.parts[-1] = Line(last.line, join_sentences([last.text, text]), after_gap=True)
+                can_join = True
+            elif isinstance(last, Line) and is_prose and can_join:
                 self.parts[-1] = Line(last.line, f"{last.text} {text}", after_gap=True)
             else:
                 self.parts.append(Line(line, text, after_gap=not can_join))
-                can_join = not is_structure and not (labelled and not labelled.text)
+                self.is_in_scene = self.is_in_scene or bool(split_heading(text)[0])
+                can_join = not is_heading_or_mark and not (labelled and not labelled.text)

@@ -80,7 +80,7 @@ class _Reader:
 
     def _add_lines(self, block: SyntaxTreeNode, first_line: int) -> None:
         level = int(block.tag[1]) if block.type == "heading" else 0
-        lines = self._text(block, first_line).split("\n")
+        lines = _LINE_BREAK.sub(" ", self._text(block, first_line)).split("\n")
         bold_starts = self._bold_starts(block.children[0])
         for offset, text in enumerate(lines):
             number = min(first_line + offset, len(self.source))
@@ -106,7 +106,7 @@ class _Reader:
             for row in section.children:
                 assert row.map is not None
                 number = row.map[0] + 1
-                cells = [self._text(cell, number) for cell in row.children]
+                cells = [_LINE_BREAK.sub("\n", self._text(cell, number)) for cell in row.children]
                 # The parser drops the cells that a row has beyond its header's.
                 source = self.source[number - 1].strip(" >\t").removeprefix("|").removesuffix("|")
                 written = re.split(r"(?<!\\)\|", source)
@@ -117,7 +117,7 @@ class _Reader:
         if node.type in ("softbreak", "hardbreak"):
             return "\n"
         if node.type in ("text", "code_inline"):
-            return _LINE_BREAK.sub(" ", node.content).replace(_UNPAIRED_BOLD, "")
+            return node.content.replace(_UNPAIRED_BOLD, "")
         text = "".join(self._text(child, line) for child in node.children)
         if node.type in ("s", "image"):
             self.remarks.leave_out(line, text, "struck out" if node.type == "s" else "a picture")

@@ -7,15 +7,17 @@ from ..notation.words import ends_sentence
 from ..parts import Line, Part, Remarks
 
 _LIST_MARKER = re.compile(
+    r"(?!(?:1[5-9]|20)\d\d\b)"  # A year is no number in a list.
     r"(?:[(\[#]?(?P<number>\d{1,4}(?:\.\d{1,2}(?=[.):]? [A-Z]))?[A-Za-z]??)"
-    r"(?:(?:[.):\]]| [-\u2013\u2014]|(?<=\.\d)(?= [A-Z]))(?:\s+|$)|[\u3001\uff0e\uff09]|\.(?=[^\d\s.]{2}))"
+    r"(?:(?:[.):\]]| [-\u2013\u2014]|(?<=\.\d)(?= [A-Z]))(?:\s+|$)"
+    r"|[\u3001\uff0e\uff09]|\ufe0f?\u20e3\.?|(?<=\d)$|\.(?=[^\d\s.]{2}))"
     r"|[-*+\u2022\u25e6\u25aa\u25cf\u00b7\u2013\uf0b7]\s+)"
 )
 MIN_WRAPPED_LINE = 30
 """A shorter line is not taken for one that an editor has wrapped."""
 
 _LENGTH = re.compile(r"\d+s\b")
-DIVIDER = re.compile(r"([-*=_] ?){3,}|[\u2013\u2014]+")
+DIVIDER = re.compile(r"([-*=_] ?){3,}|[\u2013-\u2015\u2500\u2501\u2550\u2e3a\u2e3b]+")
 
 
 def read_plain(text: str, remarks: Remarks, first_line: int = 1) -> list[Part]:

@@ -7,11 +7,11 @@ from itertools import islice
 
 from ....state.typed_text import single_spaced
 from ..notation.labels import column_role, split_label
-from ..notation.words import is_blank, is_word
+from ..notation.words import is_blank, is_word, join_sentences
 from ..parts import Field, Line, Part, Remarks, Row
 
 _DELIMITERS = "\t,;|"
-_MAX_ROWS_ABOVE_HEADER = 20
+MAX_ROWS_ABOVE_HEADER = 20
 _MAX_COLUMNS = 100
 _MAX_COLUMN_NAME = 40
 _NO_HEADER = "name the columns in a row above the shots, and call the one that says what happens Description."
@@ -21,13 +21,13 @@ NumberedRow = tuple[int, list[str]]
 
 def find_delimiter(text: str) -> str:
     """Returns the delimiter under which a row near the top names columns, or an empty string."""
-    lines = list(islice(filter(str.strip, text.split("\n")), 2 * _MAX_ROWS_ABOVE_HEADER))
-    for index, line in enumerate(lines[:_MAX_ROWS_ABOVE_HEADER]):
+    lines = list(islice(filter(str.strip, text.split("\n")), 2 * MAX_ROWS_ABOVE_HEADER))
+    for index, line in enumerate(lines[:MAX_ROWS_ABOVE_HEADER]):
         for delimiter in _DELIMITERS:
             cells = [cell.strip(' "') for cell in line.split(delimiter)]
             # Prose may list "Music, laughter, light", but it has no column of descriptions and no numbered rows.
             has_rows = any(re.match(rf'"?\d\w*"?{re.escape(delimiter)}', row) for row in lines[index + 1 :])
-            if _is_header(cells) and (has_rows or delimiter != "," or "action" in map(column_role, cells)):
+            if is_header(cells) and (has_rows or delimiter != "," or "action" in map(column_role, cells)):
                 return delimiter
     return ""
 
@@ -38,7 +38,8 @@ def looks_like_rows(text: str) -> bool:
     return bool(lines) and all(re.match(r'"?\d{1,4}"?([,;\t])[^\d ].*\1', line) for line in lines)
 
 
-def _is_header(cells: list[str]) -> bool:
+def is_header(cells: list[str]) -> bool:
+    """Returns whether a row names columns."""
     names = [cell for cell in map(single_spaced, cells) if cell]
     if not 2 <= len(names) <= _MAX_COLUMNS or any(len(name) > _MAX_COLUMN_NAME or ": " in name for name in names):
         return False
@@ -63,15 +64,16 @@ def read_delimited(text: str, remarks: Remarks, first_line: int = 1) -> list[Par
     except csv.Error as error:
         raise remarks.error(number, f"this row is not valid CSV ({error}). Check its quotation marks.") from error
 
-    for index, (_, cells) in enumerate(rows[:_MAX_ROWS_ABOVE_HEADER]):
-        if _is_header(cells) or (len(cells) == 1 and column_role(cells[0], exact=True) == "action"):
-            return _read_preamble(rows[:index], remarks) + read_table(rows[index:], remarks, is_whole_script=True)
+    for index, (_, cells) in enumerate(rows[:MAX_ROWS_ABOVE_HEADER]):
+        if is_header(cells) or (len(cells) == 1 and column_role(cells[0], exact=True) == "action"):
+            return read_preamble(rows[:index], remarks) + read_table(rows[index:], remarks, is_whole_script=True)
     if all(len(cells) == 1 for _, cells in rows) and not looks_like_rows(text):
         return [Line(number, single_spaced(cells[0]), "-") for number, cells in rows]
     raise remarks.error(None, f"this looks like a table, but no row has known column names. Please {_NO_HEADER}")
 
 
-def _read_preamble(rows: list[NumberedRow], remarks: Remarks) -> list[Part]:
+def read_preamble(rows: list[NumberedRow], remarks: Remarks) -> list[Part]:
+    """Returns the title, the style and the cast from the rows above a header. The rest is left out."""
     parts: list[Part] = []
     for number, cells in rows:
         first, *others = [single_spaced(cell) for cell in cells if cell.strip()]
@@ -91,7 +93,7 @@ def read_table(rows: list[NumberedRow], remarks: Remarks, is_whole_script: bool)
     """Returns the parts of a table whose first row names the columns."""
     header_line, header = rows[0]
     names = [single_spaced(name) for name in header]
-    body = [(number, [single_spaced(cell) for cell in cells]) for number, cells in rows[1:]]
+    body = [(number, [_on_one_line(cell) for cell in cells]) for number, cells in rows[1:]]
     roles = column_roles(names, [cells for _, cells in body])
     if roles[0] in ("speaker", "cast") and not is_whole_script and not {"dialogue", "seconds"} & set(roles):
         return [Field(number, "member", cells[0], ", ".join(filter(None, cells[1:]))) for number, cells in body]
@@ -99,7 +101,7 @@ def read_table(rows: list[NumberedRow], remarks: Remarks, is_whole_script: bool)
         if is_whole_script:
             raise remarks.error(header_line, f"no column describes the shots. Please {_NO_HEADER}")
         remarks.doubt(header_line, " | ".join(names), f"heads a table that is not filmed. To film it, {_NO_HEADER}")
-        return _read_preamble([row for row in rows if any(map(str.strip, row[1]))], remarks)
+        return read_preamble([row for row in rows if any(map(str.strip, row[1]))], remarks)
 
     parts: list[Part] = []
     for number, cells in body:
@@ -116,6 +118,17 @@ def read_table(rows: list[NumberedRow], remarks: Remarks, is_whole_script: bool)
         fields = [Field(number, *column) for column in zip(roles, labels, cells, strict=False)]
         parts.append(Row(number, tuple(fields)))
     return parts
+
+
+def _on_one_line(cell: str) -> str:
+    """Joins a cell's lines. One that starts with a label starts a sentence, so that the label is still seen."""
+    pieces: list[str] = []
+    for line in map(single_spaced, cell.split("\n")):
+        if pieces and not split_label(None, line):
+            pieces[-1] = f"{pieces[-1]} {line}".strip()
+        else:
+            pieces.append(line)
+    return join_sentences(pieces)
 
 
 def column_roles(names: list[str], rows: list[list[str]]) -> list[str]:

@@ -20,7 +20,10 @@ _LABELLED = re.compile(
 )
 _UNQUOTED = re.compile(rf"{_CUE}(?P<notes>{_NOTES}) ?{COLON}(?P<more>{_NOTES}) ?(?P<words>.+)")
 _SENTENCE_END = re.compile(r"(?<!\b[DM][rs])(?<!\bMrs)[.!?\u2026]+(?= |$)|[\u3002\uff01\uff1f]+")
+_BEFORE_CUE = re.compile(rf"(?<=[{STOPS})])(?<!\b[DM][RS]\.)(?<!MRS\.) (?=[A-Z][A-Z0-9 ]{{1,30}}{_NOTES}: )")
 _PAUSES = ",:\uff0c\uff1a"
+_LEADS_TO_QUOTE = re.compile(rf"^$|[{_PAUSES})] ?$|^[\u30a0-\u30ff\u3400-\u9fff]{{1,6}}$")
+"""Matches what stands before a quoted line: nothing, a pause, or a name alone, as Japanese scripts have it."""
 
 
 def spoken_line(cue: str, words: str) -> SpokenLine:
@@ -64,11 +67,23 @@ def take_labelled_speech(text: str, script_text: str) -> tuple[str, list[SpokenL
     return text, []
 
 
+def take_cued_speech(sound: str) -> tuple[str, list[SpokenLine]]:
+    """Returns a sound without the sentences that follow a name in capitals, as in 'DAD: Hello.', and those lines."""
+    sounds, lines = [], []
+    for piece in _BEFORE_CUE.split(sound):
+        match = _UNQUOTED.fullmatch(piece)
+        if match and match["name"].isupper() and is_name(match["name"]) and ends_sentence(piece):
+            lines.append(spoken_line(match["name"] + match["notes"] + match["more"], match["words"]))
+        else:
+            sounds.append(piece)
+    return " ".join(sounds), lines
+
+
 def read_dialogue(text: str, cue: str = "") -> list[SpokenLine]:
     """Returns the lines in a field that holds only dialogue. `cue` is for those that name no speaker."""
     quotes = list(_QUOTE.finditer(text))
     unquoted = _UNQUOTED.fullmatch(text)
-    is_quoted = quotes and (quotes[0].start() == 0 or re.search(rf"[{_PAUSES})] ?$", text[: quotes[0].start()]))
+    is_quoted = bool(quotes) and _LEADS_TO_QUOTE.search(text[: quotes[0].start()]) is not None
     if not is_quoted:
         if not unquoted or not is_name(unquoted["name"]):
             return [spoken_line(cue, text)]

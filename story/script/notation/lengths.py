@@ -8,7 +8,7 @@ from .words import BRACKET, DASH, SEPARATORS, STOPS, any_of, is_word
 _AMOUNT = r"\d{1,6}(?:[.,]\d{1,20})?"
 _CLOCK = r"\d{1,2}(?::\d\d){1,2}(?:[.,]\d{1,3})?"
 _UNIT = rf" ?(?:{any_of('second_unit', 'minute_unit')}|ms)(?![A-Za-z])"
-_TO = rf" ?(?:{DASH}|to|~|\u2192|-->) ?"
+_TO = rf" ?(?:{DASH}|to|[~\u301c\uff5e]|\u2192|-->) ?"
 _ABOUT = r"(?:(?i:about|approx\.?|ca\.) |[~\u2248] ?)?"
 _TIME = re.compile(rf"(?P<clock>{_CLOCK})|(?P<amount>{_AMOUNT})(?P<unit>{_UNIT})?")
 _VALUE = re.compile(rf"{_ABOUT}(?:{_TIME.pattern})(?:{_TO}(?:{_CLOCK}|{_AMOUNT}(?:{_UNIT})?))?\.?")

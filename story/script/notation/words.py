@@ -66,10 +66,16 @@ def any_of(*kinds: str) -> str:
     return f"(?i:{pattern})"
 
 
+@cache
+def shot_sizes() -> dict[str, str]:
+    """Returns what each abbreviation for a shot's size, such as 'MCU', stands for."""
+    return dict(phrase.split(" = ") for phrase in _table()["shot_size"])
+
+
 def is_framing(text: str) -> bool:
     """Returns whether a text has only the terms for a shot's size and movement, as 'Medium close-up' has."""
     terms = re.findall(r"\w+", text)
-    return bool(terms) and all(is_word(term, "framing") for term in terms)
+    return bool(terms) and all(is_word(term, "framing") or term.upper() in shot_sizes() for term in terms)
 
 
 def is_blank(text: str) -> bool:

@@ -22,7 +22,7 @@ en:
     color palette, weather, vfx
   sound: sound, sounds, sfx, audio, music, sound effects, sound design, ambience, ambient, ambient sound, ambient noise, bgm
   dialogue: dialogue, dialog, line, lines, speech, spoken line
-  voice_over: voice over, voiceover, vo, v.o., v/o, narration, narrator
+  voice_over: voice over, voiceover, vo, v.o., v/o, narration, narrator, announcer, anncr, annc, avo, mvo, fvo
   speaker: speaker, character, name, who, role
   manner: manner, delivery, parenthetical, emotion
   seconds: duration, length, seconds, secs, sec, dur, timing, timecode, timestamp, time range
@@ -35,9 +35,10 @@ en:
   caption: on screen text, text on screen, text overlay, text, super, title card, title over, caption, subtitle, sign, graphics
   note: >-
     note, notes, remark, remarks, comment, comments, tip, tips, director's note, director's notes, production notes, logline, synopsis,
-    summary, overview, concept, theme, genre, author, authors, credit, source, draft date, date, contact, copyright,
+    summary, overview, concept, theme, genre, author, authors, credit, source, sources, draft date, date, contact, copyright,
     written by, director, client, agency, format, aspect ratio, fps, resolution, equipment, status, purpose, negative prompt,
-    int/ext, i/e
+    hashtags, int/ext, i/e
+  advice: tips, notes, suggestions, recommendations, considerations
   total: total, totals, total duration, total runtime, total length, total time, runtime, running time
   # Marks. A phrase under a key that ends in "_to" may run straight on into the shot.
   cut: cut, hard cut, smash cut, jump cut, match cut, intercut, back to scene
@@ -75,14 +76,19 @@ en:
   framing: >-
     shot, wide, medium, close, closeup, up, extreme, long, full, establishing, two, over, the, shoulder, pov, insert,
     aerial, drone, overhead, high, low, angle, tracking, dolly, pan, tilt, zoom, push, pull, in, out, back, slow, static,
-    handheld, macro, crane, left, right, top, down, reverse, ws, ms, cu, ecu, mcu, ews, mws, ls, els, ots
+    handheld, macro, crane, left, right, top, down, reverse
+  shot_size: >-
+    EWS = extreme wide shot, XWS = extreme wide shot, VWS = very wide shot, WS = wide shot, MWS = medium wide shot,
+    ELS = extreme long shot, XLS = extreme long shot, LS = long shot, MLS = medium long shot, FS = full shot,
+    MFS = medium full shot, MS = medium shot, MCU = medium close-up, CU = close-up, BCU = big close-up,
+    ECU = extreme close-up, XCU = extreme close-up, OTS = over-the-shoulder shot
   article: the, a, an, his, her, their, its
   before_name: then, now, later, suddenly, meanwhile, and, but, as, when, while, behind, beside, inside, outside, enter, on
   name_title: young, old, little, older, younger, teenage, dr., mr., mrs., ms.
   chatter: >-
     sure!, certainly!, absolutely!, of course!, here's a, here's your, here is your, let me know, would you like,
     do you want me, want me to, if you'd like, if you want, feel free, i hope this, hope this helps,
-    hope you, i hope you, i can also
+    hope you, i hope you, i can also, enjoy!, good luck with
 es:
   title: título
   style: estilo, estilo visual
@@ -102,7 +108,8 @@ es:
   time: tiempo, hora
   place: lugar, localización, locación, ubicación
   transition: transición
-  note: nota, notas, sinopsis
+  note: nota, notas, sinopsis, observaciones
+  advice: consejos, sugerencias, recomendaciones
   cut: corte
   cut_to: corte a
   dissolve_to: disolvencia a, encadenado a, encadena a
@@ -112,6 +119,7 @@ es:
   the_end: fin
   no_end_frame: sin fotograma final
   time_of_day: día, noche, mañana, tarde, amanecer, atardecer, anochecer, mediodía
+  time_qualifier: de, por la
   same_time: continuo, más tarde, después
   second_unit: seg, segundo, segundos
   "yes": sí
@@ -135,6 +143,7 @@ fr:
   seconds: durée
   place: lieu, décor
   note: remarque, remarques
+  advice: conseils, astuces
   cut: coupe, coupe franche
   cut_to: coupe sur, cut sur
   dissolve: fondu enchaîné
@@ -159,8 +168,8 @@ de:
   scene: szene
   act: akt, teil
   list: einstellungen, szenen, drehbuch
-  action: handlung, beschreibung, bild, aktion, inhalt
-  camera: kamera, einstellungsgröße
+  action: handlung, beschreibung, bild, bildinhalt, bildbeschreibung, aktion, inhalt
+  camera: kamera, einstellungsgröße, größe, kamerabewegung
   look: licht, stimmung
   sound: ton, musik, geräusche
   voice_over: erzähler, sprecher
@@ -169,7 +178,8 @@ de:
   time: zeit, tageszeit
   place: ort, drehort, schauplatz
   transition: übergang
-  note: notiz, notizen, anmerkung, anmerkungen
+  note: notiz, notizen, anmerkung, anmerkungen, bemerkung, bemerkungen
+  advice: tipps, hinweise
   total: gesamt, summe
   cut: schnitt
   cut_to: schnitt auf, schnitt zu
@@ -202,6 +212,7 @@ pt:
   seconds: duração
   place: local, locação
   transition: transição
+  advice: dicas, sugestões
   cut_to: corta para, corte para
   dissolve_to: fusão para
   present: fim do flashback, de volta ao presente, dias atuais
@@ -222,6 +233,7 @@ it:
   voice_over: voce fuori campo, narratore
   seconds: durata
   place: luogo
+  advice: consigli, suggerimenti
   cut: stacco
   cut_to: stacco su
   dissolve: dissolvenza, dissolvenza incrociata
@@ -247,6 +259,7 @@ ru:
   time: время
   place: место, локация
   note: примечание, примечания
+  advice: советы, рекомендации
   total: итого
   cut: склейка
   dissolve: наплыв
@@ -284,6 +297,7 @@ zh:
   transition: 转场
   caption: 字幕
   note: 备注, 備註
+  advice: 建议, 拍摄建议, 小贴士, 注意事项
   total: 合计, 总时长
   cut: 切, 硬切
   cut_to: 切到, 切至, 切换到, 镜头切到
