@@ -31,7 +31,7 @@ _QUOTE_PAIRS = ('""', "''")
 _SLIP_SIMILARITY = 0.85
 """How like a placement a predicate must be to count as a typing slip. 'insde' is one, and 'beside' is not."""
 
-_ASSIGNMENT = re.compile(r"(?P<entity>[^.=:]+)\.(?P<field>\w+) ?= ?(?P<value>.*)")
+_ASSIGNMENT = re.compile(r"(?P<entity>[^=:]+)\.(?P<field>\w+) ?= ?(?P<value>.*)")
 """Matches a line that sets a field, such as 'apple.count = 3'."""
 _SECOND_ASSIGNMENT = re.compile(rf"^=|\.({'|'.join(_FIELDS)}) ?=")
 _ADDITION = re.compile(r"add (?P<name>[^:]+?) ?(?:: ?(?P<appearance>.*))?", re.IGNORECASE)
@@ -42,6 +42,8 @@ _ON_BACK_OF = re.compile(r"\bon (the )?back of\b", re.IGNORECASE)
 """Matches the predicate `on_back_of` as people write it, such as 'on the back of'."""
 _HELD_OR_WORN_BY = re.compile(r"\b(held|worn) by\b", re.IGNORECASE)
 """Matches 'held by' and 'worn by'."""
+_WORD = re.compile(r"\w")
+"""Finds a letter or a digit, which a mark such as '->' lacks."""
 
 
 def correct(state: State, text: str, origin: str = "Corrections", conceal: bool = False) -> State:
@@ -157,7 +159,7 @@ def _read_relation(state: State, line: str, conceal: bool) -> Change:
     is_denied = words[0].lower() == "not"
     if is_denied:
         words = words[1:]
-    index = _predicate_index(words)
+    index = _predicate_index(state, words)
     if index is None or "=" in line:
         raise InputError(f"This is not a correction. {_USAGE}")
 
@@ -181,11 +183,26 @@ def _read_relation(state: State, line: str, conceal: bool) -> Change:
     return Relate(entity=subject.id, predicate=predicate, other=other.id, holds=True)
 
 
-def _predicate_index(words: list[str]) -> int | None:
-    """Returns the position of the first placement between two names, or else of the middle one of three words."""
-    for index in range(1, len(words) - 1):
-        if words[index].lower() in (*PLACEMENTS, "in"):
+def _predicate_index(state: State, words: list[str]) -> int | None:
+    """Returns the position of the word that stands between two entities' names, as 'on' in 'man in black on box'.
+
+    If there is none, it returns the likeliest position, so that the error can say which name is unknown.
+    """
+    positions = [index for index in range(1, len(words) - 1) if _WORD.search(words[index])]
+    placements = [index for index in positions if words[index].lower() in (*PLACEMENTS, "in")]
+    for index in placements or positions:
+        if _is_entity(state, words[:index]) and _is_entity(state, words[index + 1 :]):
             return index
-    if len(words) == 3:
+    if placements:
+        return placements[0]
+    if positions and len(words) == 3:
         return 1
     return None
+
+
+def _is_entity(state: State, words: list[str]) -> bool:
+    try:
+        _find_entity(state, " ".join(words))
+    except InputError:
+        return False
+    return True

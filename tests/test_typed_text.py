@@ -104,6 +104,42 @@ def test_headings_and_chatter_do_not_make_state_questions(text):
         read_checklist(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Two pears? (violation)", "Two pears?\tviolation", "\u274c Two pears?", "state: ~~Two pears?~~"),
+        *("state: Two pears? false", "state: Two pears (no)", "state: Two pears? != yes", "state: at end: Shut?"),
+        *("violation: Is there ever\n  a second pear?", "# State at end\nIs it shut?", "Never - Two pears - ever?"),
+    ],
+)
+def test_a_doubtful_question_is_refused_with_no_other_to_compare_it_with(text):
+    with pytest.raises(InputError, match="The line is"):
+        read_checklist(text)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("Statue still standing?", "Stage lights on?", "Exposed wires?", "Does the sign say 'State: Ohio'?"),
+        *("Is the man - the tall one - there?", "Is the pear\u2014the ripe one\u2014there?", "Is the lid on the tin"),
+        *("Is it open? Answer yes if any part shows.", "Is this true of the image: the door is open?"),
+    ],
+)
+def test_an_ordinary_question_is_not_taken_for_a_pasted_one(line):
+    _, question = read_checklist(f"# State checks\nIs it red?\n{line}").questions
+    assert (question.group, question.text, question.expected) == ("state", line, "yes")
+
+
+def test_a_name_in_a_correction_may_have_a_full_stop_or_a_word_for_a_place():
+    state = correct(State(), "add Dr. Ito\nadd man in grey\nadd tin mug")
+    state = correct(state, "Dr. Ito.condition = wet\nman in grey behind Dr. Ito\nDr. Ito owns tin mug")
+    relations = {(relation.subject, relation.predicate, relation.object) for relation in state.relations}
+    assert relations == {("man_in_grey", "behind", "dr_ito"), ("dr_ito", "owns", "tin_mug")}
+    assert state.entity("dr_ito").condition == "wet"
+    with pytest.raises(InputError, match="not a correction"):
+        correct(state, "tin_mug -> dr_ito")
+
+
 def test_a_single_question_takes_no_group():
     with pytest.raises(InputError, match="--checklist"):
         yes_or_no_checklist(["violation: Two pears?"])
