@@ -20,9 +20,9 @@ from worldstate.harness.game import Game
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="it forks processes")]
 
 OUT = Path("out")
-KILL_COUNT = int(os.environ.get("WORLDSTATE_TEST_KILLS", 4))
-"""How many moments are tried in each scenario. With 100, every moment is."""
-DOUBLING_COUNT = KILL_COUNT // 4
+KILL_COUNT = int(os.environ.get("WORLDSTATE_TEST_KILLS", 3))
+"""How many random moments are tried in each scenario, besides the riskiest. With 100, every moment is."""
+DOUBLING_COUNT = max(1, KILL_COUNT // 4)
 
 
 def final_state():
@@ -103,6 +103,15 @@ def check_nothing_is_lost(scenario, before):
             json.loads(data)
 
 
+def riskiest_moments(scenario, changes):
+    """Returns the moment just after each of the files that must never be lost is first replaced or moved."""
+    moments = []
+    for name in scenario.never_lost:
+        number = next(number for number, paths in enumerate(changes, 1) if OUT / name in paths)
+        moments.append(number + 1)
+    return moments
+
+
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_a_run_that_is_killed_or_doubled_loses_nothing(run, name):
     scenario = SCENARIOS[name]
@@ -130,10 +139,11 @@ def test_a_run_that_is_killed_or_doubled_loses_nothing(run, name):
         assert all(look_the_same(pictures_in(path), pictures) for path, pictures in expected_films.items())
         assert scratch_files(OUT) == []
 
-    moments = list(range(1, undisturbed.change_count() + 1))
+    changes = undisturbed.changes()
+    moments = list(range(1, len(changes) + 1))
     random.Random(name).shuffle(moments)
 
-    for moment in moments[:KILL_COUNT]:
+    for moment in sorted({*riskiest_moments(scenario, changes), *moments[:KILL_COUNT]}):
         print(f"Killed at change {moment} of {len(moments)}.")
         go_back()
         assert InterruptedCommand(scenario.second(), moment, kill=True).exit_status() == -signal.SIGKILL
@@ -145,7 +155,7 @@ def test_a_run_that_is_killed_or_doubled_loses_nothing(run, name):
         print(f"Doubled at change {moment} of {len(moments)}.")
         go_back()
         first_command = InterruptedCommand(scenario.second(), moment)
-        assert first_command.change_count() == moment
+        assert len(first_command.changes()) == moment
         while_paused = contents(OUT)
         assert "out is in use" in run(scenario.second(), status=2).json["error"]
         assert contents(OUT) == while_paused

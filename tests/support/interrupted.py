@@ -30,8 +30,8 @@ class InterruptedCommand:
         self._process.start()
         other_end.close()
 
-    def change_count(self):
-        """Waits until the command pauses or ends, and returns the number of the change that it has come to."""
+    def changes(self):
+        """Waits until the command pauses or ends, and returns the paths of each change that it has come to."""
         assert self._pipe.poll(_PATIENCE_SECONDS)
         return self._pipe.recv()
 
@@ -46,22 +46,21 @@ class InterruptedCommand:
 
 def _run(line, moment, kill, pipe):
     script_models(pytest.MonkeyPatch())
-    change_count = 0
+    changes = []
 
     def watch(event, arguments):
-        nonlocal change_count
         if event not in ("os.rename", "os.remove") or not os.path.lexists(arguments[0]):
             return
-        change_count += 1
-        if change_count != moment:
+        changes.append([Path(argument) for argument in arguments if isinstance(argument, str)])
+        if len(changes) != moment:
             return
         if kill:
             os.kill(os.getpid(), signal.SIGKILL)
-        pipe.send(change_count)
+        pipe.send(changes)
         pipe.recv()
 
     sys.addaudithook(watch)
     environment = {"WORLDSTATE_CACHE": str(Path.cwd() / "cache"), "WORLDSTATE_PROFILES": "profiles.toml"}
     result = CliRunner().invoke(app, line.split(), env=environment, catch_exceptions=False)
-    pipe.send(change_count)
+    pipe.send(changes)
     sys.exit(result.exit_code)
