@@ -8,7 +8,7 @@ import typer
 
 from ..batch.calibration import CALIBRATION_FILE, calibrate, calibration_tables, write_calibration
 from ..batch.reports.tables import markdown
-from ..pipeline.result_folder import keeping_earlier
+from ..pipeline.earlier_results import keeping_earlier
 from ..probes.datasets import write_datasets
 from ..probes.kinds import KINDS, make_probes
 from .shared import options

@@ -10,8 +10,8 @@ from ..agent.parse import DEFAULT_FRAME_COUNT, MAX_FRAMES, check_prompt, match_p
 from ..agent.update import check_action, update
 from ..errors import InputError
 from ..media.moments import sample_moments
+from ..pipeline.earlier_results import keeping_earlier
 from ..pipeline.record import Record, Settings
-from ..pipeline.result_folder import keeping_earlier
 from ..pipeline.results import FILES, check_inputs_survive, irreplaceable_files, run_shot
 from ..state.corrections import correct
 from ..state.state import State

@@ -11,9 +11,9 @@ from ..harness.loading import DEMO_WALKTHROUGH, DEMO_WORLD, example_worlds, load
 from ..media import sample
 from ..media.moments import sample_moments
 from ..media.video import write_video
+from ..pipeline.earlier_results import keeping_earlier
 from ..pipeline.loop import Backends
 from ..pipeline.record import Record, Settings
-from ..pipeline.result_folder import keeping_earlier
 from ..pipeline.results import irreplaceable_files, run_shot
 from .continue_ import summarise_shot
 from .shared import options

@@ -12,8 +12,8 @@ from ..memory.dimensions import select_dimensions
 from ..memory.footage import VideoContext
 from ..memory.measures.camera import CAMERA_COMMANDS
 from ..memory.scoring import MemoryJudge, ScoreRequest, VideoFile, score_video
+from ..pipeline.earlier_results import keeping_earlier
 from ..pipeline.reports.memory import SCORE_FILE, write_memory_report
-from ..pipeline.result_folder import keeping_earlier
 from ..story.shot_times import read_rendered_story
 from .shared import options
 from .shared.console import command

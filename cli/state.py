@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from ..errors import InputError
 from ..media.store import Store
+from ..pipeline.result_folder import hold_if_result_folder, kinds_in
 from ..state.corrections import correct
 from ..state.state import State
 from ..state.words import describe_state
@@ -33,9 +35,20 @@ def correct_state(
     as_json: options.Json = False,
 ) -> None:
     """Correct facts in a state."""
-    with command(as_json) as terminal:
+    with command(as_json) as terminal, hold_if_result_folder(out.parent):
+        _check_no_result_is_replaced(out)
         original = State.read(file)
         corrected = correct(original, "\n".join(corrections))
         frames_beside_original = Store(file.parent)
         corrected.save(out, frames_beside_original)
         terminal.result(corrected.model_dump(mode="json"), describe_state(corrected))
+
+
+def _check_no_result_is_replaced(out: Path) -> None:
+    """Refuses to write over a file in a result folder, such as its film or its save, unless that file is a state."""
+    if not out.is_file() or not kinds_in(out.parent):
+        return
+    try:
+        State.read(out)
+    except InputError as error:
+        raise InputError(f"{out} is in a result folder and is not a state. Give --out another name.") from error

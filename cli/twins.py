@@ -6,7 +6,8 @@ import typer
 
 from ..harness.analysis.twins import MAX_PAIRS, SEARCHED_STATES, find_twins
 from ..harness.loading import load_world
-from ..pipeline.episodes.twins import write_twins
+from ..pipeline.earlier_results import keeping_earlier
+from ..pipeline.episodes.twins import cases_folder, write_twins
 from .check import MaxStates
 from .shared import options
 from .shared.console import command
@@ -36,7 +37,8 @@ def write_world_twins(
             backends = model_choice.open(store, terminal, render=False, read=False)
 
             pairs = find_twins(loaded_world, limit, max_states, terminal.monitor)
-            summaries = write_twins(loaded_world, pairs, out, backends, seed, terminal.monitor)
+            with keeping_earlier([cases_folder(out)], terminal.say):
+                summaries = write_twins(loaded_world, pairs, out, backends, seed, terminal.monitor)
         text = "\n".join(_describe_pair(summary) for summary in summaries)
         terminal.result({"pairs": summaries, "out": str(out)}, text or _NO_TWINS)
 

@@ -6,14 +6,14 @@ file of the same name.
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ..errors import FolderInUse, InputError
-from ..media.files import copy_file, file_digest, make_folder, read_json, remove_scratch_files, write_error, write_json
+from ..media.files import make_folder, read_json, remove_scratch_files, write_error, write_json
 from .folder_kinds import KINDS, KindName
 
 MARKER_FILE = ".worldstate.json"
@@ -22,7 +22,6 @@ LOCK_FILE = ".worldstate.lock"
 _NUMBERING_LOCK_FILE = ".worldstate-numbers.lock"
 _NUMBERING_WAIT_SECONDS = 60
 _MAX_MARKER_BYTES = 1 << 16
-_COPY_TAG_LENGTH = 8
 
 
 class _HeldFolders(threading.local):
@@ -57,6 +56,13 @@ def hold_folder(folder: Path, kind: KindName) -> Iterator[None]:
             _remove_scratch_files(folder, kind)
             held_kinds.add(kind)
         yield
+
+
+def hold_if_result_folder(folder: Path) -> AbstractContextManager[None]:
+    """Returns a lock to hold while writing one file into any folder. It raises FolderInUse if a run holds that."""
+    if not (folder / LOCK_FILE).is_file():
+        return nullcontext()
+    return _lock(folder, LOCK_FILE, wait_seconds=0)
 
 
 def numbering_lock(folder: Path) -> AbstractContextManager[None]:
@@ -156,29 +162,3 @@ def _remove_scratch_files(folder: Path, kind: KindName) -> None:
     for pattern in KINDS[kind].subfolders:
         for subfolder in folder.glob(pattern):
             remove_scratch_files(subfolder)
-
-
-def keep_copy(path: Path) -> Path:
-    """Copies a file that is about to be replaced to `<name>-<hash>` beside it, and returns the copy's path."""
-    copy = _copy_path(path)
-    copy_file(path, copy)
-    return copy
-
-
-def _copy_path(path: Path) -> Path:
-    tag = file_digest(path)[:_COPY_TAG_LENGTH]
-    return path.with_stem(f"{path.stem}-{tag}")
-
-
-@contextmanager
-def keeping_earlier(paths: Iterable[Path], say: Callable[[str], None]) -> Iterator[None]:
-    """Keeps a copy of each of these files that the block changes or removes, and says so."""
-    new_copies = {path: keep_copy(path) for path in paths if path.is_file() and not _copy_path(path).is_file()}
-    try:
-        yield
-    finally:
-        for path, copy in new_copies.items():
-            if path.is_file() and _copy_path(path) == copy:
-                copy.unlink()
-            else:
-                say(f"The earlier {path.name} is kept as {copy}.")

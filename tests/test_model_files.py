@@ -41,6 +41,15 @@ def test_a_comfyui_file_that_is_cut_short_is_downloaded_again(cli, fetched, tmp_
     assert cli(*download).json == {"downloaded": [path.name]}
 
 
+def test_a_large_file_that_is_cut_short_is_not_just_called_absent(cli, fetched, tmp_path):
+    file = catalogue().model("flux2-klein-4b").files[0]
+    path = tmp_path / "models" / file.folder / file.name
+    path.parent.mkdir(parents=True)
+    path.write_bytes(WEIGHTS[:-1])
+    result = cli("models", "download", "flux2-klein-4b", "--comfyui", tmp_path, "--json")
+    assert f"{file.name} (cut short or damaged)" in result.json["error"]
+
+
 @pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json"])
 def test_a_repository_with_a_file_cut_short_is_named(cli, hub, name):
     (download,) = downloads_for(["smollm2-1.7b"])

@@ -11,8 +11,8 @@ from ...media.files import atomic_write, write_json, write_text
 from ...media.images import shrink
 from ...media.store import Store
 from ...media.video import sample_frames
+from ...pipeline.earlier_results import keep_copy
 from ...pipeline.reports.pages import write_page
-from ...pipeline.result_folder import keep_copy
 from ..benchmarks.registry import find_benchmark
 from ..tasks.generation import GenerationTask
 from ..tasks.judging import PROTOCOL_DESCRIPTIONS

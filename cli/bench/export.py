@@ -1,7 +1,7 @@
 """`worldstate bench export`, which writes the cases' inputs for a model that runs elsewhere."""
 
 from ...batch.external_methods import INDEX_FILE, export_inputs
-from ...pipeline.result_folder import keeping_earlier
+from ...pipeline.earlier_results import keeping_earlier
 from ..shared import options
 from ..shared.console import command
 from ..shared.option_groups import with_option_groups

@@ -162,7 +162,7 @@ def fetch(downloads: list[Download], terminal: Terminal, yes: bool, remedy: str)
     """
     missing = [download for download in downloads if download.find() is None]
     if needs_consent(missing) and not yes:
-        names = ", ".join(download.name for download in missing)
+        names = ", ".join(_name_with_damage(download) for download in missing)
         total_gb = sum(download.gb for download in missing)
         listing = f"{names} (about {total_gb:.0f} GB)"
         if not terminal.confirm(f"Download {listing}?"):
@@ -171,6 +171,10 @@ def fetch(downloads: list[Download], terminal: Terminal, yes: bool, remedy: str)
     for download in missing:
         download.fetch(terminal.monitor)
     return missing
+
+
+def _name_with_damage(download: Download) -> str:
+    return f"{download.name} (cut short or damaged)" if download.damage() else download.name
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def copy_records(game: Game, source: Path, target: Path, cache: Cache) -> None:
         try:
             cache.take_from(Store(source), record.held_frames(), record.clips())
         except InputError as error:
-            raise InputError(f"{error} To go on without that turn's attempts, delete {source / name}.") from error
+            raise _unusable_record_error(source / name, error) from error
         record.save(target / name, cache)
 
 
@@ -112,5 +112,14 @@ def read_turn_settings(game: Game, folder: Path) -> list[Settings | None]:
 def _read_records(game: Game, folder: Path) -> Iterator[tuple[str, Record]]:
     """Yields the file name and record of each turn that has one in the folder."""
     for turn in game.turns:
-        if turn.record and (folder / turn.record).is_file():
-            yield turn.record, Record.read(folder / turn.record)
+        if not turn.record or not (folder / turn.record).is_file():
+            continue
+        try:
+            record = Record.read(folder / turn.record)
+        except InputError as error:
+            raise _unusable_record_error(folder / turn.record, error) from error
+        yield turn.record, record
+
+
+def _unusable_record_error(path: Path, cause: InputError) -> InputError:
+    return InputError(f"{cause} To go on without that turn's attempts, delete {path}.")

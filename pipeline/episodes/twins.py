@@ -26,7 +26,7 @@ def write_twins(
 ) -> list[dict[str, Any]]:
     """Writes each pair's first frame, cases and cards, and returns a summary of each for `worldstate twins --json`."""
     pairs_by_name = {f"B{number:02}": twins for number, twins in enumerate(pairs, 1)}
-    for path in _cases_folder(folder).glob("B*"):
+    for path in cases_folder(folder).glob("B*"):
         if path.name not in pairs_by_name:
             message = f"{path}: this case is from another run, and would be mixed in. Give --out an empty folder."
             raise InputError(message)
@@ -34,7 +34,7 @@ def write_twins(
     summaries = []
     for name, twins in pairs_by_name.items():
         image, is_draft = _make_input_image(world, twins, backends, seed, monitor)
-        write_png(_cases_folder(folder) / name / "input.png", image)
+        write_png(cases_folder(folder) / name / "input.png", image)
         write_pair(world, twins, folder, name, draft=is_draft)
         summary = {
             "id": name,
@@ -50,14 +50,15 @@ def write_twins(
 
 def write_pair(world: World, twins: Twins, folder: Path, name: str, draft: bool) -> None:
     """Writes the case and the card of each side of a pair. `draft` says whether its input image is only a draft."""
-    pair_folder = _cases_folder(folder) / name
+    pair_folder = cases_folder(folder) / name
     world_source = {"action": twins.action, "source": world.document.data}
     for side, case in twin_cases(world, twins, name).items():
         write_json(pair_folder / f"case_{side}.json", {**case, "draft_input_image": draft, "world": world_source})
         write_text(pair_folder / f"card_{side}.txt", twin_card(case, side))
 
 
-def _cases_folder(folder: Path) -> Path:
+def cases_folder(folder: Path) -> Path:
+    """Returns the subfolder of a dataset that has a folder for each pair."""
     return folder / "data" / "cases"
 
 

@@ -159,3 +159,13 @@ def test_a_full_cache_stops_an_evaluation_and_scores_nothing(run, monkeypatch):
     monkeypatch.setattr("worldstate.pipeline.cache.Cache.put_value", refuse)
     assert "cache: cannot write" in run("bench run cases --method last-frame --out out", status=1).json["error"]
     assert not (OUT / "results.json").exists()
+
+
+def test_a_game_goes_on_once_its_damaged_record_is_deleted_as_the_error_says(run):
+    run(f"{PLAY} --actions read --out out")
+    (record,) = Path("out").glob("shot-*.json")
+    cut_in_half(record)
+    line = f"{PLAY} --resume out --actions="
+    assert f"delete {record}" in run(line, 2).json["error"]
+    record.unlink()
+    run(line)

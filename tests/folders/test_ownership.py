@@ -13,6 +13,7 @@ from worldstate.errors import FolderInUse, InputError
 from worldstate.harness.game import Game
 from worldstate.pipeline.cache import Cache
 from worldstate.pipeline.result_folder import MARKER_FILE, hold_folder, kinds_in
+from worldstate.state.state import State
 
 OUT = Path("out")
 # Each command's kind of folder, and one of the files that it writes.
@@ -192,6 +193,29 @@ def test_another_shot_in_the_same_folder_keeps_the_earlier_one(run):
     for name in ("continuation.mp4", "record.json"):
         (copy,) = OUT.glob(name.replace(".", "-*."))
         assert copy.read_bytes() == before[name] and copy.name in result.stderr
+
+
+def test_other_twins_in_the_same_folder_keep_the_earlier_ones_as_a_dataset(run):
+    run("twins cellar.yaml --limit 1 --out out")
+    before = contents(OUT / "data/cases")
+    run("twins cellar.yaml --limit 1 --out out")
+    assert not list(OUT.glob("data/cases-*"))
+    result = run("twins duel --limit 1 --out out")
+    (copy,) = OUT.glob("data/cases-*")
+    assert contents(copy) == before and copy.name in result.stderr
+    assert run(f"bench list {copy}").json != run("bench list out").json
+
+
+def test_a_corrected_state_replaces_no_other_result_and_stays_out_of_a_folder_in_use(run):
+    run("play cellar.yaml --actions read --no-video --out out")
+    State().save(OUT / "mine.json", Cache(OUT))
+    before = contents(OUT)
+    line = "state correct out/mine.json #none --out out/"
+    assert "is not a state" in run(f"{line}game.json", 2).json["error"]
+    with hold_folder(OUT, "game"):
+        assert "out is in use" in in_another_thread(run, f"{line}other.json", 2).json["error"]
+    assert contents(OUT) == before
+    run(f"{line}mine.json")
 
 
 def test_a_result_folder_is_not_pruned_even_if_it_is_used_as_the_cache(run):
