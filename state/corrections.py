@@ -184,18 +184,17 @@ def _read_relation(state: State, line: str, conceal: bool) -> Change:
 
 
 def _predicate_index(state: State, words: list[str]) -> int | None:
-    """Returns the position of the word that stands between two entities' names, as 'on' in 'man in black on box'.
+    """Returns the position of the placement between two names, or else of the middle one of three words.
 
-    If there is none, it returns the likeliest position, so that the error can say which name is unknown.
+    A name may have a placement in it, as in 'man in black on box'.
     """
-    positions = [index for index in range(1, len(words) - 1) if _WORD.search(words[index])]
-    placements = [index for index in positions if words[index].lower() in (*PLACEMENTS, "in")]
-    for index in placements or positions:
+    placements = [index for index in range(1, len(words) - 1) if words[index].lower() in (*PLACEMENTS, "in")]
+    for index in placements:
         if _is_entity(state, words[:index]) and _is_entity(state, words[index + 1 :]):
             return index
     if placements:
-        return placements[0]
-    if positions and len(words) == 3:
+        return placements[0]  # The error then says which name is unknown.
+    if len(words) == 3 and _WORD.search(words[1]):
         return 1
     return None
 

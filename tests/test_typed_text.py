@@ -132,7 +132,7 @@ def test_an_ordinary_question_is_not_taken_for_a_pasted_one(line):
 
 def test_a_name_in_a_correction_may_have_a_full_stop_or_a_word_for_a_place():
     state = correct(State(), "add Dr. Ito\nadd man in grey\nadd tin mug")
-    state = correct(state, "Dr. Ito.condition = wet\nman in grey behind Dr. Ito\nDr. Ito owns tin mug")
+    state = correct(state, "Dr. Ito.condition = wet\nman in grey behind Dr. Ito\ndr_ito owns tin_mug")
     relations = {(relation.subject, relation.predicate, relation.object) for relation in state.relations}
     assert relations == {("man_in_grey", "behind", "dr_ito"), ("dr_ito", "owns", "tin_mug")}
     assert state.entity("dr_ito").condition == "wet"
