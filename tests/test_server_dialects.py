@@ -168,6 +168,12 @@ def test_a_wait_past_the_timeout_is_named_and_not_begun(profiles, retry_after):
         assert len(seen) == 1
 
 
+def test_a_retry_after_that_is_no_date_is_ignored(profiles):
+    busy = (429, {}, ("Retry-After", "Wed, 21 Oct 99999 07:28:00 GMT"))
+    with chat_server(lambda body: busy, profiles, retries=0), pytest.raises(ModelError, match="status 429"):
+        p_yes(view(), "Is it?")
+
+
 def test_a_shorter_wait_is_shown_and_can_be_cancelled(profiles):
     shown = []
 

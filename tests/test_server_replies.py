@@ -35,17 +35,21 @@ class Says(ChatModel):
 
     converse = complete
 
-    def as_vlm(self, options=YES_NO):
-        return self.view([], SILENT).choose(["Is it?"], options)
+    def as_vlm(self, options=YES_NO, question="Is it?"):
+        return self.view([], SILENT).choose([question], options)
 
-    def as_chooser(self, options=YES_NO):
-        return self.as_reasoner().choose(PROMPT, "Is it?", options, SILENT)
+    def as_chooser(self, options=YES_NO, question="Is it?"):
+        return self.as_reasoner().choose(PROMPT, question, options, SILENT)
 
     def as_writer(self, question="Describe it."):
         return self.as_reasoner().write(PROMPT, question, ".*", SILENT)
 
 
 ANSWERS = [
+    *["No, the frame is missing.", "No, she doesn't have the photo.", "No, the truck in the image is not loaded."],
+    *["No, I cannot identify any ball.", "No, not in the frames you provided.", "No. Let me know if you need more!"],
+    *["No there isn't.", "Based on the image, no.", "The box is empty.\n\n**Answer:** No", '{"answer": "no"}'],
+    *["No<end_of_turn>", "No, the sign says \u201cCan I help you?\u201d", "No, the wall is bare, with no pictures."],
     *["No, the wall has no picture.", "No, I don't think so.", "No, the image is black."],
     *["No", "No.", "no!", "**No**", "_No_", '"No"', "(no)", "`no`", "No\r\n", "Answer: No", "The answer is **no**."],
     *[
@@ -62,6 +66,9 @@ ANSWERS = [
     *["<|begin_of_box|>No<|end_of_box|>", "<answer>no</answer>", r"\boxed{no}", "Yes? Hm.</think>\n\nNo"],
 ]
 DECLINING = [
+    *["No, the image could not be processed.", "No, this model does not support images.", "No, no frame was provided."],
+    *["No, only text was provided.", "No, no file was attached.", "No, no visual information is available."],
+    *["No, cannot assist with that.", "No, unable to view the content.", "No, the frames are missing."],
     *["No, I wasn't given any image.", "No: image not found.", "No, it seems the image didn't upload."],
     *["No image was provided.", "No image provided", "No, there is no image attached.", "No. I don't see an image."],
     *[
@@ -79,6 +86,8 @@ DECLINING = [
     *["No, I do not have access to the video.", "No, there isn't an image here.", "No, no frames were included."],
 ]
 NEITHER = [
+    *["No, it is unclear.", "No: N/A", "No, this cannot be answered.", "Yes - if it is there. No - if it is not."],
+    *["No, it is shut. Final answer: yes", "I doubt that the answer is no.", "Hmm. The answer is no."],
     *["No, I cannot verify that.", "No, I only handle text.", "No. (Error: unsupported input)", "Yes. What image?"],
     *["No explicit box is mentioned.", "No-one could say.", "No idea.", "Nothing.", "Yesterday.", "No/yes", "No?", ""],
     *[
@@ -147,6 +156,28 @@ def test_letters_and_numbers_must_stand_apart_too(options, text, chosen):
             Says(text).as_vlm(options)
     else:
         assert Says(text).as_vlm(options).index(1) == chosen
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Is the photo on the desk?", "No, the photo is missing."),
+        ("Is there a picture on the wall in the last picture?", "No, there is no picture."),
+        ("Is there an error message on the screen?", "No, there is no error message."),
+    ],
+)
+def test_what_the_question_asks_about_is_a_thing_in_the_scene(question, text):
+    for ask in (Says.as_vlm, Says.as_chooser):
+        assert ask(Says(text), question=question) == [0, 1]
+        with pytest.raises(ModelError):
+            ask(Says(text), question="Is there a ball in the picture?")
+        with pytest.raises(ModelError, match="did not answer"):
+            ask(Says("No, no picture was provided."), question=question)
+
+
+def test_a_conclusion_counts_only_in_a_whole_reply():
+    with pytest.raises(ModelError, match="cut off"):
+        Says("The lid is shut. So the answer is no", cut_off=True).as_vlm()
 
 
 def test_a_reasoner_must_state_its_option():
@@ -218,3 +249,8 @@ def test_the_first_token_of_thinking_is_not_the_answer(served):
 def test_a_marked_refusal_is_an_error(served, response):
     with pytest.raises(ModelError, match="refused to answer"):
         served(response)
+
+
+def test_a_model_that_the_server_lacks_is_reported_in_the_servers_words(served):
+    with pytest.raises(ModelError, match="try pulling it first"):
+        served((404, {"error": {"message": "model not found, try pulling it first", "type": "api_error"}}))

@@ -79,12 +79,15 @@ class ChatView:
     def choose(self, question: Sequence[Part], options: Sequence[str]) -> list[float]:
         """Returns the probability of each option. Without log-probabilities, the one that was named gets all of it."""
         ending, labels = format_options(options)
+        asked = _words_of(question)
         for _ in range(ATTEMPTS):
             message = [*self.context, *question, ending]
             completion = self.model.complete(message, _CHOICE_TOKENS, None, self.monitor)
             text = _after_thinking(completion, self.model.name, self.model.cut_off_remedy)
-            _check_not_declined(text, self.model.name, options)
-            named = replies.choice_from_label(text, labels, options)
+            _check_not_declined(text, self.model.name, asked, options)
+            named = replies.choice_from_label(text, labels, options, asked)
+            if named is None and not completion.cut_off:
+                named = replies.choice_from_conclusion(text, labels, asked)
             if named and _may_hold_a_choice(completion):
                 return _with_probabilities(named, completion, labels)
             ending += f" Write only one of: {', '.join(labels)}. If you cannot answer, say why instead."
@@ -101,7 +104,7 @@ class ChatView:
             completion = self.model.complete(message, max_tokens, json_schema, self.monitor)
             text = _after_thinking(completion, self.model.name, self.model.cut_off_remedy)
             json_text = replies.json_object_in(text)
-            _check_not_declined(text.replace(json_text, ""), self.model.name)
+            _check_not_declined(text.replace(json_text, ""), self.model.name, _words_of(question))
             # An object in the midst of a reply that was cut off may be only a draft.
             if completion.cut_off and text != json_text:
                 problem = "It was cut off before its end."
@@ -141,7 +144,7 @@ class ChatReasoner:
             text = _after_thinking(completion, self.name, self.cut_off_remedy)
             # An answer may retell a story in which someone refuses, or in which there is no picture.
             if not declines(question):
-                _check_not_declined(text, self.name)
+                _check_not_declined(text, self.name, question)
             if not completion.cut_off:
                 return replies.bare_answer(text, form)
         raise _cut_off_error(text, self.name, self.cut_off_remedy)
@@ -152,8 +155,8 @@ class ChatReasoner:
         for attempt in range(ATTEMPTS):
             completion = self.converse(prompt, question, _CHOICE_TOKENS, attempt, want_logprobs, monitor)
             text = _after_thinking(completion, self.name, self.cut_off_remedy)
-            _check_not_declined(text, self.name, options)
-            named = replies.choice_from_sentences(text, options, completion.cut_off)
+            _check_not_declined(text, self.name, question, options)
+            named = replies.choice_from_sentences(text, options, completion.cut_off, question)
             if named and _may_hold_a_choice(completion):
                 return _with_probabilities(named, completion, options)
         if completion.cut_off:
@@ -168,13 +171,17 @@ def _after_thinking(completion: Completion, name: str, remedy: str) -> str:
     return replies.without_thinking(completion.text).strip()
 
 
-def _check_not_declined(text: str, name: str, options: Sequence[str] = ()) -> None:
+def _words_of(question: Sequence[Part]) -> str:
+    return " ".join(part for part in question if isinstance(part, str))
+
+
+def _check_not_declined(text: str, name: str, question: str, options: Sequence[str] = ()) -> None:
     """Raises ModelError for a refusal or a complaint that no picture came, unless those are an option's own words."""
     own_words = text
     for option in options:
         if declines(option):
             own_words = own_words.replace(option.strip("."), "")
-    if declines(own_words):
+    if declines(own_words, question):
         remedy = "If it got no picture, check that it is a vision model. If it refuses, use another model."
         raise ModelError(f"{name} did not answer the question. It said '{_excerpt(text)}'. {remedy}")
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
+from ...state.checklist import YES_NO
 from ...state.state import name_words
 from ..vlm.choices import common_prefix
 from .non_answers import hesitates
@@ -16,13 +17,20 @@ _THINKING = re.compile(
     re.DOTALL,
 )
 _THINKING_START = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|\u25c1think\u25b7|<\|channel\|?>")
-_WRAPPING = re.compile(r"<\|\w+\|>|</?answer>")
+_WRAPPING = re.compile(r"<[|\uff5c][\w\u2581]+[|\uff5c]>|</?answer>|</s>|<end_of_turn>")
 _BOXED = re.compile(r"\\boxed\{(?:\\text\{)?([^{}]*)\}+")
 _QUOTED = re.compile(r'"([^"]*)"')
 _LINE_PREFIX = re.compile(r"^(?:answer:\s*|[-\u2022] |[0-9]{1,2}[.)] )", re.IGNORECASE)
 _ANSWER_PREFIX = re.compile(
     r"^\W*(?:(?:the )?(?:correct |final )?(?:answer|option)(?: is)?\W+(?:option )?)?", re.IGNORECASE
 )
+_CONCLUSION = re.compile(
+    r'(?:^|[\n.!{])\s*"?(?:(?:so|therefore|thus),? )?(?:the )?(?:correct |final )?'
+    r'answer(?: is:?|"?:)\s+"?(\w+)[^\w?]*$',
+    re.IGNORECASE,
+)
+"""An answer that ends a reply, after the reasons for it or in JSON."""
+_SOURCE_PREFIX = re.compile(r"^(?:based on|looking at|judging (?:by|from)) [\w ]+, (?=(?:yes|no)[.,!])", re.IGNORECASE)
 _EMPHASIS = re.compile(r"[*_`]")
 _AFTER_LABEL = (
     r"""["'\u201d\]]*(?:[ \t]*(?:\n|$)|[.,;:!)]+["'\u201d]?(?:\s|$)|[\u3002\uff0c]| ?[\u2013\u2014]| - | \()"""
@@ -90,28 +98,44 @@ def _is_just(text: str, expected: str) -> bool:
     return text.strip(_PADDING).lower() == expected.lower()
 
 
-def choice_from_label(reply: str, labels: Sequence[str], options: Sequence[str]) -> list[float] | None:
+def choice_from_label(
+    reply: str, labels: Sequence[str], options: Sequence[str], question: str = ""
+) -> list[float] | None:
     """Returns 1 for the option that the reply gives as its answer, and 0 for the others, or None if it gives none.
 
     The reply is an option's text alone, or it begins with a label that stands apart and is not taken back.
     """
     text = _BOXED.sub(r"\1", without_thinking(reply))
     text = _EMPHASIS.sub("", text).replace("\r", "").strip()
-    text = _ANSWER_PREFIX.sub("", text)
+    text = _SOURCE_PREFIX.sub("", _ANSWER_PREFIX.sub("", text))
     for index, label in enumerate(labels):
         rest = _after_label(text, label)
         if rest is None:
             continue
         rivals = [*labels[:index], *labels[index + 1 :], *options[:index], *options[index + 1 :]]
-        if _takes_back(rest.strip().removeprefix(options[index]), rivals):
+        if _takes_back(rest.strip().removeprefix(options[index]), rivals, question):
             return None
         return _single_choice([other == label for other in labels])
     return _single_choice([_is_just(text, _EMPHASIS.sub("", option).strip(_PADDING)) for option in options])
 
 
+def choice_from_conclusion(reply: str, labels: Sequence[str], question: str = "") -> list[float] | None:
+    """Returns 1 for the label that ends a whole reply, as in "The box is empty. Answer: no", and 0 for the others."""
+    text = _EMPHASIS.sub("", reply)
+    conclusion = _CONCLUSION.search(text)
+    if conclusion is None:
+        return None
+    rivals = [label for label in labels if not _is_just(conclusion[1], label)]
+    if _takes_back(text[: conclusion.start()], rivals, question):
+        return None
+    return _single_choice([label not in rivals for label in labels])
+
+
 def _after_label(text: str, label: str) -> str | None:
     """Returns the rest of a text that begins with this label as its answer, or else None."""
     ending = _AFTER_LABEL
+    if label in YES_NO:
+        ending = rf"(?:{_AFTER_LABEL}|(?= (?:it|there|the|he|she|they)\b))"  # Some models leave out the comma.
     if label.isdigit():
         # A number must have its line to itself, or the first step of a numbered list would be the answer 1.
         ending = r"[.)]?[ \t]*(?:\n|$)"
@@ -121,9 +145,9 @@ def _after_label(text: str, label: str) -> str | None:
     return text[match.end() :]
 
 
-def _takes_back(rest: str, rivals: Sequence[str]) -> bool:
-    """Returns whether what follows an answer doubts it, or gives another answer as well."""
-    if hesitates(rest):
+def _takes_back(rest: str, rivals: Sequence[str], question: str) -> bool:
+    """Returns whether the rest of a reply doubts its answer, or gives another answer as well."""
+    if hesitates(rest, question):
         return True
     for clause in _CLAUSE_BREAK.split(f" {rest}"):
         answer = re.sub(r"^.*\banswer is ", "", clause)
@@ -138,7 +162,9 @@ def has_whole_sentence(reply: str) -> bool:
     return len(text.split()) == 1 or _SENTENCE_BREAK.search(text) is not None
 
 
-def choice_from_sentences(reply: str, options: Sequence[str], cut_off: bool = False) -> list[float] | None:
+def choice_from_sentences(
+    reply: str, options: Sequence[str], cut_off: bool = False, question: str = ""
+) -> list[float] | None:
     """Returns each option's share of the sentences that state one, or None if no sentence does.
 
     Asked about several things, a model may answer for each in a sentence of its own. Each is then one vote. Of a reply
@@ -148,17 +174,17 @@ def choice_from_sentences(reply: str, options: Sequence[str], cut_off: bool = Fa
     own_words = text
     for option in options:
         own_words = re.sub(rf"\b{re.escape(option.strip('.'))}\b", "it", own_words, flags=re.IGNORECASE)
-    if hesitates(own_words):
+    if hesitates(own_words, question):
         return None
     sentences = _SENTENCE_BREAK.split(text)
     are_single_words = all(len(option.split()) == 1 for option in options)
-    if are_single_words and choice_from_label(sentences[0], options, options):
-        return choice_from_label(text, options, options)
+    if are_single_words and choice_from_label(sentences[0], options, options, question):
+        return choice_from_label(text, options, options, question)
     if cut_off:
         sentences = sentences[:1]
     votes = []
     for sentence in sentences:
-        vote = choice_from_label(sentence, options, options) or _choice_from_sentence(sentence, options)
+        vote = choice_from_label(sentence, options, options, question) or _choice_from_sentence(sentence, options)
         if vote:
             votes.append(vote)
     if not votes:

@@ -162,11 +162,14 @@ class RemoteVLM(ChatModel):
 
     def _failure(self, response: Response, fault: Fault) -> ModelError:
         failure = f"{self.name} answered with status {response.status}"
+        excerpt = self._excerpt(fault.message or response.text)
         if response.status in _BAD_KEY_STATUSES:
             return Unavailable(f"{failure}. Check its key.")
         if response.status == HTTPStatus.NOT_FOUND or response.status in _REDIRECT_STATUSES:
+            # An error with codes is the API's own, such as a model that was never pulled, and not a proxy's page.
+            if fault.codes:
+                failure += f" ({excerpt})"
             return Unavailable(f"{failure}. Check its url, which usually ends in /v1, and model.")
-        excerpt = self._excerpt(fault.message or response.text)
         if fault.is_full_context:
             return ModelError(f"The context of {self.name} is too small for this request: {excerpt}. {_CONTEXT_REMEDY}")
         for name in self._profile.extra:

@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
+from datetime import MAXYEAR
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
@@ -154,7 +155,7 @@ def _seconds_to_wait(retry_after: str) -> float | None:
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after.strip()):
         return float(retry_after)
     date = parsedate_tz(retry_after)
-    if date is None:
+    if date is None or date[0] > MAXYEAR:
         return None
     return max(0, math.ceil(mktime_tz(date) - time.time()))
 
