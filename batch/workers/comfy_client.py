@@ -1,9 +1,11 @@
 """Talks to a ComfyUI server through its HTTP API."""
 
+import time
 import uuid
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urljoin, urlsplit
 
 import requests
@@ -21,13 +23,21 @@ UPLOAD_FOLDER = "worldstate"
 """Where tasks are exchanged. It is within the server's temp folder, which the server empties when it starts."""
 
 _CONNECT_AND_READ_TIMEOUTS = (10, 120)
-_AWAY_STATUSES = (408, 429, 502, 503, 504, 520, 521, 522, 523, 524, 530)
+_AWAY_STATUSES = (408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 530)
 """What a proxy answers while the server is away or busy. Those from 520 are Cloudflare's."""
 _LOGIN_STATUSES = (401, 403, 407)
 _MAX_FAILED_POLLS = 3
 """A proxy may fail a request while the prompt runs on, so the server is lost only after so many in a row."""
+_BUSY_PAUSES = (1, 2, 4)
+"""The seconds between tries to fetch a prompt's result from a busy proxy. Giving up means running the prompt again."""
 _MAX_LISTED_NODE_ERRORS = 5
 _MAX_DETAIL_CHARACTERS = 200
+
+_Result = TypeVar("_Result")
+
+
+class _Busy(WorkerLost):
+    """A proxy answered in the server's place."""
 
 
 def server_address(server: str) -> Address:
@@ -62,9 +72,9 @@ class ComfyClient:
         fields = {"type": "temp", "subfolder": UPLOAD_FOLDER, "overwrite": "true"}
         self._request("POST", "/upload/image", data=fields, files={"image": (name, data)})
 
-    def download(self, file: Json) -> bytes:
+    def download(self, file: Json, monitor: Monitor) -> bytes:
         """Returns the content of a file that a node's output names."""
-        return self._request("GET", "/view", params=file).content
+        return _when_not_busy(lambda: self._request("GET", "/view", params=file).content, monitor)
 
     def run(self, graph: Json, monitor: Monitor) -> Json:
         """Runs a graph to its end, and returns the outputs by node. If the caller stops, so does the server."""
@@ -78,7 +88,7 @@ class ComfyClient:
                 if websocket is None and self._tries_websocket:
                     self._tries_websocket = False
                     monitor.report(Notice(f"{self.name} passes no websocket, so it is polled and shows no progress"))
-                history_entry = self._wait_for(prompt_id, PromptEvents(prompt_id, websocket, monitor))
+                history_entry = self._wait_for(prompt_id, PromptEvents(prompt_id, websocket, monitor), monitor)
             except WorkerLost as loss:
                 raise WorkerLost(f"The connection to {self.name} was lost.", had_started=True) from loss
             except BaseException:
@@ -97,7 +107,7 @@ class ComfyClient:
             raise WorkerLost(f"{self.name} cannot be reached ({type(error).__name__}).") from None
         status = response.status_code
         if status in _AWAY_STATUSES:
-            raise WorkerLost(f"{self.name}{path} answers with status {status}.")
+            raise _Busy(f"{self.name}{path} answers with status {status}.")
         if status in _LOGIN_STATUSES:
             raise self._login_needed(f"it answers with status {status}")
         if response.is_redirect:
@@ -109,14 +119,14 @@ class ComfyClient:
             )
         if status not in (HTTPStatus.OK, also_accept):
             raise Rejected(f"{self.name}{path} answers with status {status}. Is it a ComfyUI server?")
+        if status == HTTPStatus.OK and "html" in response.headers.get("Content-Type", ""):
+            raise self._login_needed("it answers with a web page", "is not a ComfyUI server, or needs")
         return response
 
     def _json_of(self, response: requests.Response, path: str) -> Any:
         try:
             return response.json()
         except ValueError:
-            if "html" in response.headers.get("Content-Type", ""):
-                raise self._login_needed("it answers with a web page", "is not a ComfyUI server, or needs") from None
             raise Rejected(f"{self.name}{path} does not answer in JSON. Is it a ComfyUI server?") from None
 
     def _redirect_error(self, path: str, target: str) -> Rejected:
@@ -155,13 +165,13 @@ class ComfyClient:
             self._request("POST", "/queue", json={"delete": [prompt_id]})
             self._request("POST", "/interrupt", json={"prompt_id": prompt_id})
 
-    def _wait_for(self, prompt_id: str, events: PromptEvents) -> Json:
+    def _wait_for(self, prompt_id: str, events: PromptEvents, monitor: Monitor) -> Json:
         """Passes the server's progress on until the prompt has ended, and returns its entry in the history."""
         failed_polls = 0
         while True:
             events.wait()
             try:
-                history_entry = self._history_entry(prompt_id)
+                history_entry = _when_not_busy(lambda: self._history_entry(prompt_id), monitor)
             except WorkerLost:
                 failed_polls += 1
                 if failed_polls >= _MAX_FAILED_POLLS:
@@ -182,6 +192,18 @@ class ComfyClient:
         if prompt_id not in queued_ids:
             raise WorkerLost(f"{self.name} no longer has the prompt.")
         return None
+
+
+def _when_not_busy(request: Callable[[], _Result], monitor: Monitor) -> _Result:
+    """Makes a request, and again after each pause for as long as a proxy says that the server is busy."""
+    for seconds in _BUSY_PAUSES:
+        try:
+            return request()
+        except _Busy as busy:
+            monitor.report(Notice(f"{busy} Trying again in {seconds:g} s"))
+        time.sleep(seconds)
+        monitor.check_cancel()
+    return request()
 
 
 def _describe_node_errors(reply: Json) -> list[str]:

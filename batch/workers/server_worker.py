@@ -66,7 +66,7 @@ class ServerWorker:
                 node["inputs"]["case"] = self._archive_name
         self._client.upload(self._archive_name, pack_task(task, store))
         outputs = self._client.run(graph, monitor)
-        archive = self._client.download(_find_archive(outputs))
+        archive = self._client.download(_find_archive(outputs), monitor)
         advanced = unpack_task(archive, store).with_versions(self._server_version)
         if task.role is None:  # The stage node times its own work, but a whole workflow does not.
             return advanced.with_time("generate", time.perf_counter() - start)

@@ -23,6 +23,7 @@ DONE = {"1": {"text": ["done"]}}
 def profiles(tmp_path, monkeypatch):
     monkeypatch.setattr("worldstate.batch.workers.comfy_events._POLL_SECONDS", 0.01)
     monkeypatch.setattr("worldstate.batch.workers.scheduler._RECONNECT_INTERVAL_SECONDS", 0.01)
+    monkeypatch.setattr("worldstate.batch.workers.comfy_client._BUSY_PAUSES", (0, 0, 0))
     monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
     return tmp_path / "profiles.toml"
 
@@ -49,9 +50,17 @@ def test_without_a_websocket_it_polls_and_says_so_once(refusal):
 
 
 def test_a_failed_poll_does_not_lose_the_prompt():
-    failures = [(502, {}, b"")] * 2
+    failures = [(status, {}, b"") for status in (502, 500, 429, 429, 429)]
     with proxied(lambda request: request.path == "/queue" and failures and failures.pop()) as (address, _):
         assert client(address).run({}, SILENT) == DONE and not failures
+
+
+def test_a_download_outlasts_a_busy_proxy_and_is_never_a_login_page():
+    responses = [(200, {"Content-Type": "text/html"}, b"<form>"), (200, {}, b"result"), (502, {}, b"")]
+    with proxied(lambda request: responses.pop()) as (address, _):
+        assert client(address).download({}, SILENT) == b"result"
+        with pytest.raises(Rejected, match="needs a login"):
+            client(address).download({}, SILENT)
 
 
 def test_a_cancel_while_polling_reaches_the_server():
