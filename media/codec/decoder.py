@@ -26,6 +26,8 @@ class VideoDecoder:
         self._tags = ColourTags(codec.colorspace, codec.color_primaries, codec.color_trc)
         self._chains: dict[tuple[object, ...], FilterChain] = {}
         self._is_mirrored: bool | None = None
+        self.damaged_in_a_row = 0
+        """How many of the latest packets could not be decoded."""
 
         self._codec: Any = codec
         has_alpha = any(key.lower() == "alpha_mode" and value == "1" for key, value in stream.metadata.items())
@@ -40,7 +42,10 @@ class VideoDecoder:
             try:
                 yield from self._codec.decode(packet)
             except av.InvalidDataError:
+                self.damaged_in_a_row += 1
                 continue
+            if packet is not None:
+                self.damaged_in_a_row = 0
 
     def picture(self, frame: av.VideoFrame) -> Picture:
         """Returns a frame in RGB over white, at the stream's size, with square pixels, and turned upright."""

@@ -12,11 +12,15 @@ from ..container import open_video, video_stream
 from ..images import Picture
 from .decoder import VideoDecoder
 from .encoder import DRAFT_COMMENT
-from .packets import Timeline
+from .packets import Timeline, cut_short_error
 from .source import Header, TimedFrame, Window, evenly_spaced_indices, index_at_or_before, is_within
 
 _ASSUMED_FPS = 25
 """For a file that states no frame rate."""
+_HAS_NO_TIMESTAMPS = 0x80
+"""FFmpeg's format flag AVFMT_NOTIMESTAMPS."""
+_MAX_DAMAGED_AT_END = 2
+"""More frames than this mean that the end never arrived, as in an unfinished download that has its full size."""
 
 
 class _PacketIndex(NamedTuple):
@@ -39,7 +43,7 @@ class Movie:
         with open_video(self._path) as container:
             stream = video_stream(container, self._path)
             is_draft = container.metadata.get("comment") == DRAFT_COMMENT
-            return Header((stream.width, stream.height), _frame_rate(stream), stream.frames, is_draft)
+            return Header((stream.width, stream.height), _frame_rate(container, stream), stream.frames, is_draft)
 
     def times(self) -> list[float]:
         """Returns each frame's time, from the packets if they have timestamps."""
@@ -54,7 +58,7 @@ class Movie:
         with open_video(self._path) as container:
             stream = video_stream(container, self._path)
             decoder = VideoDecoder(stream)
-            interval = 1 / _frame_rate(stream)
+            interval = 1 / _frame_rate(container, stream)
             tick = float(stream.time_base or 0)
             # AVI stamps frames in the order of decoding, which is not that of showing if there are B-frames.
             has_true_times = tick and not (container.format.name == "avi" and stream.codec_context.has_b_frames)
@@ -70,6 +74,8 @@ class Movie:
                     start = time
                 duration = (frame.duration or 0) * tick
                 yield TimedFrame(time - start, duration or interval, partial(decoder.picture, frame))
+            if start is not None and decoder.damaged_in_a_row > _MAX_DAMAGED_AT_END:
+                raise cut_short_error(self._path)
 
     def sample_by_seeking(self, count: int, window: Window) -> list[Picture] | None:
         """Decodes only from the keyframe before each sample. Returns None if the timestamps cannot be trusted."""
@@ -126,7 +132,11 @@ class Movie:
         return _PacketIndex(frames, sorted(keyframes), times)
 
 
-def _frame_rate(stream: av.VideoStream) -> float:
+def _frame_rate(container: InputContainer, stream: av.VideoStream) -> float:
+    """Returns the mean frame rate. FFmpeg gives every raw stream a mean of 25, so there the codec's own is taken."""
+    is_raw = container.format.flags & _HAS_NO_TIMESTAMPS
+    if is_raw and stream.guessed_rate:
+        return float(stream.guessed_rate)
     return float(stream.average_rate or stream.guessed_rate or _ASSUMED_FPS)
 
 

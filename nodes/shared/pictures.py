@@ -133,13 +133,9 @@ class _BackingFile:
 
 
 def _backing_file(video: Any) -> _BackingFile | None:
-    """Returns the file that can be read in place of a VIDEO, or None if the video is in memory, cropped or joined."""
-    if hasattr(video, "get_backing_file"):
-        # Newer versions of ComfyUI can also crop and join lazily, and say when a file is the whole video.
-        source = video.get_backing_file()
-        return _BackingFile(_on_disk(source), WHOLE_CLIP) if source else None
-
-    if not isinstance(video, InputImpl.VideoFromFile):
+    """Returns the file that can be read in place of a VIDEO, or None if the video is frames, cropped or joined."""
+    # Another pack's subclass may give other frames than its file holds.
+    if type(video) is not InputImpl.VideoFromFile:
         return None
     path = _on_disk(video.get_stream_source())
     if _is_cropped(video, path):

@@ -178,6 +178,23 @@ def test_a_truncated_file_is_refused_however_it_is_read(tmp_path, name):
             read(path)
 
 
+def test_an_unfinished_download_of_full_size_is_refused(tmp_path):
+    path = write_clip(tmp_path / "v.mp4", [room(seed).resize((64, 48)) for seed in range(12)])
+    content = bytearray(path.read_bytes())
+    with av.open(str(path)) as container:
+        for packet in list(container.demux())[6:12]:
+            content[packet.pos : packet.pos + packet.size] = bytes(packet.size)
+    path.write_bytes(content)
+    for read in (check_clip, lambda path: sample_frames(path, 1)):
+        with pytest.raises(InputError, match="cut short"):
+            read(path)
+
+
+def test_a_raw_stream_keeps_its_speed(tmp_path):
+    frames, fps = read_steadily(write_clip(tmp_path / "v.h264", 12))
+    assert (len(list(frames)), fps) == (12, 10)
+
+
 def test_a_window_past_the_end_says_so(tmp_path):
     with pytest.raises(InputError, match="starts at 9 s has no frames"):
         sample_frames(write_clip(tmp_path / "v.mp4"), 1, (9, 1))
