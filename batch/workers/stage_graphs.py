@@ -75,7 +75,7 @@ class StageGraphs:
                 # Each model's nodes are numbered from 1, so their ids need a prefix in a shared graph.
                 model_nodes.update(_prefix_nodes(model.nodes, role))
                 inputs[socket] = _prefix_link(model.output, role)
-        inputs.update(settings.model_dump(exclude={"future_frame", "hold_colour"}))
+        inputs.update(settings.model_dump(exclude={"future_frame", "hold_colour", "trim_to"}))
 
         graph = self._new_graph()
         case = graph.add(CASE_INPUT_NODE)
