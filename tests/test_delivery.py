@@ -257,6 +257,26 @@ def test_subtitles_stay_within_their_shot_and_stay_text(story, export, out):
     assert (out / "shots" / "03-ça-va-con-雨-1.mp4").is_file()
 
 
+def test_subtitles_are_wrapped_and_timed_by_their_width(story, export, out):
+    japanese, thai = "今夜のバスはもう来ないと思いますよ" * 2, "ที่นี่" * 30
+    story.add(RED, 2, dialogue=(SpokenLine(text=japanese),)).add(RED, 3, dialogue=(SpokenLine(text=thai),))
+    assert export()["notes"] == ["Shot 1 is too short for its subtitles to be read. Make it longer."]
+    first, second = srt.parse((out / "subtitles.srt").read_text("utf-8"))
+    assert first.content.split("\n") == [japanese[:21], japanese[21:]]
+    assert second.content.split("\n") == ["ที่นี่" * 21, "ที่นี่" * 9]
+
+
+def test_a_processed_shot_is_not_used_for_another_after_the_shots_have_moved(story, export, tmp_path):
+    story.add(RED, 0.25, "Rex barks.").add(BLUE, 0.25, "Rex barks again.").add(GREEN, 0.25, "Rex barks.")
+    for name in ("02-rex-barks-again_x2.mp4", "03-rex-barks_x2.mp4"):
+        write_video(tmp_path / "x2" / name, [flat(RED, SIZE)] * 4, FPS)
+    export("--shots", tmp_path / "x2")
+    story.panels.reverse()
+    story.panels.insert(0, story.panels[0])
+    story.save()
+    assert "Rename it to 03-rex-barks-again.mp4" in export("--shots", tmp_path / "x2", status=2)["error"]
+
+
 @pytest.mark.parametrize("stated_fps", [32, 16])
 def test_interpolated_shots_keep_their_times_sound_and_transitions(story, export, out, tmp_path, stated_fps):
     story.add(RED, 1, voice=True).add(BLUE, 0.5, dialogue=(SpokenLine(text="Now."),)).add(GREEN, 0.5, fades_out=True)

@@ -25,7 +25,7 @@ from .soundtrack import has_own_sound, mixed, own_sound, sound_with_handles
 from .subtitles import subtitle_notes, subtitles
 from .timeline import timeline_text
 
-_FILM_FILE = "film.mp4"
+FILM_FILE = "film.mp4"
 _TIMELINE_FILE = "timeline.otio"
 _SUBTITLES_FILE = "subtitles.srt"
 _MUSIC_FILE = "music.wav"
@@ -127,7 +127,7 @@ def export_story(
             processed[number] = read_processed_file(path, monitor)
     edit = make_edit(shots, processed, options.rate, options.size)
 
-    names = {"film": _FILM_FILE, "timeline": _TIMELINE_FILE, "subtitles": _SUBTITLES_FILE}
+    names = {"film": FILM_FILE, "timeline": _TIMELINE_FILE, "subtitles": _SUBTITLES_FILE}
     notes = [*edit.notes(), *subtitle_notes(edit)]
     if music:
         names["music"] = _MUSIC_FILE
@@ -142,7 +142,7 @@ def export_story(
             frames = _watched(video.frames(), lambda done: monitor.check_cancel())
             write_video(folder / video.name, frames, float(edit.rate), video.draft, video.sound())
         _write_film(folder, edit, music, monitor)
-        on_film_written(folder / _FILM_FILE)
+        on_film_written(folder / FILM_FILE)
     return Export(out, edit, {kind: out / name for kind, name in names.items()}, notes)
 
 
@@ -167,7 +167,7 @@ def _write_film(folder: Path, edit: Edit, music: Music | None, monitor: Monitor)
     elif any(has_own_sound(placed) for placed in edit.shots):
         sound = own_sound(edit)
     frames = _watched(film_frames(edit), lambda done: monitor.report("Writing the film", done, edit.length))
-    write_video(folder / _FILM_FILE, frames, float(edit.rate), edit.draft, sound)
+    write_video(folder / FILM_FILE, frames, float(edit.rate), edit.draft, sound)
 
 
 def _watched(frames: Iterator[Picture], on_frame: Callable[[int], None]) -> Iterator[Picture]:

@@ -75,6 +75,7 @@ def find_processed_files(folder: Path, shots: Sequence[Shot]) -> dict[int, Path]
                 f"as in {shots[-1].name}.mp4. Rename the file, or move it."
             )
         number = int(match[0])
+        _check_not_renumbered(path, number, path.stem[match.end() :], shots)
         if number in files:
             raise InputError(
                 f"{folder}: both {files[number].name} and {path.name} have the number of shot {number}. "
@@ -84,6 +85,19 @@ def find_processed_files(folder: Path, shots: Sequence[Shot]) -> dict[int, Path]
     if not files:
         raise InputError(f"{folder} has no videos. Put the processed shots in it, named as {shots[-1].name}.mp4 is.")
     return files
+
+
+def _check_not_renumbered(path: Path, number: int, after_number: str, shots: Sequence[Shot]) -> None:
+    """Refuses a file that has one shot's number and another's words, as it will once the script's shots have moved."""
+    named = [shot for shot in shots if after_number.startswith(f"-{shot.words}")]
+    if not named:
+        return
+    best = max(named, key=lambda shot: (len(shot.words), shot.number == number))
+    if best.number != number:
+        raise InputError(
+            f"{path} has the number of shot {number}, but is named after what is now shot {best.number}. "
+            f"Rename it to {best.name}{path.suffix}, or process the shots again."
+        )
 
 
 def read_processed_file(path: Path, monitor: Monitor = SILENT) -> ProcessedShot:

@@ -79,7 +79,7 @@ class Shot:
     number: int
     """As in the script. A clip of the user's own that the film begins with is shot 0."""
     name: str
-    """Its file's name, without the suffix."""
+    """Its file's name, without the suffix: its number, a hyphen and its first words."""
     footage: Footage
     seconds: Fraction
     dialogue: tuple[SpokenLine, ...] = ()
@@ -88,6 +88,11 @@ class Shot:
     other_takes: tuple[OtherTake, ...] = ()
     lost_takes: tuple[int, ...] = ()
     """The numbers of other takes whose clips are missing or damaged."""
+
+    @property
+    def words(self) -> str:
+        """Returns its name without its number."""
+        return self.name.partition("-")[2]
 
 
 def list_shots(board: Storyboard, store: Store) -> list[Shot]:

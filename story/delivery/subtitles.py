@@ -1,17 +1,20 @@
 """Turns each shot's dialogue into SubRip subtitles that lie within the shot."""
 
 import math
-import textwrap
 import unicodedata
 from collections.abc import Iterator
 from datetime import timedelta
 from fractions import Fraction
 
 import srt
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
 
 from .edit import Edit, PlacedShot
 
 _LINE_LENGTH = 42
+"""Here a Chinese, Japanese or Korean character counts as two, and a combining mark as none."""
 _LINES_AT_ONCE = 2
 _LONGEST_SECONDS = Fraction(7)
 _SHORTEST_TEXT = 12
@@ -33,7 +36,7 @@ def subtitle_notes(edit: Edit) -> list[str]:
     """Returns a note for each shot that is too short for its dialogue."""
     notes = []
     for placed in edit.shots:
-        characters = sum(len(text) for text in _texts(placed))
+        characters = sum(cell_len(text) for text in _texts(placed))
         if characters > _READABLE_PER_SECOND * placed.length / edit.rate:
             notes.append(f"Shot {placed.shot.number} is too short for its subtitles to be read. Make it longer.")
     return notes
@@ -42,7 +45,7 @@ def subtitle_notes(edit: Edit) -> list[str]:
 def _cues(placed: PlacedShot, rate: Fraction) -> Iterator[srt.Subtitle]:
     """Shares a shot's time among its subtitles, by how much there is to read in each."""
     texts = list(_texts(placed))
-    weights = [max(_SHORTEST_TEXT, len(text)) for text in texts]
+    weights = [max(_SHORTEST_TEXT, cell_len(text)) for text in texts]
     start = placed.start / rate
     for text, weight in zip(texts, weights, strict=True):
         seconds = placed.length / rate * weight / sum(weights)
@@ -57,9 +60,14 @@ def _cues(placed: PlacedShot, rate: Fraction) -> Iterator[srt.Subtitle]:
 def _texts(placed: PlacedShot) -> Iterator[str]:
     """Yields each subtitle of a shot. A long speech takes several."""
     for spoken in placed.shot.dialogue:
-        lines = textwrap.wrap(_plain(spoken.text), _LINE_LENGTH)
+        lines = _wrapped(_plain(spoken.text))
         for first in range(0, len(lines), _LINES_AT_ONCE):
             yield "\n".join(lines[first : first + _LINES_AT_ONCE])
+
+
+def _wrapped(text: str) -> list[str]:
+    lines = Text(text).wrap(Console(), _LINE_LENGTH)
+    return [line.plain.strip() for line in lines if line.plain.strip()]
 
 
 def _plain(text: str) -> str:
