@@ -9,13 +9,13 @@ from comfy_api.latest import io, ui
 from ..backends.downloads import fingerprint
 from ..errors import InputError
 from ..media.files import digest
-from ..story.delivery.export import Export, ExportOptions, export_story, story_shots
+from ..story.delivery.export import FILM_FILE, Export, ExportOptions, export_story, story_shots
 from ..story.delivery.formats import MAX_FPS, read_rate, read_size
 from ..story.delivery.music import Music
 from ..story.delivery.processed import ProcessedShot
 from ..story.folder import filmed_board
 from ..story.script import MAX_SHOTS
-from .shared import folders, host, sockets
+from .shared import folders, host, reruns, sockets
 from .shared.pictures import all_frames, to_sound, to_video
 
 
@@ -133,13 +133,19 @@ class ExportFilm(io.ComfyNode):
         return True
 
     @classmethod
-    def fingerprint_inputs(cls, story: list[Any], shots_folder: list[Any] | None = None, **inputs: Any) -> str:
-        """Returns a text that changes with the story's film and with the processed shots' files."""
+    def fingerprint_inputs(cls, **inputs: Any) -> str:
+        """Returns a text that changes with the story's film, the processed shots' files and the exported film."""
         try:
-            folder = _shots_folder(shots_folder)
+            shots_folder = _named_folder(inputs.get("shots_folder"))
+            out = _named_folder(inputs["out"])
         except InputError:
             return ""  # Running the node reports it.
-        return digest(_story_fingerprint(_only(story)), fingerprint(folder) if folder else "")
+        parts = [_story_fingerprint(_only(inputs["story"]))]
+        if shots_folder:
+            parts.append(fingerprint(shots_folder))
+        if out:
+            parts.append(reruns.result_token([out / FILM_FILE], inputs))
+        return digest(*parts)
 
     @classmethod
     def execute(
@@ -153,7 +159,7 @@ class ExportFilm(io.ComfyNode):
         shots_folder: list[str] | None = None,
     ) -> io.NodeOutput:
         story_folder = folders.resolve_name(_only(story))
-        processed_folder = _shots_folder(shots_folder)
+        processed_folder = _named_folder(shots_folder)
         if shots and processed_folder:
             raise InputError("Export Film has both shots and a shots_folder. Disconnect the one, or empty the other.")
         options = ExportOptions(
@@ -164,6 +170,7 @@ class ExportFilm(io.ComfyNode):
         )
         embed_workflow = partial(host.embed_workflow, hidden=cls.hidden)
         export = export_story(story_folder, folders.resolve_name(_only(out)), options, host.monitor(), embed_workflow)
+        reruns.note_written([export.files["film"]])
 
         # The folder's film is replaced by the next export, so what goes downstream is a copy.
         cache = folders.cache()
@@ -181,8 +188,8 @@ def _format_options(fps: list[Any], size: list[Any]) -> dict[str, Any]:
     return options
 
 
-def _shots_folder(shots_folder: list[Any] | None) -> Path | None:
-    name = _only(shots_folder)
+def _named_folder(values: list[Any] | None) -> Path | None:
+    name = _only(values)
     return folders.resolve_name(name) if name else None
 
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from ..backends.downloads import fingerprint
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..errors import InputError
-from ..media.files import path_inside
+from ..media.files import digest, path_inside
 from ..media.images import Picture, read_image
 from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
@@ -17,11 +17,13 @@ from ..pipeline.result_folder import hold_folder
 from ..story.directions import named_files, read_directions
 from ..story.folder import make_story
 from ..story.planning import DEFAULT_STEPS, MAX_STEPS, Story
+from ..story.project.boards import BOARD_FILE
 from ..story.project.following import NodeDirections
+from ..story.project.outputs import FILM_FILE
 from ..story.project.settings import remember_settings
 from ..story.script import EXAMPLE, MAX_SHOTS, read_script
 from .models import reasoner_or_default
-from .shared import folders, host, sockets
+from .shared import folders, host, reruns, sockets
 from .shared.pictures import last_picture, store_video, to_images, to_video
 
 Cast = io.Custom("WORLDSTATE_CAST")
@@ -30,6 +32,23 @@ Cast = io.Custom("WORLDSTATE_CAST")
 def _locate_file(name: str) -> Path:
     """Returns the file that a direction names. It must be inside ComfyUI's input folder."""
     return path_inside(folders.user_folder("input"), name)
+
+
+def _result_files(folder: Path) -> list[Path]:
+    """Returns the files that show whether a story's folder is still as the node left it."""
+    return [folder / BOARD_FILE, folder / FILM_FILE]
+
+
+def _shared_folder_notes(prompt: dict[str, Any], folder: str) -> list[str]:
+    """Returns a note if the workflow's Story nodes put different scripts in this folder."""
+    stories = [node["inputs"] for node in prompt.values() if node["class_type"] == "WorldStateStory"]
+    scripts = {str(inputs.get("script")) for inputs in stories if inputs.get("folder") == folder}
+    if len(scripts) < 2:
+        return []
+    return [
+        f"Another Story node has the folder '{folder}' too, so each replaces the other's film and storyboard there. "
+        "Give each its own folder."
+    ]
 
 
 class StoryReference(io.ComfyNode):
@@ -62,13 +81,18 @@ class MakeStory(io.ComfyNode):
 
     @classmethod
     def define_schema(cls) -> io.Schema:
-        script_tooltip = "One shot to a line, with CUT: before a cut; or an ST-Bench script."
+        script_tooltip = (
+            "One shot to a line, with CUT: before a cut. Or paste a Fountain screenplay, a Markdown list or table, "
+            "CSV or JSON."
+        )
         directions_tooltip = (
             "One to a line: '3: seed = 7', '3: key inside drawer', '3: end = picture.png', '1-4: approve', "
             "'3: takes = 4', '3: take = 2', '3: clip = mine.mp4', '3: accept'."
         )
         example = EXAMPLE.read_text("utf-8").strip()
-        folder_tooltip = "In the output folder. Give each story its own: its approved keyframes are kept there."
+        folder_tooltip = (
+            "In the output folder. Give each story its own: its approved keyframes and takes are kept there."
+        )
         steps_tooltip = "The most steps for a shot whose keyframes are far apart. 1 never splits one."
         return sockets.schema(
             "Story",
@@ -103,14 +127,18 @@ class MakeStory(io.ComfyNode):
         )
 
     @classmethod
-    def fingerprint_inputs(cls, directions: str | None = None, **inputs: Any) -> str:
-        """Returns a text that changes with the files that the directions name, so that the node runs again."""
+    def fingerprint_inputs(cls, **inputs: Any) -> str:
+        """Returns a text that changes with the files that the directions name, and with the story's folder."""
         try:
-            names = named_files(read_directions(directions or "", MAX_SHOTS))
+            names = named_files(read_directions(inputs["directions"] or "", MAX_SHOTS))
             paths = dict.fromkeys(_locate_file(name) for name in names)
-            return fingerprint(*paths)
+            parts = [fingerprint(*paths)]
+            if inputs["folder"]:
+                files = _result_files(folders.resolve_name(inputs["folder"]))
+                parts.append(reruns.result_token(files, inputs))
         except InputError:
             return ""  # Running the node reports it.
+        return digest(*parts)
 
     @classmethod
     def execute(
@@ -152,15 +180,17 @@ class MakeStory(io.ComfyNode):
                 followed.save()
                 remember_settings(story, backends.names, path, cache)
 
-            result = make_story(
-                story, backends, path, host.monitor(), _locate_file, on_planned=remember_inputs, notes=followed.notes
-            )
+            notes = [*_shared_folder_notes(cls.hidden.prompt, folder), *followed.notes]
+            result = make_story(story, backends, path, host.monitor(), _locate_file, remember_inputs, notes=notes)
             sheets = to_images([read_image(sheet) for sheet in result.sheets])
             preview = ui.PreviewText(f"{result.describe()}\nReport: {folders.display_name(result.files['report'])}")
             if result.state is None:
                 skipped = host.skipped_output()
-                return io.NodeOutput(skipped, sheets, skipped, skipped, ui=preview)
-            # The folder's film is replaced by the next run, so what goes downstream is a copy.
-            film_copy = cache.clip_path(cache.put_file(result.files["film"]))
-            host.embed_workflow(result.files["film"], cls.hidden)
-        return io.NodeOutput(to_video(film_copy), sheets, result.state, folder, ui=preview)
+                output = io.NodeOutput(skipped, sheets, skipped, skipped, ui=preview)
+            else:
+                # The folder's film is replaced by the next run, so what goes downstream is a copy.
+                film_copy = cache.clip_path(cache.put_file(result.files["film"]))
+                host.embed_workflow(result.files["film"], cls.hidden)
+                output = io.NodeOutput(to_video(film_copy), sheets, result.state, folder, ui=preview)
+            reruns.note_written(_result_files(path))
+        return output
