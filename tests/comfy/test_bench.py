@@ -87,13 +87,13 @@ def test_on_statebench_uncovering_beats_standing_still(bench, schemas, graph, tm
 
 def test_stateagent_is_sent_one_graph_for_each_stage_in_passes(bench, server, graph, inside_server, tmp_path):
     inside_server("weights")
-    vace(graph), klein(graph)
+    vace(graph), klein(graph), graph.add("TestOpener")
     (tmp_path / "loaders.json").write_text(json.dumps(graph.api()))
     before = len(server.request("/history"))
     models = ("--loaders", tmp_path / "loaders.json", "--vlm", "vlm/tiny", "--edit-attempts", 1, "--read-frames", 2)
     result = bench(covered_things(tmp_path / "set"), "stateagent", *models, "--length", 5, "--width", 96)
     graphs = [entry["prompt"][2] for entry in list(server.request("/history").values())[before:]]
-    sockets = [name for sent in graphs for name in sent["stage"]["inputs"] if name != "case"]
+    sockets = [name for sent in graphs for name in sent["stage"]["inputs"] if name not in ("case", "reasoner")]
     assert sockets == ["vlm"] * 4 + ["editor"] * 2 + ["renderer"] * 2 + ["vlm"] * 2
     assert result.json["counts"]["scored"] == 2 and "Draft" not in str(result.json["notes"])
     assert open_results(tmp_path / "run").models["renderer"] == "wan2.1-vace-1.3b"
@@ -152,9 +152,12 @@ def test_ray_outlives_one_of_two_servers_and_a_lone_server_may_restart(bench, co
         assert again.process.poll() is not None and alone.json["counts"] == shared.json["counts"]
 
 
-def test_a_story_is_generated_on_a_server_and_its_film_is_measured(bench, tmp_path):
+def test_a_story_is_generated_on_a_server_and_its_film_is_measured(bench, graph, tmp_path):
     (tmp_path / "tale.json").write_text('{"scenes": [{"video_prompts": ["A cat.", "A dog."], "cut": [true, true]}]}')
-    bench(tmp_path / "tale.json", "story", "--length", 5, "--width", 96)
+    graph.add("TestOpener")
+    (tmp_path / "loaders.json").write_text(json.dumps(graph.api()))
+    models = ("--loaders", tmp_path / "loaders.json", "--vlm", "vlm/tiny")
+    bench(tmp_path / "tale.json", "story", *models, "--length", 5, "--width", 96)
     (row,) = open_results(tmp_path / "run").rows
     assert (
         read_header(tmp_path / "run" / "cases" / "clips" / f"{row.clip}.mp4").length == 10

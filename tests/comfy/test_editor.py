@@ -16,6 +16,12 @@ SET_WIDGETS = """(values) => {
   for (const widget of app.graph.nodes.flatMap((node) => node.widgets ?? []))
     if (widget.name in values) widget.value = values[widget.name];
 }"""
+WIRE_SCRIPTED_REASONER = """() => {
+  const reasoner = LiteGraph.createNode("TestOpener");
+  app.graph.add(reasoner);
+  for (const node of app.graph.nodes)
+    if (node.findInputSlot("reasoner") >= 0) reasoner.connect(0, node, "reasoner");
+}"""
 RUN = """() => new Promise((resolve) => {
   for (const kind of ["execution_success", "execution_error"])
     app.api.addEventListener(kind, (event) => resolve({ kind, ...event.detail }), { once: true });
@@ -73,6 +79,7 @@ def test_every_template_loads_as_its_api_form_with_a_thumbnail(page, server):
 @pytest.mark.parametrize("name", [name for name in TEMPLATES if name.endswith("draft") and "turn" not in name])
 def test_a_draft_template_runs_to_its_end(page, name):
     load(page, name, length=9, judge_frames=2, folder=f"editor/{name}", model="vlm/tiny")
+    page.evaluate(WIRE_SCRIPTED_REASONER)
     queue(page)
     assert page.locator(".worldstate").count() > 0
 
@@ -92,6 +99,7 @@ def test_a_state_a_transition_and_a_verdict_are_drawn_and_videos_carry_the_workf
 
 def test_a_button_on_the_ledger_plays_the_next_turn(page):
     load(page, "harness_turn_draft", length=9, judge_frames=2, name="editor/game", model="vlm/tiny")
+    page.evaluate(WIRE_SCRIPTED_REASONER)
     queue(page)
     ledger = page.locator(".worldstate .ledger", has_text="Turn 1")
     assert "open_crate" not in ledger.locator("button").all_text_contents()

@@ -121,8 +121,8 @@ def test_parse_ends_on_the_true_last_frame_of_any_video(server, graph, route, co
         second = graph.add("Video Slice", video=first[0], start_time=0.5, duration=1.5)
     elif route == "in memory":
         second = graph.add("CreateVideo", images=graph.add("GetVideoComponents", video=first[0])[0])
-    vlm = graph.add("WorldStateLoadVLM", model="vlm/tiny")
-    state = graph.add("WorldStateParse", vlm=vlm[0], video=first[0], video_2=second[0], prompt="one\ntwo", frames=2)
+    models = {"vlm": graph.add("WorldStateLoadVLM", model="vlm/tiny")[0], "reasoner": graph.add("TestOpener")[0]}
+    state = graph.add("WorldStateParse", **models, video=first[0], video_2=second[0], prompt="one\ntwo", frames=2)
     view = graph.add("WorldStateViewState", state=state[0])
     last = graph.add("SaveImage", images=graph.add("ImageFromBatch", image=view[1])[0])
     run = server.run(graph.api())

@@ -41,6 +41,13 @@ def node_of(prompt, kind):
     return next(key for key, node in prompt.items() if node["class_type"] == kind)
 
 
+def with_scripted_reasoner(prompt):
+    """Wires the test pack's reasoner to a prompt's Story node, which would otherwise load the real one."""
+    prompt["reasoner"] = {"class_type": "TestOpener", "inputs": {}}
+    prompt[node_of(prompt, "WorldStateStory")]["inputs"]["reasoner"] = ["reasoner", 0]
+    return prompt
+
+
 @dataclass
 class Run:
     events: list = field(default_factory=list)

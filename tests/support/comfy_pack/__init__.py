@@ -1,6 +1,7 @@
 """A node pack for the server tests alone. It has stand-ins for large models, and nodes that log what reaches one."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -72,6 +73,20 @@ class OpeningReasoner:
         return [float(option.endswith((" opened.", " still.", " unchanged."))) for option in options]
 
 
+class NamingReasoner(OpeningReasoner):
+    """A reasoner that finds one person, in each shot that has their name."""
+
+    def __init__(self, person):
+        self.person = person
+        self.name = self.identity = f"finder of {person}"
+
+    def write(self, prompt, question, form, monitor, attempt=0):
+        names = f"People: {self.person}\nThings: nothing\nPlace: unknown\nFound: nothing"
+        if self.person in question and re.fullmatch(form, names):
+            return names
+        return "nothing"
+
+
 class FakeMiniMaxVAE:
     """Stands in for MiniMax's two VAEs, which core also fixes in size. Its tensors have their shapes."""
 
@@ -141,6 +156,11 @@ def TestTalker(replies):
 @node(("WORLDSTATE_REASONER",))
 def TestOpener():
     return (OpeningReasoner(),)
+
+
+@node(("WORLDSTATE_REASONER",), person=("STRING", {}))
+def TestNamer(person):
+    return (NamingReasoner(person),)
 
 
 @node(("VAE",))
