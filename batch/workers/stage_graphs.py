@@ -104,7 +104,9 @@ class StageGraphs:
         """Returns None if no reasoner is named, since the server's VLM node then brings its own."""
         from_loaders = self._from_loaders("reasoner")
         if from_loaders:
-            return from_loaders
+            # It shares a graph with the VLM's nodes, which may have the same ids.
+            nodes = _prefix_nodes(from_loaders.nodes, "reasoner")
+            return _ModelNodes(nodes, _prefix_link(from_loaders.output, "reasoner"))
         name = self.models.reasoner
         if name is None:
             return None
