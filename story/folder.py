@@ -29,6 +29,8 @@ from .takes.fitting import FilmFormat
 
 def filmed_board(folder: Path) -> Storyboard:
     """Returns the board that the folder's film was made from. It raises InputError if nothing has been filmed."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder. Give the folder that `worldstate story` made.")
     board = saved_film_board(folder)
     if board is None:
         raise InputError(f"{folder} has no film yet. Make one with `worldstate story`, without --storyboard.")

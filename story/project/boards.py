@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...errors import InputError
 from ..board import Panel, Storyboard
 from ..script import Script
 from .first_release import brought_up_to_date
@@ -16,17 +17,28 @@ FILMED_BOARD_FILE = "story-filmed.json"
 def saved_board(folder: Path) -> Storyboard | None:
     """Returns the storyboard that the folder has from an earlier run, if any."""
     path = folder / BOARD_FILE
-    return Storyboard.read(path) if path.is_file() else None
+    if not path.is_file():
+        return None
+    return _read_board(path, spare=folder / FILMED_BOARD_FILE)
 
 
 def saved_film_board(folder: Path) -> Storyboard | None:
     """Returns the board that the folder's film was made from, if there is one."""
     path = folder / FILMED_BOARD_FILE
     if path.is_file():
-        return Storyboard.read(path)
+        return _read_board(path, spare=folder / BOARD_FILE)
     # Earlier releases kept only one board.
     board = saved_board(folder)
     return board if board is not None and board.is_filmed else None
+
+
+def _read_board(path: Path, spare: Path) -> Storyboard:
+    """Reads one of the two boards. If it is damaged, the error says that the other can stand in for it."""
+    try:
+        return Storyboard.read(path)
+    except InputError as error:
+        remedy = f"copy {spare.name} over it" if spare.is_file() else "move it away to plan the story again"
+        raise InputError(f"{error} If the file is damaged, restore it from a backup, or {remedy}.") from error
 
 
 @dataclass(frozen=True)

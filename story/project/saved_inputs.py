@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...media.files import read_text, write_text
 from ...media.images import Picture, read_image, write_png
 from ...media.store import Store
-from ...media.video import sample_frames
+from ...media.video import check_clip
 from ...state.typed_text import TypedLine, single_spaced
 from ..board import Cast
 from ..directions import MAX_BYTES, Direction, direction_lines, read_directions, redo_direction, split_direction
@@ -159,7 +159,7 @@ class DirectionsFile:
         """Does the same for a video."""
         shot, file = _split_at_equals(request, "--use-clip takes N=VIDEO")
         path = Path(file).expanduser()
-        sample_frames(path, 1)  # An unreadable clip is reported here, under its own name.
+        check_clip(path)  # An unreadable clip is reported here, under its own name.
         return f"{shot}: clip = clips/{Store(self._folder).put_file(path)}.mp4"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...errors import InputError
 from ...media.marks import is_storyboard
 from ...media.store import Store
-from ...media.video import read_header, sample_frames
+from ...media.video import check_clip, read_header, sample_frames
 from ...pipeline.cache import Cache
 from ...pipeline.capabilities import capabilities_of
 from ...pipeline.loop import Backends
@@ -80,7 +80,7 @@ class TakeFinder:
 
     def _import(self, name: str) -> str:
         path = self.locate(name)
-        sample_frames(path, 1)  # An unreadable clip is reported here, under its own name.
+        check_clip(path)  # An unreadable clip is reported here, under its own name.
         return Store(self.folder).put_file(path)
 
     def _own_take(self, source: str, seconds: float | None) -> ShotTake:
