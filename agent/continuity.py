@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..backends.protocols import SILENT, Monitor, Reasoner
-from ..state.changes import Hide
 from ..state.concealment import propagate_hiding
 from ..state.state import Entity, State
 from .questions.things import find_things
@@ -15,12 +14,11 @@ from .reading.session import MAX_ASKED, ReadingSession
 from .reading.shot import CutReading, ShotOutcome, read_shot
 from .scenes.belongings import take_along, wear_pockets
 from .scenes.cutting import hide_everything, leave_hosts_behind, show_after_cut, without_bystanders
+from .scenes.fixtures import find_own_fixtures, walker_ids
+from .scenes.forgetting import ids_to_forget
 from .scenes.looks import ask_looks_after_cut, describe_newcomers, follow_clothes, put_on_described_garments
 from .scenes.places import Place, Places, Setting, Whereabouts
 from .scenes.setting import Heading, PlaceFinder, ask_hours, forget_as_thing, is_close_shot, role_of, with_time_of_day
-
-MAX_REMEMBERED = 150
-"""Past this many entities, a story forgets some of the things that it no longer shows."""
 
 _STEP = r"(?:\d[.)] )?(.+)"
 """Matches a step with or without its number, such as '1. He lifts the lid', and captures its text."""
@@ -76,6 +74,11 @@ class Continuity:
                 missing.append(fixture)
         return missing
 
+    def places_elsewhere(self) -> dict[str, str]:
+        """Returns, by id, the name of the place of each thing that was left in another one."""
+        places = self._whereabouts.things_elsewhere(self.state)
+        return {entity_id: place.name for entity_id, place in places.items() if place.name}
+
     def begin_in(self, action: str, heading: Heading = _NO_HEADING) -> None:
         """Finds the setting of a first shot that is no cut, since it goes on from a picture of the user's."""
         session = self._session()
@@ -105,6 +108,10 @@ class Continuity:
         forget_as_thing(session, heading.time_of_day)
         finder = PlaceFinder(session, self.places, self._whereabouts, shot, named_ids)
         place = finder.after_cut(heading, self._previous_shot)
+        own_ids = find_own_fixtures(session, self._whereabouts, place, shot, named_ids)
+        named_ids = list(dict.fromkeys(own_ids.get(entity_id, entity_id) for entity_id in named_ids))
+        place = self.places.replace_fixtures(place, own_ids)
+        self._whereabouts.put(list(own_ids.values()), place)
         if self._whereabouts.setting and self.setting.place != place:
             self._leave_place(session)
         self._whereabouts.go_to(place, heading.time_of_day)
@@ -132,7 +139,7 @@ class Continuity:
             take_along(session, thing, mention.shot, mention.people_ids)
 
     def _first_view(self, session: ReadingSession, shot: str, place: Place, opening_ids: Sequence[str]) -> State:
-        """Returns the state with only what the first frame after a cut shows in view."""
+        """Returns the state with only what the first view of a place shows, as after a cut."""
         whereabouts = self._whereabouts
         unconcealed_ids = self._offstage_ids.union(visible_ids(session.state))
         self._offstage_ids = unconcealed_ids.difference(session.latecomer_ids)
@@ -159,16 +166,9 @@ class Continuity:
         """Returns what is true when the action ends. The state stays as it is until `accept` is called."""
         cut = self._cut
         self._cut = None
-        outcome = read_shot(
-            self.reasoner,
-            self.state,
-            action,
-            self.monitor,
-            offstage_ids=self._offstage_ids,
-            distant_ids=self._whereabouts.distant_ids(self.state, action),
-            recent_ids=self._recent_ids,
-            cut=cut,
-        )
+        outcome = self._read(self.state, action, cut)
+        if self._whereabouts.setting and cut is None:
+            outcome = self._read_with_own_fixtures(action, outcome)
         session = ReadingSession(self.reasoner, outcome.state, self.monitor)
         named_ids = [entity_id for entity_id in outcome.named_ids if entity_id in session.labels]
         new_ids = [entity_id for entity_id in named_ids if self.state.get(entity_id) is None]
@@ -178,29 +178,62 @@ class Continuity:
         put_on_described_garments(session, new_ids, people_ids)
         present_ids = [person.id for person in people_in_view(self.state)]
         wear_pockets(session, action, self.state, list(dict.fromkeys([*people_ids, *present_ids])))
-        if self._whereabouts.setting:
-            self._follow_setting(session, action, outcome, is_cut=cut is not None)
-
         self._previous_shot = action
         self._mentions.update(dict.fromkeys(named_ids, _Mention(action, people_ids)))
-        return replace(outcome, state=session.state)
+        if self._whereabouts.setting is None:
+            return replace(outcome, state=session.state)
 
-    def _follow_setting(self, session: ReadingSession, action: str, outcome: ShotOutcome, is_cut: bool) -> None:
-        """Follows a shot in which the time of day changes, or the camera goes with someone into another place."""
-        place = self.setting.place
-        may_move_on = outcome.setting and outcome.camera_moves and not is_cut
-        names_another_place = may_move_on and self.places.find(outcome.setting, action) != place
-        if names_another_place and role_of(session, outcome.setting) == "location":
-            left_ids = [entity_id for entity_id in place.fixture_ids if entity_id in visible_ids(session.state)]
-            session.apply(*[Hide(entity=entity_id) for entity_id in left_ids])
-            self._offstage_ids.update(left_ids)
-            finder = PlaceFinder(session, self.places, self._whereabouts, action, outcome.named_ids)
-            place = finder.by_name(outcome.setting)
-
-        time_of_day = self.setting.time_of_day
+        start = self.setting
+        if cut is None and self._moves_on(session, action, outcome):
+            self._walk_on(session, action, outcome)
+        time_of_day = start.time_of_day
         if outcome.relights:
             time_of_day = ask_hours(session, action).end or time_of_day
-        self._whereabouts.go_to(place, time_of_day)
+        self._whereabouts.go_to(self.setting.place, time_of_day)
+        # Another place has its own light.
+        return replace(outcome, state=session.state, relights=outcome.relights or self.setting.place != start.place)
+
+    def _read(self, state: State, action: str, cut: CutReading | None = None) -> ShotOutcome:
+        return read_shot(
+            self.reasoner,
+            state,
+            action,
+            self.monitor,
+            offstage_ids=self._offstage_ids,
+            distant_ids=self._whereabouts.distant_ids(state, action),
+            recent_ids=self._recent_ids,
+            cut=cut,
+        )
+
+    def _read_with_own_fixtures(self, action: str, outcome: ShotOutcome) -> ShotOutcome:
+        """Reads the shot again if the first reading took a fixture of its place for one that stands elsewhere."""
+        session = self._session()
+        elsewhere = self._whereabouts.things_elsewhere(self.state)
+        named_ids = [entity_id for entity_id in outcome.named_ids if entity_id in elsewhere]
+        place = self.setting.place
+        if named_ids and self._moves_on(session, action, outcome):
+            place = self.places.find(outcome.setting, action) or Place(id="", name=outcome.setting)
+        if find_own_fixtures(session, self._whereabouts, place, action, named_ids):
+            return self._read(session.state, action)
+        return outcome
+
+    def _moves_on(self, session: ReadingSession, action: str, outcome: ShotOutcome) -> bool:
+        """Returns whether the camera goes to a place that is called something else than the present one."""
+        if not outcome.setting or not outcome.camera_moves:
+            return False
+        is_here = self.places.find(outcome.setting, action) == self.setting.place
+        return not is_here and role_of(session, outcome.setting) == "location"
+
+    def _walk_on(self, session: ReadingSession, action: str, outcome: ShotOutcome) -> None:
+        """Follows the camera into another place. What stays behind leaves the picture, and what is there comes in."""
+        finder = PlaceFinder(session, self.places, self._whereabouts, action, outcome.named_ids)
+        place = finder.by_name(outcome.setting)
+        if place == self.setting.place:
+            return
+        self._leave_place(session)
+        shown_ids = walker_ids(session, self.setting.place, outcome.named_ids, visible_ids(self.state))
+        self._whereabouts.go_to(place)
+        session.state = self._first_view(session, action, place, shown_ids)
 
     def accept(self, state: State) -> State:
         """Makes this the state that the story goes on from, and returns it, less any entities that are forgotten."""
@@ -209,7 +242,7 @@ class Continuity:
         self._offstage_ids.difference_update(in_view_ids)
         recent_ids = list(dict.fromkeys([*in_view_ids, *self._recent_ids, *all_ids]))
 
-        forgotten_ids = _ids_to_forget(state, recent_ids)
+        forgotten_ids = ids_to_forget(state, recent_ids)
         kept = tuple(entity for entity in state.entities if entity.id not in forgotten_ids)
         self.state = propagate_hiding(state.but(entities=kept))
         self._recent_ids = [entity_id for entity_id in recent_ids if self.state.get(entity_id)]
@@ -228,21 +261,3 @@ class Continuity:
             return steps
         last_step = " ".join(steps[count - 1 :])
         return [*steps[: count - 1], last_step]
-
-
-def _ids_to_forget(state: State, recent_ids: Sequence[str]) -> list[str]:
-    """Returns as many ids as the state is over its limit, of the things that were seen longest ago.
-
-    People are never forgotten, and nor is a thing that is in view, has a relation, or was corrected by the user.
-    """
-    related_ids: set[str] = set()
-    for relation in state.relations:
-        related_ids.update((relation.subject, relation.object))
-    expendable_ids = set()
-    for entity in state.entities:
-        was_corrected = "user" in entity.sources.values()
-        if entity.type != "person" and not entity.visible and not was_corrected and entity.id not in related_ids:
-            expendable_ids.add(entity.id)
-    oldest_first = [entity_id for entity_id in reversed(recent_ids) if entity_id in expendable_ids]
-    excess = max(0, len(state.entities) - MAX_REMEMBERED)
-    return oldest_first[:excess]

@@ -15,8 +15,11 @@ from .protocols import Sketch
 
 MAX_CARDS = 12
 
-# In shares of the frame's height.
 _TEXT_SIZE = 1 / 28
+"""As a share of the frame's shorter side."""
+
+# In shares of the frame's height.
+_HEADING_TOP = 0.054
 _CARDS_TOP = 0.12
 _CARDS_BOTTOM = 0.47
 _HIDDEN_TOP = 0.6
@@ -25,6 +28,8 @@ _HIDDEN_BOTTOM = 0.76
 _LINE_SPACING = 1.25
 _CARDS_IN_ROW = 4
 """A row has room for at least this many cards, and there is a second row past this many."""
+_CARDS_IN_UPRIGHT_ROW = 2
+"""A frame that is taller than it is wide has this many cards in a row, and as many rows as that takes."""
 _WORDS_FOR_COLOUR = 2
 """A card's colour comes from its first words, so that it stays the same when the thing moves."""
 
@@ -41,11 +46,11 @@ def draw_sketch(frame: Picture, sketch: Sketch) -> Picture:
     """Returns the frame with the sketch's two bands drawn on it. Between them, the frame still shows."""
     view = frame.convert("RGB")
     draw = ImageDraw.Draw(view)
-    text_size = view.height * _TEXT_SIZE
+    text_size = min(view.size) * _TEXT_SIZE
     margin = max(1, round(text_size / 2))
 
     draw.rectangle((0, 0, view.width, view.height * _CARDS_BOTTOM + margin), INK)
-    heading_box = (margin, round(1.5 * text_size), view.width * 3 // 4, round(view.height * _CARDS_TOP))
+    heading_box = (margin, round(view.height * _HEADING_TOP), view.width * 3 // 4, round(view.height * _CARDS_TOP))
     _write(draw, sketch.setting, heading_box, text_size, AMBER)
     _draw_cards(view, sketch, text_size, margin)
 
@@ -61,8 +66,7 @@ def _draw_cards(view: Picture, sketch: Sketch, text_size: float, margin: int) ->
     cards = list(sketch.in_view) or [("Nobody and nothing that is named", None)]
     if len(cards) > MAX_CARDS:
         cards[MAX_CARDS - 1 :] = [(f"and {len(cards) - MAX_CARDS + 1} more", None)]
-    rows = 1 if len(cards) <= _CARDS_IN_ROW else 2
-    columns = max(_CARDS_IN_ROW, math.ceil(len(cards) / rows))
+    rows, columns = _grid(view, len(cards))
     width = (view.width - margin) / columns
     height = (view.height * (_CARDS_BOTTOM - _CARDS_TOP) + margin) / rows
     for index, (phrase, picture) in enumerate(cards):
@@ -71,6 +75,14 @@ def _draw_cards(view: Picture, sketch: Sketch, text_size: float, margin: int) ->
         top = round(view.height * _CARDS_TOP + row * height)
         box = (left, top, left + max(1, round(width - margin)), top + max(1, round(height - margin)))
         _draw_card(view, box, phrase, picture, text_size)
+
+
+def _grid(view: Picture, card_count: int) -> tuple[int, int]:
+    """Returns how many rows and columns the cards stand in."""
+    if view.height > view.width:
+        return max(2, math.ceil(card_count / _CARDS_IN_UPRIGHT_ROW)), _CARDS_IN_UPRIGHT_ROW
+    rows = 1 if card_count <= _CARDS_IN_ROW else 2
+    return rows, max(_CARDS_IN_ROW, math.ceil(card_count / rows))
 
 
 def _draw_card(view: Picture, box: _Box, phrase: str, picture: Picture | None, text_size: float) -> None:

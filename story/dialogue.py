@@ -1,5 +1,7 @@
 """Settles a shot's dialogue with the reasoner's help, and words it for a video model."""
 
+from collections.abc import Sequence
+
 from ..agent.reading.phrases import has_all_words
 from ..agent.reading.session import ReadingSession
 from ..agent.scenes.speech import find_speaker, is_written
@@ -48,18 +50,20 @@ def with_speakers(session: ReadingSession, shot: ScriptShot) -> ScriptShot:
     return shot.but(prompt=prompt, dialogue=tuple(lines))
 
 
-def dialogue_for_renderer(shot: ScriptShot, state: State, silent: bool) -> str:
-    """Returns the sentences that tell a video model of the shot's dialogue.
+def lines_of_step(lines: Sequence[SpokenLine], index: int, count: int) -> Sequence[SpokenLine]:
+    """Returns one clip's share of the lines of a shot that has `count` clips. The last clip has the last line."""
+    return lines[index * len(lines) // count : (index + 1) * len(lines) // count]
+
+
+def dialogue_for_renderer(lines: Sequence[SpokenLine], action: str, state: State, silent: bool) -> str:
+    """Returns the sentences that tell a video model of these lines, to follow the clip's action.
 
     A model that makes no sound is told only who speaks. It would paint the words as a caption, or whomever they name.
     """
-    sentences = []
-    for line in shot.dialogue:
-        if not silent:
-            sentences.append(_spoken_sentence(line))
-        elif _is_in_view(line, state):
-            sentences.append(f"{capitalised(line.speaker)} speaks.")
-    return " ".join(sentence for sentence in dict.fromkeys(sentences) if sentence not in shot.prompt)
+    if not silent:
+        return " ".join(_spoken_sentence(line) for line in lines)
+    sentences = dict.fromkeys(f"{capitalised(line.speaker)} speaks." for line in lines if _is_in_view(line, state))
+    return " ".join(sentence for sentence in sentences if sentence not in action)
 
 
 def _is_in_view(line: SpokenLine, state: State) -> bool:

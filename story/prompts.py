@@ -7,7 +7,7 @@ from ..agent.writing.transition import build_transition, ending_for_renderer
 from ..state.state import State
 from ..state.transition import FrameContents, Transition
 from ..state.words import as_sentence
-from .dialogue import dialogue_for_renderer
+from .dialogue import dialogue_for_renderer, lines_of_step
 from .shot_states import ShotPlan, directed_action
 
 
@@ -32,19 +32,18 @@ class ShotPrompts:
         return transition.but(
             cut=shot.cut,
             edit_instruction=_sentences(transition.edit_instruction, _labelled("Setting", plan.end_setting.phrase)),
-            video_prompt=self.for_last_step(shot.prompt),
+            video_prompt=self.for_step(shot.prompt, index=0, count=1),
             contents=self.end_contents,
         )
 
-    def for_early_step(self, action: str) -> str:
-        """Returns the renderer's prompt for a clip that comes before the shot's last."""
-        return _sentences(self.plan.shot.camera, action, self._surroundings())
-
-    def for_last_step(self, action: str) -> str:
-        """Returns the renderer's prompt for the shot's only or last clip, which has its dialogue and its ending."""
+    def for_step(self, action: str, index: int, count: int) -> str:
+        """Returns the renderer's prompt for one of the shot's `count` clips. Only the last has its ending."""
         plan = self.plan
-        dialogue = dialogue_for_renderer(plan.shot, plan.after, self.silent)
-        ending = ending_for_renderer(Difference.between(plan.before, plan.after), plan.ends_on)
+        lines = lines_of_step(plan.shot.dialogue, index, count)
+        dialogue = dialogue_for_renderer(lines, action, plan.after, self.silent)
+        ending = ""
+        if index == count - 1:
+            ending = ending_for_renderer(Difference.between(plan.before, plan.after), plan.ends_on)
         lead = _sentences(plan.shot.camera, action)
         return " ".join(part for part in (lead, dialogue, ending, self._surroundings()) if part)
 

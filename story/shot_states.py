@@ -1,17 +1,17 @@
 """Follows the state of a story's world from shot to shot. This needs only the reasoner, and paints nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..agent.continuity import Continuity
 from ..agent.reading.session import ReadingSession
-from ..agent.scenes.cast import declare, with_identities_of
+from ..agent.scenes.cast import declare, with_identities_of, with_later_self
 from ..agent.scenes.places import Setting
 from ..agent.scenes.setting import Heading, goes_back_in_time
 from ..agent.writing.ending import write_ending
 from ..errors import InputError
 from ..state.corrections import correct
-from ..state.state import State
+from ..state.state import State, visible_entities
 from ..state.words import noun_phrase
 from .dialogue import with_speakers, with_writing_restored
 from .directions import HELP, Direction
@@ -39,12 +39,20 @@ class ShotPlan:
     """The things in a cut's first frame that the shot does not name. They were left in its place."""
     missing_fixtures: tuple[str, ...]
     """Phrases for the things that the picture of its place has, and that are no longer there."""
+    elsewhere: Mapping[str, str]
+    """By id, the name of the place of each thing that is in another one as the shot begins."""
+    end_elsewhere: Mapping[str, str]
     camera_moves: bool
     relights: bool
     ends_on: str
     """The end picture in words."""
     notes: tuple[str, ...]
     """What the reasoner did not understand of it, or decided without the script's saying so."""
+
+    @property
+    def changes_place(self) -> bool:
+        """Whether the camera goes on into another place."""
+        return self.end_setting.place != self.setting.place
 
 
 def directed_action(shot: ScriptShot) -> str:
@@ -97,6 +105,7 @@ class StateTracker:
         missing_fixtures = tuple(noun_phrase(entity) for entity in continuity.missing_fixtures())
         before = _corrected(continuity.state, direction.before, index)
         before = continuity.accept(before)
+        elsewhere = continuity.places_elsewhere()
 
         outcome = continuity.play(action)
         after = outcome.state
@@ -106,7 +115,9 @@ class StateTracker:
         continuity.accept(after)
         speech = self._session(after)
         shot = with_speakers(speech, shot)
-        ends_on = write_ending(continuity.reasoner, before, after, shot.prompt, continuity.monitor)
+        ends_on = ""
+        if visible_entities(before) or visible_entities(after):
+            ends_on = write_ending(continuity.reasoner, before, after, shot.prompt, continuity.monitor)
 
         new_notes = [note for note in speech.state.notes if note not in earlier_notes]
         return ShotPlan(
@@ -120,6 +131,8 @@ class StateTracker:
             end_setting=continuity.setting,
             scenery_ids=tuple(continuity.scenery_ids) if shot.cut else (),
             missing_fixtures=missing_fixtures,
+            elsewhere=elsewhere,
+            end_elsewhere=continuity.places_elsewhere(),
             camera_moves=outcome.camera_moves,
             relights=outcome.relights,
             ends_on=ends_on,
@@ -164,6 +177,8 @@ class StateTracker:
             continuity = self._past
             state = with_identities_of(self._past.state, self._present.state, f"{shot.opening} {shot.prompt}")
         for member in shot.introduces:
+            if not shot.flashback:
+                state = with_later_self(state, self._past.state, member.name)
             state, _ = declare(state, member.name, member.look, in_flashback=self._is_in_flashback)
         continuity.accept(state.but(turn=index))
         return continuity

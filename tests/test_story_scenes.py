@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
+from PIL import ImageDraw
 
 from support.pictures import BLUE, RED, flat, room
 from support.reasoner import names
 from support.scripted import ScriptedVLM
 from support.stories import StoryMaker, painted
 from worldstate.backends.draft import DraftEditor, DraftRenderer
-from worldstate.backends.protocols import Rendering
+from worldstate.backends.protocols import Rendering, Sketch
+from worldstate.backends.sketches import draw_sketch
 from worldstate.media.images import image_hash, write_png
 from worldstate.media.sound import SAMPLE_RATE, read_sound
 from worldstate.media.video import read_frames, read_header
@@ -262,3 +264,106 @@ def test_a_long_draft_shot_whose_steps_are_all_alike_keeps_its_time(maker):
     maker.renderer.render = DraftRenderer().render
     maker.renderer.draft = True
     assert maker.make("Ada waits.\nAda sleeps. (2s)").frames == 9 + 32
+
+
+def plan_with_furniture(maker, script, answers):
+    """Returns the panels of a storyboard, in which only some names are those of furniture and props."""
+    roles = dict.fromkeys(("the drawer", "the door", "the table", "the oak chest"), "fixture")
+    roles.update(dict.fromkeys(("the mug", "the cake", "the tin"), "prop"))
+    maker.reasoner.script = {**answers, "": {"location": lambda name: roles.get(name, "location")}}
+    return maker.make(script, render=False).board.shots
+
+
+def test_each_room_has_its_own_drawer_and_door(maker):
+    answers = {
+        "Ada hides": shot("Ada", "ring, drawer, door", places="The ring ends up inside the drawer."),
+        "Bo hides": shot("Bo", "coin, drawer", places="The coin ends up inside the drawer.", scenery="Scenery: drawer"),
+        "He shuts": shot("Bo", "door", places="The door ends up closed."),
+        "Ada opens": shot("Ada", "drawer", reveal="opened"),
+    }
+    script = """INT. KITCHEN - DAY\nAda hides a ring in the drawer by the door.
+INT. STUDY - DAY\nBo hides a coin in the drawer.\nHe shuts the door.\nINT. KITCHEN - DAY\nAda opens the drawer."""
+    end = plan_with_furniture(maker, script, answers)[3].end_contents
+    assert set(end.in_view) == {"Ada", "the ring inside the drawer", "the open drawer", "the door"}
+    assert end.hidden == ("the coin inside the drawer (study)",)
+    assert not any("out of the picture" in request.instruction for request in requests_for(maker, "scene"))
+
+
+@pytest.mark.parametrize("thing", ["oak chest", "tin"])
+def test_a_prop_or_a_fixture_with_its_full_name_is_the_same_in_another_room(maker, thing):
+    answers = {
+        "Ada hides": shot("Ada", f"ring, {thing}", places=f"The ring ends up inside the {thing}."),
+        "Bo opens": shot("Bo", thing, reveal="opened"),
+    }
+    script = f"INT. LOFT - DAY\nAda hides a ring in the {thing}.\nINT. BARN - DAY\nBo opens the {thing}."
+    assert f"the ring inside the {thing}" in plan_with_furniture(maker, script, answers)[1].end_contents.in_view
+
+
+def test_a_walk_with_no_cut_leaves_one_room_behind_and_finds_the_other_as_it_was(maker):
+    follows = {"camera": "The camera follows Ada."}
+    answers = {
+        "Ada and Bo": shot("Ada, Bo", "table, cake, mug", "in the kitchen", places="The cake ends up on the table."),
+        "past the table": names("Ada", "mug, table", "hall", places="The mug ends up with Ada.", **follows),
+        "Ada goes back": names("Ada", place="kitchen", **follows),
+        "The camera follows": {"viewing": "moving"},
+    }
+    script = """Ada and Bo sit in a kitchen, with a mug and a cake on a table.
+        Ada carries the mug past the table into the hall.
+        Ada goes back to the kitchen."""
+    first, out, back = plan_with_furniture(maker, script, answers)
+    assert out.end_contents.in_view == ("Ada", "the mug held by Ada")
+    assert back.end_contents.in_view == ("Ada", "the table", "the cake on the table", "the mug held by Ada")
+    assert back.end_references["place_kitchen"] == first.first_references["place_kitchen"]
+
+
+@pytest.mark.parametrize(("fate", "in_view"), [("kept", ("Ada", "the bag held by Ada")), ("left behind", ("Ada",))])
+def test_a_bag_goes_along_unless_it_is_left_on_purpose(maker, fate, in_view):
+    answers = {
+        "Ada hides": shot(
+            "Ada", "ring, bag", "in the loft", places="The ring ends up inside the bag.", abandoning=fate
+        ),
+        "the bag": {"luggage": "carried"},
+        "Ada sits": shot("Ada", where="in the tram"),
+    }
+    panels = plan(maker, "Ada hides a ring in a bag in a loft.\nCUT: Ada sits in a tram.", answers)
+    assert panels[1].first_contents.in_view == in_view
+
+
+def test_the_inside_of_a_van_or_a_building_is_not_the_place_outside_it(maker):
+    answers = {"Ada parks": shot("Ada", "van", "in the yard"), "Ada drives": shot("Ada", "van", "in the van")}
+    panels = plan(maker, "Ada parks a van in a yard.\nCUT: Ada drives off in the van.", answers)
+    assert [panel.place for panel in panels] == ["place_yard", "place_van"]
+
+    answers = {"Name: inn": {"synonym": "inn exterior"}}
+    panels = plan(maker, "EXT. INN - DAY\nRain falls.\nINT. INN - DAY\nSmoke curls.", answers)
+    assert [panel.place for panel in panels] == ["place_inn_exterior", "place_inn"]
+
+
+@pytest.mark.parametrize("has_picture", [False, True])
+def test_a_film_that_opens_in_a_flashback_has_one_face_for_both_ages(maker, has_picture):
+    answers = {"skips": shot("Young Ida"), "knits": shot("Ida")}
+    script = "FLASHBACK\nYOUNG IDA (8, pigtails) skips.\nEND FLASHBACK\nIDA (70, white hair) knits."
+    past, present = plan(maker, script, answers, cast={"Ida": flat(RED)} if has_picture else {})
+    assert present.first_contents.in_view == ("Ida, 70, white hair",)
+    original, change = (present, "Young Ida") if has_picture else (past, "white hair")
+    assert [image_hash(maker.edit_request("portrait", change).frame)] == list(original.first_references.values())
+
+
+def test_the_steps_of_a_long_shot_share_its_lines_and_keep_its_camera(maker):
+    maker.renderer.canvas = maker.renderer.canvas.but(silent=False)
+    script = 'Ada and Bo argue. ADA: "Go." BO: "No." BO: "No." ADA: "Stay, then." (1s)'
+    plan(maker, script, {"Ada and Bo": shot("Ada, Bo")}, render=True, max_steps=1)
+    assert [request.prompt for request in maker.renderer.requests] == [
+        'Ada and Bo argue. Ada says: "Go." Bo says: "No."',
+        'Ada and Bo argue. Bo says: "No." Ada says: "Stay, then."',
+    ]
+    between = maker.edit_request("change", "not reached yet").instruction
+    assert "Keep the camera" in between and "before it changed" not in between
+
+
+def test_an_upright_draft_has_room_for_whole_words_on_its_cards(monkeypatch):
+    lines = []
+    monkeypatch.setattr(ImageDraw.ImageDraw, "text", lambda draw, corner, line, *style: lines.append(line))
+    cards = [("Wilhelmina, freckles", flat(RED)), *[("the handbag", None)] * 6]
+    draw_sketch(flat(BLUE, (480, 832)), Sketch(setting="", in_view=tuple(cards), hidden=()))
+    assert {"Wilhelmina,", "freckles", "handbag"} <= set(" ".join(lines).split())

@@ -11,6 +11,8 @@ MIN_WORN = 0.7
 """The least probability that a thing is worn. A small model half thinks that a handbag is."""
 MIN_TAKEN_ALONG = 0.7
 """The least probability that a thing goes with its owner to another place."""
+MIN_ABANDONED = 0.8
+"""The least probability that a shot leaves a bag behind on purpose. Few shots do."""
 
 
 def wear_pockets(session: ReadingSession, shot: str, before: State, people_ids: Sequence[str]) -> None:
@@ -32,8 +34,14 @@ def take_along(session: ReadingSession, thing: Entity, shot: str, people_ids: Se
     probabilities = _weigh_kind(session, thing)
     # A garment that stands free was taken off, and stays where it is.
     is_bag = probabilities["worn"] <= MIN_WORN
-    if is_bag and probabilities["worn"] + probabilities["carried"] > MIN_TAKEN_ALONG:
+    is_portable = probabilities["worn"] + probabilities["carried"] > MIN_TAKEN_ALONG
+    if is_bag and is_portable and not _is_abandoned(session, thing, shot):
         _give_to_owner(session, thing, "held_by", shot, people_ids)
+
+
+def _is_abandoned(session: ReadingSession, thing: Entity, shot: str) -> bool:
+    question = f"Shot: {shot}\nWhat becomes of {session.labels.phrase(thing)}?"
+    return session.weigh("scenes/abandoning", question, "It is", ("kept", "left behind"))["left behind"] > MIN_ABANDONED
 
 
 def _weigh_kind(session: ReadingSession, thing: Entity) -> Probabilities:

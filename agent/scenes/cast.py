@@ -40,6 +40,19 @@ def _same_entity(state: State, name: str, in_flashback: bool) -> Entity | None:
     return matches[0]
 
 
+def with_later_self(present: State, past: State, name: str) -> State:
+    """Returns the present with someone whom only flashbacks have shown, if this name is theirs.
+
+    'Elena' thus has the id of 'Young Elena', and is painted from her portrait.
+    """
+    earlier_self = _same_entity(past, name, in_flashback=True)
+    if earlier_self is None or earlier_self.type != "person":
+        return present
+    if present.get(earlier_self.id) or _same_entity(present, name, in_flashback=False):
+        return present
+    return present.with_entity(Entity(id=earlier_self.id, name=name, type="person", visibility="hidden"))
+
+
 def with_identities_of(past: State, present: State, shot: str) -> State:
     """Returns a flashback's state with the people of the present, and with those of its things that the shot names.
 

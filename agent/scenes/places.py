@@ -1,8 +1,9 @@
 """Remembers a story's places, and for each timeline where everything was left and what time of day it was there."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
+from ...state.inflection import head_noun
 from ...state.state import Entity, State, existing_entities, new_id, visible_entities
 from ..questions.things import ANOTHER
 from ..reading.labels import Labels
@@ -18,7 +19,7 @@ class Place:
     """It is empty if the script never names the place."""
     look: str = ""
     """What it looks like with nobody there, such as 'dusty attic, round window'."""
-    fixture_ids: tuple[str, ...] = ()
+    fixture_ids: tuple[str, ...] = field(default=(), compare=False)
     """The entities that are part of that look, such as a desk."""
     cast_id: str = ""
     """The id under which the user gave its picture or its look, if they did."""
@@ -64,6 +65,12 @@ class Places:
         self._places[place.id] = place
         return place
 
+    def replace_fixtures(self, place: Place, new_ids: Mapping[str, str]) -> Place:
+        """Returns the place, whose look now has other entities in it. `new_ids` has theirs, by those they replace."""
+        fixture_ids = tuple(new_ids.get(fixture_id, fixture_id) for fixture_id in place.fixture_ids)
+        self._places[place.id] = replace(place, fixture_ids=fixture_ids)
+        return self._places[place.id]
+
 
 class Whereabouts:
     """Where one timeline is now, and where it last saw each entity."""
@@ -80,31 +87,53 @@ class Whereabouts:
             self._times[place.id] = time_of_day
         self.setting = Setting(place, self._times.get(place.id, ""))
 
+    def put(self, entity_ids: Collection[str], place: Place) -> None:
+        """Notes that these entities are in a place."""
+        self._entity_places.update(dict.fromkeys(entity_ids, place))
+
     def record(self, state: State) -> None:
         """Notes that whatever is in view is in the present place."""
-        if self.setting is None:
-            return
-        for entity in visible_entities(state):
-            self._entity_places[entity.id] = self.setting.place
+        if self.setting:
+            self.put([entity.id for entity in visible_entities(state)], self.setting.place)
 
     def place_of(self, state: State, entity_id: str) -> Place | None:
         """Returns where an entity is, which is wherever its outermost host was last seen."""
         return self._entity_places.get(outermost_host(state, entity_id).id)
 
-    def distant_ids(self, state: State, shot: str) -> list[str]:
-        """Returns the ids of the things that stand in another place, unless the shot mentions them or their hosts."""
+    def things_elsewhere(self, state: State) -> dict[str, Place]:
+        """Returns the place of each thing that is in another than the present one, with nobody holding it, by id."""
         if self.setting is None:
-            return []
-        groups: dict[str, list[Entity]] = {}
+            return {}
+        places = {}
         for entity in existing_entities(state):
             host = outermost_host(state, entity.id)
-            if host.type != "person" and self._entity_places.get(host.id) not in (None, self.setting.place):
-                groups.setdefault(host.id, []).append(entity)
+            place = self._entity_places.get(host.id)
+            if host.type != "person" and place and place != self.setting.place:
+                places[entity.id] = place
+        return places
+
+    def distant_ids(self, state: State, shot: str) -> list[str]:
+        """Returns the ids of the things that stand in another place, unless the shot mentions them or their hosts."""
+        groups: dict[str, list[Entity]] = {}
+        for entity_id in self.things_elsewhere(state):
+            groups.setdefault(outermost_host(state, entity_id).id, []).append(state.entity(entity_id))
         distant_ids = []
         for group in groups.values():
-            if not any(is_named_in(entity, shot) for entity in group):
+            if not any(is_named_in(entity, shot) and not self._has_twin_here(state, entity) for entity in group):
                 distant_ids += [entity.id for entity in group]
         return distant_ids
+
+    def _has_twin_here(self, state: State, thing: Entity) -> bool:
+        assert self.setting is not None
+        namesake = self.namesake_in(state, self.setting.place, thing)
+        return namesake is not None and namesake.name == thing.name
+
+    def namesake_in(self, state: State, place: Place, thing: Entity) -> Entity | None:
+        """Returns a thing in this place whose name has the same noun, such as its own door, or None."""
+        for other in existing_entities(state):
+            if self.place_of(state, other.id) == place and head_noun(other.name) == head_noun(thing.name):
+                return other
+        return None
 
     def things_left_in(self, state: State, place: Place) -> list[Entity]:
         """Returns the things that stand free in a place, with nobody holding them."""

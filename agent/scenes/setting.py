@@ -10,9 +10,11 @@ from ..questions.things import ANOTHER
 from ..reading.answer_forms import quoted_name_form
 from ..reading.phrases import is_introduced, is_mentioned, is_named_in, name_of, owner_of
 from ..reading.queries import has_person_as_host
-from ..reading.session import EVEN_CHANCE, Readers, ReadingSession, likeliest
+from ..reading.session import EVEN_CHANCE, Probabilities, Readers, ReadingSession, likeliest
 from .places import Place, Places, Whereabouts, outermost_host
 
+EXTERIOR = "exterior"
+"""The word after the name of a place that a script shows from both sides, when it is seen from outside."""
 MAX_PLACES_LISTED = 20
 MIN_GOING_BACK = 0.68
 """The least probability that a shot is a flashback. A false one would lose track of everything in it."""
@@ -23,6 +25,7 @@ MIN_SAME_PLACE = 0.8
 
 _MAX_SCENERY_PHRASES = 4
 _NONE_OF_THEM = "none of them"
+_ROLES = ("prop", "fixture", "location", "title")
 _UNKNOWN = "unknown"
 
 
@@ -64,7 +67,7 @@ class PlaceFinder:
         # A shot that names no place, but names the drawer that was left in one, is set where the drawer is.
         candidates = self.session.labels.find_all(name) if name else self._named()
         place = self._place_of_mentioned_thing(candidates)
-        if place:
+        if place and not self._is_in_vehicle(name, place, candidates):
             return place
         if name:
             return self.by_name(name)
@@ -109,6 +112,13 @@ class PlaceFinder:
                 return place
         return None
 
+    def _is_in_vehicle(self, name: str, place: Place, things: Sequence[Entity]) -> bool:
+        """Returns whether the shot is set in a thing, such as a car, that is no part of the place where it stood."""
+        if not name or not place.name or any(thing.id in place.fixture_ids for thing in things):
+            return False
+        is_inside = is_introduced(self.shot, name, r"(?:in|inside) \w+")
+        return is_inside and not is_room(self.session, name)
+
     def _declared_as_cast(self, name: str) -> Entity | None:
         """Returns the entity that stands for a picture or a look that the user gave under a place's name."""
         if not name:
@@ -141,7 +151,10 @@ class PlaceFinder:
 
     def _ask_for_synonym(self, name: str) -> Place | None:
         """Asks whether a new name means a known place. One that the shot brings in with 'a' or 'another' does not."""
-        known_names = list(dict.fromkeys(self.places.names()))[-MAX_PLACES_LISTED:]
+        # A building's outside is never its inside, though a heading gives both one name.
+        other_sides = (f"{name} {EXTERIOR}", name.removesuffix(f" {EXTERIOR}"))
+        known_names = [known for known in dict.fromkeys(self.places.names()) if known not in other_sides]
+        known_names = known_names[-MAX_PLACES_LISTED:]
         if not known_names or is_introduced(self.shot, name, f"an?|{ANOTHER}"):
             return None
         question = f"Places: {', '.join(known_names)}\nName: {name}"
@@ -182,8 +195,12 @@ def _new_things_called(session: ReadingSession, name: str) -> list[Entity]:
 
 def role_of(session: ReadingSession, name: str) -> str:
     """Asks whether a name is that of a 'location', a 'fixture' or a 'prop', or is a 'title'."""
-    roles = ("prop", "fixture", "location", "title")
-    return likeliest(session.weigh("scenes/location", f"the {name}", "It is a", roles), roles)
+    return likeliest(weigh_role(session, name), _ROLES)
+
+
+def weigh_role(session: ReadingSession, name: str) -> Probabilities:
+    """Returns the probability of each answer that `role_of` may give."""
+    return session.weigh("scenes/location", f"the {name}", "It is a", _ROLES)
 
 
 def with_time_of_day(session: ReadingSession, shot: str, heading: Heading) -> Heading:

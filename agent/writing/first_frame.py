@@ -59,13 +59,21 @@ def _concealed(state: State) -> list[Entity]:
     return concealed
 
 
-def frame_contents(state: State, setting: str, pictures: Mapping[str, str]) -> FrameContents:
-    """Returns who and what is in view, people first, and what is hidden where. `pictures` has frames by entity id."""
+def frame_contents(
+    state: State, setting: str, pictures: Mapping[str, str], elsewhere: Mapping[str, str]
+) -> FrameContents:
+    """Returns who and what is in view, people first, and what is hidden where.
+
+    Both mappings are by entity id. `pictures` has frames, and `elsewhere` names the places that things were left in.
+    """
     in_view = [entity for entity in visible_entities(state) if not is_part_of_wearer(state, entity)]
     in_view.sort(key=lambda entity: entity.type != "person")
     near_view = _concealed_near_view(state)
     hidden = sorted(_concealed(state), key=lambda entity: entity not in near_view)
     phrases = {entity.id: describe_with_place(state, entity) for entity in (*in_view, *hidden)}
+    for entity in hidden:
+        if entity.id in elsewhere:
+            phrases[entity.id] += f" ({elsewhere[entity.id]})"
     return FrameContents(
         setting=setting,
         in_view=tuple(phrases[entity.id] for entity in in_view),

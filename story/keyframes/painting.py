@@ -3,7 +3,7 @@
 A cut gets a new first frame, and any other shot starts where the one before it ends.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from ...pipeline.record import Record, Settings
 from ...pipeline.results import run_film_shot
 from ...pipeline.stages import paint
 from ...state.state import State
-from ...state.transition import FrameContents, Transition
+from ...state.transition import FrameContents, ReferenceImage, Transition
 from ..board import Panel
 from ..prompts import ShotPrompts
 from ..shot_states import ShotPlan
@@ -64,6 +64,7 @@ class KeyframePainter:
 
     def paint_panels(self, plans: Sequence[ShotPlan], pins: Sequence[Pins], start_frame: Picture | None) -> list[Panel]:
         """Returns a panel for each shot. Without `start_frame`, the first shot must be a cut."""
+        self._date_user_pictures(plans)
         frame = ""
         if start_frame:
             frame = import_picture(self.backends.cache, start_frame, self.size).frame
@@ -76,20 +77,31 @@ class KeyframePainter:
             panels.append(panel)
         return panels
 
+    def _date_user_pictures(self, plans: Sequence[ShotPlan]) -> None:
+        """Takes the user's picture of 'Elena' for her present look, though a flashback first shows 'Young Elena'."""
+        for entity_id in self.portraits.user_pictures:
+            sightings = [(plan, plan.after.get(entity_id)) for plan in plans]
+            seen = [(plan, entity) for plan, entity in sightings if entity and entity.visible]
+            in_present = [entity for plan, entity in seen if not plan.shot.flashback]
+            if in_present and in_present[0].name != seen[0][1].name:
+                self.portraits.user_picture_shows(in_present[0])
+
     def _paint_panel(self, plan: ShotPlan, pins: Pins, start: _Start) -> tuple[Panel, _Start]:
         """Returns one shot's panel, and what the next shot goes on from."""
         prompts = ShotPrompts(
             plan=plan,
             style=self.style,
             silent=self.canvas.silent,
-            first_contents=self._contents(plan.before, plan.setting),
-            end_contents=self._contents(plan.after, plan.end_setting),
+            first_contents=self._contents(plan.before, plan.setting, plan.elsewhere),
+            end_contents=self._contents(plan.after, plan.end_setting, plan.end_elsewhere),
         )
         settings = self.settings.but(seed=plan.seed)
         for entity_id, frame in pins.references.items():
             entity = plan.before.get(entity_id) or plan.after.get(entity_id)
             if entity:
                 self.portraits.keep(entity, frame)
+            elif plan.changes_place and entity_id == plan.end_setting.place.id:
+                self.place_pictures.keep(plan.end_setting, self._import(frame).frame)
         first = FirstFrame(start.frame, plan.before, references={}, passes=())
         if plan.shot.cut:
             first = self._first_frame(prompts, settings, pins)
@@ -109,8 +121,8 @@ class KeyframePainter:
         self.place_pictures.seen_in(plan.end_setting, next_start.frame, plan.after)
         return panel, next_start
 
-    def _contents(self, state: State, setting: Setting) -> FrameContents:
-        return frame_contents(state, setting.phrase, self.portraits.user_pictures)
+    def _contents(self, state: State, setting: Setting, elsewhere: Mapping[str, str]) -> FrameContents:
+        return frame_contents(state, setting.phrase, self.portraits.user_pictures, elsewhere)
 
     def _import(self, frame: str) -> ImportedFrame:
         cache = self.backends.cache
@@ -144,20 +156,34 @@ class KeyframePainter:
         expectations = build_transition(before, after, "").must_see if needs_references else ()
         shown_ids = dict.fromkeys(expectation.entity for expectation in expectations if expectation.entity)
 
+        def comes_in(entity_id: str) -> bool:
+            earlier = before.get(entity_id)
+            return after.entity(entity_id).type == "person" and not (earlier and earlier.visible)
+
         def rank(entity_id: str) -> tuple[bool, bool]:
             """Puts first whoever comes in, and then what was put away earlier, since it has a look to keep."""
-            earlier = before.get(entity_id)
-            comes_in = after.entity(entity_id).type == "person" and not (earlier and earlier.visible)
-            return not comes_in, earlier is None
+            return not comes_in(entity_id), before.get(entity_id) is None
 
         separate_ids = [entity_id for entity_id in shown_ids if not is_part_of_wearer(after, after.entity(entity_id))]
-        pictured_ids = sorted(separate_ids, key=rank)[: self.editor.max_references]
+        slots = self.editor.max_references
+        has_spare_slot = needs_references and sum(map(comes_in, separate_ids)) < slots
+        destination = self._destination(prompts.plan) if has_spare_slot else []
+        pictured_ids = sorted(separate_ids, key=rank)[: slots - len(destination)]
         after = self.portraits.attach_references(after, pictured_ids, earlier=before)
         transition = prompts.transition(before, after)
         references = []
         for entity_id in pictured_ids:
             references += [reference for reference in transition.references if reference.entity == entity_id]
-        return transition.but(references=tuple(references))
+        return transition.but(references=(*references, *destination))
+
+    def _destination(self, plan: ShotPlan) -> list[ReferenceImage]:
+        """Returns the picture of the place that the shot goes on into, if it does, as a reference for its end frame."""
+        picture = self.place_pictures.picture_of(plan.end_setting) if plan.changes_place else None
+        if picture is None:
+            return []
+        place = plan.end_setting.place
+        self.portraits.seen_in(picture, place.fixture_ids)
+        return [ReferenceImage(entity=place.id, label=f"the look of the place ({place.name})", frame=picture)]
 
     def _next_start(self, start: _Start, last_step: Record, is_provisional: bool) -> _Start:
         """Returns what the next shot goes on from."""

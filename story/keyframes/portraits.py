@@ -53,6 +53,10 @@ class Portraits:
         if entity.id not in self.user_pictures:
             self._originals.setdefault(entity.id, _Original(frame, describe_entity(entity)))
 
+    def user_picture_shows(self, entity: Entity) -> None:
+        """Notes that the user's picture of the entity has this look, and not the first that the story asks for."""
+        self._originals[entity.id] = _Original(self.user_pictures[entity.id], describe_entity(entity))
+
     def has_look(self, entity: Entity) -> bool:
         """Returns whether some picture shows the entity already, so that a new one must match it."""
         has_portrait = entity.id in self._originals or entity.id in self.user_pictures

@@ -103,17 +103,19 @@ class StepPainter:
         relights = asks_for_colour_change(transition)
         goals = []
         if whole_shot.stills:
-            label = "where this is heading, not yet reached:"
-            goals.append(ReferenceImage(entity="(goal)", label=label, frame=whole_shot.still.frame, stale=True))
+            label = "the end of the shot, which this moment has not reached yet. It has the looks"
+            goals.append(ReferenceImage(entity="(goal)", label=label, frame=whole_shot.still.frame))
 
         steps = []
         before = transition.before
         for index, action in enumerate(early_actions):
-            partial = build_transition(before, before, action, camera_moves=True, relights=relights)
+            partial = build_transition(before, before, action, transition.camera_moves, relights)
             partial = partial.but(
+                # The editor is told of the shot's own camera, but a step's picture is not faulted for another view.
+                camera_moves=True,
                 references=tuple(goals),
                 cut=transition.cut and index == 0,
-                video_prompt=prompts.for_early_step(action),
+                video_prompt=prompts.for_step(action, index, len(actions)),
                 contents=prompts.first_contents,
             )
             pinned_frame = pinned_frames[index] if index < len(pinned_frames) else None
@@ -126,7 +128,7 @@ class StepPainter:
             before=before,
             cut=transition.cut and not early_actions,
             action=last_action,
-            video_prompt=prompts.for_last_step(last_action),
+            video_prompt=prompts.for_step(last_action, len(early_actions), len(actions)),
             exposure=build_transition(before, before, last_action).exposure,
             relights=relights,
         )

@@ -22,6 +22,7 @@ NOTHING_HAPPENS = (
     "wide",
     "goes on",
     "is left",
+    "is kept",
     "is present",
     "not given",
     "a fixture",
