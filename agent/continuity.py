@@ -208,12 +208,13 @@ class Continuity:
     def _read_with_own_fixtures(self, action: str, outcome: ShotOutcome) -> ShotOutcome:
         """Reads the shot again if the first reading took a fixture of its place for one that stands elsewhere."""
         session = self._session()
-        elsewhere = self._whereabouts.things_elsewhere(self.state)
-        named_ids = [entity_id for entity_id in outcome.named_ids if entity_id in elsewhere]
         place = self.setting.place
-        if named_ids and self._moves_on(session, action, outcome):
+        passage = action
+        if self._moves_on(session, action, outcome):
             place = self.places.find(outcome.setting, action) or Place(id="", name=outcome.setting)
-        if find_own_fixtures(session, self._whereabouts, place, action, named_ids):
+            # What the shot names before the new place is still in the old one.
+            _, _, passage = action.casefold().partition(outcome.setting.casefold())
+        if find_own_fixtures(session, self._whereabouts, place, passage, outcome.named_ids):
             return self._read(session.state, action)
         return outcome
 

@@ -289,6 +289,21 @@ INT. STUDY - DAY\nBo hides a coin in the drawer.\nHe shuts the door.\nINT. KITCH
     assert not any("out of the picture" in request.instruction for request in requests_for(maker, "scene"))
 
 
+def test_someone_who_walks_into_a_room_opens_that_rooms_drawer(maker):
+    answers = {
+        "Ada walks": names("Ada", "drawer", "kitchen", camera="The camera follows Ada.", reveal="opened"),
+        "The camera follows": {"viewing": "moving"},
+        "Is the drawer seen": {"returning": "The drawer is seen again."},
+        "a ring in": shot("Ada", "ring, drawer", places="The ring ends up inside the drawer."),
+        "a coin in": shot("Ada", "coin, drawer", places="The coin ends up inside the drawer."),
+    }
+    script = """INT. KITCHEN - DAY\nAda hides a ring in the drawer.
+INT. STUDY - DAY\nAda hides a coin in the drawer.\nAda walks into the kitchen and opens the drawer."""
+    end = plan_with_furniture(maker, script, answers)[2].end_contents
+    assert set(end.in_view) == {"Ada", "the ring inside the drawer", "the open drawer"}
+    assert end.hidden == ("the coin inside the drawer (study)",)
+
+
 @pytest.mark.parametrize("thing", ["oak chest", "tin"])
 def test_a_prop_or_a_fixture_with_its_full_name_is_the_same_in_another_room(maker, thing):
     answers = {
