@@ -103,7 +103,7 @@ class StepPainter:
         relights = asks_for_colour_change(transition)
         goals = []
         if whole_shot.stills:
-            label = "the end of the shot, which this moment has not reached yet. It has the looks"
+            label = "where the shot is heading, which is not reached yet. It has the looks"
             goals.append(ReferenceImage(entity="(goal)", label=label, frame=whole_shot.still.frame))
 
         steps = []
