@@ -143,7 +143,7 @@ def test_far_keyframes_get_anchors_that_share_the_shots_length(maker):
     assert [len(shot.keyframes) for shot in result.board.shots] == [2, 3] and result.frames == 17
     steps = maker.renderer.requests[1:]
     assert [(step.prompt[:9], step.length) for step in steps if step.seed == 0] == [("Mara runs", 5), ("She stops", 5)]
-    anchor = [request for request in maker.editor.requests if "heading" in request.instruction]
+    anchor = [request for request in maker.editor.requests if "how the shot ends" in request.instruction]
     assert hashes(anchor[0]) == [result.board.shots[1].keyframes[2]]
 
 

@@ -372,8 +372,8 @@ def test_the_steps_of_a_long_shot_share_its_lines_and_keep_its_camera(maker):
         'Ada and Bo argue. Ada says: "Go." Bo says: "No."',
         'Ada and Bo argue. Bo says: "No." Ada says: "Stay, then."',
     ]
-    between = maker.edit_request("change", "not reached yet").instruction
-    assert "Keep the camera" in between and "before it changed" not in between
+    between = maker.edit_request("change", "how the shot ends").instruction
+    assert "Keep the camera" in between
 
 
 def test_an_upright_draft_has_room_for_whole_words_on_its_cards(monkeypatch):

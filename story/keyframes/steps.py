@@ -16,7 +16,7 @@ from ...pipeline.capabilities import capabilities_of
 from ...pipeline.joins.seams import asks_for_colour_change
 from ...pipeline.record import Record, Settings, Still
 from ...state.checklist import Verdict
-from ...state.transition import ReferenceImage, Transition
+from ...state.transition import GOAL, ReferenceImage, Transition
 from ..prompts import ShotPrompts
 from ..script import ScriptShot
 from ..timing import fewest_clips, most_clips
@@ -103,8 +103,7 @@ class StepPainter:
         relights = asks_for_colour_change(transition)
         goals = []
         if whole_shot.stills:
-            label = "where the shot is heading, which is not reached yet. It has the looks"
-            goals.append(ReferenceImage(entity="(goal)", label=label, frame=whole_shot.still.frame))
+            goals.append(ReferenceImage(entity=GOAL, label="", frame=whole_shot.still.frame))
 
         steps = []
         before = transition.before
