@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..backends.protocols import SILENT, Monitor, Reasoner
+from ..state.changes import Show
 from ..state.concealment import propagate_hiding
 from ..state.state import Entity, State
 from .questions.things import find_things
@@ -169,7 +170,8 @@ class Continuity:
         outcome = self._read(self.state, action, cut)
         if self._whereabouts.setting and cut is None:
             outcome = self._read_with_own_fixtures(action, outcome)
-        session = ReadingSession(self.reasoner, outcome.state, self.monitor)
+        session = self._session()
+        session.state = outcome.state
         named_ids = [entity_id for entity_id in outcome.named_ids if entity_id in session.labels]
         new_ids = [entity_id for entity_id in named_ids if self.state.get(entity_id) is None]
         describe_newcomers(session, action, new_ids)
@@ -188,10 +190,26 @@ class Continuity:
             self._walk_on(session, action, outcome)
         time_of_day = start.time_of_day
         if outcome.relights:
-            time_of_day = ask_hours(session, action).end or time_of_day
+            hours = ask_hours(session, action)
+            time_of_day = hours.end or time_of_day
+            for hour in hours:
+                forget_as_thing(session, hour)
         self._whereabouts.go_to(self.setting.place, time_of_day)
         # Another place has its own light.
         return replace(outcome, state=session.state, relights=outcome.relights or self.setting.place != start.place)
+
+    def play_speech(self, action: str) -> ShotOutcome:
+        """Does what `play` does, for a shot in which someone only speaks. That brings them into view, and no more."""
+        session = self._session()
+        if self._cut is None:
+            people_ids = [entity.id for entity in self.state.entities if entity.type == "person"]
+            for entity_id in without_bystanders(session, action, find_things(session, action, people_ids)):
+                entity = session.state.entity(entity_id)
+                is_put_away = session.state.placement(entity_id) is not None
+                if entity.type == "person" and not entity.visible and not is_put_away:
+                    session.apply(Show(entity=entity_id))
+        self._cut = None
+        return ShotOutcome(session.state)
 
     def _read(self, state: State, action: str, cut: CutReading | None = None) -> ShotOutcome:
         return read_shot(

@@ -25,6 +25,17 @@ def with_writing_restored(session: ReadingSession, shot: ScriptShot) -> ScriptSh
     return shot
 
 
+def only_speaks(shot: ScriptShot) -> bool:
+    """Returns whether nothing happens in the shot but its dialogue, as in 'Mara speaks.'"""
+    tags = [quotation.remainder for quotation in shot.quotations if _is_only_a_tag(quotation.remainder)]
+    tags += [f"{line.speaker} speaks." for line in shot.dialogue]
+    return shot.prompt in tags and not shot.camera
+
+
+def _is_only_a_tag(remainder: str) -> bool:
+    return remainder.isascii() and len(name_words(remainder)) <= _MAX_WORDS_IN_TAG
+
+
 def with_speakers(session: ReadingSession, shot: ScriptShot) -> ScriptShot:
     """Returns the shot with a speaker for each line that has none, from among the people in view."""
     quotations = {quotation.text: quotation for quotation in shot.quotations}
@@ -45,7 +56,7 @@ def with_speakers(session: ReadingSession, shot: ScriptShot) -> ScriptShot:
             continue
         name = capitalised(noun_phrase(speaker))
         lines.append(line.but(speaker=name))
-        if quotation and quotation.remainder.isascii() and len(name_words(quotation.remainder)) <= _MAX_WORDS_IN_TAG:
+        if quotation and _is_only_a_tag(quotation.remainder):
             prompt = prompt.replace(quotation.remainder, f"{name} speaks.", 1)
     return shot.but(prompt=prompt, dialogue=tuple(lines))
 

@@ -10,6 +10,8 @@ from ..state.words import as_sentence
 from .dialogue import dialogue_for_renderer, lines_of_step
 from .shot_states import ShotPlan, directed_action
 
+_LINGERING = "The moment goes on, with small and natural movements."
+
 
 @dataclass(frozen=True)
 class ShotPrompts:
@@ -28,7 +30,9 @@ class ShotPrompts:
         shot = plan.shot
         # The editor is told of the camera only if it moves. Otherwise the frame that it edits shows the view.
         action = directed_action(shot) if plan.camera_moves else shot.prompt
-        transition = build_transition(before, after, action, plan.camera_moves, plan.relights, plan.ends_on)
+        transition = build_transition(
+            before, after, action, plan.camera_moves, plan.relights, plan.ends_on, plan.setting.place.name
+        )
         return transition.but(
             cut=shot.cut,
             edit_instruction=_sentences(transition.edit_instruction, _labelled("Setting", plan.end_setting.phrase)),
@@ -38,20 +42,31 @@ class ShotPrompts:
 
     def for_step(self, action: str, index: int, count: int) -> str:
         """Returns the renderer's prompt for one of the shot's `count` clips. Only the last has its ending."""
-        plan = self.plan
-        lines = lines_of_step(plan.shot.dialogue, index, count)
-        dialogue = dialogue_for_renderer(lines, action, plan.after, self.silent)
-        ending = ""
-        if index == count - 1:
-            ending = ending_for_renderer(Difference.between(plan.before, plan.after), plan.ends_on)
-        lead = _sentences(plan.shot.camera, action)
+        ending = self._ending() if index == count - 1 else ""
+        return self._clip_prompt(_sentences(self.plan.shot.camera, action), ending, index, count)
+
+    def for_action_first(self, index: int, count: int) -> str:
+        """Returns the prompt for a clip of a shot whose first clip has the whole action. The others stay on its end."""
+        shot = self.plan.shot
+        if index == 0:
+            return self._clip_prompt(_sentences(shot.camera, shot.prompt), self._ending(), index, count)
+        return self._clip_prompt(_sentences(_LINGERING, self.plan.ends_on), "", index, count)
+
+    def _clip_prompt(self, lead: str, ending: str, index: int, count: int) -> str:
+        lines = lines_of_step(self.plan.shot.dialogue, index, count)
+        dialogue = dialogue_for_renderer(lines, lead, self.plan.after, self.silent)
         return " ".join(part for part in (lead, dialogue, ending, self._surroundings()) if part)
+
+    def _ending(self) -> str:
+        return ending_for_renderer(Difference.between(self.plan.before, self.plan.after), self.plan.ends_on)
 
     def _surroundings(self) -> str:
         plan = self.plan
         setting = plan.setting.phrase
-        if plan.end_setting.phrase != setting:
+        if plan.changes_place:
             setting = ", and then ".join(phrase for phrase in (setting, plan.end_setting.phrase) if phrase)
+        elif plan.end_setting.time_of_day != plan.setting.time_of_day:
+            setting = f"{setting} turning to {plan.end_setting.time_of_day}".strip()
         sound = "" if self.silent else plan.shot.sound
         return _sentences(_labelled("Setting", setting), _labelled("Sound", sound), _labelled("Style", self.style))
 

@@ -13,12 +13,15 @@ from ..errors import InputError
 from ..state.corrections import correct
 from ..state.state import State, visible_entities
 from ..state.words import noun_phrase
-from .dialogue import with_speakers, with_writing_restored
+from .dialogue import only_speaks, with_speakers, with_writing_restored
 from .directions import HELP, Direction
-from .script import Script, ScriptShot
+from .script import Script, ScriptShot, read_script
 
 AsFilmed = Callable[[State, State], State]
 """Takes the states before and after a shot, and corrects the second to what its clip shows."""
+
+_DIRECTED_FIELDS = ("prompt", "seconds", "camera", "sound", "dialogue", "quotations", "introduces")
+"""What a direction's prompt can change of a shot."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ class StateTracker:
         before = continuity.accept(before)
         elsewhere = continuity.places_elsewhere()
 
-        outcome = continuity.play(action)
+        outcome = continuity.play_speech(action) if only_speaks(shot) else continuity.play(action)
         after = outcome.state
         if as_filmed:
             after = as_filmed(before, after)
@@ -145,7 +148,7 @@ class StateTracker:
     def _directed_shot(self, index: int, shot: ScriptShot, direction: Direction) -> ScriptShot:
         """Returns the shot with what the user's directions change, and with its cut decided."""
         if direction.prompt:
-            shot = shot.but(prompt=direction.prompt, opening="", quotations=())
+            shot = _with_prompt(shot, direction.prompt)
         if direction.seconds is not None:
             shot = shot.but(seconds=direction.seconds)
         if direction.end_frame is not None:
@@ -182,6 +185,17 @@ class StateTracker:
             state, _ = declare(state, member.name, member.look, in_flashback=self._is_in_flashback)
         continuity.accept(state.but(turn=index))
         return continuity
+
+
+def _with_prompt(shot: ScriptShot, prompt: str) -> ScriptShot:
+    """Returns the shot with a direction's prompt, read as a line of a script. What that line does not give is kept."""
+    shot = shot.but(prompt=prompt, opening="", quotations=())
+    try:
+        (rewritten,) = read_script(prompt).shots
+    except (InputError, ValueError):
+        return shot  # It is not one shot by a script's rules, so it is filmed as it was typed.
+    given = {name: getattr(rewritten, name) for name in _DIRECTED_FIELDS if getattr(rewritten, name)}
+    return shot.but(**given)
 
 
 def _corrected(state: State, corrections: Sequence[str], index: int) -> State:

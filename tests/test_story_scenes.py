@@ -166,8 +166,8 @@ def test_a_change_of_clothes_keeps_the_face_and_takes_the_pocket_with_the_coat(m
             places="The coin ends up inside the coat pocket.\nThe coat pocket ends up on Ada.",
         ),
         "She hangs": shot("Ada", "grey coat, peg", places="The grey coat ends up on the peg."),
-        "Before: tall, grey coat": {"outfit": "Look: tall"},
-        "Before: tall\n": {"outfit": "Look: tall, blue gown"},
+        "Before: Ada, tall, grey coat": {"outfit": "Look: tall"},
+        "Before: Ada, tall\n": {"outfit": "Look: tall, blue gown"},
         "Later, Ada": shot("Ada", "blue gown", "in the ballroom", opening="Ada is already in a blue gown."),
     }
     script = """Ada, tall in a grey coat, drops a coin in her coat pocket.
@@ -382,3 +382,39 @@ def test_an_upright_draft_has_room_for_whole_words_on_its_cards(monkeypatch):
     cards = [("Wilhelmina, freckles", flat(RED)), *[("the handbag", None)] * 6]
     draw_sketch(flat(BLUE, (480, 832)), Sketch(setting="", in_view=tuple(cards), hidden=()))
     assert {"Wilhelmina,", "freckles", "handbag"} <= set(" ".join(lines).split())
+
+
+RING = {
+    "Ada shuts": shot("Ada", "ring, tin", places="The ring ends up inside the tin."),
+    "Ada opens": shot("Ada", "tin", reveal="opened"),
+}
+
+
+def test_a_long_shot_makes_its_reveal_in_one_clip_and_then_stays_on_it(maker):
+    script = "Ada shuts a ring in a tin.\nAda opens the tin. (1s)"
+    panels = plan(maker, script, RING, render=True, max_steps=1)
+    reveal, lingering = maker.renderer.requests[1:]
+    assert reveal.prompt.startswith("Ada opens the tin. The shot ends like this: We see the ring inside the tin.")
+    assert "ring inside the tin" in lingering.prompt and "opens" not in lingering.prompt
+    assert reveal.last == lingering.last and len(requests_for(maker, "change")) == 2
+    assert plan(maker, script, RING, directions="all: approve", max_steps=1)[1].keyframes == panels[1].keyframes
+
+
+def test_a_shot_that_is_only_speech_opens_nothing(maker):
+    answers = {**RING, "Ada says": shot("Ada", reveal="opened")}
+    panels = plan(maker, 'Ada shuts a ring in a tin.\nAda says, "Open it tomorrow."', answers)
+    assert panels[1].end_contents.hidden == ("the ring inside the tin",)
+
+
+def test_someone_from_the_scene_before_is_not_in_a_shot_that_has_no_words_for_them(maker):
+    def listed(question):
+        return shot("Ada, Bo" if "Earlier shots" in question else "Ada")["things"]
+
+    panels = plan(maker, "Bo rows.\nCUT: Ada yawns.", {"Shot: Bo": shot("Bo"), "Shot: Ada": {"things": listed}})
+    assert panels[1].first_contents.in_view == ("Ada",)
+
+
+def test_a_directed_prompt_is_read_as_a_line_of_a_script(maker):
+    direction = '1: prompt = Ada swims. ADA: "Cold!" Camera: low angle. (2s)'
+    (panel,) = plan(maker, "Ada rows. Sound: gulls", {}, directions=direction)
+    assert (panel.prompt, panel.seconds, panel.sound, panel.dialogue[0].text) == ("Ada swims.", 2, "gulls", "Cold!")

@@ -6,12 +6,10 @@ from ...state.apply import apply_changes
 from ...state.changes import Move, Show
 from ...state.concealment import concealing_host
 from ...state.state import CONCEALING, State, name_words
-from ...state.words import describe_entity
+from ..questions.things import find_things
 from ..reading.clauses import has_personal_pronoun
+from ..reading.queries import people_in_view
 from ..reading.session import ReadingSession
-
-MIN_ABSENT = 0.6
-"""The least probability that someone who was listed is not in the shot after all."""
 
 
 def without_bystanders(session: ReadingSession, shot: str, named_ids: Sequence[str]) -> list[str]:
@@ -22,13 +20,14 @@ def without_bystanders(session: ReadingSession, shot: str, named_ids: Sequence[s
     people = [session.state.entity(entity_id) for entity_id in named_ids]
     people = [entity for entity in people if entity.type == "person"]
     unmentioned = [person for person in people if set(name_words(person.name)).isdisjoint(name_words(shot))]
-    if len(unmentioned) == len(people) or has_personal_pronoun(shot):
+    if len(unmentioned) in (0, len(people)) or has_personal_pronoun(shot):
         return list(named_ids)
-    absent_ids = []
-    for person in unmentioned:
-        question = f"Shot: {shot}\nIs {describe_entity(person)} in this shot?"
-        if session.weigh("scenes/presence", question, "The person is", ("present", "absent"))["absent"] > MIN_ABSENT:
-            absent_ids.append(person.id)
+    # Asked with no reminder of earlier shots, the reasoner lists only as many people as the words give.
+    unprompted = ReadingSession(session.reasoner, State(), session.monitor)
+    find_things(unprompted, shot, known_ids=())
+    if len(people_in_view(unprompted.state)) > len(people) - len(unmentioned):
+        return list(named_ids)
+    absent_ids = {person.id for person in unmentioned}
     return [entity_id for entity_id in named_ids if entity_id not in absent_ids]
 
 

@@ -108,8 +108,10 @@ def _has_taken_off_part_of_look(before: State, after: State, person: Entity) -> 
 def _ask_outfit(session: ReadingSession, shot: str, person: Entity) -> None:
     """Asks for a person's whole look after a change of clothes, and takes off the garments that it no longer has."""
     name = session.labels.phrase(person)
-    question = f"Before: {person.appearance}\nShot: {shot}\nWhat does {name} look like now?"
-    _ask_look(session, "scenes/outfit", question, person, sources=[person.appearance, shot])
+    # With no name before it, a small model takes a look that is only clothes for the part to keep.
+    earlier_look = f"{name}, {person.appearance}"
+    question = f"Before: {earlier_look}\nShot: {shot}\nWhat does {name} look like now?"
+    _ask_look(session, "scenes/outfit", question, person, sources=[earlier_look, shot])
     new_look = session.state.entity(person.id).appearance
     for garment_id in sorted(_worn_ids(session.state, person)):
         garment = session.state.entity(garment_id)
@@ -123,7 +125,7 @@ def _ask_look(session: ReadingSession, prompt_name: str, question: str, person: 
     form = f"Look: {phrase_form}(, {phrase_form}){{0,{_MAX_LOOK_PHRASES - 1}}}"
     answer = session.ask_for_text(prompt_name, question, form, "Look:(.*)")
     phrases = [phrase.strip() for phrase in answer.split(",")]
-    looks = [phrase for phrase in phrases if not has_all_words(person.name, phrase)]
+    looks = [phrase for phrase in phrases if not has_all_words(noun_phrase(person), phrase)]
     # A small model also makes up a look from words that stand apart, as 'black dress' from 'a red dress, a black bag'.
     if looks and all(_is_quoted(look, sources) for look in looks):
         appearance = ", ".join(dict.fromkeys(looks))
@@ -137,17 +139,18 @@ def _is_quoted(phrase: str, sources: Sequence[str]) -> bool:
 
 
 def put_on_described_garments(session: ReadingSession, new_ids: Sequence[str], people_ids: Sequence[str]) -> None:
-    """Makes each new thing that is part of someone's look, or a pocket of such a part, a thing that they wear.
+    """Makes each new thing that is part of someone's look a thing that they wear.
 
-    Otherwise 'the green apron' would lie about in the picture, beside the woman who has it on.
+    Otherwise 'the green apron' would lie about in the picture, or be held by the woman who has it on.
     """
+    people = [session.state.entity(person_id) for person_id in people_ids]
     for thing_id in new_ids:
         thing = session.state.entity(thing_id)
-        if thing.type == "person" or session.state.placement(thing_id):
-            continue
-        people = [session.state.entity(person_id) for person_id in people_ids]
         wearers = [person for person in people if has_all_words(person.appearance, thing.name)]
-        if len(wearers) == 1:
+        if thing.type == "person" or len(wearers) != 1:
+            continue
+        placement = session.state.placement(thing_id)
+        if placement is None or placement.object == wearers[0].id:
             session.apply(Move(entity=thing.id, relation="worn_by", host=wearers[0].id, visible=thing.visible))
             _attach_parts(session, thing, wearers[0])
 

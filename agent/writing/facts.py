@@ -19,7 +19,7 @@ from ..reading.queries import is_part_of_wearer
 from .differences import Difference
 
 MAX_BACKGROUND = 4
-"""The most unchanged entities that are named as well."""
+"""The most unchanged entities that are named as well, unless more people than that are in view."""
 SHORT_WORD_LENGTH = 3
 """Words this short, such as 'of' and 'the', may be left out of a fact."""
 
@@ -74,7 +74,8 @@ def background_of(difference: Difference) -> list[str]:
             phrases.append(f"{noun_phrase(entity)} {SIDES[side]}")
         else:
             phrases.append(noun_phrase(entity))
-    return list(dict.fromkeys(phrases))[:MAX_BACKGROUND]
+    people_count = len([entity for entity in unchanged if entity.type == "person"])
+    return list(dict.fromkeys(phrases))[: max(MAX_BACKGROUND, people_count)]
 
 
 def _fact_about(state: State, group: Sequence[Entity], is_empty: bool) -> Fact:

@@ -11,13 +11,13 @@ from .differences import Difference, has_visible_namesake
 from .transition import clauses_naming_nothing_hidden
 
 
-def describe_first_frame(state: State, action: str, opening: str, shown: Sequence[Entity]) -> str:
+def describe_first_frame(state: State, action: str, opening: str, shown: Sequence[Entity], place: str) -> str:
     """Returns sentences that describe a cut's first frame. `opening` is the script's own description, if it has one.
 
     They name nothing that the shot has yet to reveal, since an editor paints whatever it reads of.
     """
     sentences = []
-    safe_action = clauses_naming_nothing_hidden(state, action)
+    safe_action = clauses_naming_nothing_hidden(state, action, place)
     if opening:
         sentences.append(opening)
     elif safe_action:

@@ -85,7 +85,7 @@ class FirstFramePainter:
             frame = passes[-1].record.still.frame
             references.update({reference.entity: reference.frame for reference in transition.references})
 
-        self.portraits.seen_in(frame, [entity.id for entity in in_view])
+        self.portraits.seen_in(frame, [entity.id for entity in visible_entities(plan.before)])
         return FirstFrame(frame, state, references, passes)
 
     def _most_important_in_view(self, plan: ShotPlan) -> list[Entity]:
@@ -114,7 +114,8 @@ class FirstFramePainter:
             sentences.append(f"Setting: {plan.setting.phrase}")
         if is_on_place and plan.missing_fixtures:
             sentences.append(f"take {join_with_and(plan.missing_fixtures)} out of the picture")
-        sentences.append(describe_first_frame(plan.before, directed_action(plan.shot), plan.shot.opening, in_view))
+        action = directed_action(plan.shot)
+        sentences.append(describe_first_frame(plan.before, action, plan.shot.opening, in_view, plan.setting.place.name))
         if self.style:
             sentences.append(f"Style: {self.style}")
         return " ".join(as_sentence(sentence) for sentence in sentences if sentence)

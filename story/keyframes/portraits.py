@@ -84,7 +84,8 @@ class Portraits:
             entity = state.entity(entity_id)
             pictured = entity
             if earlier is not None:
-                pictured = earlier.get(entity_id) or entity
+                # One who was only declared may since have turned out to be a person, which is no change of look.
+                pictured = (earlier.get(entity_id) or entity).but(type=entity.type)
             reference = Reference(
                 frame=self.portrait_of(pictured), stale=describe_entity(pictured) != describe_entity(entity)
             )

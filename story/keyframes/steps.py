@@ -16,6 +16,7 @@ from ...pipeline.capabilities import capabilities_of
 from ...pipeline.joins.seams import asks_for_colour_change
 from ...pipeline.record import Record, Settings, Still
 from ...state.checklist import Verdict
+from ...state.state import CONCEALING
 from ...state.transition import GOAL, ReferenceImage, Transition
 from ..prompts import ShotPrompts
 from ..script import ScriptShot
@@ -58,6 +59,10 @@ class StepPainter:
         if step_count == 1:
             return [whole_shot]
 
+        only_too_long = wanted == 1 or set(pins.between) == {pins.end}
+        if only_too_long and _handles_hidden_thing(transition):
+            return self._with_action_first(prompts, whole_shot.record, step_count)
+
         actions = self.continuity.steps(shot.prompt, min(step_count, _MAX_ACTIONS))
         if shot.seconds is not None or pins.between:
             # A timed or approved shot needs all its steps, though the reasoner may find fewer parts in it.
@@ -91,6 +96,25 @@ class StepPainter:
             wanted = 3
         return min(wanted, self.max_steps, most_clips(shot.seconds, shot.cut, self.canvas, record.settings.length))
 
+    def _with_action_first(self, prompts: ShotPrompts, whole_shot: Record, step_count: int) -> list[Step]:
+        """Returns a step that has the whole action, and then steps that stay on its end frame.
+
+        A keyframe in the middle of such an action would show the box half open, with no word of what is in it.
+        """
+        transition = whole_shot.transition
+        first = transition.but(video_prompt=prompts.for_action_first(0, step_count))
+        steps = [self.run(whole_shot.but(transition=first))]
+
+        end_frame = transition.before.last_frame
+        if whole_shot.stills and capabilities_of(whole_shot.still).can_carry_on:
+            end_frame = whole_shot.still.frame
+        before = transition.after.but(last_frame=end_frame, anchor=transition.before.anchor)
+        lingering = transition.but(before=before, cut=False, exposure="", exposed_by=())
+        for index in range(1, step_count):
+            later = lingering.but(video_prompt=prompts.for_action_first(index, step_count))
+            steps.append(self.run(whole_shot.but(transition=later)))
+        return steps
+
     def _split(
         self, prompts: ShotPrompts, whole_shot: Record, actions: Sequence[str], pinned_frames: Sequence[str]
     ) -> list[Step]:
@@ -101,6 +125,7 @@ class StepPainter:
         transition = whole_shot.transition
         *early_actions, last_action = actions
         relights = asks_for_colour_change(transition)
+        place_name = prompts.plan.setting.place.name
         goals = []
         if whole_shot.stills:
             goals.append(ReferenceImage(entity=GOAL, label="", frame=whole_shot.still.frame))
@@ -108,7 +133,7 @@ class StepPainter:
         steps = []
         before = transition.before
         for index, action in enumerate(early_actions):
-            partial = build_transition(before, before, action, transition.camera_moves, relights)
+            partial = build_transition(before, before, action, transition.camera_moves, relights, place=place_name)
             partial = partial.but(
                 # The editor is told of the shot's own camera, but a step's picture is not faulted for another view.
                 camera_moves=True,
@@ -133,3 +158,17 @@ class StepPainter:
         )
         steps.append(self.run(whole_shot.but(transition=final)))
         return steps
+
+
+def _handles_hidden_thing(transition: Transition) -> bool:
+    """Returns whether the shot uncovers something, or takes it out of its hiding place."""
+    for entity in transition.after.entities:
+        earlier = transition.before.get(entity.id)
+        if earlier is None or earlier.visibility != "hidden":
+            continue
+        hiding_places = [transition.before.placement(entity.id), transition.after.placement(entity.id)]
+        is_concealed = any(placement and placement.predicate in CONCEALING for placement in hiding_places)
+        has_moved = transition.before.hosts(entity.id)[:1] != transition.after.hosts(entity.id)[:1]
+        if is_concealed and (entity.visible or has_moved):
+            return True
+    return False

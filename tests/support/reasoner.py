@@ -23,7 +23,6 @@ NOTHING_HAPPENS = (
     "goes on",
     "is left",
     "is kept",
-    "is present",
     "not given",
     "a fixture",
     "a different scene",
