@@ -1,6 +1,5 @@
 """Reads, samples and writes video files. Frames are streamed, so a whole clip is never held in memory."""
 
-import gc
 import math
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -193,8 +192,6 @@ def write_video(
             frame_count = _encode(container, frames, fps, sound)
         if frame_count == 0:
             raise InputError(f"{path.name}: there are no frames to write.")
-    del container
-    gc.collect(1)  # PyAV's finished encoders are in reference cycles, and would pile up with their buffers.
     return frame_count
 
 

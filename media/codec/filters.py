@@ -1,5 +1,6 @@
 """Runs frames through a chain of FFmpeg's filters, written as on its command line."""
 
+import gc
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ class FilterChain:
                 f":channel_layout={example.layout.name}"
             )
             sink = "abuffersink"
+        gc.collect(1)  # PyAV's finished graphs are in reference cycles, and would pile up with their buffers.
         self._graph = Graph()
         nodes = [self._graph.add(*text.split("=", 1)) for text in (source, *filters, sink)]
         self._graph.link_nodes(*nodes).configure()
