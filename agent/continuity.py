@@ -48,6 +48,8 @@ class Continuity:
         self.places = places or Places()
         self.scenery_ids: list[str] = []
         """The things that the last cut shows only because they were left in its place."""
+        self.cropped_ids: list[str] = []
+        """Those whom the last cut's close view leaves out, though they hold what it shows, and their other things."""
         self._whereabouts = Whereabouts()
         self._previous_shot = ""
         self._mentions: dict[str, _Mention] = {}
@@ -155,6 +157,9 @@ class Continuity:
             state = show_after_cut(state, entity_id, unconcealed_ids, absent_ids)
 
         named_view_ids = visible_ids(state)
+        unnamed_ids = [entity_id for entity_id in named_view_ids if entity_id not in opening_ids]
+        has_unnamed_holder = not people_ids.isdisjoint(unnamed_ids)
+        self.cropped_ids = unnamed_ids if has_unnamed_holder and is_close_shot(session, shot) else []
         left_here = [thing for thing in whereabouts.things_left_in(state, place) if not thing.visible]
         left_in_view = [thing for thing in left_here if thing.id in unconcealed_ids]
         if left_in_view and not is_close_shot(session, shot):

@@ -40,6 +40,8 @@ class ShotPlan:
     end_setting: Setting
     scenery_ids: tuple[str, ...]
     """The things in a cut's first frame that the shot does not name. They were left in its place."""
+    cropped_ids: tuple[str, ...]
+    """Those that are in view but outside a cut's first frame, which is a close one."""
     missing_fixtures: tuple[str, ...]
     """Phrases for the things that the picture of its place has, and that are no longer there."""
     elsewhere: Mapping[str, str]
@@ -133,6 +135,7 @@ class StateTracker:
             setting=setting,
             end_setting=continuity.setting,
             scenery_ids=tuple(continuity.scenery_ids) if shot.cut else (),
+            cropped_ids=tuple(continuity.cropped_ids) if shot.cut else (),
             missing_fixtures=missing_fixtures,
             elsewhere=elsewhere,
             end_elsewhere=continuity.places_elsewhere(),

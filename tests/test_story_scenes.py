@@ -418,3 +418,13 @@ def test_a_directed_prompt_is_read_as_a_line_of_a_script(maker):
     direction = '1: prompt = Ada swims. ADA: "Cold!" Camera: low angle. (2s)'
     (panel,) = plan(maker, "Ada rows. Sound: gulls", {}, directions=direction)
     assert (panel.prompt, panel.seconds, panel.sound, panel.dialogue[0].text) == ("Ada swims.", 2, "gulls", "Cold!")
+
+
+def test_a_close_shot_of_a_thing_does_not_ask_for_whoever_holds_it(maker):
+    answers = {
+        "Ada carries": shot("Ada", "ring, lamp", places="The ring and the lamp end up with Ada."),
+        "Tight on": shot(things="ring", angle="another angle", framing="close"),
+    }
+    panels = plan(maker, "Ada carries a ring and a lamp.\nCUT: Tight on the ring.", answers)
+    assert list(panels[1].first_references) == [panels[1].place, "ring"]
+    assert "It shows the ring held by Ada." in maker.edit_request("scene", "Tight on").instruction

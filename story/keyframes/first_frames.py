@@ -95,7 +95,8 @@ class FirstFramePainter:
             is_users = entity.id in self.portraits.user_pictures
             return entity.type != "person", not is_users, entity.id in plan.scenery_ids
 
-        separate = [entity for entity in visible_entities(plan.before) if not is_part_of_wearer(plan.before, entity)]
+        in_frame = [entity for entity in visible_entities(plan.before) if entity.id not in plan.cropped_ids]
+        separate = [entity for entity in in_frame if not is_part_of_wearer(plan.before, entity)]
         return sorted(separate, key=rank)[:MAX_EXPECTATIONS]
 
     def _groups(self, entities: Sequence[Entity]) -> list[Sequence[Entity]]:

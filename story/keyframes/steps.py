@@ -133,10 +133,13 @@ class StepPainter:
         steps = []
         before = transition.before
         for index, action in enumerate(early_actions):
-            partial = build_transition(before, before, action, transition.camera_moves, relights, place=place_name)
+            partial = build_transition(
+                before, before, action, transition.camera_moves, transition.relights, place=place_name
+            )
             partial = partial.but(
-                # The editor is told of the shot's own camera, but a step's picture is not faulted for another view.
+                # The editor is told of the shot's own camera and light, but a step's picture is held to neither.
                 camera_moves=True,
+                relights=relights,
                 references=tuple(goals),
                 cut=transition.cut and index == 0,
                 video_prompt=prompts.for_step(action, index, len(actions)),
