@@ -124,7 +124,7 @@ def test_bad_input_gives_one_message_and_status_2(cli, tmp_path, monkeypatch, ar
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     (tmp_path / "empty.mp4").touch()
     (tmp_path / "junk.mp4").write_bytes(bytes(range(256)) * 9)
-    for name in ("good.mp4", "out/continuation.mp4"):
+    for name in {"good.mp4", "out/continuation.mp4"}.intersection(arguments):
         write_video(tmp_path / name, [room()], 8)
     result = cli("continue", "--prompt", "Go on.", "--out", "out", "--json", *arguments)
     assert result.exit_code == 2

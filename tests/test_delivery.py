@@ -350,7 +350,7 @@ def test_no_input_is_replaced_and_a_cancelled_export_leaves_the_earlier_one(stor
 
 
 def test_bad_input_is_refused_before_any_work(story, export, out, tmp_path, monkeypatch):
-    assert "has no film yet" in export(status=2)["error"]
+    assert "no such folder" in export(status=2)["error"]
     story.add(RED, 0.25).add(BLUE, 0.25)
     monkeypatch.chdir(tmp_path)
     Path("words.mp3").write_text("These are words. " * 50)

@@ -65,7 +65,9 @@ def test_a_version_1_measurement_is_finished_without_redoing_its_scores(cache):
     unfinished = saved.but(scores=kept)
     finished = unfinished.take(FeatureModels(), cache, SILENT)
     assert (saved.stage, unfinished.stage, finished.stage) == (None, "measure", None)
-    assert finished.scores["rendering_lighting"].value == pytest.approx(saved.scores["rendering_lighting"].value)
+    # That release rounded colours differently when it decoded a clip.
+    saved_score = saved.scores["rendering_lighting"].value
+    assert finished.scores["rendering_lighting"].value == pytest.approx(saved_score, abs=1e-4)
     assert {name: finished.scores[name] for name in kept} == kept
 
 

@@ -76,9 +76,11 @@ def test_the_probes_are_sent_as_published_and_labelled(run, tmp_path, models):
 
 @pytest.mark.parametrize("count", [3, 30])
 def test_models_switch_once_a_pass_and_no_stage_runs_twice(run, tmp_path, models, count):
+    corner_colours = {}
+
     def belief(pictures, question):
-        """Half the cases fail every check."""
-        wrong = pictures[0].getpixel((2, 2))[0] % 2
+        """Half the cases fail every check. They are told apart by their colours."""
+        wrong = corner_colours.setdefault(pictures[0].getpixel((2, 2)), len(corner_colours)) % 2
         return 0.1 if wrong or "nothing" in question or "more" in question else 0.9
 
     models.vlm.belief, dataset = belief, cases(tmp_path / "set", count)
