@@ -1,6 +1,6 @@
 """Refuses a checklist's line that may mean something other than what would be asked, such as a pasted heading.
 
-Only the shape of a line and its place among the others are looked at, never what its words mean.
+Only the shape of a line, its place among the others and the heading above it are looked at, never what it asks.
 """
 
 import re
@@ -32,6 +32,8 @@ _QUESTION_MARK = re.compile(r"[?\u061f]")
 _REMARK = re.compile(r"[?\u061f](?P<after_mark>[^?\u061f]+)$|(?P<bracketed>[\[(][^\[(]*[\])])$")
 """Matches what follows the last question mark, or else a closing remark in brackets."""
 _AT_END = re.compile(r"(state )?\(?at end\b", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(not|no|never|cannot|avoid|forbidden)\b|n't\b", re.IGNORECASE)
+_MAX_HEADING_WORDS = 6
 
 
 def check_question(text: str) -> None:
@@ -104,6 +106,16 @@ def check_heading(heading: TypedLine) -> None:
     """Refuses a question with no group under a heading that may have been meant to give it another group."""
     if _first_word(heading.text) != "state" or _AT_END.search(heading.text):
         raise InputError(f"the heading on line {heading.number} does not give it a group. {_USE_A_GROUP}")
+
+
+def check_comment_above(comment: TypedLine) -> None:
+    """Refuses a question that would expect yes by default, under a comment such as '# Must not happen'."""
+    is_short = len(comment.text.lstrip("#").split()) <= _MAX_HEADING_WORDS
+    if is_short and _NEGATION.search(comment.text) and not _QUESTION_MARK.search(comment.text):
+        raise InputError(
+            f"it would expect yes, since line {comment.number} is only a comment. "
+            "Start it with 'violation:' to expect no, or with 'state:' to expect yes."
+        )
 
 
 def _label_of(text: str) -> str:

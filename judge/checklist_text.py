@@ -41,15 +41,17 @@ def read_checklist(text: str, references: Sequence[str] = (), origin: str = "Che
         raise InputError(f"{origin}: the limit is {MAX_QUESTIONS} questions.")
 
     heading = None
+    comment = None
     for line in all_lines:
         if line.is_comment:
+            comment = line
             if doubts.is_heading(line):
                 heading = line
             continue
         position = f"{origin}, line {line.number}"
         quoted = f"The line is '{line.text[:MAX_QUOTED]}'."
         try:
-            questions.append(_read_question(line, lines, heading, tuple(references)))
+            questions.append(_read_question(line, lines, heading, comment, tuple(references)))
         except InputError as error:
             raise InputError(f"{position}: {error} {quoted}") from error
         except ValidationError as error:
@@ -63,7 +65,11 @@ def read_checklist(text: str, references: Sequence[str] = (), origin: str = "Che
 
 
 def _read_question(
-    line: TypedLine, lines: Sequence[TypedLine], heading: TypedLine | None, references: tuple[str, ...]
+    line: TypedLine,
+    lines: Sequence[TypedLine],
+    heading: TypedLine | None,
+    comment: TypedLine | None,
+    references: tuple[str, ...],
 ) -> Question:
     text, uses_references = re.subn(_REFERENCE, "", line.text, flags=re.IGNORECASE)
     if uses_references and not references:
@@ -87,6 +93,8 @@ def _read_question(
         doubts.check_ungrouped_place(line, lines, is_question=bool(expected) or doubts.reads_as_question(text))
         if heading:
             doubts.check_heading(heading)
+        if comment and not expected:
+            doubts.check_comment_above(comment)
 
     usual_answer = "no" if group == "violation" else "yes"
     fields = {

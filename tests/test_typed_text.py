@@ -95,6 +95,7 @@ def test_a_doubtful_question_is_refused_with_its_line(line):
     [
         "### Never\n\n- Two pears?",
         "# Violations\n\nTwo pears?",
+        "# Must not happen\nIs it torn? = no\nTwo pears?",
         "- Is it red?\n- Is it round?\nWant more?",
         "state: Is it red?\n\nWant more?",
     ],
