@@ -101,6 +101,8 @@ class Panel(Value):
     """The number of the take that the user chose for it."""
     accepted: bool = False
     """Whether the state after it was read from that take."""
+    draft: bool = False
+    """Whether it was removed from a board that a draft editor made. Otherwise, see the board's own flag."""
 
     @property
     def references(self) -> dict[str, str]:

@@ -213,3 +213,16 @@ def test_approved_keyframes_outlast_a_removal_and_a_smaller_size(tmp_path):
     assert keyframes(both, "1: approve", 96, 64) != approved
     keyframes("A dog runs.", "", 96, 64)
     assert keyframes(both, "1: approve\n1: seed = 3", 160, 96) == approved
+
+
+def test_a_shot_that_was_removed_as_a_draft_is_painted_anew_when_it_is_restored(tmp_path):
+    maker = StoryMaker(tmp_path)
+    both = "A cat sits.\nCUT: A dog runs."
+    maker.editor.draft = True
+    maker.make(both, "1: approve", render=False)
+    draft = maker.make(both, "1: approve", render=False).board.shots[0]
+    maker.editor.draft = False
+    maker.make("A dog runs.", render=False)
+    board = maker.make(both, "1: approve\n1: seed = 3", render=False).board
+    assert set(board.shots[0].keyframes).isdisjoint(draft.keyframes)
+    assert "Shot 1 was approved as a draft" in board.notes[0]

@@ -46,11 +46,11 @@ class Pins:
         return {frame: pinned for frame, pinned in pairs if pinned and pinned != frame}
 
 
-def is_outgrown_draft(board: Storyboard | None, editor: Editor | None) -> bool:
-    """Returns whether the board's keyframes are only stand-ins, and this editor can paint finished ones."""
-    if board is None or editor is None:
+def is_outgrown_draft(saved: Storyboard | Panel | None, editor: Editor | None) -> bool:
+    """Returns whether the saved keyframes are only stand-ins, and this editor can paint finished ones."""
+    if saved is None or editor is None:
         return False
-    return capabilities_of(editor).can_carry_on and not capabilities_of(board).can_carry_on
+    return capabilities_of(editor).can_carry_on and not capabilities_of(saved).can_carry_on
 
 
 def find_pins(
@@ -71,7 +71,9 @@ def find_pins(
     for index, direction in enumerate(directions):
         panel = earlier_panels.get(index)
         approved = Pins()
-        if panel and direction.approved:
+        if direction.approved and is_outgrown_draft(panel, backends.editor):
+            notes.append(f"Shot {index + 1} was approved as a draft, so it was painted anew. It is pinned from now on.")
+        elif panel and direction.approved:
             cache.take_from(Store(folder), panel.held_frames())
             approved = _pins_of(panel)
 

@@ -65,5 +65,6 @@ def saved_shots(folder: Path, script: Script) -> SavedShots:
     )
     all_panels = (*board.shots, *board.removed_shots)
     panels = {new_index: all_panels[old_index] for old_index, new_index in matches.items()}
-    unmatched = [panel for index, panel in enumerate(all_panels) if index not in matches]
+    marked_panels = (*(panel.but(draft=board.draft) for panel in board.shots), *board.removed_shots)
+    unmatched = [panel for index, panel in enumerate(marked_panels) if index not in matches]
     return SavedShots(board, panels, tuple(panel for panel in unmatched if panel.takes or panel.pinned))
