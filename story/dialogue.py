@@ -1,5 +1,6 @@
 """Settles a shot's dialogue with the reasoner's help, and words it for a video model."""
 
+import re
 from collections.abc import Sequence
 
 from ..agent.reading.phrases import has_all_words
@@ -7,7 +8,8 @@ from ..agent.reading.session import ReadingSession
 from ..agent.scenes.speech import find_speaker, is_written
 from ..state.state import State, name_words, visible_entities
 from ..state.words import as_sentence, capitalised, noun_phrase
-from .script.shots import ScriptShot, SpokenLine
+from .script.notation.words import UNSPACED, is_word
+from .script.shots import Quotation, ScriptShot, SpokenLine
 
 _MAX_WORDS_IN_TAG = 2
 """What is left of 'He says, "Wait."' is no sentence. Anything longer has an action in it, and stays."""
@@ -27,13 +29,26 @@ def with_writing_restored(session: ReadingSession, shot: ScriptShot) -> ScriptSh
 
 def only_speaks(shot: ScriptShot) -> bool:
     """Returns whether nothing happens in the shot but its dialogue, as in 'Mara speaks.'"""
-    tags = [quotation.remainder for quotation in shot.quotations if _is_only_a_tag(quotation.remainder)]
+    tags = [quotation.remainder for quotation in shot.quotations if _has_only_a_tag(quotation)]
     tags += [f"{line.speaker} speaks." for line in shot.dialogue]
+    speakers = dict.fromkeys(line.speaker for line in shot.dialogue if not line.off_screen)
+    tags.append(f"{' and '.join(speakers)} speak.")
     return shot.prompt in tags and not shot.camera
 
 
-def _is_only_a_tag(remainder: str) -> bool:
-    return remainder.isascii() and len(name_words(remainder)) <= _MAX_WORDS_IN_TAG
+def _has_only_a_tag(quotation: Quotation) -> bool:
+    """A short sentence of its own beside the quotation, as in 'She leaves. "Bye."', is an action and no tag."""
+    remainder, sentence = quotation.remainder, quotation.sentence
+    follows_full_stop = sentence.endswith(remainder) and sentence.removesuffix(remainder).rstrip()[-2:-1] == "."
+    if sentence.startswith(remainder) or follows_full_stop:
+        return False
+    is_spaced = re.search(UNSPACED, remainder) is None
+    return is_spaced and len(name_words(remainder)) <= _MAX_WORDS_IN_TAG
+
+
+def _has_plain_tag(quotation: Quotation) -> bool:
+    """Any tag but 'He says' tells how the line is spoken, as 'He whispers' does, so the renderer needs it."""
+    return _has_only_a_tag(quotation) and any(is_word(word, "says") for word in name_words(quotation.remainder))
 
 
 def with_speakers(session: ReadingSession, shot: ScriptShot) -> ScriptShot:
@@ -56,7 +71,7 @@ def with_speakers(session: ReadingSession, shot: ScriptShot) -> ScriptShot:
             continue
         name = capitalised(noun_phrase(speaker))
         lines.append(line.but(speaker=name))
-        if quotation and _is_only_a_tag(quotation.remainder):
+        if quotation and _has_plain_tag(quotation):
             prompt = prompt.replace(quotation.remainder, f"{name} speaks.", 1)
     return shot.but(prompt=prompt, dialogue=tuple(lines))
 

@@ -194,9 +194,12 @@ def _with_prompt(shot: ScriptShot, prompt: str) -> ScriptShot:
     """Returns the shot with a direction's prompt, read as a line of a script. What that line does not give is kept."""
     shot = shot.but(prompt=prompt, opening="", quotations=())
     try:
-        (rewritten,) = read_script(prompt).shots
-    except (InputError, ValueError):
-        return shot  # It is not one shot by a script's rules, so it is filmed as it was typed.
+        script = read_script(prompt)
+    except InputError:
+        return shot
+    if len(script.shots) > 1 or script.left_out:
+        return shot  # A script's rules would split it or drop words from it, so it is filmed as it was typed.
+    rewritten = script.shots[0]
     given = {name: getattr(rewritten, name) for name in _DIRECTED_FIELDS if getattr(rewritten, name)}
     return shot.but(**given)
 

@@ -428,3 +428,21 @@ def test_a_close_shot_of_a_thing_does_not_ask_for_whoever_holds_it(maker):
     panels = plan(maker, "Ada carries a ring and a lamp.\nCUT: Tight on the ring.", answers)
     assert list(panels[1].first_references) == [panels[1].place, "ring"]
     assert "It shows the ring held by Ada." in maker.edit_request("scene", "Tight on").instruction
+
+
+def test_a_directed_prompt_loses_no_words(maker):
+    (panel,) = plan(maker, "Ada rows.", {}, directions="1: prompt = Ada stops. Sign: no entry.")
+    assert panel.prompt == "Ada stops. Sign: no entry."
+
+
+@pytest.mark.parametrize("line", ['Ada unlocks. "At last."', '"At last." Ada unlocks.'])
+def test_a_short_action_beside_a_quotation_still_happens(maker, line):
+    answers = {**RING, "Ada unlocks": shot("Ada", "tin", reveal="opened")}
+    panel = plan(maker, f"Ada shuts a ring in a tin.\n{line}", answers)[1]
+    assert panel.prompt == "Ada unlocks." and not panel.end_contents.hidden
+
+
+@pytest.mark.parametrize(("tag", "prompt"), [("Ada whispers", "Ada whispers."), ("Ada says", "Ada speaks.")])
+def test_the_renderer_is_told_how_a_line_is_spoken(maker, tag, prompt):
+    (panel,) = plan(maker, f'{tag}, "Come here."', {"Ada": shot("Ada")})
+    assert panel.video_prompt.startswith(prompt) and panel.dialogue[0].speaker == "Ada"

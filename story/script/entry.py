@@ -45,6 +45,17 @@ class Entry:
         """Returns whether it has a field with this role."""
         return any(labelled.role == role for labelled in self.fields)
 
+    def repeats(self, cell: Field) -> bool:
+        """Returns whether a field only names whom the action names too, as a Subject column does."""
+        if cell.role != "action" or not cell.label or ends_sentence(cell.text):
+            return False
+        actions = [self.text, *(other.text for other in self.fields if other.role == "action")]
+        return any(_words(cell.text) < _words(action) for action in actions)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
+
 
 def listing_of(line: Line) -> Listing:
     """Returns how a line is listed, by its marker."""

@@ -34,10 +34,27 @@ class EntryReader:
         elif entry.kind == "heading":
             self.draft.before.append("cut")
             remarks.leave_out(entry.source.line, entry.text, "a heading")
+        elif self._is_card():
+            self._add_card()
         else:
             self._add_first_line()
         for labelled in sorted(entry.fields, key=lambda cell: cell.role != "start"):
-            self._add_with_inline_labels(labelled)
+            if not entry.repeats(labelled):
+                self._add_with_inline_labels(labelled)
+
+    def _is_card(self) -> bool:
+        """Returns whether text on screen is all that the shot shows, as in 'CUT: Title card: The End'."""
+        labelled = split_label(self.draft.line, take_marks(self._entry.text).text)
+        return labelled is not None and labelled.role == "caption" and not self._entry.has("action")
+
+    def _add_card(self) -> None:
+        text = self._take_notation(self.draft.line, self._entry.text)
+        card = split_label(self.draft.line, text)
+        if card and card.text:
+            words = re.sub('["\u201c\u201d]', "", card.text)  # In quotation marks, they would be read as dialogue.
+            self._add_with_inline_labels(Field(card.line, "action", card.label, f"{card.label} - {words}"))
+            sentence = "is filmed as a shot, though a model may misspell its words. To leave it out, start it with #."
+            self._remarks.doubt(card.line, text, sentence)
 
     def _add_first_line(self) -> None:
         line, text = self._entry.source.line, self._entry.text

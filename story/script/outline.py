@@ -100,6 +100,8 @@ class Outline:
         elif labelled and self.entries and is_own_shot(labelled, line, self.entries[-1]):
             self._begin(Entry("shot", line, f"{labelled.label} - {labelled.text}"))
             self._remarks.doubt(line.line, line.text, "is filmed as a shot. If it is only a detail of one, indent it.")
+        elif labelled and is_word(labelled.label, "title_card") and labelled.text and not self._is_inside_shot(line):
+            self._begin(Entry("shot", line, line.text, listing_of(line), line.marker.strip("-")))
         elif labelled and labelled.role and not marked.before:
             self._add_field(line, labelled)
         elif (is_heading(line) or self._is_plain_heading(line)) and not marked.before and not is_speech:

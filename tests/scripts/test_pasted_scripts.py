@@ -2,6 +2,7 @@
 
 import pytest
 
+from worldstate.errors import InputError
 from worldstate.story.directions import read_directions
 from worldstate.story.script import read_script
 
@@ -108,3 +109,22 @@ def test_a_screenplay_copied_from_its_pages():
 def test_japanese_times_and_speakers():
     (shot,) = read_script("カット1 (0:00\u301c0:05)\n映像: 少女が待つ。\nセリフ: ユキ「遅いなあ」").shots
     assert (shot.seconds, speech(shot)) == (5, [("ユキ", "遅いなあ", False)])
+
+
+@pytest.mark.parametrize("start", ["", "CUT: ", "2. ", "Shot 2: "])
+def test_a_title_card_is_a_shot(start):
+    card = f'{start}Title card: "Ten years later."'
+    text = f"1. Ines rows.\n{card}\n3. Ines lands.\n   Text: Lisbon"
+    if not start:
+        text = f"Ines rows.\n{card}\nInes lands.\nText: Lisbon"
+    assert prompts(text) == ["Ines rows.", "Title card - Ten years later.", "Ines lands."]
+
+
+def test_a_subject_column_adds_only_what_the_action_lacks():
+    table = "Subject,Action\nInes,Ines rows.\nA gull,It lands."
+    assert prompts(table) == ["Ines rows.", "A gull. It lands."]
+
+
+def test_a_table_whose_dashes_do_not_match_its_header_is_refused():
+    with pytest.raises(InputError, match="line 2: this row of dashes"):
+        read_script("| Shot | Action | Sound |\n|---|---|\n| 1 | Ines rows. | gulls |")

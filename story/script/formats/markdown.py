@@ -14,8 +14,9 @@ from .tables import read_table
 
 MAX_NESTING = 20
 
+_TABLE_RULE = r"^[ |:]*-+[ :]*\|[-| :]*$"
 _SIGNS = re.compile(
-    rf"^ ?#{{2,6}} \S|^# {any_of('scene')} \d|^ *```|\*\*[^*\n]+\*\*|^[ |:]*-+[ :]*\|[-| :]*$|^[ *-]*\*\w[^*\n]*:\*",
+    rf"^ ?#{{2,6}} \S|^# {any_of('scene')} \d|^ *```|\*\*[^*\n]+\*\*|{_TABLE_RULE}|^[ *-]*\*\w[^*\n]*:\*",
     re.MULTILINE,
 )
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -84,6 +85,9 @@ class _Reader:
         bold_starts = self._bold_starts(block.children[0])
         for offset, text in enumerate(lines):
             number = min(first_line + offset, len(self.source))
+            if offset and "|" in lines[offset - 1] and re.match(_TABLE_RULE, text):
+                message = "this row of dashes does not match the header above it. Give both the same number of cells."
+                raise self.remarks.error(number, message)
             marker, words = split_marker(text)
             bold = ""
             for start in bold_starts:

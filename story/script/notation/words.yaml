@@ -32,6 +32,8 @@ en:
   place: location, place, setting, set
   transition: transition, transition out
   end_frame: end frame, last frame
+  title_card: title card
+  says: says, said, say
   caption: on screen text, text on screen, text overlay, text, super, title card, title over, caption, subtitle, sign, graphics
   note: >-
     note, notes, remark, remarks, comment, comments, tip, tips, director's note, director's notes, production notes, logline, synopsis,
