@@ -22,7 +22,7 @@ from worldstate.story.project.saved_inputs import DirectionsFile
 from worldstate.story.project.settings import StorySettings
 from worldstate.story.script import read_script
 
-VERSION_1 = Path(__file__).parent / "fixtures" / "version_1" / "story"
+VERSION_1 = Path(__file__).parents[1] / "fixtures" / "version_1" / "story"
 SHOTS = {"a": "A cat sits.", "b": "Rain falls on the roof.", "c": "Mara opens a drawer.", "n": "The bell rings twice."}
 
 
