@@ -9,7 +9,6 @@ from ..state.changes import Show
 from ..state.concealment import propagate_hiding
 from ..state.state import Entity, State
 from .questions.things import find_things
-from .reading.answer_forms import CLAUSE
 from .reading.queries import people_in_view, relevant_ids, visible_ids
 from .reading.session import MAX_ASKED, ReadingSession
 from .reading.shot import CutReading, ShotOutcome, read_shot
@@ -21,8 +20,6 @@ from .scenes.looks import ask_looks_after_cut, describe_newcomers, follow_clothe
 from .scenes.places import Place, Places, Setting, Whereabouts
 from .scenes.setting import Heading, PlaceFinder, ask_hours, forget_as_thing, is_close_shot, role_of, with_time_of_day
 
-_STEP = r"(?:\d[.)] )?(.+)"
-"""Matches a step with or without its number, such as '1. He lifts the lid', and captures its text."""
 _NO_HEADING = Heading()
 
 
@@ -272,16 +269,3 @@ class Continuity:
         self._recent_ids = [entity_id for entity_id in recent_ids if self.state.get(entity_id)]
         self._whereabouts.record(self.state)
         return self.state
-
-    def steps(self, action: str, count: int) -> list[str]:
-        """Asks the reasoner to divide an action into `count` steps, and returns them. There may be fewer."""
-        steps: list[str] = []
-        form = rf"{CLAUSE}\.(\n{CLAUSE}\.){{{count - 1}}}"
-        session = self._session()
-        session.ask("steps", f"Action: {action}\nSteps: {count}", form, {_STEP: lambda step: steps.append(f"{step}.")})
-        if not steps:
-            return [action]
-        if len(steps) <= count:
-            return steps
-        last_step = " ".join(steps[count - 1 :])
-        return [*steps[: count - 1], last_step]

@@ -102,7 +102,7 @@ def plan_storyboard(
         editor=editor,
         portraits=Portraits(editor, cache, style, settings.seed, monitor, cast_pictures),
         place_pictures=PlacePictures(editor, cache, style, settings.seed, size, monitor, cast_pictures),
-        continuity=continuity,
+        reasoner=reasoner,
         settings=settings,
         style=style,
         max_steps=story.max_steps,

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...agent.continuity import Continuity
 from ...agent.reading.queries import is_part_of_wearer
 from ...agent.scenes.places import Setting
 from ...agent.writing.first_frame import frame_contents
 from ...agent.writing.transition import build_transition
 from ...backends.catalogue import Canvas
-from ...backends.protocols import Editor, Monitor
+from ...backends.protocols import Editor, Monitor, Reasoner
 from ...media.images import Picture, Size
 from ...pipeline.capabilities import capabilities_of
 from ...pipeline.joins.seams import asks_for_colour_change
@@ -53,7 +52,7 @@ class KeyframePainter:
     editor: Editor
     portraits: Portraits
     place_pictures: PlacePictures
-    continuity: Continuity
+    reasoner: Reasoner
     settings: Settings
     style: str
     max_steps: int
@@ -111,7 +110,13 @@ class KeyframePainter:
         before = first.state.but(last_frame=start.frame, anchor=start.colour_anchor)
         transition = self._transition(prompts, before, needs_references=has_end_frame and not pins.filmed)
         step_painter = StepPainter(
-            self.backends.cache, self.continuity, self.canvas, self.max_steps, self._import, self._run_until_render
+            self.backends.cache,
+            self.reasoner,
+            self.monitor,
+            self.canvas,
+            self.max_steps,
+            self._import,
+            self._run_until_render,
         )
         steps = step_painter.paint(prompts, transition, settings.but(future_frame=has_end_frame), pins)
 

@@ -7,9 +7,10 @@ between each step and the next.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ...agent.continuity import Continuity
+from ...agent.scenes.dividing import divide_action
 from ...agent.writing.transition import build_transition
 from ...backends.catalogue import Canvas
+from ...backends.protocols import Monitor, Reasoner
 from ...judge.cuts import layout_distance
 from ...pipeline.cache import Cache
 from ...pipeline.capabilities import capabilities_of
@@ -39,8 +40,8 @@ class StepPainter:
     """Paints the keyframes that follow each shot's first."""
 
     cache: Cache
-    continuity: Continuity
-    """It divides an action into steps."""
+    reasoner: Reasoner
+    monitor: Monitor
     canvas: Canvas
     """Its rules for length say how many steps a shot needs, and how many fit in it."""
     max_steps: int
@@ -63,7 +64,7 @@ class StepPainter:
         if only_too_long and _handles_hidden_thing(transition):
             return self._with_action_first(prompts, whole_shot.record, step_count)
 
-        actions = self.continuity.steps(shot.prompt, min(step_count, _MAX_ACTIONS))
+        actions = divide_action(self.reasoner, shot.prompt, min(step_count, _MAX_ACTIONS), self.monitor)
         if shot.seconds is not None or pins.between:
             # A timed or approved shot needs all its steps, though the reasoner may find fewer parts in it.
             actions = [actions[index * len(actions) // step_count] for index in range(step_count)]
