@@ -14,7 +14,7 @@ def declare(
     """Returns the state with an entity of this name and look, and that entity. A new one is out of view.
 
     A shorter or longer form of a known name is the same entity. In a flashback it takes the new name too, so that
-    'Young Elena' is painted from Elena's portrait. It is never one of `distinct_ids`.
+    'Young Nadia' is painted from Nadia's portrait. It is never one of `distinct_ids`.
     """
     if not name_words(name):
         raise InputError("A reference picture has no name. Give the one that the script calls it by.")
@@ -43,7 +43,7 @@ def _same_entity(state: State, name: str, in_flashback: bool) -> Entity | None:
 def with_later_self(present: State, past: State, name: str) -> State:
     """Returns the present with someone whom only flashbacks have shown, if this name is theirs.
 
-    'Elena' thus has the id of 'Young Elena', and is painted from her portrait.
+    'Nadia' thus has the id of 'Young Nadia', and is painted from her portrait.
     """
     earlier_self = _same_entity(past, name, in_flashback=True)
     if earlier_self is None or earlier_self.type != "person":

@@ -26,9 +26,9 @@ MAX_APPEARANCE_LENGTH = 200
 
 _MAX_LOOK_PHRASES = 6
 _ALREADY_PLACED = ".+ (?:is|are) already (?:there|here|in view|(?:in|on|at|by|with) the|inside|under|behind).*"
-"""Matches a sentence that gives a place and no look, such as 'Elena is already at the door'."""
+"""Matches a sentence that gives a place and no look, such as 'Nadia is already at the door'."""
 _ALREADY_LOOKS = "(.+?) (?:is|are) already (.+)"
-"""Matches 'Elena is already in a red dress', and captures the name and the look."""
+"""Matches 'Nadia is already in a red dress', and captures the name and the look."""
 
 
 def describe_newcomers(session: ReadingSession, shot: str, entity_ids: Sequence[str]) -> None:

@@ -77,7 +77,7 @@ class KeyframePainter:
         return panels
 
     def _date_user_pictures(self, plans: Sequence[ShotPlan]) -> None:
-        """Takes the user's picture of 'Elena' for her present look, though a flashback first shows 'Young Elena'."""
+        """Takes the user's picture of 'Nadia' for her present look, though a flashback first shows 'Young Nadia'."""
         for entity_id in self.portraits.user_pictures:
             sightings = [(plan, plan.after.get(entity_id)) for plan in plans]
             seen = [(plan, entity) for plan, entity in sightings if entity and entity.visible]

@@ -27,7 +27,7 @@ _LEADS_TO_QUOTE = re.compile(rf"^$|[{_PAUSES})] ?$|^[\u30a0-\u30ff\u3400-\u9fff]
 
 
 def spoken_line(cue: str, words: str) -> SpokenLine:
-    """Returns the line for a cue such as 'ELENA (V.O.) (softly)'."""
+    """Returns the line for a cue such as 'NADIA (V.O.) (softly)'."""
     notes = [note.strip() for bracket in BRACKET.finditer(cue) for note in bracket["inside"].split(",")]
     name = BRACKET.sub("", cue).strip(" ^")
     is_narrated = is_word(name, "voice_over")

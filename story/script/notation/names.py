@@ -18,7 +18,7 @@ _MIN_CAPITALS = 3
 
 
 def natural_name(name: str) -> str:
-    """Returns 'Elena' for 'ELENA'. A word in mixed case, or with a digit, stays as it is."""
+    """Returns 'Nadia' for 'NADIA'. A word in mixed case, or with a digit, stays as it is."""
     words = []
     for word in name.split():
         if word == "AND":
@@ -45,7 +45,7 @@ def is_character(name: str, script_text: str) -> bool:
 
 
 def read_member(text: str) -> CastMember | None:
-    """Returns the member on a line of a cast block, such as 'Elena: 30, black hair' or 'ELENA (30)'."""
+    """Returns the member on a line of a cast block, such as 'Nadia: 30, black hair' or 'NADIA (30)'."""
     match = _MEMBER.fullmatch(text)
     if not match:
         return None
@@ -66,7 +66,7 @@ def read_member(text: str) -> CastMember | None:
 
 
 def split_members(text: str) -> list[str]:
-    """Splits a cast that is given on one line, as 'Elena (30, black hair), Tomas (70)' is."""
+    """Splits a cast that is given on one line, as 'Nadia (30, black hair), Omar (70)' is."""
     if ";" in BRACKET.sub("", text):
         return [piece.strip() for piece in re.split(r";(?![^(]*\))", text) if piece.strip()]
     pieces = [piece.strip() for piece in re.split(r"(?:,| and |\u3001)(?![^(]*\))", text) if piece.strip()]
@@ -123,7 +123,7 @@ class NameSpelling:
         self._names = {name.lower(): name for name in sorted(names)}
 
     def in_prose(self, text: str) -> str:
-        """Returns a text in which ELENA has become Elena, and ELENA'S has become Elena's."""
+        """Returns a text in which NADIA has become Nadia, and NADIA'S has become Nadia's."""
 
         def respell(word: re.Match[str]) -> str:
             if word["name"] not in self._spellings:
@@ -133,5 +133,5 @@ class NameSpelling:
         return re.sub(r"(?P<name>\w+(?:(?:-|['\u2019](?![Ss]\b))\w+)*)(?P<ending>['\u2019][Ss]\b)?", respell, text)
 
     def in_place(self, place: str) -> str:
-        """Returns a place whose owner has a capital again, as in "Elena's bedroom"."""
+        """Returns a place whose owner has a capital again, as in "Nadia's bedroom"."""
         return re.sub(r"\w+(?=['\u2019]s\b)", lambda owner: self._names.get(owner[0], owner[0]), place)
