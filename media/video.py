@@ -12,6 +12,7 @@ from av.container import OutputContainer
 from ..errors import InputError
 from .codec.animation import Animation, is_animation
 from .codec.encoder import DRAFT_COMMENT, VideoEncoder
+from .codec.filters import free_finished_chains
 from .codec.movie import Movie
 from .codec.source import Header as Header
 from .codec.source import Source, TimedFrame, is_within
@@ -192,6 +193,7 @@ def write_video(
             frame_count = _encode(container, frames, fps, sound)
         if frame_count == 0:
             raise InputError(f"{path.name}: there are no frames to write.")
+    free_finished_chains()
     return frame_count
 
 

@@ -11,6 +11,14 @@ EXACT_SCALING = "flags=bilinear+full_chroma_int+full_chroma_inp+accurate_rnd"
 """The scale filter's flags for converting between RGB and YUV. Without them, each pass darkens by a level."""
 
 
+def free_finished_chains() -> None:
+    """Frees the chains that have lately finished. PyAV's graphs are in reference cycles, and hold large buffers.
+
+    Call it between clips. A chain that is still in use then is freed only by Python's rare full collection.
+    """
+    gc.collect(1)
+
+
 class FilterChain:
     """Filters for frames that all have the same format as `example`."""
 
@@ -27,7 +35,6 @@ class FilterChain:
                 f":channel_layout={example.layout.name}"
             )
             sink = "abuffersink"
-        gc.collect(1)  # PyAV's finished graphs are in reference cycles, and would pile up with their buffers.
         self._graph = Graph()
         nodes = [self._graph.add(*text.split("=", 1)) for text in (source, *filters, sink)]
         self._graph.link_nodes(*nodes).configure()

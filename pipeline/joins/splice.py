@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...backends.protocols import SILENT, Monitor
+from ...media.codec.filters import free_finished_chains
 from ...media.images import Picture, Size, cover
 from ...media.sound import SAMPLE_RATE, Sound, excerpt, has_sound, read_sound
 from ...media.video import Header, read_frames, read_header
+
+_CLIPS_BETWEEN_FREEING = 8
 
 Overlay = Callable[[Picture, float], Picture]
 """Draws on a frame, given how far through its clip the frame is, from 0 to 1."""
@@ -75,6 +78,8 @@ def _spans(segments: Sequence[Segment], headers: Sequence[Header], continues: bo
 def _joined_frames(spans: Sequence[_Span], size: Size, monitor: Monitor) -> Iterator[Picture]:
     for number, (segment, start, length) in enumerate(spans):
         monitor.report("Joining the film", number, len(spans))
+        if number > 0 and number % _CLIPS_BETWEEN_FREEING == 0:
+            free_finished_chains()
         for index, frame in enumerate(read_frames(segment.path)):
             if index >= start:
                 progress = index / max(1, length - 1)
