@@ -27,7 +27,8 @@ _ASIDE = re.compile(r" [-\u2013] [^?A-Z][^?]*? [-\u2013] |\u2014 ?[^?A-Z ][^?]*?
 """Matches words between two dashes, as in 'Is the man - the tall one - there?'."""
 _SEPARATOR = re.compile(r":(?!\d)| [-\u2013|] |\u2014|->|\u2192")
 _BRACKETED_LABEL = re.compile(r"[\[(](?P<label>[^\])]*)[\])]")
-_PLAIN_START = re.compile(r"""[\w'"\u00bf\u00ab\u300c]""")
+_PLAIN_START = re.compile(r"""[\w'"\u00bf\u00ab\u300c]|[$\u00a3\u20ac<@]\S""")
+"""Matches the start of a question, as in '$5 in view?'. A cross or any other mark there may stand for a group."""
 _QUESTION_MARK = re.compile(r"[?\u061f]")
 _REMARK = re.compile(r"[?\u061f](?P<after_mark>[^?\u061f]+)$|(?P<bracketed>[\[(][^\[(]*[\])])$")
 """Matches what follows the last question mark, or else a closing remark in brackets."""
