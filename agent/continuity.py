@@ -112,11 +112,14 @@ class Continuity:
         named_ids = list(dict.fromkeys(own_ids.get(entity_id, entity_id) for entity_id in named_ids))
         place = self.places.replace_fixtures(place, own_ids)
         self._whereabouts.put(list(own_ids.values()), place)
+        is_return = False
         if self._whereabouts.setting and self.setting.place != place:
+            is_return = bool(self._whereabouts.things_left_in(session.state, place))
             self._leave_place(session)
         self._whereabouts.go_to(place, heading.time_of_day)
 
-        distant_ids = self._whereabouts.distant_ids(session.state, shot) if place.name else []
+        # Where the place is only a guess, a thing that is listed from elsewhere may be what the shot means.
+        distant_ids = self._whereabouts.distant_ids(session.state, shot) if place.name or is_return else []
         named_ids = [entity_id for entity_id in named_ids if session.state.get(entity_id)]
         named_ids = [entity_id for entity_id in named_ids if entity_id not in distant_ids]
         self._cut = CutReading(named_ids, session.latecomer_ids, session.setting, place.name)

@@ -446,3 +446,9 @@ def test_a_short_action_beside_a_quotation_still_happens(maker, line):
 def test_the_renderer_is_told_how_a_line_is_spoken(maker, tag, prompt):
     (panel,) = plan(maker, f'{tag}, "Come here."', {"Ada": shot("Ada")})
     assert panel.video_prompt.startswith(prompt) and panel.dialogue[0].speaker == "Ada"
+
+
+def test_a_return_to_an_unnamed_place_leaves_out_what_is_listed_from_another(maker):
+    answers = {**RING, "A goose": shot(things="goose"), "Ada opens": shot("Ada", "tin, goose", reveal="opened")}
+    panels = plan(maker, "Ada shuts a ring in a tin.\nCUT: A goose honks.\nCUT: Ada opens the tin.", answers)
+    assert panels[2].first_contents.in_view == ("Ada", "the tin")
