@@ -8,12 +8,13 @@ from collections.abc import Sequence
 
 from ...state.changes import Alter, Move
 from ...state.inflection import head_noun
-from ...state.state import Entity, State, name_words, visible_entities
+from ...state.state import Entity, State, name_words
 from ...state.words import noun_phrase
 from ..appearance.looks import change_look
 from ..reading.answer_forms import CLAUSE, label_form, quoted_name_form, sentences_form
 from ..reading.clauses import split_clauses, split_sentences
 from ..reading.phrases import has_all_words, has_noun_of
+from ..reading.queries import people_in_view
 from ..reading.session import MAX_ASKED, Readers, ReadingSession, ignore
 
 MIN_DESCRIBED = 0.55
@@ -78,7 +79,7 @@ def _change_outfit_at_cut(session: ReadingSession, person: Entity, look: str) ->
 
 def follow_clothes(session: ReadingSession, shot: str, before: State, named_ids: Sequence[str]) -> None:
     """Gives a new look to each named person whose clothes the shot changes. `before` is the shot's first state."""
-    people = [entity for entity in visible_entities(session.state) if entity.type == "person"]
+    people = people_in_view(session.state)
     earlier_ids = {entity.id for entity in before.entities}
     described = [person for person in people if person.appearance and person.id in earlier_ids]
     candidates = [person for person in described if person.id in named_ids] or described

@@ -99,8 +99,10 @@ class PlaceFinder:
         state = self.session.state
         return [state.entity(entity_id) for entity_id in self.named_ids if state.get(entity_id)]
 
-    def _people(self) -> list[Entity]:
-        return [entity for entity in self._named() if entity.type == "person"]
+    def _names_a_person(self, phrase: str) -> bool:
+        """Returns whether the phrase names one of the shot's people, and not just something of theirs."""
+        people = [entity for entity in self._named() if entity.type == "person"]
+        return any(is_mentioned(person, phrase) for person in people) and not owner_of(phrase)
 
     def _place_of_mentioned_thing(self, entities: Sequence[Entity]) -> Place | None:
         """Returns the place of the first of these that the shot mentions, and that an earlier shot left standing."""
@@ -136,7 +138,7 @@ class PlaceFinder:
         name = name_of(answer)
         if name in ("", "somewhere"):
             return ""
-        if any(is_mentioned(person, name) for person in self._people()) and not owner_of(name):
+        if self._names_a_person(name):
             return ""
         if self.places.find(name) or role_of(self.session, name) == "location":
             return name
@@ -173,7 +175,7 @@ class PlaceFinder:
     def _is_scenery(self, phrase: str) -> bool:
         if name_words(phrase) in ([], ["nothing"]):
             return False
-        if any(is_mentioned(person, phrase) for person in self._people()) and not owner_of(phrase):
+        if self._names_a_person(phrase):
             return False
         # A prop that was painted into the place would still be there after someone had carried it off.
         things = [entity for entity in self._named() if is_mentioned(entity, phrase)]
