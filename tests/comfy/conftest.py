@@ -4,6 +4,7 @@ import uuid
 import pytest
 
 from support.comfy import find_comfyui, serve
+from support.editor import open_editor
 from support.tiny_vlms import save_qwen
 from worldstate.workflows.source.graph import Graph
 
@@ -48,3 +49,12 @@ def inside_server(server):
         return json.loads(server.run({**(also or {}), "probe": probe}).text("probe"))
 
     return run
+
+
+@pytest.fixture(scope="module")
+def page(server, browser):
+    """The editor. An error in this pack's scripts fails the module."""
+    page = open_editor(server, browser)
+    yield page
+    page.close()
+    assert page.errors == []

@@ -4,65 +4,15 @@ import json
 
 import av
 import pytest
+from playwright.sync_api import expect
 
 from support.comfy import PACK, serve
+from support.editor import WIRE_SCRIPTED_REASONER, load, queue
 from support.pictures import GREEN, RED, flat, mean_colour, nearest
 from support.scripted import shut_box
 from worldstate.media.images import read_image
 
 TEMPLATES = sorted(path.stem for path in (PACK / "workflows").glob("*.json"))
-NO_POPUPS = {"Comfy.TutorialCompleted": True, "Comfy.Workflow.ShowMissingModelsWarning": False}
-SET_WIDGETS = """(values) => {
-  for (const widget of app.graph.nodes.flatMap((node) => node.widgets ?? []))
-    if (widget.name in values) widget.value = values[widget.name];
-}"""
-WIRE_SCRIPTED_REASONER = """() => {
-  const reasoner = LiteGraph.createNode("TestOpener");
-  app.graph.add(reasoner);
-  for (const node of app.graph.nodes)
-    if (node.findInputSlot("reasoner") >= 0) reasoner.connect(0, node, "reasoner");
-}"""
-RUN = """() => new Promise((resolve) => {
-  for (const kind of ["execution_success", "execution_error"])
-    app.api.addEventListener(kind, (event) => resolve({ kind, ...event.detail }), { once: true });
-  app.queuePrompt(0).then(() => app.lastNodeErrors && resolve({ kind: "refused", ...app.lastNodeErrors }));
-})"""
-
-
-@pytest.fixture(scope="module")
-def page(server, browser):
-    """The editor, able to reach only the test server. An error in this pack's scripts fails the module."""
-    server.request("/settings", NO_POPUPS)
-    page = browser.new_page(viewport={"width": 1900, "height": 1150})
-    page.errors = []
-
-    def note_error(error):
-        if "WorldState" in error.stack:
-            page.errors.append(error.stack)
-
-    page.on("pageerror", note_error)
-    page.route(lambda url: server.address not in url, lambda route: route.abort())
-    page.goto(f"http://{server.address}")
-    page.wait_for_function("!!window.app?.graph && !!LiteGraph.registered_node_types.WorldStateStory", timeout=180_000)
-    page.wait_for_function("document.querySelector('link[href*=\"views.css\"]')")
-    page.evaluate("app.canvas.maximumFps = 2")
-    yield page
-    assert page.errors == []
-
-
-def load(page, workflow, **widgets):
-    """Opens a workflow, or the template of that name, and sets every widget that has one of these names."""
-    if isinstance(workflow, str):
-        workflow = json.loads((PACK / "workflows" / f"{workflow}.json").read_text())
-    page.evaluate("async (workflow) => { await app.loadGraphData(workflow) }", workflow)
-    page.evaluate(SET_WIDGETS, widgets)
-
-
-def queue(page):
-    """Runs the open workflow to its end, and returns the id of the run."""
-    ended = page.evaluate(RUN)
-    assert ended["kind"] == "execution_success", ended
-    return ended["prompt_id"]
 
 
 def test_every_template_loads_as_its_api_form_with_a_thumbnail(page, server):
@@ -81,7 +31,7 @@ def test_a_draft_template_runs_to_its_end(page, name):
     load(page, name, length=9, judge_frames=2, folder=f"editor/{name}", model="vlm/tiny")
     page.evaluate(WIRE_SCRIPTED_REASONER)
     queue(page)
-    assert page.locator(".worldstate").count() > 0
+    expect(page.locator(".worldstate").first).to_be_attached()
 
 
 def test_a_state_a_transition_and_a_verdict_are_drawn_and_videos_carry_the_workflow(page, server):
@@ -89,8 +39,8 @@ def test_a_state_a_transition_and_a_verdict_are_drawn_and_videos_carry_the_workf
     queue(page)
     ball = page.locator(".worldstate > .graph .edge .card.hidden").first
     assert "red ball" in ball.text_content() and ball.locator("img").evaluate("image => image.naturalWidth") > 0
-    assert page.locator(".worldstate .sides .card.changed.visible", has_text="red ball").count() == 1
-    assert page.locator(".worldstate .answer.unscored").count() > 2
+    expect(page.locator(".worldstate .sides .card.changed.visible", has_text="red ball")).to_have_count(1)
+    expect(page.locator(".worldstate .answer.unscored").nth(2)).to_be_attached()
     for path in (server.output / "stamped_00001" / "continuation.mp4", next(server.output.glob("stamped*.mp4"))):
         with av.open(path) as video:
             assert "WorldStateContinue" in {node["type"] for node in json.loads(video.metadata["workflow"])["nodes"]}
@@ -114,7 +64,8 @@ def test_an_exported_state_opens_on_a_second_empty_comfyui(page, server, graph, 
     graph.add("WorldStateExportState", state=corrected[0])
     load(page, graph.editor())
     queue(page)
-    assert page.locator(".worldstate b", has_text="<img src=x").count() == 1 and not page.locator("img[src=x]").count()
+    expect(page.locator(".worldstate b", has_text="<img src=x")).to_have_count(1)
+    assert not page.locator("img[src=x]").count()
     page.locator(".worldstate button", has_text="Add to this workflow").dispatch_event("click")
     shared = page.evaluate("async () => (await app.graphToPrompt()).output")
     (embedded,) = (node for node in shared.values() if node["class_type"] == "WorldStateEmbeddedState")
