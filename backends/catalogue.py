@@ -39,6 +39,8 @@ class Canvas(Value):
     fps: float = 16
     silent: bool = False
     """Whether the model is known to make no sound. It is then told no dialogue, which it might paint as a caption."""
+    lead_in: int = 1
+    """How many of the last frames of the clip before it starts from. With more than one, motion crosses the join."""
 
     def size_for(self, frame: Size, width: int = 0, height: int = 0) -> Size:
         """Returns the allowed size that is nearest to the requested one.

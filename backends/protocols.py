@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar
 
+import numpy as np
 from pydantic import BaseModel
 
 from ..media.images import Picture
@@ -186,10 +187,22 @@ class RenderRequest:
     """The frame to end on, if there is one."""
     prompt: str
     length: int
-    """In frames."""
+    """In frames, counting those of the lead-in."""
     seed: int
     staging: Staging | None = None
     """The 3D scene to follow. It is given only to a renderer that takes control."""
+    lead_in: tuple[Picture, ...] = ()
+    """The last `canvas.lead_in` frames of the clip before, oldest first and ending with `first`, or else nothing.
+
+    The new clip begins with them, and the loop drops the repeated ones afterwards.
+    """
+    lead_in_sound: np.ndarray | None = None
+    """The sound that goes with the lead-in, if there is any: two rows of samples at 48 kHz."""
+
+    @property
+    def opening_frames(self) -> tuple[Picture, ...]:
+        """The frames that the clip must begin with: the lead-in, or else `first` alone."""
+        return self.lead_in or (self.first,)
 
 
 @dataclass(frozen=True)

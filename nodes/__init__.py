@@ -2,7 +2,7 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import bench, delivery, exchange, games, models, scoring, setup, stages, states, stories, worlds
+from . import bench, delivery, exchange, games, models, scoring, setup, stages, states, stories, story_cast, worlds
 from .recipes.registry import RECIPE_NODES
 
 NODES: list[type[io.ComfyNode]] = [
@@ -14,7 +14,7 @@ NODES: list[type[io.ComfyNode]] = [
     stages.Admit,
     stages.Continue,
     stories.MakeStory,
-    stories.StoryReference,
+    story_cast.StoryReference,
     delivery.StoryShots,
     delivery.ExportFilm,
     worlds.LoadWorld,

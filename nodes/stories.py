@@ -25,8 +25,7 @@ from ..story.script import EXAMPLE, MAX_SHOTS, read_script
 from .models import reasoner_or_default
 from .shared import folders, host, reruns, sockets
 from .shared.pictures import last_picture, store_video, to_images, to_video
-
-Cast = io.Custom("WORLDSTATE_CAST")
+from .story_cast import Cast
 
 
 def _locate_file(name: str) -> Path:
@@ -49,31 +48,6 @@ def _shared_folder_notes(prompt: dict[str, Any], folder: str) -> list[str]:
         f"Another Story node has the folder '{folder}' too, so each replaces the other's film and storyboard there. "
         "Give each its own folder."
     ]
-
-
-class StoryReference(io.ComfyNode):
-    """Adds one named picture to a story's cast."""
-
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        return sockets.schema(
-            "StoryReference",
-            "Story Reference",
-            "stories",
-            "A picture of a character or prop that the script names. Chain one for each.",
-            inputs=[
-                io.Image.Input("image", tooltip="It alone, if possible."),
-                io.String.Input("name", default="", tooltip="As in the script. A look may follow: 'Mara: red coat'."),
-                Cast.Input("cast", optional=True, tooltip="The references so far."),
-            ],
-            outputs=[Cast.Output("cast")],
-        )
-
-    @classmethod
-    def execute(cls, image: Tensor, name: str, cast: dict[str, Picture] | None = None) -> io.NodeOutput:
-        new_cast = dict(cast or {})
-        new_cast[name] = last_picture(image)
-        return io.NodeOutput(new_cast)
 
 
 class MakeStory(io.ComfyNode):

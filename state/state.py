@@ -143,6 +143,14 @@ class Observation(Value):
         return f"Seen: {self.path} = {self.value} ({outcome})"
 
 
+class Tail(Value):
+    """The last moments of a clip, without loss, from which a renderer can carry the motion on."""
+
+    clip: FrameHash
+    ends_on: FrameHash
+    """Its last frame. A state that has since been given another last frame has no use for it."""
+
+
 class State(Document):
     """Everything that is known of the world after some number of shots.
 
@@ -162,6 +170,7 @@ class State(Document):
     last_frame: FrameHash | None = None
     anchor: FrameHash | None = None
     """The frame whose colour this scene is held to."""
+    tail: Tail | None = None
     notes: tuple[str, ...] = Field(default=(), max_length=MAX_NOTES)
     """Doubts that a reader should know of, such as a clip that was kept although it failed."""
     note_subjects: FrozenMap[tuple[str, ...]] = Field(default_factory=dict)
@@ -183,6 +192,10 @@ class State(Document):
             yield self.last_frame
         if self.anchor:
             yield self.anchor
+
+    def ending_as(self, filmed: "State") -> "State":
+        """Returns these facts with the footage that `filmed` ends on: its last frame, its tail and its colour."""
+        return self.but(last_frame=filmed.last_frame, anchor=filmed.anchor, tail=filmed.tail)
 
     def get(self, key: str) -> Entity | None:
         """Returns the entity with this id, or None."""

@@ -167,8 +167,7 @@ def _starting_from(record: Record, state: State | None) -> Record:
     if state is None:
         return record
     transition = record.transition
-    before = transition.before.but(last_frame=state.last_frame, anchor=state.anchor)
-    return record.but(transition=transition.but(before=before))
+    return record.but(transition=transition.but(before=transition.before.ending_as(state)))
 
 
 def _without_unpinned_stills(records: Sequence[Record], pins: Pins) -> list[Record]:

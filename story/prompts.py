@@ -33,29 +33,28 @@ class ShotPrompts:
         transition = build_transition(
             before, after, action, plan.camera_moves, plan.relights, plan.ends_on, plan.setting.place.name
         )
-        return transition.but(
+        return self.for_step(transition, shot.prompt, index=0, count=1).but(
             cut=shot.cut,
             edit_instruction=_sentences(transition.edit_instruction, _labelled("Setting", plan.end_setting.phrase)),
-            video_prompt=self.for_step(shot.prompt, index=0, count=1),
             contents=self.end_contents,
         )
 
-    def for_step(self, action: str, index: int, count: int) -> str:
-        """Returns the renderer's prompt for one of the shot's `count` clips. Only the last has its ending."""
+    def for_step(self, step: Transition, action: str, index: int, count: int) -> Transition:
+        """Returns a step with the renderer's prompt for one of the shot's `count` clips. The last has its ending."""
         ending = self._ending() if index == count - 1 else ""
-        return self._clip_prompt(_sentences(self.plan.shot.camera, action), ending, index, count)
+        return self._with_prompt(step, _sentences(self.plan.shot.camera, action), ending, index, count)
 
-    def for_action_first(self, index: int, count: int) -> str:
-        """Returns the prompt for a clip of a shot whose first clip has the whole action. The others stay on its end."""
+    def for_action_first(self, step: Transition, index: int, count: int) -> Transition:
+        """Does the same for a shot whose first clip has the whole action. The others stay on its end."""
         shot = self.plan.shot
         if index == 0:
-            return self._clip_prompt(_sentences(shot.camera, shot.prompt), self._ending(), index, count)
-        return self._clip_prompt(_sentences(_LINGERING, self.plan.ends_on), "", index, count)
+            return self._with_prompt(step, _sentences(shot.camera, shot.prompt), self._ending(), index, count)
+        return self._with_prompt(step, _sentences(_LINGERING, self.plan.ends_on), "", index, count)
 
-    def _clip_prompt(self, lead: str, ending: str, index: int, count: int) -> str:
+    def _with_prompt(self, step: Transition, lead: str, ending: str, index: int, count: int) -> Transition:
         lines = lines_of_step(self.plan.shot.dialogue, index, count)
         dialogue = dialogue_for_renderer(lines, lead, self.plan.after, self.silent)
-        return " ".join(part for part in (lead, dialogue, ending, self._surroundings()) if part)
+        return step.but(video_prompt=" ".join(part for part in (lead, dialogue, ending, self._surroundings()) if part))
 
     def _ending(self) -> str:
         return ending_for_renderer(Difference.between(self.plan.before, self.plan.after), self.plan.ends_on)

@@ -103,7 +103,7 @@ class StepPainter:
         A keyframe in the middle of such an action would show the box half open, with no word of what is in it.
         """
         transition = whole_shot.transition
-        first = transition.but(video_prompt=prompts.for_action_first(0, step_count))
+        first = prompts.for_action_first(transition, 0, step_count)
         steps = [self.run(whole_shot.but(transition=first))]
 
         end_frame = transition.before.last_frame
@@ -112,7 +112,7 @@ class StepPainter:
         before = transition.after.but(last_frame=end_frame, anchor=transition.before.anchor)
         lingering = transition.but(before=before, cut=False, exposure="", exposed_by=())
         for index in range(1, step_count):
-            later = lingering.but(video_prompt=prompts.for_action_first(index, step_count))
+            later = prompts.for_action_first(lingering, index, step_count)
             steps.append(self.run(whole_shot.but(transition=later)))
         return steps
 
@@ -143,9 +143,9 @@ class StepPainter:
                 relights=relights,
                 references=tuple(goals),
                 cut=transition.cut and index == 0,
-                video_prompt=prompts.for_step(action, index, len(actions)),
                 contents=prompts.first_contents,
             )
+            partial = prompts.for_step(partial, action, index, len(actions))
             pinned_frame = pinned_frames[index] if index < len(pinned_frames) else None
             step = self._paint_step(partial, whole_shot.settings, pinned_frame)
             steps.append(step)
@@ -156,10 +156,10 @@ class StepPainter:
             before=before,
             cut=transition.cut and not early_actions,
             action=last_action,
-            video_prompt=prompts.for_step(last_action, len(early_actions), len(actions)),
             exposure=build_transition(before, before, last_action).exposure,
             relights=relights,
         )
+        final = prompts.for_step(final, last_action, len(early_actions), len(actions))
         steps.append(self.run(whole_shot.but(transition=final)))
         return steps
 
