@@ -4,6 +4,7 @@ from comfy_api.latest import ComfyExtension, io
 
 from . import bench, delivery, exchange, games, models, scoring, setup, stages, states, stories, story_cast, worlds
 from .recipes.registry import RECIPE_NODES
+from .routes import register_routes
 
 NODES: list[type[io.ComfyNode]] = [
     stages.Parse,
@@ -55,6 +56,10 @@ NODES: list[type[io.ComfyNode]] = [
 
 class WorldStateExtension(ComfyExtension):
     """The object through which ComfyUI loads the pack."""
+
+    async def on_load(self) -> None:
+        """Adds the routes that the editor's panels call."""
+        register_routes()
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         """Returns every node of the pack."""
