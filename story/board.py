@@ -58,6 +58,8 @@ class Panel(Value):
     seed: int
     seconds: float | None = None
     """The length that the script gives it."""
+    renderer: str = ""
+    """The name of its own renderer, if a direction gives it one."""
     place: str = ""
     """The id of the place where it begins. That is a key of `first_references` if the place's picture was used."""
     time_of_day: str = ""
@@ -76,7 +78,10 @@ class Panel(Value):
     video_prompt: str = ""
     """What the renderer is told."""
     keyframes: tuple[FrameHash, ...]
-    """The first frame, any frames in between, and the end frame. A shot with no end frame has only the first."""
+    """The first frame, any frames in between, and the end frame. A shot with no end frame has only the first.
+
+    Until the shot is painted, these are the ones that it has so far or had in an earlier run. There may be none.
+    """
     end_frame_waits: bool = False
     """Whether its end frame is painted again when it is filmed, since the frame that it starts on is not known yet."""
     pinned: bool = False
@@ -90,19 +95,26 @@ class Panel(Value):
     first_records: tuple[RecordName, ...] = ()
     """The painting and checking of a cut's first frame, with one record for each pass."""
     records: tuple[RecordName, ...]
-    """One for each step from a keyframe to the next."""
+    """One for each step from a keyframe to the next. There are none until the shot is painted."""
     clips: tuple[FrameHash, ...] = ()
     """One for each step, once the shot is rendered."""
     status: Status = "unscored"
     flags: tuple[str, ...] = ()
     takes: tuple[ShotTake, ...] = ()
     """Every version of it that has been filmed."""
+    pending_clips: tuple[FrameHash, ...] = ()
+    """The clips that have been rendered for takes that are not finished yet."""
     chosen: int | None = None
     """The number of the take that the user chose for it."""
     accepted: bool = False
     """Whether the state after it was read from that take."""
     draft: bool = False
     """Whether it was removed from a board that a draft editor made. Otherwise, see the board's own flag."""
+
+    @property
+    def is_painted(self) -> bool:
+        """Whether the latest run has finished its keyframes."""
+        return bool(self.records)
 
     @property
     def references(self) -> dict[str, str]:

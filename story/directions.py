@@ -1,7 +1,7 @@
 """Reads directions, which are what a user says about single shots, one to a line.
 
-A direction gives a shot a new seed, prompt or length, a keyframe, a correction to its state, an approval, or a take:
-`3: seed = 7`.
+A direction gives a shot a new seed, prompt, length or renderer, a keyframe, a correction to its state, an approval, or
+a take: `3: seed = 7`.
 """
 
 import re
@@ -21,11 +21,14 @@ from .script.shots import MAX_SHOT_SECONDS
 MAX_BYTES = 1 << 20
 MAX_TAKES = 10
 """The most takes of one shot that are filmed at a time."""
+DEFAULT_RENDERER = "default"
+"""What a direction calls the story's own renderer."""
 
 HELP = (
     "Write '3: seed = 7', '3: prompt = ...', '3: length = 4s', '3: first = picture.png', '3: end = picture.png', "
     "'3: end = none', '1-4: approve', '3: takes = 4', '3: take = 2', '3: take = best', '3: clip = mine.mp4', "
-    "'3: accept' or '3: release'; or correct the state, as in '3: key inside drawer' or '3: drawer.closure = open'."
+    "'3: renderer = NAME', '3: accept' or '3: release'; or correct the state, as in '3: key inside drawer' or "
+    "'3: drawer.closure = open'."
 )
 
 _REDO_SEED_STEP = MAX_TAKES * MAX_ATTEMPTS
@@ -36,11 +39,15 @@ _LINE = re.compile(
     r"(?:shots? |turn )?(?P<first>all|\d{1,9})(?: ?[-\u2013] ?(?P<last>\d{1,9}))? ?: ?(?P<instruction>.+)",
     re.IGNORECASE,
 )
-_SETTING = re.compile(r"(?P<name>seed|prompt|first|end|length|takes|take|clip) ?= ?(?P<value>.*)", re.IGNORECASE)
+_SETTING = re.compile(
+    r"(?P<name>seed|prompt|first|end|length|takes|take|clip|renderer) ?= ?(?P<value>.*)", re.IGNORECASE
+)
 _SETTING_WITHOUT_EQUALS = re.compile(r"(?P<name>seed|takes|take) (?P<value>\d+)", re.IGNORECASE)
 _SECONDS = re.compile(r"(?P<number>[0-9]{1,9}(?:\.[0-9]{1,9})?) ?(?:s|secs?|seconds?)", re.IGNORECASE)
 _AROUND_A_FILE_NAME = " \t\u00a0'\"`*\u2018\u2019\u201c\u201d"
 _BEFORE = "before:"
+_RENDERER_NAME = re.compile(r"[^\W_]+([ _.-][^\W_]+)*")
+_MAX_RENDERER_NAME = 40
 
 
 @dataclass
@@ -71,6 +78,8 @@ class Direction:
     """The file of a video to use as the shot."""
     accepted: bool = False
     """Whether to keep its take, and read the state after it from what was filmed."""
+    renderer: str = ""
+    """The name of the renderer that films it, in place of the story's own."""
 
     @property
     def keeps_a_take(self) -> bool:
@@ -200,6 +209,8 @@ def _apply_setting(direction: Direction, name: str, value: str) -> None:
             direction.prompt = check_action(spelt_out_in_action(value))
         case "length":
             direction.seconds = _seconds(value)
+        case "renderer":
+            direction.renderer = "" if value.lower() == DEFAULT_RENDERER else renderer_name(value)
         case "first":
             direction.first = _file_name(value)
         case "end" if value.lower() == "none":
@@ -224,6 +235,17 @@ def _apply_setting(direction: Direction, name: str, value: str) -> None:
                 raise InputError("Name the video file, as in '3: clip = mine.mp4'.")
             direction.take = None
             direction.approved = False
+
+
+def renderer_name(text: str) -> str:
+    """Returns a renderer's name as it is compared, in lower case. It raises InputError if the text cannot be one."""
+    name = " ".join(text.strip().strip("'\"").lower().split())
+    if len(name) > _MAX_RENDERER_NAME or not _RENDERER_NAME.fullmatch(name) or name == DEFAULT_RENDERER:
+        raise InputError(
+            f"A renderer's name has up to {_MAX_RENDERER_NAME} letters and digits, as in 'slow' or 'orbit-2', "
+            f"and is not '{DEFAULT_RENDERER}'."
+        )
+    return name
 
 
 def _whole_number(value: str, allowed: range, refusal: str) -> int:

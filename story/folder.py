@@ -46,11 +46,13 @@ def make_story(
     on_planned: Callable[[], None] = lambda: None,
     canvas: Canvas | None = None,
     notes: Sequence[str] = (),
+    on_saved: Callable[[], None] = lambda: None,
 ) -> StoryResult:
     """Makes the storyboard and, if there is a renderer, the film.
 
     `locate` finds the files that directions name. `on_planned` is called once the storyboard is saved. `canvas` is
     for a caller who leaves the renderer out but knows which one will make the film. `notes` go before the run's own.
+    `on_saved` is called after each save of `story.json`.
     """
     with hold_folder(folder, "story"):
         cache = backends.cache
@@ -66,19 +68,25 @@ def make_story(
             board = _with_storyboard_notes(board, story, saved, folder)
         board.save(folder / BOARD_FILE, cache)
         on_planned()
+        on_saved()
         result = _write_pages(board, folder, board.draft)
         if backends.renderer is None:
             return result
 
+        def save(latest: Storyboard) -> None:
+            latest.save(folder / BOARD_FILE, cache)
+            on_saved()
+
         filmer = StoryFilmer(backends, canvas, film, folder, monitor)
         try:
-            board, state = filmer.film_storyboard(board, orders, lambda latest: latest.save(folder / BOARD_FILE, cache))
+            board, state = filmer.film_storyboard(board, orders, save)
         except CheckFailed:
             _write_pages(Storyboard.read(folder / BOARD_FILE), folder, board.draft)  # It shows the failed takes.
             raise
         board = board.but(notes=(*board.notes, *redo_notes(board, story.directions, saved)))
         frame_count, is_draft = write_film(board, state, folder, cache, monitor)
         result = _write_pages(board, folder, is_draft)
+        on_saved()
         files = {**result.files, "film": folder / FILM_FILE, "state": folder / STATE_FILE}
         return replace(result, files=files, state=state, frames=frame_count)
 
