@@ -16,6 +16,7 @@ Quantization = Literal["none", "8-bit", "4-bit"]
 Offload = Literal["auto", "none", "model", "sequential"]
 
 MIN_SIDE = 64
+MAX_SIDE = 4096
 DEFAULT_PRESET = "draft"
 
 _CATALOGUE_FILE = Path(__file__).parents[1] / "models.json"
@@ -43,27 +44,48 @@ class Canvas(Value):
     """How many of the last frames of the clip before it starts from. With more than one, motion crosses the join."""
 
     def size_for(self, frame: Size, width: int = 0, height: int = 0) -> Size:
-        """Returns the allowed size that is nearest to the requested one.
+        """Returns the allowed size that is nearest to the requested one, and has its aspect ratio.
 
-        A side left at 0 follows the frame's aspect ratio. With both at 0, the size has the model's default area.
+        A side left at 0 follows the frame's aspect ratio. With both at 0, the size has the model's default area. A size
+        that is too large or too small is scaled as a whole. Only a strip that is too thin to fit changes its shape.
         """
-        aspect_ratio = frame[0] / frame[1]
-        if width:
-            exact_width: float = width
-        elif height:
-            exact_width = height * aspect_ratio
-        else:
-            exact_width = math.sqrt(self.width * self.height * aspect_ratio)
-        exact_height = height or exact_width / aspect_ratio
+        exact_width, exact_height = self._requested_size(frame, width, height)
+        size = self._within_limits(exact_width, exact_height)
+        is_too_large = 0 < self.max_pixels < exact_width * exact_height
+        if is_too_large and not (width and height) and self._is_as_good(frame, size):
+            return frame  # It comes from an earlier shot, and the film must keep one size.
+        return size
 
-        allowed_width = self._round_side(exact_width)
-        allowed_height = self._round_side(exact_height)
-        while self.max_pixels > 0 and allowed_width * allowed_height > self.max_pixels:
-            if aspect_ratio > 1:
-                allowed_width -= self.multiple
-            else:
-                allowed_height -= self.multiple
-        return allowed_width, allowed_height
+    def _within_limits(self, width: float, height: float) -> Size:
+        """Scales both sides by one factor, as little as the limits allow, and rounds them."""
+        long_side = max(width, height)
+        scale = max(1.0, MIN_SIDE / min(width, height))
+        scale = min(scale, MAX_SIDE / long_side)
+        if self.max_pixels:
+            scale = min(scale, math.sqrt(self.max_pixels / (width * height)))
+
+        while True:
+            size = self._round_side(width * scale), self._round_side(height * scale)
+            if not self.max_pixels or math.prod(size) <= self.max_pixels:
+                return size
+            # Rounding up took it past the limit, so try it one pixel smaller.
+            scale -= 1 / long_side
+
+    def _is_as_good(self, frame: Size, size: Size) -> bool:
+        """Returns whether the frame's own size is allowed, and its shorter side is within one step of this size's."""
+        return frame == self._within_limits(*frame) and abs(min(frame) - min(size)) <= self.multiple
+
+    def _requested_size(self, frame: Size, width: int, height: int) -> tuple[float, float]:
+        aspect_ratio = frame[0] / frame[1]
+        if width and height:
+            return width, height
+        # The other side follows the rounded one. Otherwise every shot would be a little wider than the one before.
+        if width:
+            return self._round_side(width), self._round_side(width) / aspect_ratio
+        if height:
+            return self._round_side(height) * aspect_ratio, self._round_side(height)
+        exact_width = math.sqrt(self.width * self.height * aspect_ratio)
+        return exact_width, exact_width / aspect_ratio
 
     def _round_side(self, side: float) -> int:
         return round(max(side, MIN_SIDE) / self.multiple) * self.multiple
