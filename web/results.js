@@ -1,67 +1,14 @@
 // Shows a WorldState node's result on the node itself, and makes the buttons in it work.
-// A result is plain text and a list of views; nodes/shared/views.py writes them, and views.js draws them.
+// A result is plain text and a list of views; nodes/shared/views.py writes them, and views/ draws them.
 import { app } from "../../scripts/app.js";
-import { element, views } from "./views.js";
+import { addStylesheet, element } from "./shared/dom.js";
+import { findWidget } from "./shared/graph.js";
+import { drawView } from "./shared/view_kinds.js";
 
 const RESULT_WIDGET = "worldstate_result";
 const CORE_PROGRESS_WIDGET = "$$node-text-preview";
 const TEXT_HEIGHT = 130;
 const VIEW_HEIGHT = 280;
-const NEW_NODE_GAP = 40;
-
-// Returns a node of this type that is wired to `node`, or else the only one in the graph, or else null.
-function findRelatedNode(node, type) {
-  const targets = (node.outputs ?? []).flatMap((_, slot) => node.getOutputNodes(slot) ?? []);
-  const sources = (node.inputs ?? []).map((_, slot) => node.getInputNode(slot));
-  const neighbour = [...targets, ...sources].find((other) => other?.type === type);
-  if (neighbour) return neighbour;
-
-  const allOfType = node.graph.findNodesByType(type);
-  return allOfType.length === 1 ? allOfType[0] : null;
-}
-
-function findWidget(node, name) {
-  return node.widgets?.find((widget) => widget.name === name);
-}
-
-// Returns a widget whose value can be set. There is none if the node is missing, or if a link supplies the value.
-function findEditableWidget(node, name) {
-  if (!node) return null;
-  const isLinked = node.inputs?.some((input) => input.name === name && input.link != null);
-  return isLinked ? null : findWidget(node, name);
-}
-
-// Returns the function that plays an action as the next turn, or null if the workflow has nowhere to enter one.
-function makePlayHandler(node) {
-  const ruleNode = findRelatedNode(node, "WorldStateRuleExecute");
-  const actionWidget = findEditableWidget(ruleNode, "action");
-  if (!actionWidget) return null;
-
-  return (action) => {
-    actionWidget.value = action;
-    const loadNode = findRelatedNode(node, "WorldStateLoadGame");
-    const undoWidget = findEditableWidget(loadNode, "undo");
-    if (undoWidget) undoWidget.value = 0;
-    app.queuePrompt(0);
-  };
-}
-
-// Adds an Embedded State node that holds the bundle, to the right of `node`.
-function embedState(node, bundle) {
-  const embedded = window.LiteGraph.createNode("WorldStateEmbeddedState");
-  embedded.pos = [node.pos[0] + node.size[0] + NEW_NODE_GAP, node.pos[1]];
-  node.graph.add(embedded);
-  findEditableWidget(embedded, "bundle").value = bundle;
-}
-
-function drawView(node, view) {
-  const handlers = {
-    play: makePlayHandler(node),
-    embed: (bundle) => embedState(node, bundle),
-  };
-  const draw = views[view.kind];
-  return draw(view, handlers);
-}
 
 // Adds the widget that holds results, which is not saved with the workflow, and grows the node to fit it.
 function addResultWidget(node, height) {
@@ -88,7 +35,7 @@ function showResult(node, output) {
     widget.element.replaceChildren(text);
     return;
   }
-  const drawings = resultViews.map((view) => drawView(node, view));
+  const drawings = resultViews.map((view) => drawView(view, node));
   const foldedText = element("details", "", element("summary", "", "As text"), text);
   widget.element.replaceChildren(...drawings, foldedText);
 }
@@ -96,10 +43,7 @@ function showResult(node, output) {
 app.registerExtension({
   name: "WorldState.results",
   setup() {
-    const stylesheet = document.createElement("link");
-    stylesheet.rel = "stylesheet";
-    stylesheet.href = new URL("views.css", import.meta.url);
-    document.head.append(stylesheet);
+    addStylesheet(new URL("views/views.css", import.meta.url));
   },
   beforeRegisterNodeDef(nodeType, definition) {
     if (!definition.name.startsWith("WorldState")) return;

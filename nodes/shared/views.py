@@ -1,6 +1,6 @@
 """Turns states, transitions, verdicts and games into the JSON that the editor draws on a node.
 
-Each view has a "kind", and `web/views.js` has a function that draws each kind.
+Each view has a "kind", and a module in `web/` registers the function that draws each kind.
 """
 
 from base64 import b64encode

@@ -1,23 +1,10 @@
 // Draws the views that nodes/shared/views.py writes, as DOM elements.
-// Names and prompts may come from anyone, so every string goes in as text, never as markup.
+import { button, element } from "../shared/dom.js";
+import { asOneChange, setInputs } from "../shared/graph.js";
+import { registerView } from "../shared/view_kinds.js";
 
+const NEW_NODE_GAP = 40;
 const STATUS_SYMBOLS = { pass: "\u2713", fail: "\u2717", unscored: "?" };
-
-// Returns a new element. Children are elements or strings; null and "" are left out.
-export function element(tag, className, ...children) {
-  const created = document.createElement(tag);
-  created.className = className;
-  created.append(...children.filter((child) => child != null && child !== ""));
-  return created;
-}
-
-// Returns a button, which is disabled if there is nothing for it to do.
-function button(label, onClick) {
-  const created = element("button", "", label);
-  created.onclick = onClick;
-  created.disabled = !onClick;
-  return created;
-}
 
 // Returns an image, or null unless the URL holds the JPEG itself, so that a view can never fetch anything.
 function thumbnail(url) {
@@ -73,27 +60,22 @@ function drawVerdict({ title, answers }) {
   return element("div", "verdict", element("h4", "", title), ...answers.map(drawAnswer));
 }
 
-function drawLedger({ title, values, actions }, { play }) {
-  const entries = values.map(([name, value]) => {
-    return element("div", "entry", element("span", "", name), element("b", "", value));
+// Adds an Embedded State node that holds the bundle, to the right of `node`.
+function embedState(node, bundle) {
+  const embedded = window.LiteGraph.createNode("WorldStateEmbeddedState");
+  embedded.pos = [node.pos[0] + node.size[0] + NEW_NODE_GAP, node.pos[1]];
+  asOneChange(() => {
+    node.graph.add(embedded);
+    setInputs(embedded, { bundle });
   });
-  const buttons = actions.map((action) => {
-    const onClick = play ? () => play(action) : null;
-    return button(action, onClick);
-  });
-  return element("div", "ledger", element("h4", "", title), ...entries, element("div", "actions", ...buttons));
 }
 
-function drawBundle({ bundle }, { embed }) {
-  const addButton = button("Add to this workflow", () => embed(bundle));
+function drawBundle({ bundle }, node) {
+  const addButton = button("Add to this workflow", () => embedState(node, bundle));
   return element("div", "actions", addButton);
 }
 
-// The function that draws each kind of view. It is given the view, and the handlers for its buttons.
-export const views = {
-  state: drawState,
-  transition: drawTransition,
-  verdict: drawVerdict,
-  ledger: drawLedger,
-  bundle: drawBundle,
-};
+registerView("state", drawState);
+registerView("transition", drawTransition);
+registerView("verdict", drawVerdict);
+registerView("bundle", drawBundle);
