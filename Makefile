@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: setup demo test test-quick lint workflows
 
@@ -25,6 +26,7 @@ test-quick: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIOME) check --error-on-warnings
 	links=$$(mktemp -d) && ln -s "$(CURDIR)" "$$links/worldstate" && cd "$$links" && \
 		"$(CURDIR)/$(BIN)/mypy" --config-file worldstate/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" -p worldstate; \
 		status=$$?; rm "$$links/worldstate"; rmdir "$$links"; exit $$status

@@ -48,8 +48,8 @@ app.registerExtension({
   beforeRegisterNodeDef(nodeType, definition) {
     if (!definition.name.startsWith("WorldState")) return;
     const originalOnExecuted = nodeType.prototype.onExecuted;
-    nodeType.prototype.onExecuted = function (output) {
-      originalOnExecuted?.apply(this, arguments);
+    nodeType.prototype.onExecuted = function (output, ...rest) {
+      originalOnExecuted?.call(this, output, ...rest);
       if (output?.text) showResult(this, output);
     };
   },

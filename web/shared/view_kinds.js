@@ -12,6 +12,7 @@ export function registerView(kind, draw) {
 // Returns the element that shows a view on a node.
 export function drawView(view, node) {
   const draw = drawers.get(view.kind);
-  if (!draw) return element("p", "", `This page cannot draw a '${view.kind}'. Reload it to get the pack's new scripts.`);
+  if (!draw)
+    return element("p", "", `This page cannot draw a '${view.kind}'. Reload it to get the pack's new scripts.`);
   return draw(view, node);
 }
