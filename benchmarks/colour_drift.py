@@ -13,14 +13,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from worldstate.benchmarks.replay import Replay
 from worldstate.media.colour import apply_grade, mean_difference
 from worldstate.media.images import Picture
 from worldstate.media.video import read_frames
 from worldstate.pipeline.cache import Cache
-from worldstate.pipeline.joins.seams import colour_grades, hold_colour, ramp_grade
-from worldstate.pipeline.record import Take
+from worldstate.pipeline.joins.seams import ColourTarget, colour_grades, ramp_grade
+from worldstate.pipeline.record import Settings, Take
+from worldstate.pipeline.rendering import render_take
 from worldstate.state.state import State
-from worldstate.state.transition import Transition
 
 SEGMENTS = 12
 NEW_FRAMES_PER_SEGMENT = 6
@@ -91,13 +92,14 @@ def _inherit_error(clean: list[Picture], start_frame: Picture) -> list[Picture]:
 
 def _correct(frames: list[Picture], state: State, cache: Cache) -> tuple[list[Picture], Take]:
     """Corrects a segment's colour, and returns its frames before encoding and the take that the pipeline keeps."""
-    clip, length = cache.put_clip(frames, FPS)
     width, height = frames[0].size
-    take = Take(clip=clip, last_frame=cache.put(frames[-1]), seed=0, width=width, height=height, length=length, fps=FPS)
-    transition = Transition(before=state, after=state, action="", edit_instruction="", video_prompt="")
-    grades = colour_grades(cache, take, transition)
-    corrected = list(ramp_grade(iter(frames), length, grades.opening, grades.closing))
-    return corrected, hold_colour(cache, take, transition)
+    target = ColourTarget(str(state.last_frame), str(state.anchor), change_is_meant=False)
+    grades = colour_grades(cache, frames[0], frames[-1], target)
+    corrected = list(ramp_grade(iter(frames), len(frames), grades.opening, grades.closing))
+    renderer = Replay(frames, FPS)
+    settings = Settings(width=width, height=height, hold_colour=True)
+    take = render_take(renderer, cache, state.boundary(cache), None, "", settings, colour_target=target)
+    return corrected, take
 
 
 def _frame_errors(frames: list[Picture], clean: list[Picture]) -> list[float]:

@@ -11,6 +11,7 @@ from ..agent.update import check_action, update
 from ..errors import InputError
 from ..media.moments import sample_moments
 from ..pipeline.earlier_results import keeping_earlier
+from ..pipeline.joins.tails import with_ending_of
 from ..pipeline.record import Record, Settings
 from ..pipeline.results import FILES, check_inputs_survive, irreplaceable_files, run_shot
 from ..state.corrections import correct
@@ -72,6 +73,8 @@ def continue_video(
 
         backends = models.choice().open(store, terminal, edit=future_frame)
         before = parse(backends.reader, store, shots, earlier, trust_history, terminal.monitor, backends.reasoner)
+        if videos:
+            before = with_ending_of(before, store, videos[-1])
         before = correct(before, "\n".join(corrections or ()), "--correct")
         settings = Settings(
             seed=seed,

@@ -59,8 +59,9 @@ class Game(Document):
     turns: tuple[Turn, ...] = Field(default=(), max_length=MAX_TURNS)
 
     def clips(self) -> Iterator[str]:
-        """Yields the hash of each filmed turn's clip."""
-        return (turn.clip for turn in self.turns if turn.clip)
+        """Yields the hash of each filmed turn's clip, and of every tail."""
+        yield from (turn.clip for turn in self.turns if turn.clip)
+        yield from self.held_tails()
 
     @property
     def draft(self) -> bool:

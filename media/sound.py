@@ -6,7 +6,7 @@ A film's sound can therefore be joined from its clips without holding all of it 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -119,6 +119,11 @@ def sound_from_samples(samples: np.ndarray, rate: int) -> Sound:
     return to_stereo_blocks(unnamed_frame(second, rate) for second in seconds)
 
 
+def samples_in(frame_count: int, fps: float) -> int:
+    """Returns how many samples play during so many frames."""
+    return round(frame_count * SAMPLE_RATE / fps)
+
+
 def excerpt(sound: Sound, skip: int, length: int | None = None) -> Iterator[np.ndarray]:
     """Yields exactly `length` samples after the first `skip`, with silence where the sound runs out.
 
@@ -140,11 +145,12 @@ def excerpt(sound: Sound, skip: int, length: int | None = None) -> Iterator[np.n
 
 
 class SoundWriter:
-    """Adds an AAC track to a video that is being written. It keeps pace with the frames, so that neither piles up."""
+    """Adds a sound track to a video that is being written. It keeps pace with the frames, so that neither piles up."""
 
-    def __init__(self, container: OutputContainer, sound: Sound) -> None:
+    def __init__(self, container: OutputContainer, sound: Sound, lossless: bool = False) -> None:
+        codec = "alac" if lossless else "aac"
         self._container = container
-        self._stream = container.add_stream("aac", SAMPLE_RATE, layout="stereo")
+        self._stream: Any = container.add_stream(codec, SAMPLE_RATE, layout="stereo")
         self._blocks = iter(sound)
         self._pending = _silent_block(0)
         self._samples_written = 0

@@ -6,7 +6,7 @@ A file is checked against its name when it is used. A damaged one counts as abse
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -63,12 +63,21 @@ class Store:
         return _require_intact(self.clip_path(key))
 
     def put_clip(
-        self, frames: Iterable[Picture], fps: float, draft: bool = False, sound: Sound | None = None
+        self,
+        frames: Iterable[Picture],
+        fps: float,
+        draft: bool = False,
+        sound: Sound | None = None,
+        lossless: bool = False,
     ) -> tuple[str, int]:
         """Encodes frames as a clip and stores it. Returns the clip's hash and its number of frames."""
+        return self.put_written(lambda path: write_video(path, frames, fps, draft, sound, lossless))
+
+    def put_written(self, write: Callable[[Path], int]) -> tuple[str, int]:
+        """Stores the clip that `write` puts at a path. Returns its hash, and the number of frames that `write` gave."""
         # The hash, and so the clip's name, is known only once the file is written.
         with scratch_file(self.root / "clips", ".mp4") as scratch:
-            frame_count = write_video(scratch, frames, fps, draft, sound)
+            frame_count = write(scratch)
             key = file_digest(scratch)
             path = self.clip_path(key)
             if not is_intact(path):

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -57,9 +58,14 @@ def read_header(path: Path) -> Header:
     return _source(path).header()
 
 
+def frame_times(path: Path) -> list[float]:
+    """Returns the seconds from a video's first frame to each of its frames, by its packets and not by its header."""
+    return _source(path).times()
+
+
 def duration(path: Path) -> float:
-    """Returns the seconds from a video's first frame to its last, by its packets and not by its header."""
-    return max(_source(path).times(), default=0.0)
+    """Returns the seconds from a video's first frame to its last."""
+    return max(frame_times(path), default=0.0)
 
 
 def read_frames(path: Path, window: Window = WHOLE_CLIP) -> Generator[Picture, None, None]:
@@ -183,31 +189,40 @@ def _sample_by_decoding(source: Source, count: int, window: Window) -> list[Pict
 
 
 def write_video(
-    path: Path, frames: Iterable[Picture], fps: float, draft: bool = False, sound: Sound | None = None
+    path: Path,
+    frames: Iterable[Picture],
+    fps: float,
+    draft: bool = False,
+    sound: Sound | None = None,
+    lossless: bool = False,
 ) -> int:
-    """Streams frames of one size into an H.264 MP4, and returns how many there were. The sound ends when they do."""
-    with atomic_write(path) as scratch:
-        with av.open(str(scratch.resolve()), "w", format="mp4", options={"movflags": "+faststart"}) as container:
-            if draft:
-                container.metadata["comment"] = DRAFT_COMMENT
-            frame_count = _encode(container, frames, fps, sound)
-        if frame_count == 0:
+    """Streams frames of one size into an H.264 MP4, and returns how many there were. The sound ends when they do.
+
+    A `lossless` file is for reading back, since few players open one.
+    """
+    with new_mp4(path, draft) as container:
+        encoder = VideoEncoder(container, fps, lossless)
+        sound_writer = None if sound is None else SoundWriter(container, sound, lossless)
+        for picture in frames:
+            encoder.write(picture)
+            if sound_writer:
+                sound_writer.write_until(encoder.frame_count / fps)
+        if encoder.frame_count == 0:
             raise InputError(f"{path.name}: there are no frames to write.")
-    free_finished_chains()
-    return frame_count
-
-
-def _encode(container: OutputContainer, frames: Iterable[Picture], fps: float, sound: Sound | None) -> int:
-    """Adds the video and sound streams to an open file, and returns the number of frames."""
-    encoder = VideoEncoder(container, fps)
-    sound_writer = None if sound is None else SoundWriter(container, sound)
-    for picture in frames:
-        encoder.write(picture)
-        if sound_writer:
-            sound_writer.write_until(encoder.frame_count / fps)
-
-    if encoder.frame_count > 0:
         encoder.finish()
         if sound_writer:
             sound_writer.finish()
+    free_finished_chains()
     return encoder.frame_count
+
+
+@contextmanager
+def new_mp4(path: Path, draft: bool) -> Iterator[OutputContainer]:
+    """Opens an MP4 for writing. It takes the name `path` only once it is whole."""
+    with (
+        atomic_write(path) as scratch,
+        av.open(str(scratch.resolve()), "w", format="mp4", options={"movflags": "+faststart"}) as container,
+    ):
+        if draft:
+            container.metadata["comment"] = DRAFT_COMMENT
+        yield container

@@ -86,7 +86,7 @@ class StoryShots(io.ComfyNode):
         videos = []
         for index, shot in enumerate(chosen):
             monitor.report("Joining each shot's clips", index, len(chosen))
-            clip, _ = cache.put_clip(*shot.footage.play())
+            clip, _ = cache.put_written(shot.footage.write)
             videos.append(to_video(cache.clip_path(clip)))
         names = [f"{folders.display_name(folder)}/processed/{shot.name}" for shot in chosen]
         return io.NodeOutput(videos, names)

@@ -16,16 +16,27 @@ from ..judge.checklist_text import read_checklist
 from ..judge.cuts import find_cuts, with_cuts
 from ..media.moments import candidate_count, choose_moments
 from ..pipeline.capabilities import capabilities_of
+from ..pipeline.joins.tails import HISTORY_SECONDS, with_ending
 from ..pipeline.loop import Backends, run_record
 from ..pipeline.record import Record, Settings
+from ..pipeline.rendering import render_take
 from ..pipeline.results import FILES, run_shot
-from ..pipeline.stages import admit, render_take
+from ..pipeline.stages import admit
 from ..state.checklist import Verdict
 from ..state.state import State
 from ..state.transition import Transition
 from ..state.words import describe_state
 from .shared import folders, host, sockets, views
-from .shared.pictures import all_frames, is_draft, last_picture, sample_video, to_images, to_pictures, to_video
+from .shared.pictures import (
+    all_frames,
+    is_draft,
+    last_picture,
+    sample_video,
+    to_images,
+    to_pictures,
+    to_video,
+    video_ending,
+)
 
 
 class Parse(io.ComfyNode):
@@ -80,6 +91,7 @@ class Parse(io.ComfyNode):
             prompts = [line for line in prompt.splitlines() if line.strip()]
         shots = match_prompts(clips, prompts)
         state = parse(vlm, folders.cache(), shots, earlier, prompt_is_evidence, host.monitor(), reasoner)
+        state = with_ending(state, folders.cache(), video_ending(connected[-1], HISTORY_SECONDS))
         return io.NodeOutput(state, ui=views.node_ui(describe_state(state), views.state_view(state)))
 
 

@@ -76,7 +76,10 @@ class Cache(Store):
 
     def files_of_take(self, take: dict[str, Any]) -> list[Path]:
         """Returns the files that a `Take`, in its JSON form, refers to."""
-        return [self.clip_path(take["clip"]), self.frame_path(take["last_frame"])]
+        files = [self.clip_path(take["clip"]), self.frame_path(take["last_frame"])]
+        if take.get("tail"):
+            files.append(self.clip_path(take["tail"]["clip"]))
+        return files
 
     def prune(self, limit_gb: float = DEFAULT_LIMIT_GB, spare_recent: bool = True) -> tuple[int, int]:
         """Deletes the least recently used files down to the limit, and returns the bytes freed and the bytes left.

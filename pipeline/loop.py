@@ -18,10 +18,12 @@ from ..media.video import sample_frames
 from ..state.checklist import Checklist, Verdict
 from .cache import Cache
 from .capabilities import Capabilities, capabilities_of
-from .joins.seams import hold_colour, hold_still_colour, next_anchor
+from .joins.seams import ColourTarget, hold_still_colour, next_anchor
+from .joins.tails import tail_before, with_tail_cut_down
 from .record import Record, Stage
+from .rendering import render_take
 from .revision import revise_prompt
-from .stages import edit_still, layout_frame, next_state, render_take
+from .stages import edit_still, layout_frame, next_state
 
 _T = TypeVar("_T")
 
@@ -75,6 +77,8 @@ def run_record(
     It raises CheckFailed if every attempt failed and the settings say to stop.
     """
     record = record.but(models=backends.names)
+    if backends.renderer and until is None and not record.takes:
+        record = with_tail_cut_down(record, backends.cache, backends.renderer.canvas)
     save(record)
     while record.next_stage not in (None, until):
         record = step(record, backends, monitor)
@@ -144,9 +148,19 @@ def _render(record: Record, backends: Backends, monitor: Monitor) -> Record:
     last = cache.get(record.still.frame) if record.stills else None
     renderer = _required(backends.renderer, "a renderer")
     prompt = revise_prompt(transition.video_prompt, record.takes)
-    take = render_take(renderer, cache, first, last, prompt, settings, attempt, monitor, transition.staging)
-    correct = settings.hold_colour and capabilities_of(take).can_correct_colour
-    take = hold_colour(cache, take, transition, correct)
+    take = render_take(
+        renderer,
+        cache,
+        first,
+        last,
+        prompt,
+        settings,
+        attempt,
+        monitor,
+        staging=transition.staging,
+        tail=tail_before(transition),
+        colour_target=ColourTarget.of(transition),
+    )
     return record.but(takes=(*record.takes, take))
 
 
@@ -187,7 +201,7 @@ def _admit(record: Record, backends: Backends, monitor: Monitor) -> Record:
     anchor = None
     if record.settings.hold_colour:
         anchor = next_anchor(record.transition, take.last_frame)
-    return record.but(state=state.but(anchor=anchor))
+    return record.but(state=state.but(anchor=anchor, tail=take.tail))
 
 
 # The name that this was released under.

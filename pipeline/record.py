@@ -8,7 +8,7 @@ from pydantic import Field
 from ..agent.parse import MAX_FRAMES
 from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..state.checklist import Verdict
-from ..state.state import State
+from ..state.state import State, Tail
 from ..state.transition import Transition
 from ..state.values import Document, FrameHash, FrozenMap, Value
 from .capabilities import capabilities_of
@@ -86,7 +86,7 @@ class Still(Value):
 
 
 class Seam(Value):
-    """How well a clip joins what came before it, in 8-bit levels. The `_left` figures are after correction."""
+    """How well a clip joins what came before it. Colour is in 8-bit levels; the `_left` figures are once corrected."""
 
     step: float
     """The difference between the frame that the clip was to start on and its real first frame."""
@@ -96,6 +96,8 @@ class Seam(Value):
     drift_left: float | None = None
     meant: bool = False
     """Whether the shot asks for a change of colour, which is then kept."""
+    motion: float | None = None
+    """The jump in motion, from 0 if it runs on to 1 if it stops. None if no frames before the clip are known."""
 
 
 class Take(Value):
@@ -113,6 +115,9 @@ class Take(Value):
     cuts: tuple[int, ...] = ()
     """The frames at which it jumps to another view."""
     seam: Seam | None = None
+    lead_in: int = 1
+    """How many frames of the clip before it the renderer was given."""
+    tail: Tail | None = None
     prompt: str = ""
     """The prompt as it was sent to the renderer."""
     verdict: Verdict | None = None
@@ -147,8 +152,10 @@ class Record(Document):
     """The next state, once a take is admitted."""
 
     def clips(self) -> Iterator[str]:
-        """Returns the hash of every take's clip."""
-        return (take.clip for take in self.takes)
+        """Yields the hash of every take's clip, and of every tail."""
+        for take in self.takes:
+            yield take.clip
+        yield from self.held_tails()
 
     @property
     def still(self) -> Still:

@@ -1,31 +1,21 @@
-"""The work of the edit, render and admit stages. The loop calls these functions, and so do the single-stage nodes."""
+"""The work of the edit and admit stages. The loop calls these functions, and so do the single-stage nodes."""
 
-from collections.abc import Iterable, Iterator
-
-from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Purpose, Renderer, RenderRequest, Sketch
-from ..errors import InputError, ModelError
-from ..judge.cuts import CutFinder
+from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Purpose, Sketch
+from ..errors import InputError
 from ..judge.observe import observe
 from ..judge.registration import register
 from ..media.files import digest
-from ..media.images import Picture, Size, cover, image_hash
+from ..media.images import Picture, image_hash
 from ..media.marks import is_storyboard
-from ..media.sound import SAMPLE_RATE, excerpt
 from ..media.store import Store
 from ..scene.motion import render_still
 from ..state.checklist import Verdict
-from ..state.scene import Staging
 from ..state.state import State
 from ..state.transition import FrameContents, Transition
 from ..state.words import as_sentence
 from .cache import Cache
 from .capabilities import capabilities_of
-from .record import Settings, Still, Take
-
-_STORYBOARD_AS_KEYFRAME = (
-    "A draft storyboard cannot be a keyframe here: its captions would end up in the film. "
-    "Use a real editor, or render without a future frame."
-)
+from .record import Still
 
 
 def paint(
@@ -108,108 +98,6 @@ def _caption(transition: Transition) -> str:
     return f"{ending} {as_sentence(transition.action)}".strip()
 
 
-def render_take(
-    renderer: Renderer,
-    cache: Cache,
-    first: Picture,
-    last: Picture | None,
-    prompt: str,
-    settings: Settings,
-    attempt: int = 0,
-    monitor: Monitor = SILENT,
-    staging: Staging | None = None,
-) -> Take:
-    """Renders between two keyframes, or from the first alone, at the nearest size and length that the model allows.
-
-    The keyframes are bare pictures that may come from anywhere, so this refuses a storyboard that would spoil the film.
-    """
-    if is_storyboard(first):
-        raise InputError(_STORYBOARD_AS_KEYFRAME)
-    size = renderer.canvas.size_for(first.size, settings.width, settings.height)
-    request = RenderRequest(
-        first=cover(first, size),
-        last=None if last is None else _fit_end_frame(last, size, renderer),
-        prompt=prompt,
-        length=renderer.canvas.length_for(settings.length),
-        seed=settings.seed_for(attempt),
-        staging=staging if renderer.takes_control else None,
-    )
-
-    def render() -> dict[str, object]:
-        return _render_clip(renderer, cache, request, settings.trim_to, monitor).model_dump()
-
-    key = _render_key(renderer, request)
-    if settings.trim_to:
-        key = digest(key, settings.trim_to)
-    saved = cache.get_or_compute(key, render, cache.files_of_take)
-    return Take.model_validate(saved).but(prompt=prompt)
-
-
-def _fit_end_frame(frame: Picture, size: Size, renderer: Renderer) -> Picture:
-    if not is_storyboard(frame):
-        return cover(frame, size)
-    if not capabilities_of(renderer).can_contain_storyboard:
-        raise InputError(_STORYBOARD_AS_KEYFRAME)
-    return frame.resize(size)  # Cropping would cut off its caption and its stripe.
-
-
-def _render_key(renderer: Renderer, request: RenderRequest) -> str:
-    keyframes = [image_hash(frame) for frame in (request.first, request.last) if frame is not None]
-    staging = request.staging.model_dump() if request.staging else None
-    return digest("render", renderer.identity, keyframes, request.prompt, request.length, request.seed, staging)
-
-
-class _FrameWatcher:
-    """Trims a clip as it streams to disk, and notes its last frame and its cuts, so that it is never held in memory."""
-
-    def __init__(self, kept_length: int, find_cuts: bool) -> None:
-        self.last_frame: Picture | None = None
-        self.rendered_length = 0
-        self.cut_finder = CutFinder()
-        self._kept_length = kept_length
-        self._find_cuts = find_cuts
-
-    def watch(self, frames: Iterable[Picture]) -> Iterator[Picture]:
-        for frame in frames:
-            self.rendered_length += 1
-            if self.rendered_length > self._kept_length:
-                continue
-            self.last_frame = frame
-            if self._find_cuts:
-                self.cut_finder.add_frame(frame)
-            yield frame
-
-
-def _render_clip(renderer: Renderer, cache: Cache, request: RenderRequest, trim_to: int, monitor: Monitor) -> Take:
-    """Calls the renderer, writes its clip to the cache, and checks that it has the size and length asked for."""
-    rendering = renderer.render(request, monitor)
-    fps = renderer.canvas.fps
-    sound = rendering.sound
-    if trim_to and sound is not None:
-        sound = excerpt(sound, 0, round(trim_to * SAMPLE_RATE / fps))
-    watcher = _FrameWatcher(trim_to or request.length, find_cuts=capabilities_of(renderer).can_measure)
-    clip, length = cache.put_clip(watcher.watch(rendering.frames), fps, renderer.draft, sound)
-
-    last_frame = watcher.last_frame
-    assert last_frame is not None  # Writing a clip with no frames raises.
-    if watcher.rendered_length != request.length or last_frame.size != request.first.size:
-        raise ModelError(
-            f"{renderer.name} gave {watcher.rendered_length} frames of {last_frame.size} where {request.length} of "
-            f"{request.first.size} were asked for. Check that its model and VAE belong together."
-        )
-    return Take(
-        clip=clip,
-        last_frame=cache.put(rendering.carry or last_frame),
-        seed=request.seed,
-        width=last_frame.width,
-        height=last_frame.height,
-        length=length,
-        fps=fps,
-        draft=renderer.draft,
-        cuts=watcher.cut_finder.cuts,
-    )
-
-
 def admit(
     store: Store,
     transition: Transition,
@@ -237,7 +125,7 @@ def next_state(
     With a VLM, the ledger is read back from the frame. A draft only repeats the ledger, so it is not read.
     """
     frame_hash = store.put(last_frame)
-    state = transition.after.but(last_frame=frame_hash, turn=transition.before.turn + 1)
+    state = transition.after.but(last_frame=frame_hash, tail=None, turn=transition.before.turn + 1)
     if verdict is None:
         verdict = Verdict(status="unscored")
     if vlm and transition.watch and capabilities_of(verdict).can_measure:

@@ -70,7 +70,8 @@ def _extract_media(archive: zipfile.ZipFile, names: Iterable[str], store: Store)
 
 
 def to_bundle(state: State, store: Store) -> str:
-    """Returns a state and its pictures as text, which a workflow can hold."""
+    """Returns a state and its pictures as text, which a workflow can hold. Its tail is too large for that."""
+    state = state.but(tail=None)
     data = pack(state, store, state.held_frames())
     if len(data) > MAX_DOCUMENT_BYTES:
         raise InputError(

@@ -150,6 +150,10 @@ class Tail(Value):
     ends_on: FrameHash
     """Its last frame. A state that has since been given another last frame has no use for it."""
 
+    def held_tails(self) -> Iterator[str]:
+        """Yields the hash of its clip."""
+        yield self.clip
+
 
 class State(Document):
     """Everything that is known of the world after some number of shots.
@@ -171,6 +175,7 @@ class State(Document):
     anchor: FrameHash | None = None
     """The frame whose colour this scene is held to."""
     tail: Tail | None = None
+    """The frames that lead up to `last_frame`, if it is the end of a clip."""
     notes: tuple[str, ...] = Field(default=(), max_length=MAX_NOTES)
     """Doubts that a reader should know of, such as a clip that was kept although it failed."""
     note_subjects: FrozenMap[tuple[str, ...]] = Field(default_factory=dict)

@@ -49,11 +49,20 @@ class Value(BaseModel):
 
     def held_frames(self) -> Iterator[str]:
         """Yields the hash of every frame that this value, or a value inside it, holds."""
+        for value in self._inner_values():
+            yield from value.held_frames()
+
+    def held_tails(self) -> Iterator[str]:
+        """Yields the hash of the clip of every `Tail` inside this value."""
+        for value in self._inner_values():
+            yield from value.held_tails()
+
+    def _inner_values(self) -> Iterator["Value"]:
         for _, field in self:
             items = field if isinstance(field, tuple) else (field,)
             for item in items:
                 if isinstance(item, Value):
-                    yield from item.held_frames()
+                    yield item
 
 
 class Foreign(BaseModel):
@@ -77,7 +86,7 @@ class Document(Value):
 
     def clips(self) -> Iterator[str]:
         """Yields the hash of every clip that is saved with the document, in a `clips` folder."""
-        return iter(())
+        return self.held_tails()
 
     def save(self, path: Path, store: Store) -> None:
         """Writes the document to `path`, and copies its frames and clips from the store to folders beside it."""

@@ -11,6 +11,7 @@ from ..errors import CheckFailed
 from ..media.store import Store
 from ..pipeline.capabilities import capabilities_of
 from ..pipeline.joins.splice import Segment
+from ..pipeline.joins.tails import with_ending_of
 from ..pipeline.loop import Backends
 from ..pipeline.record import Record
 from ..pipeline.results import run_film_shot
@@ -98,6 +99,8 @@ class StoryFilmer:
         start = None
         if previous is not None and previous.can_carry_on and not panel.cut:
             start = previous.state
+        if previous is None and follows is not None and not panel.cut:
+            planned[0] = self._after_first_clip(planned[0], follows)
         if start is not None and panel.end_frame_waits:
             planned = _without_unpinned_stills(planned, order.pins)
             panel = panel.but(keyframes=(str(start.last_frame), *panel.keyframes[1:]), end_frame_waits=False)
@@ -130,6 +133,11 @@ class StoryFilmer:
             **best_steps[-1].prompts,
         )
         return FilmedShot(filmed, state, capabilities_of(best).can_carry_on)
+
+    def _after_first_clip(self, record: Record, first_clip: str) -> Record:
+        """Returns the film's first step with the end of the user's opening clip as its tail."""
+        cache = self.backends.cache
+        return _starting_from(record, with_ending_of(record.transition.before, cache, cache.get_clip(first_clip)))
 
     def _film_take(
         self, panel: Panel, planned: Sequence[Record], start: State | None, seed: int

@@ -13,7 +13,7 @@ _FEWEST_FRAMES = 2
 
 
 class ClipLength(NamedTuple):
-    """The frames of one clip."""
+    """The frames of one clip, not counting those of a lead-in that are dropped again."""
 
     rendered: int
     kept: int = 0
@@ -55,11 +55,15 @@ def clip_lengths(seconds: float | None, cut: bool, canvas: Canvas, length: int, 
     lengths = []
     frames_to_add = frames_to_film(seconds, cut, canvas) - 1
     for clips_left in range(count, 0, -1):
+        starts_afresh = cut and clips_left == count
+        repeated = 0 if starts_afresh else canvas.lead_in - 1
         even_share = math.ceil(frames_to_add / clips_left)
-        rendered = canvas.length_at_least(even_share + 1)
+        rendered = canvas.length_at_least(even_share + 1 + repeated) - repeated
         # Each later clip must be left a frame to add.
         added = max(1, min(rendered - 1, frames_to_add - (clips_left - 1)))
         kept = added + 1
-        lengths.append(ClipLength(rendered, kept=0 if kept == rendered else kept))
+        # With a lead-in the count is always given, since the clip before may turn out to have no tail.
+        keeps_all = kept == rendered and not repeated
+        lengths.append(ClipLength(rendered, kept=0 if keeps_all else kept))
         frames_to_add -= added
     return lengths

@@ -17,8 +17,9 @@ from worldstate.media.video import read_frames
 from worldstate.pipeline.cache import Cache, CachedVLM
 from worldstate.pipeline.loop import Backends, run_record, step
 from worldstate.pipeline.record import Record, Settings
+from worldstate.pipeline.rendering import render_take
 from worldstate.pipeline.results import run_shot
-from worldstate.pipeline.stages import admit, render_take
+from worldstate.pipeline.stages import admit
 
 
 def spot_judge():

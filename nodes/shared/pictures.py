@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from comfy_api.latest import InputImpl
 from PIL import Image
 
 from ...errors import InputError
+from ...media.endings import Ending, read_ending
 from ...media.files import HASH_LENGTH, atomic_write
 from ...media.images import Picture, cover, to_rgb
 from ...media.sound import SAMPLE_RATE, Sound, excerpt, sound_from_samples, sound_if_any
@@ -86,6 +88,20 @@ def sample_video(video: Any, count: int) -> list[Picture]:
     if not frames:
         raise InputError("This video has no frames.")
     return frames
+
+
+def video_ending(video: Any, seconds: float) -> Ending | None:
+    """Returns the last `seconds` of a VIDEO with their sound, or None if it has only one frame in that time."""
+    file = _backing_file(video)
+    if file:
+        return read_ending(file.path, seconds, file.window)
+    components = video.get_components()
+    fps = float(components.frame_rate)
+    frames = list(deque(_pictures_of(components), maxlen=round(seconds * fps) + 1))
+    if len(frames) < 2:
+        return None
+    start_seconds = (len(components.images) - len(frames)) / fps
+    return Ending.of(frames, fps, to_sound(components.audio), start_seconds)
 
 
 def video_seconds(video: Any) -> float:

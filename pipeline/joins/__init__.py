@@ -1,1 +1,1 @@
-"""Joins clips into a film, and holds their colour steady across each join."""
+"""Joins clips into a film, and carries their colour and motion across each join."""

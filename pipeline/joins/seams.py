@@ -5,17 +5,13 @@ before it, and another at its end, which undoes its drift from the anchor. The f
 """
 
 from collections.abc import Iterator
-from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...media.colour import NEUTRAL_GRADE, ColourFit, Grade, apply_grade, fit_colour, mean_difference
-from ...media.files import digest
 from ...media.images import Picture, cover
-from ...media.sound import sound_if_any
-from ...media.video import read_frames
 from ...state.transition import Transition
 from ..cache import Cache
-from ..record import Seam, Still, Take
+from ..record import Seam, Still
 
 MAX_DRIFT = 30.0
 """The most drift within one clip that is undone, in 8-bit levels. More is taken to be meant, whatever the state is."""
@@ -93,28 +89,38 @@ def hold_still_colour(cache: Cache, still: Still, transition: Transition) -> Sti
     return still.but(frame=cache.put(apply_grade(picture, fit.grade)))
 
 
+class ColourTarget(NamedTuple):
+    """What a clip's colour is held to."""
+
+    boundary: str
+    """The hash of the frame that it was to start on."""
+    anchor: str
+    change_is_meant: bool
+
+    @classmethod
+    def of(cls, transition: Transition) -> "ColourTarget":
+        """Returns the target for a shot."""
+        return cls(str(transition.before.last_frame), str(scene_anchor(transition)), asks_for_colour_change(transition))
+
+
 class Grades(NamedTuple):
-    """The colour corrections for a take's first and last frames, and the seam as it is before and after them."""
+    """The colour corrections for a clip's first and last frames, and the seam as it is before and after them."""
 
     opening: Grade
     closing: Grade
     seam: Seam
 
 
-def colour_grades(cache: Cache, take: Take, transition: Transition) -> Grades:
-    """Works out the corrections for a take without applying them."""
-    last = cache.get(take.last_frame)
-    boundary = cover(cache.get(str(transition.before.last_frame)), last.size)
-    anchor = cover(cache.get(str(scene_anchor(transition))), last.size)
-    with closing(read_frames(cache.clip_path(take.clip))) as frames:
-        first = cover(next(frames), last.size)
-
+def colour_grades(cache: Cache, first: Picture, last: Picture, target: ColourTarget) -> Grades:
+    """Works out the corrections for a clip that has these first and last frames, without applying them."""
+    boundary = cover(cache.get(target.boundary), last.size)
+    anchor = cover(cache.get(target.anchor), last.size)
     opening_fit = fit_colour(first, boundary)
     opening_grade = opening_fit.grade if opening_fit else NEUTRAL_GRADE
     seam = Seam(
         step=mean_difference(first, boundary),
         step_left=mean_difference(apply_grade(first, opening_grade), boundary),
-        meant=asks_for_colour_change(transition),
+        meant=target.change_is_meant,
     )
     closing_fit = None if seam.meant else _fit_ending(last, boundary, anchor, opening_fit)
     if closing_fit is None:
@@ -123,29 +129,6 @@ def colour_grades(cache: Cache, take: Take, transition: Transition) -> Grades:
     residual_fit = _fit_ending(apply_grade(last, closing_fit.grade), boundary, anchor)
     seam = seam.but(drift=closing_fit.shift, drift_left=residual_fit.shift if residual_fit else None)
     return Grades(opening_grade, closing_fit.grade, seam)
-
-
-def hold_colour(cache: Cache, take: Take, transition: Transition, correct: bool = True) -> Take:
-    """Returns the take with its seam and drift measured and, if `correct` is true, undone."""
-
-    def compute() -> dict[str, Any]:
-        grades = colour_grades(cache, take, transition)
-        if correct:
-            return _apply_grades(cache, take, grades).model_dump()
-        uncorrected_seam = grades.seam.but(step_left=None, drift_left=None)
-        return take.but(seam=uncorrected_seam).model_dump()
-
-    compared_frames = (transition.before.last_frame, scene_anchor(transition))
-    key = digest("hold", take.model_dump(), compared_frames, asks_for_colour_change(transition), correct)
-    return Take.model_validate(cache.get_or_compute(key, compute, cache.files_of_take))
-
-
-def _apply_grades(cache: Cache, take: Take, grades: Grades) -> Take:
-    path = cache.clip_path(take.clip)
-    frames = ramp_grade(read_frames(path), take.length, grades.opening, grades.closing)
-    clip, _ = cache.put_clip(frames, take.fps, sound=sound_if_any(path))
-    last_frame = apply_grade(cache.get(take.last_frame), grades.closing)
-    return take.but(clip=clip, last_frame=cache.put(last_frame), seam=grades.seam)
 
 
 def ramp_grade(frames: Iterator[Picture], length: int, opening: Grade, ending: Grade) -> Iterator[Picture]:

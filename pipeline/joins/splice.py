@@ -1,4 +1,7 @@
-"""Joins clips into one film, a frame at a time. The frame that two clips share appears once."""
+"""Joins clips into one film. The frame that two clips share appears once.
+
+`write_spliced` copies the clips into a file as they are. `splice` decodes them, for a caller that changes the frames.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +13,8 @@ import numpy as np
 from ...backends.protocols import SILENT, Monitor
 from ...media.codec.filters import free_finished_chains
 from ...media.images import Picture, Size, cover
-from ...media.sound import SAMPLE_RATE, Sound, excerpt, has_sound, read_sound
+from ...media.joining import ClipPart, write_joined
+from ...media.sound import Sound, excerpt, has_sound, read_sound, samples_in
 from ...media.video import Header, read_frames, read_header
 
 _CLIPS_BETWEEN_FREEING = 8
@@ -53,11 +57,29 @@ def splice(segments: Sequence[Segment], monitor: Monitor = SILENT, continues: bo
     headers = [read_header(segment.path) for segment in segments]
     spans = _spans(segments, headers, continues)
     fps = headers[0].fps
-    sound = None
-    if any(has_sound(segment.path) for segment in segments):
-        sound = _joined_sound(spans, fps)
     frames = _joined_frames(spans, headers[0].size, monitor)
-    return Film(frames, fps, draft=any(header.draft for header in headers), sound=sound)
+    return Film(frames, fps, draft=any(header.draft for header in headers), sound=_sound_if_any(spans, fps))
+
+
+def write_spliced(path: Path, segments: Sequence[Segment], monitor: Monitor = SILENT, continues: bool = False) -> int:
+    """Writes the film that `splice` gives, without any overlay, and returns its number of frames."""
+    film = splice(segments, continues=continues)
+    parts = spliced_parts(segments, continues)
+
+    def reported_parts() -> Iterator[ClipPart]:
+        for number, part in enumerate(parts):
+            monitor.report("Joining the film", number, len(parts))
+            yield part
+
+    size = read_header(segments[0].path).size
+    return write_joined(path, reported_parts(), size, film.fps, film.draft, film.sound, monitor.check_cancel)
+
+
+def spliced_parts(segments: Sequence[Segment], continues: bool = False) -> list[ClipPart]:
+    """Returns the part of each clip that goes into the film."""
+    headers = [read_header(segment.path) for segment in segments]
+    spans = _spans(segments, headers, continues)
+    return [ClipPart(span.segment.path, span.start) for span in spans if span.start < span.length]
 
 
 def spliced_length(segments: Sequence[Segment], continues: bool = False) -> int:
@@ -86,15 +108,17 @@ def _joined_frames(spans: Sequence[_Span], size: Size, monitor: Monitor) -> Iter
                 yield segment.overlay(cover(frame, size), progress)
 
 
+def _sound_if_any(spans: Sequence[_Span], fps: float) -> Sound | None:
+    if any(has_sound(span.segment.path) for span in spans):
+        return _joined_sound(spans, fps)
+    return None
+
+
 def _joined_sound(spans: Sequence[_Span], fps: float) -> Iterator[np.ndarray]:
     """Yields each clip's sound. Each boundary is counted from the film's start, so rounding never adds up."""
-
-    def samples_in(frame_count: int) -> int:
-        return round(frame_count * SAMPLE_RATE / fps)
-
     frames_before = 0
     for segment, start, length in spans:
         frames_after = frames_before + length - start
-        sample_count = samples_in(frames_after) - samples_in(frames_before)
-        yield from excerpt(read_sound(segment.path), samples_in(start), sample_count)
+        sample_count = samples_in(frames_after, fps) - samples_in(frames_before, fps)
+        yield from excerpt(read_sound(segment.path), samples_in(start, fps), sample_count)
         frames_before = frames_after

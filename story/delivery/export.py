@@ -1,6 +1,6 @@
 """Exports a filmed story to a folder. The command and the node both come here."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
@@ -10,15 +10,15 @@ from typing import Any
 from ...backends.protocols import SILENT, Monitor
 from ...errors import InputError
 from ...media.files import write_text
-from ...media.images import Picture, Size
+from ...media.images import Size
+from ...media.joining import Part, write_joined
 from ...media.sound import Sound, read_sound
 from ...media.store import Store
-from ...media.video import write_video
 from ..folder import filmed_board
 from .edit import Edit, PlacedShot, make_edit
 from .export_folder import replace_export
 from .music import Music, write_music
-from .pictures import film_frames, frames_with_handles, shot_frames, take_frames
+from .pictures import film_parts, parts_with_handles, shot_parts, take_parts
 from .processed import ProcessedShot, find_processed_files, read_processed_file
 from .shots import Shot, list_shots
 from .soundtrack import has_own_sound, mixed, own_sound, sound_with_handles
@@ -96,7 +96,7 @@ class _Video:
     """One of an export's videos. Its frames and sound are open only while it is written."""
 
     name: str
-    frames: Callable[[], Iterator[Picture]]
+    parts: Callable[[], Iterable[Part]]
     sound: Callable[[], Sound | None]
     draft: bool
 
@@ -139,8 +139,9 @@ def export_story(
         write_text(folder / _TIMELINE_FILE, timeline_text(edit, board.title, names.get("music")))
         for index, video in enumerate(videos):
             monitor.report("Writing the shots", index, len(videos))
-            frames = _watched(video.frames(), lambda done: monitor.check_cancel())
-            write_video(folder / video.name, frames, float(edit.rate), video.draft, video.sound())
+            path = folder / video.name
+            parts = video.parts()
+            write_joined(path, parts, edit.size, float(edit.rate), video.draft, video.sound(), monitor.check_cancel)
         _write_film(folder, edit, music, monitor)
         on_film_written(folder / FILM_FILE)
     return Export(out, edit, {kind: out / name for kind, name in names.items()}, notes)
@@ -149,13 +150,13 @@ def export_story(
 def _shot_videos(edit: Edit, placed: PlacedShot) -> Iterator[_Video]:
     """Yields the shot's own video, its copy with handles if it needs one, and its other takes."""
     footage = placed.shot.footage
-    yield _Video(placed.file, partial(shot_frames, edit, placed), footage.sound, footage.draft)
+    yield _Video(placed.file, partial(shot_parts, edit, placed), footage.sound, footage.draft)
     if placed.handles_file:
         sound = partial(sound_with_handles, edit, placed)
-        yield _Video(placed.handles_file, partial(frames_with_handles, edit, placed), sound, footage.draft)
+        yield _Video(placed.handles_file, partial(parts_with_handles, edit, placed), sound, footage.draft)
     for take in placed.shot.other_takes:
-        frames = partial(take_frames, edit, placed, take)
-        yield _Video(placed.take_file(take), frames, take.footage.sound, take.footage.draft)
+        parts = partial(take_parts, edit, placed, take)
+        yield _Video(placed.take_file(take), parts, take.footage.sound, take.footage.draft)
 
 
 def _write_film(folder: Path, edit: Edit, music: Music | None, monitor: Monitor) -> None:
@@ -166,11 +167,10 @@ def _write_film(folder: Path, edit: Edit, music: Music | None, monitor: Monitor)
         sound = mixed(own_sound(edit), read_sound(folder / _MUSIC_FILE), edit.samples_in(edit.length))
     elif any(has_own_sound(placed) for placed in edit.shots):
         sound = own_sound(edit)
-    frames = _watched(film_frames(edit), lambda done: monitor.report("Writing the film", done, edit.length))
-    write_video(folder / FILM_FILE, frames, float(edit.rate), edit.draft, sound)
 
+    def parts() -> Iterator[Part]:
+        for position in range(len(edit.shots)):
+            monitor.report("Writing the film", position, len(edit.shots))
+            yield from film_parts(edit, position)
 
-def _watched(frames: Iterator[Picture], on_frame: Callable[[int], None]) -> Iterator[Picture]:
-    for index, frame in enumerate(frames):
-        on_frame(index)
-        yield frame
+    write_joined(folder / FILM_FILE, parts(), edit.size, float(edit.rate), edit.draft, sound, monitor.check_cancel)

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
+from pathlib import Path
 
 from ...errors import InputError
 from ...media.images import Size
+from ...media.joining import ClipPart
 from ...media.sound import Sound
 from ...media.store import Store
 from ...media.video import read_header
-from ...pipeline.joins.splice import Film, Segment, splice, spliced_length
+from ...pipeline.joins.splice import Film, Segment, splice, spliced_length, spliced_parts, write_spliced
 from ..board import Panel, Storyboard
 from ..filming import segments
 from ..script.shots import Entrance, SpokenLine
@@ -50,6 +52,14 @@ class Footage:
     def play(self) -> Film:
         """Returns its frames and its sound, from the start."""
         return splice(self.segments, continues=self.continues)
+
+    def parts(self) -> list[ClipPart]:
+        """Returns its frames as they are in its clips."""
+        return spliced_parts(self.segments, self.continues)
+
+    def write(self, path: Path) -> int:
+        """Writes it as one clip, and returns the number of frames."""
+        return write_spliced(path, self.segments, continues=self.continues)
 
     def sound(self) -> Sound | None:
         """Returns its sound from the start, or None if it was filmed without any."""

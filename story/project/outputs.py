@@ -7,8 +7,8 @@ from ...errors import InputError
 from ...media.files import atomic_write, copy_file
 from ...media.images import write_png
 from ...media.store import Store
-from ...media.video import write_video
-from ...pipeline.joins.splice import splice
+from ...media.video import read_header
+from ...pipeline.joins.splice import write_spliced
 from ...state.state import State
 from ..board import Storyboard
 from ..filming import segments
@@ -37,17 +37,16 @@ def write_film(board: Storyboard, state: State, folder: Path, cache: Store, moni
     store = Store(folder)
     store.take_from(cache, [*board.held_frames(), *state.held_frames()], board.clips())
     new_segments = list(segments(board, store))
-    film = splice(new_segments, monitor)
     path = folder / FILM_FILE
     with atomic_write(path) as scratch:
-        frame_count = write_video(scratch, *film)
+        frame_count = write_spliced(scratch, new_segments, monitor)
         if path.is_file() and _is_another_film(board, saved_film_board(folder)):
             copy_file(path, folder / _EARLIER_FILM_FILE)
         # Saved first, so that a run that is killed here never takes the new film for an earlier one.
         board.save(folder / FILMED_BOARD_FILE, cache)
     state.save(folder / STATE_FILE, cache)
     board.save(folder / BOARD_FILE, cache)
-    return frame_count, film.draft
+    return frame_count, read_header(path).draft
 
 
 def _is_another_film(board: Storyboard, earlier: Storyboard | None) -> bool:

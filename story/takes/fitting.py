@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ...media.files import digest
 from ...media.images import Size, cover
-from ...media.sound import SAMPLE_RATE, excerpt, sound_if_any
+from ...media.joining import ClipPart, can_copy
+from ...media.sound import excerpt, samples_in, sound_if_any
 from ...media.video import read_frames_at_rate, read_header
 from ...pipeline.cache import Cache
 
@@ -29,14 +30,16 @@ class FittedClips(NamedTuple):
 
 
 def conformed(cache: Cache, clip: str, film: FilmFormat, start: int = 0, stop: int | None = None) -> str:
-    """Returns the hash of a copy of a clip in the film's format, with its frames from `start` to before `stop`."""
+    """Returns the hash of a clip in the film's format, with its frames from `start` to before `stop`."""
 
     def conform() -> str:
         path = cache.get_clip(clip)
+        if start == 0 and stop is None and can_copy(ClipPart(path), film.size, film.fps):
+            return clip
         frames = islice(read_frames_at_rate(path, film.fps), start, stop)
         sound = sound_if_any(path)
         if sound is not None:
-            sound = excerpt(sound, skip=round(start * SAMPLE_RATE / film.fps))
+            sound = excerpt(sound, skip=samples_in(start, film.fps))
         fitted_frames = (cover(frame, film.size) for frame in frames)
         new_clip, _ = cache.put_clip(fitted_frames, film.fps, read_header(path).draft, sound)
         return new_clip

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from ...backends.protocols import Monitor
 from ...media.store import Store
 from ...media.video import read_header
+from ...pipeline.cache import Cache
 from ...pipeline.capabilities import capabilities_of
+from ...pipeline.joins.tails import with_ending_of
 from ...pipeline.loop import Backends
 from ...pipeline.record import Record, Take
 from ...pipeline.results import run_film_shot
@@ -87,8 +89,19 @@ def play_choice(
     anchor = _anchor_after(take, last_step, choice.last_frame)
     if anchor:
         cache.take_from(Store(folder), [anchor])
-    state = state.but(anchor=anchor)
+    state = state.but(anchor=anchor, tail=None)
+    if capabilities_of(take).can_measure:
+        state = _with_tail(state, last_step.take, fitted.clips[-1], cache, folder)
     return FilmedShot(filmed, state, capabilities_of(take).can_carry_on, tuple(notes))
+
+
+def _with_tail(state: State, as_filmed: Take, clip_in_film: str, cache: Cache, folder: Path) -> State:
+    """Returns the state with the take's own tail, or with the end of its clip if it was trimmed or is the user's."""
+    tail = as_filmed.tail
+    if tail is None or tail.ends_on != state.last_frame:
+        return with_ending_of(state, cache, cache.get_clip(clip_in_film))
+    cache.take_from(Store(folder), frames=(), clips=[tail.clip])
+    return state.but(tail=tail)
 
 
 def _anchor_after(take: ShotTake, last_step: Record, last_frame: str) -> str | None:

@@ -333,7 +333,7 @@ def test_a_list_of_files_cannot_lead_outside_its_folder(story, export, out):
 
 
 def test_no_input_is_replaced_and_a_cancelled_export_leaves_the_earlier_one(story, export, out, tmp_path):
-    story.add(RED, 0.5)
+    story.add(RED, 0.25).add(BLUE, 0.25)
     export("--music", write_tune(tmp_path / "a.wav", 1))
     before = contents(tmp_path)
     assert "story's own folder" in export(out=story.folder / "clips" / "..", status=2)["error"]
@@ -341,7 +341,7 @@ def test_no_input_is_replaced_and_a_cancelled_export_leaves_the_earlier_one(stor
     assert "replace this input" in export("--shots", out / "shots", status=2)["error"]
 
     def cancel_in_the_film(text, done, total):
-        if text == "Writing the film" and done == 3:
+        if text == "Writing the film" and done == 1:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

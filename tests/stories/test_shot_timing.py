@@ -37,5 +37,7 @@ def test_every_model_gives_a_shot_its_time_in_lengths_that_it_can_make(renderer,
     added = sum((length.kept or length.rendered) - 1 for length in lengths)
     assert (added + 1 if cut else added) == round(seconds * canvas.fps)
     for length in lengths:
-        assert length.kept < length.rendered == canvas.length_for(length.rendered)
-        assert length.rendered <= max(canvas.max_length, canvas.length)
+        assert length.kept <= length.rendered < max(canvas.max_length, canvas.length) + canvas.lead_in
+    for length in lengths[1:]:
+        with_lead_in = length.rendered + canvas.lead_in - 1
+        assert with_lead_in == canvas.length_for(with_lead_in)

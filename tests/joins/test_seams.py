@@ -8,14 +8,15 @@ from PIL import Image
 
 from support.pictures import RED, room, with_spot
 from worldstate.benchmarks.colour_drift import drifted, opening_frames, removed
+from worldstate.benchmarks.replay import Replay
 from worldstate.judge.cuts import CutFinder
 from worldstate.media.colour import apply_grade, mean_difference
 from worldstate.media.images import shrink
 from worldstate.media.sound import SAMPLE_RATE, read_sound, sound_from_samples
 from worldstate.media.video import read_frames, write_video
-from worldstate.pipeline.joins.seams import hold_colour
 from worldstate.pipeline.joins.splice import Segment, splice
-from worldstate.pipeline.record import Take
+from worldstate.pipeline.loop import Backends, run_record
+from worldstate.pipeline.record import Record, Settings
 from worldstate.state.corrections import correct
 from worldstate.state.state import State
 from worldstate.state.transition import Transition
@@ -32,11 +33,11 @@ def test_correction_removes_nine_tenths_of_the_drift_in_real_footage(cup, cache)
 
 
 def held(cache, first, last, action, **more):
-    clip, length = cache.put_clip([first, Image.blend(first, last, 0.5), last], 16)
     state = State(last_frame=cache.put(first))
     transition = Transition(before=state, after=state, action=action, edit_instruction="", video_prompt="").but(**more)
-    take = Take(clip=clip, last_frame=cache.put(last), seed=0, width=320, height=208, length=length, fps=16)
-    return cache.get(hold_colour(cache, take, transition).last_frame)
+    record = Record(transition=transition, settings=Settings(future_frame=False, hold_colour=True))
+    renderer = Replay([first, Image.blend(first, last, 0.5), last], 16)
+    return cache.get(run_record(record, Backends(cache, renderer=renderer)).take.last_frame)
 
 
 def test_a_change_that_is_asked_for_is_kept(cache):
