@@ -22,6 +22,9 @@ FOOTAGE = Path("/usr/share/doc/opencv-doc/opencv4/html")
 SLOW_FIXTURES = {"smolvlm", "smollm", "features", "comfyui", "browser", "cup"}
 """A test that uses one of these needs a model, a server or a system package, so `make test-quick` leaves it out."""
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+NO_TRAFFIC = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+NO_GPU = ("--disable-gpu", "--disable-software-rasterizer")
+"""Without these, Chromium emulates a GPU, which is slower than drawing without one."""
 
 
 def pytest_addoption(parser):
@@ -103,6 +106,5 @@ def browser():
     installed = [name for name in CHROMIUM_NAMES if shutil.which(name)]
     if not installed:
         pytest.skip("no Chromium was found on PATH")
-    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which(installed[0]), args=flags)
+        yield playwright.chromium.launch(executable_path=shutil.which(installed[0]), args=[*NO_TRAFFIC, *NO_GPU])

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from support.comfy import find_comfyui, serve
+from support.comfy import find_comfyui, lending, serve
 from support.editor import open_editor
 from support.tiny_vlms import save_qwen
 from worldstate.workflows.source.graph import Graph
@@ -24,8 +24,17 @@ def server(comfyui, tmp_path_factory):
     base = tmp_path_factory.mktemp("comfyui")
     save_qwen(base / "models" / "vlm" / "tiny", "qwen3.5")
     with serve(comfyui, base) as running:
-        running.run({"1": {"class_type": "TestServer", "inputs": {"action": "keep reasoners", "nonce": ""}}})
         yield running
+
+
+@pytest.fixture(autouse=True)
+def lent_reasoner(request):
+    """Gives the server the real reasoner, if the test asks for `smollm`. Any other test that needs it there fails."""
+    if "smollm" not in request.fixturenames:
+        yield
+        return
+    with lending(request.getfixturevalue("smollm"), request.getfixturevalue("server")):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -129,27 +129,26 @@ def test_ray_outlives_one_of_two_servers_and_a_lone_server_may_restart(bench, co
         stack.enter_context(chat_server(answer_by_colour, tmp_path / "profiles.toml"))
         doomed = stack.enter_context(serve(comfyui, tmp_path / "second"))
 
-        def kill_midway(victim, then=lambda: None):
+        def kill_midway(victim, end):
             def watch():
                 while not (victim.request("/history") and victim.request("/queue")["queue_running"]):
                     time.sleep(0.01)
-                victim.process.kill()
-                victim.process.wait()
-                then()
+                end()
 
             threading.Thread(target=watch, daemon=True).start()
 
         settings = ("--judge", "profile:mock", "--length", 17)
-        kill_midway(doomed)
+        kill_midway(doomed, doomed.kill)
         shared = bench(dataset, "harness", *settings, "--ray", "local", servers=(server, doomed), out="ray")
         assert doomed.process.poll() is not None and f"{doomed.address} was lost" in shared.stderr
         assert (shared.json["counts"]["cases"], shared.json["counts"]["no_clip"]) == (8, 0)
 
         assert "cannot be reached" in bench(dataset, "harness", *settings, servers=(doomed,)).json["error"]
-        again = stack.enter_context(serve(comfyui, doomed.base, doomed.port))
-        kill_midway(again, lambda: stack.enter_context(serve(comfyui, doomed.base, doomed.port)))
-        alone = bench(dataset, "harness", *settings, servers=(again,))
-        assert again.process.poll() is not None and alone.json["counts"] == shared.json["counts"]
+        doomed.start()
+        first_process = doomed.process
+        kill_midway(doomed, doomed.restart)
+        alone = bench(dataset, "harness", *settings, servers=(doomed,))
+        assert first_process.poll() is not None and alone.json["counts"] == shared.json["counts"]
 
 
 def test_a_story_is_generated_on_a_server_and_its_film_is_measured(bench, graph, tmp_path):

@@ -34,7 +34,7 @@ def test_a_draft_template_runs_to_its_end(page, name):
     expect(page.locator(".worldstate").first).to_be_attached()
 
 
-def test_a_state_a_transition_and_a_verdict_are_drawn_and_videos_carry_the_workflow(page, server):
+def test_a_state_a_transition_and_a_verdict_are_drawn_and_videos_carry_the_workflow(page, server, smollm):
     load(page, "stateagent_draft", length=9, folder="stamped", filename_prefix="stamped")
     queue(page)
     ball = page.locator(".worldstate > .graph .edge .card.hidden").first

@@ -68,7 +68,7 @@ def test_only_the_model_files_keep_a_workflow_from_running(server, path):
 
 
 @pytest.mark.parametrize("name", ["stateagent_draft", "stateagent_stages_draft"])
-def test_a_draft_workflow_makes_a_video_and_queuing_again_reruns_nothing(server, name):
+def test_a_draft_workflow_makes_a_video_and_queuing_again_reruns_nothing(server, smollm, name):
     prompt = api_form(name)
     run = server.run(prompt)
     frames = list(read_frames(server.saved(run, node_of(prompt, "SaveVideo"))))

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 import urllib.error
 import urllib.request
@@ -12,11 +13,17 @@ import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from xmlrpc.server import SimpleXMLRPCServer
 
 from websockets.sync.client import connect
 
+from worldstate.backends.prompts import Prompt
+from worldstate.backends.protocols import SILENT
+
 PACK = Path(__file__).parents[2]
 TEST_PACK = Path(__file__).with_name("comfy_pack")
+HOOKS = Path(__file__).with_name("comfy_hooks.py")
+START_SECONDS = 400
 
 
 def find_comfyui():
@@ -42,7 +49,7 @@ def node_of(prompt, kind):
 
 
 def with_scripted_reasoner(prompt):
-    """Wires the test pack's reasoner to a prompt's Story node, which would otherwise load the real one."""
+    """Wires the test pack's reasoner to a prompt's Story node, which would otherwise need the real one."""
     prompt["reasoner"] = {"class_type": "TestOpener", "inputs": {}}
     prompt[node_of(prompt, "WorldStateStory")]["inputs"]["reasoner"] = ["reasoner", 0]
     return prompt
@@ -70,9 +77,44 @@ class Run:
 
 
 class Server:
-    def __init__(self, port, base):
-        self.address, self.base = f"127.0.0.1:{port}", base
+    """A ComfyUI process that keeps its files in `base`."""
+
+    def __init__(self, comfyui, base):
+        self.comfyui, self.base, self.port = comfyui, base, free_port()
+        self.address = f"127.0.0.1:{self.port}"
         self.input, self.output = base / "input", base / "output"
+        self.process = None
+
+    def start(self):
+        """Starts the process, and returns once it answers."""
+        command = [python_of(self.comfyui), "main.py", "--cpu", "--disable-api-nodes"]
+        command += ["--listen", "127.0.0.1", "--port", str(self.port), "--base-directory", str(self.base)]
+        command += ["--database-url", f"sqlite:///{self.base / 'user' / 'test.db'}"]
+        environment = {**os.environ, "WORLDSTATE_PROFILES": str(self.base / "profiles.toml")}
+        log = self.base / "server.log"
+        with log.open("a") as output:
+            self.process = subprocess.Popen(command, cwd=self.comfyui, env=environment, stdout=output, stderr=output)
+        deadline = time.monotonic() + START_SECONDS
+        while not self._answers():
+            assert self.process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+
+    def kill(self):
+        """Ends the process at once, as a crash would."""
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        """Kills the process and starts another on the same port and folder. An open editor has to be reloaded."""
+        self.kill()
+        self.start()
+
+    def _answers(self):
+        try:
+            self.request("/system_stats")
+        except OSError:
+            return False
+        return True
 
     def request(self, path, body=None):
         data = None if body is None else json.dumps(body).encode()
@@ -117,33 +159,42 @@ def free_port():
 
 
 @contextmanager
-def serve(comfyui, base, port=None):
+def serve(comfyui, base):
+    """Runs a ComfyUI that has this pack and the tests' own nodes."""
     for folder in ("custom_nodes", "input", "output", "models", "user"):
         (base / folder).mkdir(parents=True, exist_ok=True)
-    for name, pack in (("ComfyUI-WorldState", PACK), ("worldstate_tests", TEST_PACK)):
+    for name, pack in (("ComfyUI-WorldState", PACK), ("worldstate_tests", TEST_PACK), (HOOKS.name, HOOKS)):
         if not (base / "custom_nodes" / name).exists():
-            (base / "custom_nodes" / name).symlink_to(pack, target_is_directory=True)
-    port = port or free_port()
-    command = [python_of(comfyui), "main.py", "--cpu", "--disable-api-nodes", "--listen", "127.0.0.1", "--port", port]
-    command += ["--base-directory", base, "--database-url", f"sqlite:///{base / 'user' / 'test.db'}"]
-    environment = {**os.environ, "WORLDSTATE_PROFILES": str(base / "profiles.toml")}
-    log = base / "server.log"
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            list(map(str, command)), cwd=comfyui, env=environment, stdout=output, stderr=subprocess.STDOUT
-        )
-    server = Server(port, base)
-    server.port, server.process = port, process
+            (base / "custom_nodes" / name).symlink_to(pack, target_is_directory=pack.is_dir())
+    server = Server(comfyui, base)
     try:
-        deadline = time.monotonic() + 240
-        while True:
-            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
-            try:
-                server.request("/system_stats")
-                break
-            except OSError:
-                time.sleep(0.5)
+        server.start()
         yield server
     finally:
-        process.kill()
-        process.wait()
+        server.kill()
+
+
+@contextmanager
+def lending(reasoner, server):
+    """Makes a reasoner of this process the server's default one. The other end is in `comfy_hooks.py`."""
+
+    def prompt_of(instructions, examples):
+        return Prompt(instructions, tuple(map(tuple, examples)))
+
+    def write(instructions, examples, question, form, attempt):
+        return reasoner.write(prompt_of(instructions, examples), question, form, SILENT, attempt)
+
+    def choose(instructions, examples, question, options):
+        return reasoner.choose(prompt_of(instructions, examples), question, options, SILENT)
+
+    address_file = server.base / "reasoner.url"
+    with SimpleXMLRPCServer(("127.0.0.1", 0), logRequests=False) as lender:
+        lender.register_function(write)
+        lender.register_function(choose)
+        threading.Thread(target=lender.serve_forever, daemon=True).start()
+        address_file.write_text(f"http://127.0.0.1:{lender.server_address[1]}")
+        try:
+            yield
+        finally:
+            address_file.unlink()
+            lender.shutdown()

@@ -1,19 +1,34 @@
 """Drives ComfyUI's editor in Chromium."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
 from support.comfy import PACK
 
+PATIENCE_MS = 120_000
+"""Long enough for a machine whose cores are all busy."""
+
 # The editor mounts a node's elements when it next draws, so a test waits for them with `expect`.
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=PATIENCE_MS)
 
 NO_POPUPS = {"Comfy.TutorialCompleted": True, "Comfy.Workflow.ShowMissingModelsWarning": False}
+NO_MINIMAP = {"Comfy.Minimap.Visible": False}
+# The editor asks for a frame sixty times a second, even when nothing has changed.
+FEWER_FRAMES = """
+window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 100);
+window.cancelAnimationFrame = (timer) => clearTimeout(timer);
+"""
 SET_WIDGETS = """(values) => {
   for (const widget of app.graph.nodes.flatMap((node) => node.widgets ?? []))
     if (widget.name in values) widget.value = values[widget.name];
 }"""
+# The editor opens a workflow of its own last of all, which would replace one that a test had loaded before then.
+IS_READY = """() => window.app?.graph
+  && LiteGraph.registered_node_types.WorldStateStory
+  && app.extensionManager?.workflow.activeWorkflow
+  && app.api.socket?.readyState === WebSocket.OPEN && app.api.clientId"""
 WIRE_SCRIPTED_REASONER = """() => {
   const reasoner = LiteGraph.createNode("TestOpener");
   app.graph.add(reasoner);
@@ -29,8 +44,10 @@ RUN = """() => new Promise((resolve) => {
 
 def open_editor(server, browser):
     """Returns a page that can reach only the test server. Errors in this pack's scripts go into its `errors`."""
-    server.request("/settings", NO_POPUPS)
-    page = browser.new_page(viewport={"width": 1900, "height": 1150})
+    server.request("/settings", NO_POPUPS | NO_MINIMAP)
+    page = browser.new_page(viewport={"width": 1900, "height": 1150}, reduced_motion="reduce")
+    page.set_default_timeout(PATIENCE_MS)
+    page.add_init_script(FEWER_FRAMES)
     page.errors = []
 
     def note_error(error):
@@ -38,12 +55,23 @@ def open_editor(server, browser):
             page.errors.append(error.stack)
 
     page.on("pageerror", note_error)
-    page.route(lambda url: server.address not in url, lambda route: route.abort())
+    # With a function in place of the pattern, every request would wait until the test next calls Playwright.
+    elsewhere = re.compile(f"^(?!.*{re.escape(server.address)})")
+    page.route(elsewhere, lambda route: route.abort())
     page.goto(f"http://{server.address}")
-    page.wait_for_function("!!window.app?.graph && !!LiteGraph.registered_node_types.WorldStateStory", timeout=180_000)
-    page.wait_for_function("document.querySelector('link[href*=\"views.css\"]')")
-    page.evaluate("app.canvas.maximumFps = 2")
+    _wait_until_ready(page)
     return page
+
+
+def reload_editor(page):
+    """Loads the editor again, as a user does after the server has restarted."""
+    page.reload()
+    _wait_until_ready(page)
+
+
+def _wait_until_ready(page):
+    page.wait_for_function(IS_READY, polling=100)
+    page.evaluate("app.canvas.maximumFps = 2")
 
 
 def load(page, workflow, **widgets):

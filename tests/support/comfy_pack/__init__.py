@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from pathlib import Path
 
 import comfy.model_management as memory
@@ -193,10 +192,6 @@ def TestServer(action, nonce):
     """Performs an action inside the server, and reports what ComfyUI knows of the loaded VLMs."""
     if action == "weights":
         write_weights(Path(folder_paths.models_dir))
-    if action == "keep reasoners":
-        # The pack lets go of one that no workflow holds, and it would read its examples again for each test.
-        (models,) = (module for name, module in list(sys.modules.items()) if name.endswith(".nodes.models"))
-        models._reasoners = {}
     patchers = [entry.model for entry in memory.current_loaded_models if entry.model]
     vlms = [patcher for patcher in patchers if type(patcher.model).__name__ == "WorldStateVLM"]
     if action == "squeeze":
