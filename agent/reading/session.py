@@ -140,6 +140,20 @@ class ReadingSession:
             return dict.fromkeys(endings, 0.0)
         return dict(zip(endings, probabilities, strict=True))
 
+    def choose_person(self, prompt_name: str, people: Sequence[Entity], question: str, lead: str) -> Entity | None:
+        """Returns the person whose name best ends the sentence that `lead` begins. The first few are offered.
+
+        One person alone is chosen unasked. It returns None if there is nobody, or if the answer is unreadable.
+        """
+        if len(people) <= 1:
+            return people[0] if people else None
+        labels = self.labels
+        by_name = {labels.phrase(person): person for person in people[:MAX_ASKED]}
+        probabilities = self.weigh(prompt_name, f"People: {', '.join(by_name)}\n{question}", lead, list(by_name))
+        if not any(probabilities.values()):
+            return None
+        return by_name[likeliest(probabilities, by_name)]
+
     def _ids_named_in(self, text: str) -> list[str]:
         return [entity.id for entity in self.state.entities if has_all_words(text, entity.name)]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...state.changes import Move
 from ...state.state import Entity, Placement, State, existing_entities
 from ..reading.phrases import owner_of
-from ..reading.session import MAX_ASKED, Probabilities, ReadingSession, likeliest
+from ..reading.session import MAX_ASKED, Probabilities, ReadingSession
 
 MIN_WORN = 0.7
 """The least probability that a thing is worn. A small model half thinks that a handbag is."""
@@ -51,16 +51,9 @@ def _weigh_kind(session: ReadingSession, thing: Entity) -> Probabilities:
 def _give_to_owner(
     session: ReadingSession, thing: Entity, relation: Placement, shot: str, people_ids: Sequence[str]
 ) -> None:
-    labels = session.labels
     people = [session.state.entity(person_id) for person_id in people_ids[:MAX_ASKED]]
     named_owners = [person for person in people if person.name == owner_of(thing.name)]
-    candidates = named_owners or people
-    owner = candidates[0]
-    if len(candidates) > 1:
-        by_name = {labels.phrase(person): person for person in candidates}
-        question = f"People: {', '.join(by_name)}\nShot: {shot}\nWhose is {labels.phrase(thing)}?"
-        probabilities = session.weigh("scenes/owner", question, "It belongs to", list(by_name))
-        if not any(probabilities.values()):
-            return  # The answer was unreadable, and a note says so.
-        owner = by_name[likeliest(probabilities, by_name)]
-    session.apply(Move(entity=thing.id, relation=relation, host=owner.id, visible=thing.visible))
+    question = f"Shot: {shot}\nWhose is {session.labels.phrase(thing)}?"
+    owner = session.choose_person("scenes/owner", named_owners or people, question, "It belongs to")
+    if owner:
+        session.apply(Move(entity=thing.id, relation=relation, host=owner.id, visible=thing.visible))

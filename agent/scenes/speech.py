@@ -3,7 +3,7 @@
 from ...state.state import Entity
 from ..reading.phrases import is_mentioned
 from ..reading.queries import people_in_view
-from ..reading.session import MAX_ASKED, ReadingSession, likeliest
+from ..reading.session import ReadingSession
 
 MIN_WRITTEN = 0.8
 """The least probability that a quotation is writing. One that is taken for writing is painted."""
@@ -20,12 +20,5 @@ def find_speaker(session: ReadingSession, shot: str, remainder: str) -> Entity |
     `shot` has the quotation in it, and `remainder` is the rest of its sentence.
     """
     people = people_in_view(session.state)
-    if len(people) <= 1:
-        return people[0] if people else None
     people.sort(key=lambda person: not is_mentioned(person, remainder))
-    by_name = {session.labels.phrase(person): person for person in people[:MAX_ASKED]}
-    question = f"People: {', '.join(by_name)}\nShot: {shot}"
-    probabilities = session.weigh("scenes/speaker", question, "The speaker is", list(by_name))
-    if not any(probabilities.values()):
-        return None  # The answer was unreadable, and a note says so.
-    return by_name[likeliest(probabilities, by_name)]
+    return session.choose_person("scenes/speaker", people, f"Shot: {shot}", "The speaker is")
