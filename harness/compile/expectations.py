@@ -6,9 +6,10 @@ The checks come from comparing the turn with its alternatives: the outcomes and 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...state.checklist import WHICH_IS_TRUE
+from ...state.checklist import WHICH_IS_TRUE, FrameCheck
+from ...state.inflection import is_plural, plural_name, singular_name
 from ...state.transition import MAX_EXPECTATIONS, Expectation, Watch
-from ...state.words import as_sentence
+from ...state.words import as_sentence, singular_words
 from ..rules.evaluation import Effect, RuleError
 from ..schema.variables import Ledger, Variable, negate
 from ..schema.world import World
@@ -100,11 +101,58 @@ def _entrances_and_exits(world: World, start: Ledger, end: Ledger) -> Iterator[E
             yield _at_end(is_absent, rivals=[is_present])
 
 
+def expected_finds(world: World, turn_result: TurnResult) -> list[Expectation]:
+    """Returns an expectation that the last frame shows each thing that the turn finds.
+
+    That is an item which a set gains and which has no look of its own. The narration must name it. An item that it
+    does not name may be a secret, or nothing that can be seen.
+    """
+    told_words = set(singular_words(turn_result.story))
+    names = []
+    for path, variable in world.variables_in_view(turn_result.after).items():
+        if variable.type != "set" or variable.hidden:
+            continue
+        for item in _gained_items(turn_result, path):
+            name = item.replace("_", " ")
+            if not variable.phrases([item]) and told_words.issuperset(singular_words(name)):
+                names.append(name)
+    return [_found_thing(name) for name in dict.fromkeys(names)]
+
+
+def _gained_items(turn_result: TurnResult, path: str) -> list[str]:
+    before = turn_result.before[path]
+    after = turn_result.after[path]
+    assert isinstance(before, tuple) and isinstance(after, tuple)  # The variable is a set.
+    return [item for item in after if item not in before]
+
+
+def _found_thing(name: str) -> Expectation:
+    verb = "are" if is_plural(name) else "is"
+    phrase = f"the {name} {verb} in plain view"
+    singular = singular_name(name)
+    return Expectation(
+        phrase=phrase,
+        question=f"Can you see the {name}?",
+        remedy=_remedy_at_end(phrase),
+        narration=True,
+        glances=(FrameCheck(ask="seen", one=singular, many=plural_name(singular)),),
+    )
+
+
+def looks_like_an_alternative(world: World, turn_result: TurnResult, alternatives: list[Alternative]) -> bool:
+    """Returns whether another outcome would have left the same looks, so that only narration tells the two apart."""
+    end_phrases = world.phrases(turn_result.after)
+    other_outcomes = [alternative for alternative in alternatives if alternative.narration]
+    return any(world.phrases(outcome.ledger) == end_phrases for outcome in other_outcomes)
+
+
 def expected_narration(turn_result: TurnResult) -> list[Expectation]:
     """Returns an expectation that each of the turn's `shows` texts is true at some moment of the clip."""
-    expectations: list[Expectation] = []
+    expectations = []
     for fired in turn_result.fired_rules:
-        expectations.extend(_at_any_moment(text, is_narration=True) for text in fired.narration)
+        for text in fired.narration:
+            remedy = as_sentence(f"above all, show this: {text}")
+            expectations.append(_at_any_moment(text, is_narration=True).but(remedy=remedy))
     return expectations
 
 
@@ -160,8 +208,12 @@ def _watch_for(path: str, variable: Variable) -> Watch | None:
 def _at_end(phrase: str, rivals: list[str]) -> Expectation:
     """Returns an expectation that the judge checks by choosing between the phrase and its rivals."""
     distinct_rivals = tuple(dict.fromkeys(rivals))
-    remedy = as_sentence(f"above all, at the end, {phrase}")
+    remedy = _remedy_at_end(phrase)
     return Expectation(phrase=phrase, question=WHICH_IS_TRUE, remedy=remedy, rivals=distinct_rivals[:MAX_RIVALS])
+
+
+def _remedy_at_end(phrase: str) -> str:
+    return as_sentence(f"above all, at the end, {phrase}")
 
 
 def _at_any_moment(phrase: str, is_narration: bool) -> Expectation:

@@ -10,7 +10,15 @@ from ..schema.variables import Ledger
 from ..schema.world import World
 from ..turns import TurnResult
 from .cast import cast_references
-from .expectations import expected_at_end, expected_narration, find_alternatives, forbidden_in_clip, watched_variables
+from .expectations import (
+    expected_at_end,
+    expected_finds,
+    expected_narration,
+    find_alternatives,
+    forbidden_in_clip,
+    looks_like_an_alternative,
+    watched_variables,
+)
 from .prompt_text import describe_setting, join_sentences, labelled_list
 from .scene_keyframes import compile_staging, in_filmed_place
 
@@ -22,11 +30,13 @@ def compile_turn(
     start = in_filmed_place(turn_result, turn_result.before)
     alternatives = find_alternatives(world, turn_result)
 
-    must_see = expected_at_end(world, start, turn_result.after, alternatives)
+    finds = expected_finds(world, turn_result)
+    must_see = [*finds, *expected_at_end(world, start, turn_result.after, alternatives)]
     end_phrases = [expectation.phrase for expectation in must_see]
-    # Narration is checked only where no variable tells the outcomes apart.
-    if alternatives and not must_see:
-        must_see = expected_narration(turn_result)
+    # Narration is checked only where nothing else tells the outcomes apart.
+    is_ambiguous = not must_see or looks_like_an_alternative(world, turn_result, alternatives)
+    if alternatives and is_ambiguous and not finds:
+        must_see += expected_narration(turn_result)
 
     video_prompt = _video_prompt(world, start, turn_result.story, end_phrases)
     never_see = forbidden_in_clip(world, turn_result, alternatives, video_prompt)
