@@ -4,6 +4,7 @@ from PIL import Image
 
 from ..media.images import Picture, cover, stretch
 from ..scene.motion import depth_picture, render_staging
+from ..state.scene import Staging
 from .catalogue import Canvas
 from .protocols import EditRequest, RenderRequest
 
@@ -26,19 +27,34 @@ def edit_pictures(request: EditRequest, canvas: Canvas) -> list[Picture]:
 def vace_controls(request: RenderRequest) -> tuple[list[Picture], list[bool]]:
     """Returns VACE's control video, and for each of its frames whether the model is to generate it.
 
-    The keyframes are kept as they are. Between them the video is the scene's depth, or grey if there is no scene.
+    The opening frames and the last are kept as they are. Between them the video is the scene's depth, or else grey.
     """
     size = request.first.size
-    staging = request.staging
+    opening = request.opening_frames
+    new_count = request.length - len(opening)
+    staging = _followed_staging(request)
     if staging:
-        frames = [depth_picture(frame, staging) for frame in render_staging(staging, size, request.length)]
+        # The scene begins on the last of the opening frames, since those before it are dropped again.
+        _, *scene_frames = (depth_picture(frame, staging) for frame in render_staging(staging, size, new_count + 1))
+        frames = [*opening, *scene_frames]
     else:
-        frames = [Image.new("RGB", size, _NEUTRAL_GREY)] * request.length
-    generate = [True] * request.length
+        frames = [*opening, *[Image.new("RGB", size, _NEUTRAL_GREY)] * new_count]
+    generate = [False] * len(opening) + [True] * new_count
 
-    frames[0] = request.first
-    generate[0] = False
     if request.last is not None:
         frames[-1] = request.last
         generate[-1] = False
     return frames, generate
+
+
+def vace_strength(request: RenderRequest) -> float:
+    """Returns the weight of VACE's control video. It weighs the keyframes too, so without depth it is always 1."""
+    if _followed_staging(request):
+        return request.control_strength
+    return 1.0
+
+
+def _followed_staging(request: RenderRequest) -> Staging | None:
+    if request.control_strength == 0:
+        return None
+    return request.staging

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from ..media.images import Picture
 from ..media.sound import Sound
+from ..state.prompt_parts import PromptParts
 from ..state.scene import Staging
 from .catalogue import Canvas
 from .prompts import Prompt
@@ -186,6 +187,7 @@ class RenderRequest:
     last: Picture | None
     """The frame to end on, if there is one."""
     prompt: str
+    """The text to send to the model, as it is."""
     length: int
     """In frames, counting those of the lead-in."""
     seed: int
@@ -198,6 +200,14 @@ class RenderRequest:
     """
     lead_in_sound: np.ndarray | None = None
     """The sound that goes with the lead-in, if there is any: two rows of samples at 48 kHz."""
+    control_strength: float = 1.0
+    """How closely to follow `staging`."""
+    parts: PromptParts | None = None
+    """What the prompt is worded from."""
+    references: tuple[Picture, ...] = ()
+    """The pictures that `parts.pictures` lists, for a renderer that has `max_references`."""
+    voices: tuple[np.ndarray, ...] = ()
+    """The samples that `parts.voices` lists, for a renderer that has `max_voices`."""
 
     @property
     def opening_frames(self) -> tuple[Picture, ...]:
@@ -216,7 +226,11 @@ class Rendering:
 
 
 class Renderer(Protocol):
-    """A video model. It renders a clip from a first frame and, optionally, towards a last one."""
+    """A video model. It renders a clip from a first frame and, optionally, towards a last one.
+
+    It may also have `max_references` and `max_voices`, if it takes pictures and voices of the clip's subjects, and a
+    method `word_prompt(request)`, which returns the prompt in the model's own format.
+    """
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from .checklist import YES_NO, Checklist, FrameCheck, Group, Question, Scope
+from .prompt_parts import PromptParts, Subject
 from .scene import Scene, Staging
 from .state import LedgerValue, Observation, State
 from .values import Document, FrameHash, FrozenMap, Value
@@ -165,6 +166,8 @@ class Transition(Document):
     """The end picture in words. It names only what is visible, with what was hidden or changed first."""
     edit_instruction: str
     video_prompt: str
+    prompt_parts: PromptParts | None = None
+    """In a story, the parts that `video_prompt` is the plain wording of."""
     camera_moves: bool = False
     relights: bool = False
     """Whether the light, or the colour of the whole picture, is meant to change."""
@@ -207,6 +210,14 @@ class Transition(Document):
         if layout:
             references.insert(0, ReferenceImage(entity=LAYOUT, label="", frame=layout))
         return build_edit_prompt(self.edit_instruction, references, max_references, edited=self.before.last_frame)
+
+    def video_brief(self) -> PromptParts:
+        """Returns what the renderer is to be told. Outside a story, its subjects are those of the reference images."""
+        if self.prompt_parts is not None:
+            return self.prompt_parts
+        pictured = [reference for reference in self.references if self.after.get(reference.entity)]
+        subjects = tuple(Subject(name=reference.label, picture=reference.frame) for reference in pictured)
+        return PromptParts(action=self.video_prompt, subjects=subjects)
 
     def describe(self) -> str:
         """Returns the action, what must and must not be seen, and any new notes, as text."""

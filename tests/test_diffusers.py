@@ -14,7 +14,7 @@ from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
 from support.tiny_diffusers import BUILDERS, save_lora, save_pipeline
 from worldstate.backends.catalogue import catalogue
 from worldstate.backends.diffusers.registry import EDITORS, RENDERERS
-from worldstate.backends.keyframes import edit_pictures
+from worldstate.backends.keyframes import edit_pictures, vace_controls
 from worldstate.backends.local import LocalModels
 from worldstate.backends.protocols import SILENT, EditRequest, Monitor, RenderRequest
 from worldstate.errors import InputError, ModelError
@@ -101,7 +101,23 @@ def test_vace_gets_both_keyframes_masked_and_the_templates_steps(recipe):
     assert [time for _, time in seen.steps[::2]] == pytest.approx(UNI_PC_TIMESTEPS, abs=1.01)
 
 
-def test_vace_paints_over_the_scenes_depth(recipe):
+def test_vace_keeps_its_lead_in_in_order_together_with_the_end_frame(recipe):
+    vace = recipe(VACE)
+    seen = watch(vace)
+    lead_in = tuple(map(flat, (GREEN, YELLOW, BLUE, GREEN, RED)))
+    assert len(list(vace.render(replace(CLIP, lead_in=lead_in), SILENT).frames)) == 9
+    kept, painted = seen.encoded
+    assert kept == ["green", "yellow", "blue", "green", "red", "grey", "grey", "grey", "blue"]
+    assert painted == ["grey"] * 9
+
+
+SLIDING_BOX = Staging(
+    keys=(Scene(props=(Prop(name="box", at=(-2, 0, 2)),)), Scene(props=(Prop(name="box", at=(2, 0, 2)),)))
+)
+
+
+@pytest.mark.parametrize("lead_in", [(), (CLIP.first,) * 5], ids=["first frame", "lead-in"])
+def test_vace_paints_over_the_scenes_depth_from_the_last_opening_frame_on(recipe, lead_in):
     vace = recipe(VACE)
     vae = vace.pipeline().vae
     controls = []
@@ -111,13 +127,25 @@ def test_vace_paints_over_the_scenes_depth(recipe):
         return real(pixels)
 
     vae.encode = encode
-    staging = Staging(
-        keys=(Scene(props=(Prop(name="box", at=(-2, 0, 2)),)), Scene(props=(Prop(name="box", at=(2, 0, 2)),)))
-    )
-    vace.render(replace(CLIP, last=None, staging=staging), SILENT)
-    depth = [np.asarray(depth_picture(frame, staging))[..., 0] for frame in render_staging(staging, (96, 64), 9)]
-    assert np.abs((controls[1][1:].numpy() + 1) * 127.5 - depth[1:]).max() < 0.01
+    request = replace(CLIP, last=None, staging=SLIDING_BOX, lead_in=lead_in)
+    vace.render(request, SILENT)
+    opening_count = len(request.opening_frames)
+    scene_frames = render_staging(SLIDING_BOX, (96, 64), 10 - opening_count)
+    depth = [np.asarray(depth_picture(frame, SLIDING_BOX))[..., 0] for frame in scene_frames]
+    assert np.abs((controls[1][opening_count:].numpy() + 1) * 127.5 - depth[1:]).max() < 0.01
     assert not np.array_equal(depth[1], depth[-1])
+
+
+@pytest.mark.parametrize(("staging", "asked", "given"), [(SLIDING_BOX, 0.5, 0.5), (SLIDING_BOX, 0, 1), (None, 0.5, 1)])
+def test_the_controls_strength_never_weakens_keyframes_that_have_no_depth_between_them(recipe, staging, asked, given):
+    vace = recipe(VACE)
+    vace.sampling = vace.sampling.overridden(steps=1)
+    seen = watch(vace)
+    vace.render(replace(CLIP, staging=staging, control_strength=asked), SILENT)
+    assert set(seen.inputs[0]["control_hidden_states_scale"].tolist()) == {given}
+    assert (vace_controls(replace(CLIP, staging=staging, control_strength=asked)) == vace_controls(CLIP)) == (
+        given == 1
+    )
 
 
 @pytest.mark.parametrize("name", [WAN, VACE])

@@ -4,7 +4,7 @@ from typing import Any
 
 from PIL import Image
 
-from ..keyframes import vace_controls
+from ..keyframes import vace_controls, vace_strength
 from ..protocols import RenderRequest
 from .base import DiffusersRenderer
 
@@ -21,4 +21,4 @@ class VaceRenderer(DiffusersRenderer):
         white = Image.new("L", request.first.size, "white")
         black = Image.new("L", request.first.size, "black")
         masks = [white if is_generated else black for is_generated in generate]
-        return {"video": frames, "mask": masks}
+        return {"video": frames, "mask": masks, "conditioning_scale": vace_strength(request)}

@@ -4,9 +4,10 @@ A recipe has two steps. `encode` turns a request's prompt and pictures into the 
 those and a seed into a latent. The base classes decode the latent.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+import numpy as np
 import torch
 
 from ...backends.catalogue import Canvas, Model, Sampling, catalogue
@@ -46,6 +47,11 @@ class Recipe:
         """The recipe's part of a cache key. It changes whenever the output might."""
         return digest(self.name, self.inputs_identity, self.sampling.model_dump(), self.entry.canvas.model_dump())
 
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what the recipe cannot do in this ComfyUI. Its node shows them."""
+        return []
+
     def encode(self, request: Any) -> Any:
         """Returns whatever `sample` needs of the request. It must not depend on the seed."""
         raise NotImplementedError
@@ -60,7 +66,7 @@ class Recipe:
         ComfyUI does not cache the nodes that a recipe calls. So the last encoding is kept here, for a retry that
         differs only in its seed.
         """
-        unseeded = replace(request, seed=0)
+        unseeded = _comparable(replace(request, seed=0))
         if unseeded != self._last_request:
             self._last_encoding = self.encode(request)
             self._last_request = unseeded
@@ -107,6 +113,19 @@ class Recipe:
         """Returns the latent's pictures, as ComfyUI's batch of images."""
         (images,) = run_core_node("VAEDecode", vae=self.vae, samples=latent)
         return images
+
+
+def _comparable(request: EditRequest | RenderRequest) -> list[Any]:
+    """Returns a request's values with its sound as bytes, since `==` on arrays gives no single answer."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return [plain(item) for item in value]
+        if isinstance(value, np.ndarray):
+            return value.tobytes()
+        return value
+
+    return [plain(getattr(request, request_field.name)) for request_field in fields(request)]
 
 
 @dataclass
@@ -163,6 +182,11 @@ class RendererRecipe(Recipe):
     def takes_control(self) -> bool:
         """Whether the model can follow a 3D staging."""
         return self.entry.takes_control
+
+    @property
+    def identity(self) -> str:
+        """The recipe's part of a cache key. Its own canvas may differ from the catalogue's."""
+        return digest(super().identity, self.canvas.model_dump())
 
     def render(self, request: RenderRequest, monitor: Monitor) -> Rendering:
         """Returns the clip that the model generates for this request."""

@@ -1,8 +1,9 @@
 """The base class of a recipe's node, whose id, inputs and tooltips all come from the model's catalogue entry."""
 
+import logging
 from typing import Any, ClassVar
 
-from comfy_api.latest import io
+from comfy_api.latest import io, ui
 
 from ...backends.catalogue import Model, catalogue
 from ..shared import host, sockets
@@ -22,6 +23,11 @@ class RecipeNode(io.ComfyNode):
     """Whether the model uses guidance. Without it, the node has no widgets after `steps`."""
 
     @classmethod
+    def own_inputs(cls) -> list[io.Input]:
+        """Returns the inputs that only this model's node has. They come last."""
+        return []
+
+    @classmethod
     def define_schema(cls) -> io.Schema:
         """Describes the node to ComfyUI."""
         model = catalogue().model(cls.model_name)
@@ -32,6 +38,7 @@ class RecipeNode(io.ComfyNode):
         if cls.has_cfg:
             inputs.append(io.Float.Input("cfg", default=0.0, min=0.0, max=30.0, step=0.1, tooltip=_ZERO_TOOLTIP))
             inputs.append(_last_input(model))
+        inputs += cls.own_inputs()
         output_type = sockets.Editor if model.kind == "editor" else sockets.Renderer
         return io.Schema(
             model.node,
@@ -60,7 +67,11 @@ class RecipeNode(io.ComfyNode):
             vae=vae,
             **inputs,
         )
-        return io.NodeOutput(recipe)
+        if not recipe.notes:
+            return io.NodeOutput(recipe)
+        text = " ".join(recipe.notes)
+        logging.warning("WorldState: %s", text)
+        return io.NodeOutput(recipe, ui=ui.PreviewText(text))
 
 
 def _weight_inputs(model: Model) -> list[io.Input]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from ...backends.keyframes import vace_controls
+from ...backends.keyframes import vace_controls, vace_strength
 from ...backends.protocols import RenderRequest
 from ..shared.host import run_core_node
 from ..shared.pictures import to_images
@@ -25,7 +25,7 @@ class VaceRenderer(RendererRecipe):
             "WanVaceToVideo",
             control_video=to_images(frames),
             control_masks=masks,
-            strength=1.0,
+            strength=vace_strength(request),
             **self.video_inputs(request),
         )
         return outputs[:3]
