@@ -40,7 +40,7 @@ _LINE = re.compile(
     re.IGNORECASE,
 )
 _SETTING = re.compile(
-    r"(?P<name>seed|prompt|first|end|length|takes|take|clip|renderer) ?= ?(?P<value>.*)", re.IGNORECASE
+    r"(?P<name>seed|prompt|first|end|length|takes|take|clip|renderer|was) ?= ?(?P<value>.*)", re.IGNORECASE
 )
 _SETTING_WITHOUT_EQUALS = re.compile(r"(?P<name>seed|takes|take) (?P<value>\d+)", re.IGNORECASE)
 _SECONDS = re.compile(r"(?P<number>[0-9]{1,9}(?:\.[0-9]{1,9})?) ?(?:s|secs?|seconds?)", re.IGNORECASE)
@@ -80,6 +80,8 @@ class Direction:
     """Whether to keep its take, and read the state after it from what was filmed."""
     renderer: str = ""
     """The name of the renderer that films it, in place of the story's own."""
+    was: str = ""
+    """The code of the saved shot that this one is, where an edit has changed it past recognising."""
 
     @property
     def keeps_a_take(self) -> bool:
@@ -91,8 +93,8 @@ class Direction:
         return default if self.seed is None else self.seed
 
     def release(self) -> None:
-        """Drops everything but the seed."""
-        released = Direction(seed=self.seed)
+        """Drops everything but the seed, and which saved shot it is."""
+        released = Direction(seed=self.seed, was=self.was)
         for setting in fields(self):
             setattr(self, setting.name, getattr(released, setting.name))
 
@@ -162,21 +164,33 @@ def _with_file_as_typed(instruction: str, line: TypedLine) -> str:
     return f"{setting['name']} = {typed_name.strip(_AROUND_A_FILE_NAME)}"
 
 
-def _apply(direction: Direction, instruction: str) -> None:
+def instruction_kind(instruction: str) -> str:
+    """Returns the keyword or the setting of an instruction, such as 'seed', or 'before' or 'after' for a correction."""
     keyword = instruction.lower().removesuffix(".")
     setting = _SETTING.fullmatch(instruction) or _SETTING_WITHOUT_EQUALS.fullmatch(instruction)
-    if keyword == "approve":
-        direction.approved = True
-    elif keyword == "accept":
-        direction.accepted = True
-    elif keyword == "release":
-        direction.release()
-    elif setting:
-        _apply_setting(direction, setting["name"].lower(), setting["value"].strip())
-    elif keyword.startswith(_BEFORE):
-        direction.before.append(_checked_correction(instruction[len(_BEFORE) :].strip()))
-    else:
-        direction.after.append(_checked_correction(instruction))
+    if keyword in ("approve", "accept", "release"):
+        return keyword
+    if setting:
+        return setting["name"].lower()
+    return "before" if keyword.startswith(_BEFORE) else "after"
+
+
+def _apply(direction: Direction, instruction: str) -> None:
+    kind = instruction_kind(instruction)
+    value = instruction[len(kind) :].strip()
+    match kind:
+        case "approve":
+            direction.approved = True
+        case "accept":
+            direction.accepted = True
+        case "release":
+            direction.release()
+        case "before":
+            direction.before.append(_checked_correction(value.removeprefix(":").strip()))
+        case "after":
+            direction.after.append(_checked_correction(instruction))
+        case _:
+            _apply_setting(direction, kind, value.removeprefix("=").strip())
 
 
 class _NotKnownYet(Exception):
@@ -211,6 +225,8 @@ def _apply_setting(direction: Direction, name: str, value: str) -> None:
             direction.seconds = _seconds(value)
         case "renderer":
             direction.renderer = "" if value.lower() == DEFAULT_RENDERER else renderer_name(value)
+        case "was":
+            direction.was = value.lower()
         case "first":
             direction.first = _file_name(value)
         case "end" if value.lower() == "none":

@@ -58,7 +58,7 @@ def make_story(
         cache = backends.cache
         canvas = canvas or canvas_of(backends.renderer)
         film = FilmFormat(canvas.size_for(story.shape(cache), story.settings.width, story.settings.height), canvas.fps)
-        saved = saved_shots(folder, story.script)
+        saved = saved_shots(folder, story.script, story.directions)
         board, orders = _plan(story, backends, folder, saved, canvas, film, locate, monitor)
         board = board.but(notes=(*notes, *board.notes))
 

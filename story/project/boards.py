@@ -1,17 +1,21 @@
 """The two boards of a story's folder: the latest storyboard, and the one that the film was made from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...errors import InputError
+from ...media.files import digest
 from ..board import Panel, Storyboard
+from ..directions import Direction
 from ..script import Script
 from .first_release import brought_up_to_date
 from .renumbering import match_shots, shot_identities
 
 BOARD_FILE = "story.json"
 FILMED_BOARD_FILE = "story-filmed.json"
+
+_CODE_LENGTH = 8
 
 
 def saved_board(folder: Path) -> Storyboard | None:
@@ -52,18 +56,32 @@ class SavedShots:
     """The panels that have takes or pinned keyframes, and no shot in the script."""
 
 
-def saved_shots(folder: Path, script: Script) -> SavedShots:
+def panel_code(panel: Panel) -> str:
+    """Returns the code by which a 'was' direction names a saved shot. Shots of the same words differ in it."""
+    footage = panel.takes[0].clips if panel.takes else panel.keyframes
+    return digest(panel.identity, footage)[:_CODE_LENGTH]
+
+
+def saved_shots(folder: Path, script: Script, directions: Sequence[Direction] = ()) -> SavedShots:
     """Returns what the folder has from earlier runs for each shot of a script."""
     board = saved_board(folder)
     if board is None:
         return SavedShots()
-    board = brought_up_to_date(board, script, folder)
-    matches = match_shots(
-        [panel.identity for panel in board.shots],
-        shot_identities(script),
-        removed=[panel.identity for panel in board.removed_shots],
-    )
+    return match_board(brought_up_to_date(board, script, folder), script, directions)
+
+
+def match_board(board: Storyboard, script: Script, directions: Sequence[Direction] = ()) -> SavedShots:
+    """Matches a board's panels to a script's shots: by their 'was' directions, and otherwise by their words."""
     all_panels = (*board.shots, *board.removed_shots)
+    old = [panel.identity for panel in all_panels]
+    new = shot_identities(script)
+    index_by_code = {panel_code(panel): index for index, panel in enumerate(all_panels)}
+    for index, direction in enumerate(directions):
+        if direction.was in index_by_code:
+            # A code that no panel has is spent: the shot has been saved under its new words since.
+            old[index_by_code.pop(direction.was)] = new[index] = direction.was
+    shot_count = len(board.shots)
+    matches = match_shots(old[:shot_count], new, removed=old[shot_count:])
     panels = {new_index: all_panels[old_index] for old_index, new_index in matches.items()}
     marked_panels = (*(panel.but(draft=board.draft) for panel in board.shots), *board.removed_shots)
     unmatched = [panel for index, panel in enumerate(marked_panels) if index not in matches]

@@ -1,7 +1,8 @@
 """Keeps each direction with its shot when the script is edited, whether or not the user renumbers it.
 
 The folder remembers each line and the shots that it was about. A line that is still the same follows those shots. A
-line that is new or changed is numbered by the script as it is now.
+line that is new or changed is numbered by the script as it is now. The storyboard panel renumbers the lines itself, and
+says so in a comment, its stamp.
 """
 
 from collections import defaultdict
@@ -14,6 +15,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field, NonNegativeInt
 
 from ...errors import InputError
+from ...media.files import digest
 from ...media.store import Store
 from ...state.values import Document, Value
 from ...state.words import join_with_and
@@ -22,6 +24,9 @@ from ..script import MAX_SHOTS, Script
 from .renumbering import match_shots, shot_identities
 
 NODE_DIRECTIONS_FILE = "story-node-directions.json"
+STAMP_START = "# Numbered by the storyboard panel"
+
+_STAMP_CODE_LENGTH = 8
 
 
 class AppliedLine(Value):
@@ -148,9 +153,35 @@ def applied_directions(lines: Sequence[FollowedLine], shots: Sequence[str]) -> A
     return AppliedDirections(shots=tuple(shots), removed_shots=tuple(removed_shots), lines=tuple(applied))
 
 
+def applied_as_numbered(text: str, shots: Sequence[str]) -> AppliedDirections:
+    """Returns what a folder would remember of a text whose numbers are right for these shots."""
+    return applied_directions(follow_lines(text, AppliedDirections(), shots, follow_all=False), shots)
+
+
+def stamp(text: str, shots: Sequence[str]) -> str:
+    """Returns the comment which says that a text's numbers are right for these shots. An edit of either voids it."""
+    code = digest([line.text for line in direction_lines(text)], shots)[:_STAMP_CODE_LENGTH]
+    return f"{STAMP_START} ({code})"
+
+
+def follow_node_lines(text: str, earlier: AppliedDirections, shots: Sequence[str]) -> list[FollowedLine]:
+    """Returns each direction of the Story node, with its shots among these identities."""
+    if stamp(text, shots) in text:
+        earlier = AppliedDirections()
+    elif stamp(text, earlier.shots) in text:
+        earlier = applied_as_numbered(text, earlier.shots)
+    return follow_lines(text, earlier, shots, follow_all=False)
+
+
+def read_followed(text: str, lines: Sequence[FollowedLine], shot_count: int) -> list[Direction]:
+    """Returns a `Direction` for each shot, with each of the text's lines applied to the shots that it has followed."""
+    moved = {line.line_number: line.shots for line in lines if line.has_moved}
+    return read_directions(text, shot_count, followed=moved)
+
+
 @dataclass(frozen=True)
 class NodeDirections:
-    """The directions that are typed in the Story node. That text cannot be renumbered, so notes say where they went."""
+    """The directions that are typed in the Story node. A run cannot renumber them, so notes say where they went."""
 
     directions: list[Direction]
     notes: list[str]
@@ -163,10 +194,9 @@ class NodeDirections:
         path = folder / NODE_DIRECTIONS_FILE
         shots = shot_identities(script)
         earlier = AppliedDirections.saved_at(path) or AppliedDirections()
-        lines = follow_lines(text, earlier, shots, follow_all=False)
-        moved = [line for line in lines if line.has_moved]
-        directions = read_directions(text, len(shots), followed={line.line_number: line.shots for line in moved})
-        notes = [_describe_move(line) for line in moved]
+        lines = follow_node_lines(text, earlier, shots)
+        directions = read_followed(text, lines, len(shots))
+        notes = [_describe_move(line) for line in lines if line.has_moved]
         if notes:
             notes.append("A direction that you add or change is numbered by the script as it is now.")
         return cls(directions, notes, applied_directions(lines, shots), path)

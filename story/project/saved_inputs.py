@@ -16,7 +16,7 @@ from ..directions import MAX_BYTES, Direction, direction_lines, read_directions,
 from ..script import Script
 from ..script.parts import excerpt
 from .boards import saved_shots
-from .following import AppliedDirections, FollowedLine, applied_directions, follow_lines
+from .following import AppliedDirections, FollowedLine, applied_as_numbered, follow_lines
 from .renumbering import match_shots, shot_identities
 from .set_aside import brought_back, has_directions_set_aside, set_aside
 
@@ -74,7 +74,7 @@ class DirectionsFile:
         if earlier is None:
             # Earlier releases numbered the file by the saved storyboard.
             panels = self._saved.board.shots if self._saved.board else ()
-            earlier = _applied_as_numbered(self._saved_text, [panel.identity for panel in panels])
+            earlier = applied_as_numbered(self._saved_text, [panel.identity for panel in panels])
         # A restored shot must not pass for a rewording of the one that it replaces.
         removed = [identity for identity in self._shots if has_directions_set_aside(self._saved_text, identity)]
         earlier = earlier.but(removed_shots=(*earlier.removed_shots, *removed))
@@ -124,7 +124,7 @@ class DirectionsFile:
         if self._text.strip() or self._saved_text:
             write_text(self._path, self._text + "\n")
         # If a run is killed just here, the next one takes the file to have been renumbered by hand, which is as good.
-        _applied_as_numbered(self._text, self._shots).write(self._folder / _APPLIED_FILE)
+        applied_as_numbered(self._text, self._shots).write(self._folder / _APPLIED_FILE)
 
     def _used_seeds(self) -> list[set[int | None]]:
         used: list[set[int | None]] = [set() for _ in self._shots]
@@ -161,10 +161,6 @@ class DirectionsFile:
         path = Path(file).expanduser()
         check_clip(path)  # An unreadable clip is reported here, under its own name.
         return f"{shot}: clip = clips/{Store(self._folder).put_file(path)}.mp4"
-
-
-def _applied_as_numbered(text: str, shots: Sequence[str]) -> AppliedDirections:
-    return applied_directions(follow_lines(text, AppliedDirections(), shots, follow_all=False), shots)
 
 
 def _added_shots(earlier: Sequence[str], removed: Sequence[str], shots: Sequence[str]) -> dict[str, int]:

@@ -6,13 +6,14 @@ from ...agent.parse import MAX_PROMPT_LENGTH
 from ...state.values import explain_validation_error
 from .chatter import without_chatter
 from .draft import Draft
+from .entry import Entry
 from .entry_reader import EntryReader
 from .notation.dialogue import take_quotations
 from .notation.names import NameSpelling, take_introductions
 from .notation.shot_sizes import spelt_out_in_action, spelt_out_in_camera
 from .notation.words import join_sentences
 from .outline import Outline
-from .parts import MAX_PART_LENGTH, Field, Line, Part, Remarks, Row
+from .parts import MAX_PART_LENGTH, Field, Line, Part, Remarks, Row, ShotLines
 from .sequence import CUTS, carry_settings, find_flashbacks, join_drafts, pass_marks_on
 from .shots import CastMember, Entrance, Script, ScriptShot, SpokenLine
 from .times import find_seconds
@@ -27,6 +28,7 @@ def assemble(parts: list[Part], script_text: str, remarks: Remarks) -> Script:
     header = outline.header
     entries = without_chatter(outline.entries, remarks)
     drafts = join_drafts([EntryReader(entry, script_text, remarks).draft for entry in entries], remarks)
+    remarks.shot_lines = _find_lines(drafts, entries)
     pass_marks_on(drafts)
     flashbacks = find_flashbacks(drafts, remarks)
     carry_settings(drafts, flashbacks)
@@ -62,6 +64,24 @@ def _check_size(parts: list[Part], remarks: Remarks) -> None:
         cells = part.fields if isinstance(part, Row) else (part,)
         if any(len(cell.text) > MAX_PART_LENGTH for cell in cells if isinstance(cell, Line | Field)):
             raise remarks.error(part.line, f"a shot may have {MAX_PROMPT_LENGTH:,} characters. Shorten it.")
+
+
+def _find_lines(drafts: list[Draft], entries: list[Entry]) -> list[ShotLines]:
+    if not drafts:
+        return []
+    leads = [draft.preceding[0].source.line if draft.preceding else draft.line for draft in drafts]
+    last_line = drafts[-1].line or 0
+    closing_lines = [entry.source.line or 0 for entry in entries if entry.kind != "shot"]
+    stops = [*leads[1:], next((line for line in closing_lines if line > last_line), None)]
+
+    found = []
+    heading = None
+    for draft, lead, stop in zip(drafts, leads, stops, strict=True):
+        for entry in draft.preceding:
+            if entry.kind == "scene":
+                heading = entry.source.line
+        found.append(ShotLines(draft.line, lead, heading, stop, draft.entry.is_row))
+    return found
 
 
 def _take_introductions(draft: Draft, names: set[str]) -> tuple[CastMember, ...]:

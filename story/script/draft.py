@@ -31,6 +31,8 @@ class Draft:
     setting: Setting = field(default_factory=Setting)
     scene: str = ""
     """What a scene column calls its scene."""
+    preceding: list[Entry] = field(default_factory=list)
+    """The headings and marks above it, which it has taken over."""
 
     @property
     def line(self) -> int | None:

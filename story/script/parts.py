@@ -66,11 +66,26 @@ Part = Line | Field | Row | Speech
 """A field that stands alone is about the whole script, as its title is."""
 
 
+@dataclass(frozen=True)
+class ShotLines:
+    """Where a shot is written, by line numbers. One that the format does not give is None."""
+
+    first: int | None
+    lead: int | None
+    """The first of the headings and marks between it and the shot before, or else its own first line."""
+    heading: int | None
+    """The heading of its scene."""
+    stop: int | None
+    """The next heading, mark or shot after it."""
+    is_row: bool
+
+
 @dataclass
 class Remarks:
-    """Collects what is left out of one script and what is unclear in it, and words its errors."""
+    """Collects where one script's shots are, what is left out of it and what is unclear in it, and words its errors."""
 
     origin: str
+    shot_lines: list[ShotLines] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     doubts: list[tuple[int | None, str]] = field(default_factory=list)
 

@@ -11,6 +11,7 @@ from ...media.files import parse_json, read_text
 from ...state.values import explain_validation_error
 from .assembly import assemble
 from .formats.columns import looks_like_columns, read_columns
+from .formats.exact import is_exact, read_exact
 from .formats.fountain import looks_like_fountain, read_fountain
 from .formats.json_lists import looks_like_json, read_json_list
 from .formats.markdown import looks_like_markdown, read_markdown
@@ -18,12 +19,13 @@ from .formats.plain import read_plain
 from .formats.speeches import with_speeches
 from .formats.st_bench import is_st_bench, read_st_bench
 from .formats.tables import find_delimiter, looks_like_rows, read_delimited
-from .parts import MAX_PART_LENGTH, Part, Remarks
+from .parts import MAX_PART_LENGTH, Part, Remarks, ShotLines
 from .shots import Script
 
 MAX_SCRIPT_BYTES = 1 << 20
 MAX_SHOTS = 500
 MAX_LINES = 10_000
+LINE_BREAK = re.compile("\r\n?|[\n\u2028\u2029\x0b\x0c]")
 
 EXAMPLE = Path(__file__).parents[2] / "worlds" / "the_key.txt"
 
@@ -51,13 +53,19 @@ def read_script(text: str, origin: str = "The script", is_json: bool = False) ->
     return _read(text, Remarks(origin), "json" if is_json else "")
 
 
+def read_script_with_lines(text: str) -> tuple[Script, list[ShotLines]]:
+    """Returns the script in a text, and where each shot is. The list is empty for ST-Bench's JSON and exact JSON."""
+    remarks = Remarks("The script")
+    return _read(text, remarks, ""), remarks.shot_lines
+
+
 def _read(text: str, remarks: Remarks, named_format: str) -> Script:
     if len(text) > MAX_SCRIPT_BYTES:
         raise remarks.error(None, f"the limit is {MAX_SCRIPT_BYTES:,} characters.")
     if "\0" in text or _OTHER_FORMAT.match(text):
         raise remarks.error(None, "this is not plain text. Save it as UTF-8 text, Fountain, Markdown or CSV.")
     text = remove_terminal_escapes(text)
-    text = re.sub("\r\n?|[\u2028\u2029\x0b\x0c]", "\n", text.lstrip("\ufeff"))
+    text = LINE_BREAK.sub("\n", text.lstrip("\ufeff"))
     text = _without_reasoning(text, remarks)
     if text.lstrip().startswith("```"):
         named_format = "markdown"
@@ -85,6 +93,8 @@ def _without_reasoning(text: str, remarks: Remarks) -> str:
 
 def _read_json(text: str, remarks: Remarks) -> Script:
     data = parse_json(text, remarks.origin, "script")
+    if is_exact(data):
+        return read_exact(data)
     if is_st_bench(data):
         return read_st_bench(data, remarks.origin)
     return assemble(read_json_list(data, remarks), text, remarks)

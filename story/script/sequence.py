@@ -115,6 +115,7 @@ def _rescue(draft: Draft, remarks: Remarks) -> None:
 
 
 def _take_over(shot: Draft, waiting: list[Draft]) -> None:
+    shot.preceding = [draft.entry for draft in waiting]
     for draft in reversed(waiting):
         shot.before = draft.before + draft.after + shot.before
         shot.camera = draft.camera + shot.camera

@@ -30,6 +30,19 @@ def read_json_list(data: Any, remarks: Remarks) -> list[Part]:
     return _read_story(data, remarks)
 
 
+def shot_slots(data: Any) -> list[tuple[list[Any], int]]:
+    """Returns the list that holds each shot of parsed JSON, and the shot's index in that list."""
+    if isinstance(data, dict):
+        return shot_slots(data[_list_key(data)])
+    slots = []
+    for index, item in enumerate(data):
+        if isinstance(item, dict) and _list_key(item):
+            slots += shot_slots(item)
+        else:
+            slots.append((data, index))
+    return slots
+
+
 def _check_limits(value: Any, remarks: Remarks, depth: int) -> None:
     if depth > MAX_DEPTH:
         raise remarks.error(None, f"this JSON is nested more than {MAX_DEPTH} deep. Flatten it.")
