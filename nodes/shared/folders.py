@@ -3,7 +3,6 @@
 Names come from workflows, which people share, so no name may lead outside these folders.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +16,7 @@ from ...errors import InputError
 from ...media.files import make_folder, path_inside
 from ...pipeline.cache import Cache
 from ...pipeline.folder_kinds import KindName
+from ...pipeline.numbering import named_path, numbered_paths, save_under_next_number
 from ...pipeline.result_folder import hold_folder, numbering_lock, remove_if_unused
 from ...state.values import Document
 
@@ -38,39 +38,12 @@ def user_folder(name: str) -> Path:
 
 def resolve_name(name: str, folder: Path | None = None) -> Path:
     """Returns the path that a name typed in a workflow stands for, in `folder` or by default the output folder."""
-    folder = folder or user_folder("output")
-    path = path_inside(folder, name)
-    if path == folder.resolve():
-        raise InputError("The name is empty. Give one such as 'worldstate/shot'.")
-    return path
+    return named_path(folder or user_folder("output"), name)
 
 
 def display_name(path: Path) -> str:
     """Returns the name that a user would type for a path in the output folder."""
     return path.relative_to(user_folder("output").resolve()).as_posix()
-
-
-def numbered_paths(folder: Path, name: str, suffix: str = "") -> list[Path]:
-    """Returns those of `name_00001`, `name_00002`... that exist under `folder`, in order, and then the next one."""
-    stem = resolve_name(name.removesuffix(suffix), folder)
-    existing = _existing_numbered(stem, suffix)
-    last_number = existing[-1][0] if existing else 0
-    next_path = stem.with_name(f"{stem.name}_{last_number + 1:05}{suffix}")
-    existing_paths = [path for _, path in existing]
-    return [*existing_paths, next_path]
-
-
-def _existing_numbered(stem: Path, suffix: str) -> list[tuple[int, Path]]:
-    """Returns the number and path of each `<stem>_<number><suffix>`, in order."""
-    if not stem.parent.is_dir():
-        return []
-    pattern = re.compile(rf"{re.escape(stem.name)}_(\d+){re.escape(suffix)}")
-    existing = []
-    for path in stem.parent.iterdir():
-        match = pattern.fullmatch(path.name)
-        if match:
-            existing.append((int(match[1]), path))
-    return sorted(existing)
 
 
 def newest_saved_file(folder: str, name: str) -> Path:
@@ -100,9 +73,7 @@ def saved_fingerprint(folder: str | None, name: str | None) -> str | float:
 
 def save_numbered(document: Document, name: str) -> io.NodeOutput:
     """Saves a document under the next free number in the output folder, and returns its name as a node's output."""
-    with numbering_lock(resolve_name(name.removesuffix(".json")).parent):
-        *_, path = numbered_paths(user_folder("output"), name, ".json")
-        document.save(path, cache())
+    path = save_under_next_number(document, user_folder("output"), name, cache())
     saved_name = display_name(path)
     return io.NodeOutput(saved_name, ui=ui.PreviewText(f"Saved as {saved_name}"))
 
