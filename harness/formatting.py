@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..state.words import capitalised
 from .game import Play
 from .schema.variables import Ledger, Variable, format_literal
 from .schema.world import World
@@ -12,6 +13,11 @@ def variable_label(path: str, variable: Variable) -> str:
     if variable.label:
         return variable.label
     return path.replace(".", " ").replace("_", " ").capitalize()
+
+
+def action_label(name: str) -> str:
+    """Returns an action's name in words: `Open crate` for `open_crate`."""
+    return capitalised(name.replace("_", " "))
 
 
 def display_value(value: Any) -> str:
@@ -28,20 +34,44 @@ def without_hidden(world: World, ledger: Ledger) -> Ledger:
     return {path: value for path, value in ledger.items() if not world.state[path].hidden}
 
 
+def variables_for_player(world: World) -> dict[str, Variable]:
+    """Returns the variables on the HUD, or if there are none, all that are not hidden."""
+    on_hud = {path: variable for path, variable in world.state.items() if variable.on_hud}
+    if on_hud:
+        return on_hud
+    return {path: variable for path, variable in world.state.items() if not variable.hidden}
+
+
 def values_for_player(play: Play) -> list[tuple[str, str]]:
-    """Returns the label and value of each variable on the HUD, or if there is none, of each that is not hidden."""
-    variables = {path: variable for path, variable in play.world.state.items() if variable.on_hud}
-    if not variables:
-        variables = {path: variable for path, variable in play.world.state.items() if not variable.hidden}
+    """Returns the label and value of each variable that the player is shown."""
+    variables = variables_for_player(play.world)
     return [(variable_label(path, variable), display_value(play.ledger[path])) for path, variable in variables.items()]
+
+
+def describe_goal(world: World) -> str:
+    """Returns the world's goal. Without one the endings are only counted, since their words may give a secret away."""
+    if world.goal:
+        return world.goal
+    if len(world.endings) > 1:
+        return f"Find one of the {len(world.endings)} endings."
+    if world.endings:
+        return "Find the ending."
+    return "Explore. This world has no ending."
+
+
+def describe_ending(play: Play) -> str:
+    """Returns a line on how the game ended, or an empty string while it goes on."""
+    ending = play.ending
+    if not ending:
+        return ""
+    return f"The end: {ending}. {play.world.endings[ending].says}".strip()
 
 
 def describe_status(play: Play) -> str:
     """Returns a line of the values that the player may know, and a line with the legal actions or the ending."""
     values = " | ".join(f"{label}: {value}" for label, value in values_for_player(play))
-    ending = play.ending
-    if ending:
-        return f"{values}\nThe end: {ending}. {play.world.endings[ending].says}".strip()
+    if play.ending:
+        return f"{values}\n{describe_ending(play)}".strip()
     actions = ", ".join(play.legal) or "none is allowed; this is a dead end"
     return f"{values}\nActions: {actions}".strip()
 

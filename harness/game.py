@@ -117,10 +117,13 @@ class Play:
         for path, saved_value in saved_turn.state.ledger.items():
             if path not in play.ledger:
                 raise InputError(f"there is no longer a variable {path}.")
-            if play.ledger[path] != saved_value:
-                raise InputError(
-                    f"{path} was {format_literal(saved_value)}, and would now be {format_literal(play.ledger[path])}."
-                )
+            if play.ledger[path] == saved_value:
+                continue
+            if self.world.state[path].hidden:
+                raise InputError(f"the hidden variable {path} would now have another value.")
+            raise InputError(
+                f"{path} was {format_literal(saved_value)}, and would now be {format_literal(play.ledger[path])}."
+            )
         return play
 
     @property

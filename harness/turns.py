@@ -25,6 +25,11 @@ _Key = TypeVar("_Key")
 class Refused(InputError):
     """The rules do not allow an action now. Nothing has changed."""
 
+    def __init__(self, message: str, action: str | None = None) -> None:
+        super().__init__(message)
+        self.action = action
+        """The action that was asked for, or None if the player's words were taken for none."""
+
 
 def opponent_action_name(opponent: str, action: str) -> str:
     """Returns the name by which logs know an opponent's action, such as `golem.slam`."""
@@ -152,7 +157,7 @@ def resolve_turn(world: World, ledger: Ledger, action: str, dice: Dice) -> TurnR
     with _errors_at(world, "actions", action):
         reason = _reason_to_refuse(world, scope, world.actions[action])
         if reason:
-            raise Refused(f"'{action}' is refused. {reason}")
+            raise Refused(f"'{action}' is refused. {reason}", action)
         fired_rules = [_run_action(scope, world.actions[action], action, key_path=("actions", action))]
 
     for name in world.opponents:

@@ -1,5 +1,6 @@
 format: worldstate/world@1
 title: The gate golem
+goal: Bring the golem down before it does the same to you.
 style: stylised 3D fighting game, side-on camera, hard noon light
 description: A sandy arena before a stone gate, where a knight faces a golem.
 

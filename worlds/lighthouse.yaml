@@ -1,5 +1,6 @@
 format: worldstate/world@1
 title: The dark lighthouse
+goal: Light the lamp on the cliff before night falls.
 style: stylised 3D adventure game, soft evening light, medium-wide camera
 
 cast:

@@ -1,5 +1,6 @@
 format: worldstate/world@1
 title: An evening at the teahouse
+goal: Win the potter's heart before the ferry leaves.
 style: warm hand-painted animation, medium shot
 
 cast:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from ...backends.protocols import Reasoner
 from ...errors import InputError
-from ...harness.formatting import describe_status
+from ...harness.formatting import describe_goal, describe_status
 from ...harness.game import Play
 from ...pipeline.cache import Cache
 from ...pipeline.episodes.episode import Episode
@@ -109,7 +109,8 @@ class PlaySession:
 
     def run_interactively(self) -> None:
         """Asks for actions and commands until the player quits or the input ends."""
-        self.terminal.say(f"{self.play.world.title}\n{_HELP}".strip())
+        world = self.play.world
+        self.terminal.say(f"{world.title}\n{describe_goal(world)}\n{_HELP}".strip())
         while True:
             line = self.terminal.ask(f"\n{describe_status(self.play)}\n> ")
             if not line:

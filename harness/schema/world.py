@@ -119,6 +119,8 @@ class World(Section):
     rules: dict[str, Outcome] = Field(default={}, max_length=MAX_AFTER_TURN_RULES)
     endings: dict[str, Ending] = Field(default={}, max_length=MAX_ENTRIES)
     scene: SceneSchema | None = None
+    goal: ShortText = ""
+    """What the player is told to aim for. No model sees it."""
 
     _document: SourceDocument = PrivateAttr()
     _folder: Path = PrivateAttr()
