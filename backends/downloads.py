@@ -1,7 +1,8 @@
 """Finds model weights on disk, and downloads those that the catalogue lists."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from ..errors import InputError, ModelError
 from ..media.files import digest, make_folder
 from .catalogue import DEFAULT_PRESET, File, ModelKind, Repository, catalogue
 from .model_files import MODEL_CONFIG, PIPELINE_INDEX, damaged_files, is_complete, is_damaged
-from .protocols import Monitor
+from .protocols import SILENT, Monitor
 
 ASK_ABOVE_GB = 2.5
 """Anything larger is downloaded only after the user agrees, except the default preset's models."""
@@ -186,27 +187,63 @@ def _files_to_download(paths: Sequence[str]) -> list[str]:
 def _download_file(repository: str, path: str, monitor: Monitor, folder: Path | None = None) -> Path:
     """Downloads one file into `folder`, or else into the Hugging Face cache."""
     from huggingface_hub import hf_hub_download
-    from tqdm.auto import tqdm
-
-    class MonitorBar(tqdm):
-        """A progress bar that draws nothing, and reports to the monitor."""
-
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)  # The hub's own bar takes this, and tqdm does not.
-            options["disable"] = True
-            super().__init__(*args, **options)
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            done_mb = int(self.n) // _BYTES_PER_MB
-            total_mb = int(self.total or 0) // _BYTES_PER_MB
-            monitor.report(f"Downloading {path} (MB)", done_mb, total_mb)
 
     monitor.report(f"Downloading {repository}")
     # The hub takes any file that is in its cache for a whole one.
     cached = _cached_file(repository, path)
     replace = cached is not None and is_damaged(cached)
-    return Path(hf_hub_download(repository, path, local_dir=folder, force_download=replace, tqdm_class=MonitorBar))
+    bar_class = _progress_bar_class(f"Downloading {path} (MB)", monitor)
+    with _cancellable_transfers(monitor):
+        return Path(hf_hub_download(repository, path, local_dir=folder, force_download=replace, tqdm_class=bar_class))
+
+
+def _progress_bar_class(text: str, monitor: Monitor) -> type[Any]:
+    """Returns a progress bar for the hub that draws nothing, and reports to the monitor."""
+    from tqdm.auto import tqdm
+
+    class MonitorBar(tqdm):
+        """Counts both the bytes received and the bytes written. Otherwise Xet would make a bar for each."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)  # The hub's own bar takes this, and tqdm does not.
+            options["disable"] = True
+            super().__init__(*args, **options)
+            self._received_bytes = 0.0
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            self._report()
+
+        def update_transfer(self, n: float | None = 1) -> None:
+            self._received_bytes += n or 0
+            self._report()
+
+        def set_transfer_postfix_str(self, *args: Any, **options: Any) -> None:
+            """Takes the speed, which is not shown."""
+
+        def _report(self) -> None:
+            done_mb = int(max(self.n, self._received_bytes)) // _BYTES_PER_MB
+            total_mb = int(self.total or 0) // _BYTES_PER_MB
+            monitor.report(text, min(done_mb, total_mb), total_mb)
+
+    return MonitorBar
+
+
+@contextmanager
+def _cancellable_transfers(monitor: Monitor) -> Iterator[None]:
+    """Makes the hub download over plain HTTP if the monitor may cancel, as ComfyUI's does.
+
+    Xet is faster, and stops for Ctrl+C. But it reports from a native thread, which discards whatever is raised there.
+    """
+    from huggingface_hub import constants
+
+    was_disabled = constants.HF_HUB_DISABLE_XET
+    may_cancel = monitor.check_cancel is not SILENT.check_cancel
+    constants.HF_HUB_DISABLE_XET = was_disabled or may_cancel
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_XET = was_disabled
 
 
 class DiskNeed(NamedTuple):
