@@ -143,6 +143,8 @@ class Repository(Value):
 
     id: str
     gb: float
+    loaded_gb: float = 0
+    """Its estimated size in 16 bits, if it is published in 32 and so takes less memory than disk."""
 
 
 class File(Value):
@@ -187,6 +189,8 @@ class Model(Value):
     """How many reference images an editor takes besides the frame."""
     takes_control: bool = False
     """Whether a renderer can follow a 3D staging."""
+    runs_in_float16: bool = True
+    """Whether it can use float16 on a card that lacks bfloat16. If it would overflow, it gets float32."""
     clip_type: str = ""
     """The `type` that ComfyUI's Load CLIP node needs for its text encoder."""
     negative: str = ""

@@ -1,8 +1,9 @@
-"""Compares this computer with what a preset needs: libraries, model files, VRAM and disk space."""
+"""Compares this computer with what a preset needs: libraries, model files, VRAM, RAM and disk space."""
 
 import importlib.metadata
 import importlib.util
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +12,8 @@ from packaging.requirements import Requirement
 from ..state.values import Value
 from .catalogue import File, Model, catalogue
 from .downloads import Download, disk_needs
+from .hardware.advice import quantization_that_fits, ram_need, recommend
+from .hardware.computer import Computer, this_computer
 
 FileLocator = Callable[[File], Path]
 """Returns where a ComfyUI keeps, or would keep, a file. Without a locator, models are run through diffusers."""
@@ -18,7 +21,6 @@ FileLocator = Callable[[File], Path]
 Status = Literal["ok", "warning", "problem"]
 
 _UNUSED_IN_COMFYUI = ("diffusers", "peft")
-_BYTES_PER_GIB = 2**30
 
 
 class Finding(Value):
@@ -72,13 +74,27 @@ def download_gb(name: str, native: bool) -> float:
 
 
 def check_setup(preset: str, locator: FileLocator | None = None) -> list[Finding]:
-    """Checks whether this computer can run a preset, and returns the result of every check."""
+    """Checks whether this computer can run a preset, and returns the result of every check. The last recommends one."""
     catalogue().preset(preset)  # Raises if there is no such preset.
     in_comfyui = locator is not None
     findings = [_check_library(requirement, in_comfyui) for requirement in _requirements()]
     findings += _check_downloads(downloads_for([preset], locator))
-    findings.append(_check_vram(preset))
+    computer = this_computer()
+    findings.append(_check_vram(preset, computer))
+    findings += _check_precision(preset, computer)
+    findings.append(_check_ram(preset, computer, in_comfyui))
+    findings.append(_advice(computer, in_comfyui))
     return findings
+
+
+def library_versions() -> dict[str, str]:
+    """Returns the version of each library that WorldState uses and that is installed."""
+    names = [requirement.name for requirement in _requirements()]
+    versions = {}
+    for name in [*names, "bitsandbytes"]:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    return versions
 
 
 def _requirements() -> list[Requirement]:
@@ -144,9 +160,7 @@ def _check_download(download: Download, path: Path | None) -> Finding:
     return finding("problem", f"about {download.gb:g} GB, not downloaded yet")
 
 
-def _check_vram(preset_name: str) -> Finding:
-    import torch
-
+def _check_vram(preset_name: str, computer: Computer) -> Finding:
     def finding(status: Status, detail: str) -> Finding:
         return Finding(topic="vram", name="VRAM", status=status, detail=detail)
 
@@ -154,13 +168,53 @@ def _check_vram(preset_name: str) -> Finding:
     if not preset.vram_gb:
         return finding("ok", "none is needed")
     measured = "measured" if preset.vram_measured else "not measured"
-    requirement = f"{preset_name} is meant for {preset.vram_gb:g} GB ({measured})"
+    requirement = f"{preset_name} is meant for {preset.vram_gb:g} GiB ({measured})"
 
-    status: Status
-    if not torch.cuda.is_available():
-        status = "warning" if torch.accelerator.is_available() else "problem"
+    if not computer.gpu:
+        status: Status = "problem" if computer.device == "cpu" else "warning"
         return finding(status, f"no CUDA GPU was found, and {requirement}")
-    gpu = torch.cuda.get_device_properties(0)
-    vram_gb = round(gpu.total_memory / _BYTES_PER_GIB)
-    status = "ok" if vram_gb >= preset.vram_gb else "warning"
-    return finding(status, f"{gpu.name} has {vram_gb} GB; {requirement}")
+    detail = f"{computer.gpu} has {computer.vram_gib:.0f} GiB; {requirement}"
+    quantization = quantization_that_fits(preset, computer)
+    if quantization is None:
+        return finding("warning", f"{detail}; its VLM is unlikely to fit, even in 4 bits")
+    if quantization != "none":
+        return finding("warning", f"{detail}; its VLM should fit with {quantization} quantisation")
+    if round(computer.vram_gib) < preset.vram_gb:
+        return finding("warning", detail)
+    return finding("ok", detail)
+
+
+def _check_precision(preset_name: str, computer: Computer) -> list[Finding]:
+    """Warns of a card that lacks bfloat16, and says what the preset's models run in instead."""
+    if not computer.gpu or computer.has_bfloat16:
+        return []
+    detail = f"{computer.gpu} lacks it, so models run in float16, which may overflow"
+    for model in _models_named([preset_name]):
+        if not model.runs_in_float16:
+            detail += f"; {model.title} runs in float32, which is much slower"
+    return [Finding(topic="vram", name="bfloat16", status="warning", detail=detail)]
+
+
+def _check_ram(preset_name: str, computer: Computer, in_comfyui: bool) -> Finding:
+    """Too little RAM is only a warning, since the need is an estimate and a computer may page."""
+    need = ram_need(catalogue().preset(preset_name), computer, in_comfyui)
+    ram_gib = round(computer.ram_gib)
+    detail = f"{ram_gib} GiB; {preset_name} needs an estimated {need.least} GiB"
+    status: Status = "ok"
+    if ram_gib < need.least:
+        status = "warning"
+        detail += ", so expect it to page or run out of memory"
+    elif ram_gib < need.without_reloading:
+        detail += f", and below {need.without_reloading} GiB the VLM is read from disk again after each other model"
+    return Finding(topic="ram", name="RAM", status=status, detail=detail)
+
+
+def _advice(computer: Computer, in_comfyui: bool) -> Finding:
+    recommended = recommend(computer, in_comfyui)
+    choice = f"the {recommended.preset} preset, without quantisation"
+    if recommended.quantize != "none":
+        how = "set on Load VLM" if in_comfyui else f"--quantize {recommended.quantize}"
+        choice = f"the {recommended.preset} preset, with {recommended.quantize} quantisation ({how})"
+        if importlib.util.find_spec("bitsandbytes") is None:
+            choice += ", after 'pip install bitsandbytes'"
+    return Finding(topic="advice", name="Recommended", status="ok", detail=f"{choice}. {recommended.reason}")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from .catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
 from .draft import DraftEditor, DraftRenderer
+from .hardware.ram import has_room_for
 from .protocols import SILENT, VLM, Editor, Monitor, Reasoner, Renderer
 from .reasoners import LazyReasoner, own_reasoner
 from .vlm.files import find_reasoner, find_vlm, require_bitsandbytes
@@ -68,13 +69,15 @@ def _hide_loading_bars() -> None:
 class LocalModels:
     """Opens models that share this computer's GPU. Each loads its weights when it is first used.
 
-    The VLM and the reasoner wait in RAM while another model runs. Only one diffusion model is loaded at a time.
+    The VLM and the reasoner wait in RAM while another model runs, unless RAM is short. Then they are dropped, and read
+    from disk again. Only one diffusion model is loaded at a time.
     """
 
     def __init__(self, offload: Offload = "auto", monitor: Monitor = SILENT) -> None:
         self._offload = offload
         self._monitor = monitor
         self._reasoners: dict[tuple[str | Path, Quantization], Reasoner] = {}
+        self._used_weights: list[Weights] = []
         self._active_weights: Weights | None = None
         self._active_recipe: DiffusersRecipe | None = None
 
@@ -137,19 +140,33 @@ class LocalModels:
 
     def _make_room_for_weights(self, weights: "Weights") -> None:
         """Clears the GPU for a VLM or a reasoner. An offloaded diffusion model takes no room there, so it stays."""
-        if self._active_weights is not None and self._active_weights is not weights:
-            self._active_weights.evict()
+        if weights is self._active_weights and weights.loaded:
+            return
         self._active_weights = weights
-        if self._active_recipe is not None and self._active_recipe.resident:
-            self._active_recipe.unload()
+        if weights not in self._used_weights:
+            self._used_weights.append(weights)
+
+        loads_into_ram = weights.device.type == "cpu" and not weights.loaded
+        ram_needed = weights.estimated_bytes if loads_into_ram else 0
+        recipe = self._active_recipe
+        if recipe is not None and (recipe.resident or (loads_into_ram and not has_room_for(ram_needed))):
+            recipe.unload()
+        self._evict_idle_weights(ram_needed)
 
     def _make_room_for_recipe(self, recipe: "DiffusersRecipe") -> None:
         """Clears the GPU for a diffusion model."""
-        if self._active_weights is not None:
-            self._active_weights.evict()
         if self._active_recipe is not None and self._active_recipe is not recipe:
             self._active_recipe.unload()
         self._active_recipe = recipe
+        self._active_weights = None
+        self._evict_idle_weights(ram_needed=0 if recipe.loaded else recipe.estimated_bytes)
+
+    def _evict_idle_weights(self, ram_needed: int) -> None:
+        """Takes the idle VLMs and reasoners off the GPU, and out of RAM if the next model needs the room."""
+        for weights in self._used_weights:
+            is_in_the_way = weights.device.type != "cpu" or ram_needed > 0
+            if weights is not self._active_weights and is_in_the_way:
+                weights.evict(keep_free=ram_needed)
 
 
 def only_in_comfyui(name: str) -> InputError:

@@ -1,6 +1,8 @@
 """`worldstate doctor`: reports whether this computer can run a preset, and what it lacks."""
 
 from ..backends.doctor import check_setup
+from ..backends.hardware.advice import recommend
+from ..backends.hardware.computer import this_computer
 from .shared import options
 from .shared.console import command
 
@@ -10,7 +12,7 @@ def doctor(
     comfyui: options.ComfyUIFolder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check libraries, model files, VRAM and disk against a preset."""
+    """Check libraries, model files, VRAM, RAM and disk against a preset, and recommend one."""
     with command(as_json) as terminal:
         findings = check_setup(preset, options.comfyui_locator(comfyui))
         problems = [finding for finding in findings if finding.status == "problem"]
@@ -24,6 +26,13 @@ def doctor(
                 download_command += f' --comfyui "{comfyui}"'
             summary += f" Get its models with '{download_command}'."
 
-        document = {"preset": preset, "ready": ready, "findings": [finding.model_dump() for finding in findings]}
+        computer = this_computer()
+        document = {
+            "preset": preset,
+            "ready": ready,
+            "findings": [finding.model_dump() for finding in findings],
+            "computer": computer.model_dump(),
+            "recommended": recommend(computer, in_comfyui=comfyui is not None).model_dump(),
+        }
         lines = [str(finding) for finding in findings]
         terminal.result(document, "\n".join([*lines, summary]))

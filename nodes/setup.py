@@ -35,7 +35,7 @@ class Doctor(_Uncached):
             "Doctor",
             "WorldState Doctor",
             "setup",
-            "Checks libraries, model files, VRAM and disk against a preset.",
+            "Checks libraries, model files, VRAM, RAM and disk against a preset, and recommends one.",
             inputs=[io.Combo.Input("preset", options=list(catalogue().presets), tooltip="The preset to check for.")],
             outputs=[io.String.Output("text")],
             is_output_node=True,
@@ -88,9 +88,9 @@ class DownloadModels(_Uncached):
         return _text_output(["Downloaded. Press R to refresh the model lists.", *listing])
 
 
-def _display_order(finding: Finding) -> tuple[bool, bool]:
-    """Sorts what needs attention before what is fine, and within each, the long list of libraries last."""
-    return finding.status == "ok", finding.topic == "library"
+def _display_order(finding: Finding) -> tuple[bool, bool, bool]:
+    """Sorts the recommendation first, then what needs attention, and within each, the long list of libraries last."""
+    return finding.topic != "advice", finding.status == "ok", finding.topic == "library"
 
 
 def _text_output(lines: list[str]) -> io.NodeOutput:

@@ -2,17 +2,20 @@
 
 import gc
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
 
+from ...errors import ModelError
 from ...media.files import digest
-from ..catalogue import Offload, catalogue
+from ..catalogue import Model, Offload, catalogue
 from ..downloads import Download, fingerprint, model_folder, require_complete_folder
 from ..model_errors import reporting_model_errors
 from ..protocols import SILENT, Monitor
-from ..vlm.weights import best_device
+from ..vlm.files import count_parameters, has_vision
+from ..vlm.weights import LINEAR_PATCH_EMBEDDING, best_device, best_dtype, release_cached_vram
 from .schedule import template_scheduler
 
 _ACTIVATION_BYTES = 5e9
@@ -72,6 +75,18 @@ class DiffusersRecipe:
         canvas = self.canvas.model_dump()
         return digest(self.name, self._weights_fingerprint, sampling, canvas, self.model.negative)
 
+    @property
+    def loaded(self) -> bool:
+        """Whether the pipeline is in memory."""
+        return self._pipeline is not None
+
+    @cached_property
+    def estimated_bytes(self) -> int:
+        """About how much RAM the pipeline takes. All of it passes through RAM, whether or not it is offloaded."""
+        parameters = sum(count_parameters(component) for component in self.folder.iterdir() if component.is_dir())
+        lora_bytes = sum(path.stat().st_size for path in self.loras.values())
+        return parameters * diffusion_dtype(self.model, self.device).itemsize + lora_bytes
+
     def configure(self, pipeline: Any) -> None:
         """Sets up a pipeline that has just been loaded. By default it gets the template's noise schedule."""
         pipeline.scheduler = template_scheduler(self.sampling)
@@ -86,6 +101,7 @@ class DiffusersRecipe:
             pipeline = self._load()
             self.configure(pipeline)
             pipeline.set_progress_bar_config(disable=True)
+            pipeline.vae.decoder.register_forward_hook(lambda _module, _inputs, pixels: _require_numbers(pixels))
             self._place_on_device(pipeline)
             self._pipeline = pipeline
         return self._pipeline
@@ -93,12 +109,16 @@ class DiffusersRecipe:
     def _load(self) -> Any:
         import diffusers
 
-        dtype = torch.float32 if self.device.type == "cpu" else torch.bfloat16
+        dtype = diffusion_dtype(self.model, self.device)
         # Wan's VAE is trained and published in float32.
         vae_dtype = torch.float32 if self.model.kind == "renderer" else dtype
         pipeline_class = getattr(diffusers, self.pipeline_class)
         pipeline = pipeline_class.from_pretrained(
-            self.folder, dtype={"default": dtype, "vae": vae_dtype}, use_safetensors=True, local_files_only=True
+            self.folder,
+            dtype={"default": dtype, "vae": vae_dtype},
+            use_safetensors=True,
+            local_files_only=True,
+            **_seeing_text_encoder(self.folder / "text_encoder", dtype),
         )
         for role, path in self.loras.items():
             options = self.lora_options(role)
@@ -123,14 +143,14 @@ class DiffusersRecipe:
         self._pipeline = None
         self.resident = False
         gc.collect()
-        if self.device.type == "cuda":
-            torch.cuda.empty_cache()
+        release_cached_vram(self.device)
 
     def run(self, seed: int, monitor: Monitor, **inputs: Any) -> Any:
         """Calls the pipeline with these inputs, and returns its output."""
 
         def on_step(pipeline: Any, step: int, timestep: Any, tensors: dict[str, Any]) -> dict[str, Any]:
             monitor.report(f"Sampling with {self.model.title}", step + 1, self.sampling.steps)
+            _require_numbers(tensors["latents"])
             return tensors
 
         with reporting_model_errors(self.model.title, _OUT_OF_MEMORY_REMEDY, monitor):
@@ -139,12 +159,49 @@ class DiffusersRecipe:
             if self._pipeline is None:
                 monitor.report(f"Loading {self.model.title}")
             pipeline = self.pipeline()
-            return pipeline(
-                num_inference_steps=self.sampling.steps,
-                generator=torch.Generator().manual_seed(seed),
-                callback_on_step_end=on_step,
-                **inputs,
-            )
+            try:
+                return pipeline(
+                    num_inference_steps=self.sampling.steps,
+                    generator=torch.Generator().manual_seed(seed),
+                    callback_on_step_end=on_step,
+                    **inputs,
+                )
+            except Exception:
+                # diffusers does this only after a run that ends well, and would leave a network on the GPU.
+                pipeline.maybe_free_model_hooks()
+                raise
+
+
+def diffusion_dtype(model: Model, device: torch.device) -> torch.dtype:
+    """Returns the precision that a model runs in. A card without bfloat16 gets the one that ComfyUI would choose."""
+    if device.type == "cpu":
+        return torch.float32
+    dtype = best_dtype(device)
+    if dtype == torch.float16 and not model.runs_in_float16:
+        return torch.float32
+    return dtype
+
+
+def _seeing_text_encoder(folder: Path, dtype: torch.dtype) -> dict[str, Any]:
+    """Loads a text encoder that is a VLM, since diffusers cannot pass it options. Any other is left to diffusers."""
+    from transformers import AutoModelForImageTextToText
+
+    if not has_vision(folder):
+        return {}
+    encoder = AutoModelForImageTextToText.from_pretrained(
+        folder, dtype=dtype, use_safetensors=True, trust_remote_code=False, fusion_config=LINEAR_PATCH_EMBEDDING
+    )
+    return {"text_encoder": encoder}
+
+
+def _require_numbers(values: torch.Tensor) -> None:
+    """Raises an error for NaN, which diffusers would turn into a black picture."""
+    if values.isnan().any():
+        precision = str(values.dtype).removeprefix("torch.")
+        raise ModelError(
+            f"The diffusion model gave NaN in {precision}, so its picture would be black. Check its files and LoRAs. "
+            "On a card older than the RTX 30 series, run it in ComfyUI."
+        )
 
 
 def _offload_that_fits(pipeline: Any) -> Offload:

@@ -1,7 +1,8 @@
 """Generates a model's answer under a grammar, in as few forward passes as it can."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -10,10 +11,24 @@ from ...errors import ModelError
 from ..protocols import TEMPERATURE
 from .text_reader import Cursor, advance
 
+PRESENCE_PENALTY = 1.5
+"""What Qwen advises against endless repetition. It is taken off the logit of each token that the answer has used."""
+
 GUESSED_TOKENS = 7
 """Checking this many more tokens in a pass costs little, since reading the weights takes most of the time."""
 _LONGEST_MATCH = 4
 """The most tokens at the end of the answer that are looked for in earlier text."""
+
+
+def attempts_for(model: Any, first: int = 0) -> range:
+    """Returns the attempts to make at one answer. The second is for a model whose first went round in a loop."""
+    count = 2 if _may_loop(model) else 1
+    return range(first, first + count)
+
+
+def _may_loop(model: Any) -> bool:
+    """Returns whether the model is a Qwen, whose makers warn that it may repeat itself without end."""
+    return str(model.config.model_type).startswith("qwen")
 
 
 @dataclass
@@ -30,8 +45,13 @@ class Decoder:
     """The llguidance matcher that says which tokens the grammar allows next."""
     lookup_tokens: Sequence[int] = ()
     """Text that the answer is likely to copy from."""
-    generator: torch.Generator | None = None
-    """Samples each token. Without one, the likeliest token is taken."""
+    attempt: int = 0
+    """Attempt 0 takes the likeliest token each time. Each later one is a sample, with this number as its seed."""
+    _chosen_tokens: set[int] = field(default_factory=set, init=False)
+
+    @cached_property
+    def _generator(self) -> torch.Generator:
+        return torch.Generator().manual_seed(self.attempt)
 
     def write(self, unread: list[int], max_tokens: int) -> list[int]:
         """Reads the rest of the question, and returns the answer's tokens.
@@ -57,6 +77,7 @@ class Decoder:
         for position, logits in enumerate(logits_by_position):
             token = self._choose_token(logits)
             self.matcher.consume_token(token)
+            self._chosen_tokens.add(token)
             chosen.append(token)
             was_guessed = position < len(guess) and token == guess[position]
             if self.matcher.is_stopped() or not was_guessed:
@@ -75,10 +96,12 @@ class Decoder:
         # The model's vocabulary and the tokenizer's may differ in their padding.
         size = min(len(allowed), len(logits))
         logits = logits[:size].masked_fill(allowed[:size] == 0, -torch.inf)
-        if self.generator is None:
+        if self.attempt == 0:
             return int(logits.argmax())
+        if _may_loop(self.model):
+            logits[list(self._chosen_tokens)] -= PRESENCE_PENALTY
         probabilities = (logits / TEMPERATURE).softmax(0)
-        return int(torch.multinomial(probabilities, 1, generator=self.generator))
+        return int(torch.multinomial(probabilities, 1, generator=self._generator))
 
     def _guess(self, answer: list[int]) -> list[int]:
         """Returns what followed the answer's last few tokens where they last occurred, as far as the grammar allows."""

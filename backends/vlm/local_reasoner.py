@@ -10,7 +10,7 @@ from ..catalogue import Quantization
 from ..prompts import Prompt
 from ..protocols import ANSWER_TOKENS, SILENT, Monitor
 from .choices import common_prefix
-from .decoding import Decoder
+from .decoding import Decoder, attempts_for
 from .files import find_reasoner
 from .local_model import LocalModel, MakeRoom
 from .text_reader import Cursor, advance
@@ -44,18 +44,23 @@ class TransformersReasoner:
         return cls(LocalModel(files, quantization, device, make_room))
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
-        """Returns an answer that is constrained to the regex `form`. Each attempt after 0 is a seeded sample."""
+        """Returns an answer that is constrained to the regex `form`. Each attempt after 0 is a seeded sample.
+
+        If a Qwen's answer never ends, it has gone round in a loop, and the next attempt is returned instead.
+        """
         from llguidance import LLMatcher
 
         with self.model.running(monitor) as model:
             reader = self.model.reader
-            cursor, question_tokens = self._start_question(model, prompt, question, monitor)
-            matcher = LLMatcher(reader.grammar_vocabulary, LLMatcher.grammar_from_regex(form), log_level=0)
-            generator = torch.Generator().manual_seed(attempt) if attempt else None
-            example_answers = "\n".join(answer for _, answer in prompt.examples)
-            lookup_tokens = reader.tokens(example_answers) + question_tokens
-            decoder = Decoder(model, cursor, matcher, lookup_tokens, generator)
-            return reader.decode(decoder.write(question_tokens, ANSWER_TOKENS))
+            example_tokens = reader.tokens("\n".join(answer for _, answer in prompt.examples))
+            for current_attempt in attempts_for(model, first=attempt):
+                cursor, question_tokens = self._start_question(model, prompt, question, monitor)
+                matcher = LLMatcher(reader.grammar_vocabulary, LLMatcher.grammar_from_regex(form), log_level=0)
+                decoder = Decoder(model, cursor, matcher, example_tokens + question_tokens, current_attempt)
+                answer_tokens = decoder.write(question_tokens, ANSWER_TOKENS)
+                if matcher.is_stopped():
+                    break
+            return reader.decode(answer_tokens)
 
     def choose(self, prompt: Prompt, question: str, options: Sequence[str], monitor: Monitor) -> list[float]:
         """Returns the probability of each option, which is that of the first token in which the options differ."""

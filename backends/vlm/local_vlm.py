@@ -14,7 +14,7 @@ from ...state.values import explain_validation_error
 from ..catalogue import Quantization
 from ..protocols import SILENT, Choice, Monitor, Part, Reasoner, Reply, View
 from .choices import format_options
-from .decoding import Decoder
+from .decoding import Decoder, attempts_for
 from .files import find_vlm
 from .image_reader import ImageReader
 from .local_model import LocalModel, MakeRoom
@@ -119,19 +119,20 @@ class _View:
             ]
 
     def reply(self, question: Sequence[Part], schema: type[Reply], max_tokens: int) -> Reply:
+        """Returns the likeliest reply. If a Qwen's never ends or breaks the schema's rules, it is sampled instead."""
         with self._vlm.running(self._monitor) as model:
-            matcher = self._vlm.matcher(schema.model_json_schema())
-            cursor, tokens = self._start_question(model, question)
-            reply_tokens = Decoder(model, cursor, matcher).write(tokens, max_tokens)
-            if not matcher.is_stopped():
-                raise ModelError(f"{self._vlm.name} did not finish its reply within {max_tokens} tokens.")
-            text = self._vlm.reader.decode(reply_tokens)
-        try:
-            return schema.model_validate_json(text)
-        except ValidationError as error:
-            raise ModelError(
-                f"{self._vlm.name} gave a reply that cannot be used: {explain_validation_error(error)}"
-            ) from error
+            for attempt in attempts_for(model):
+                matcher = self._vlm.matcher(schema.model_json_schema())
+                cursor, tokens = self._start_question(model, question)
+                reply_tokens = Decoder(model, cursor, matcher, attempt=attempt).write(tokens, max_tokens)
+                if not matcher.is_stopped():
+                    problem = f"did not finish its reply within {max_tokens} tokens."
+                    continue
+                try:
+                    return schema.model_validate_json(self._vlm.reader.decode(reply_tokens))
+                except ValidationError as error:
+                    problem = f"gave a reply that cannot be used: {explain_validation_error(error)}"
+        raise ModelError(f"{self._vlm.name} {problem}")
 
     def _read_context(self, model: Any, texts: Sequence[str]) -> Cursor:
         """Returns the cursor after the context's last picture. `texts` has the chat's text before each picture."""

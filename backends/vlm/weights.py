@@ -1,14 +1,23 @@
-"""Loads a transformers model's weights on first use, and moves them off the GPU when another model needs it."""
+"""Loads a transformers model's weights on first use, and moves or drops them when another model needs the memory."""
 
+import gc
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from ..catalogue import Quantization
+from ..hardware.advice import BYTES_PER_PARAMETER
+from ..hardware.ram import has_room_for
 from .files import count_parameters, has_vision, require_bitsandbytes
 
-_BYTES_PER_PARAMETER = {"none": 2.0, "8-bit": 1.2, "4-bit": 0.8}
+LINEAR_PATCH_EMBEDDING = {"patch_embeddings": True}
+"""The `fusion_config` that runs Qwen's Conv3d patch embedding as the same sum in a Linear layer.
+
+On torch 2.9, that one Conv3d makes the reading of a picture 10 to 20 times slower.
+"""
+
 _UNQUANTIZED_MODULES = ("lm_head", "model.visual", "model.vision_model", "model.connector")
 _REFINED_LOGIT_COUNT = 32
 _CPU_KERNEL_BLOCK_SIZE = 32
@@ -32,6 +41,12 @@ def best_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16
 
 
+def release_cached_vram(device: torch.device) -> None:
+    """Hands back the GPU memory that torch holds for reuse, so that other models see it as free."""
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+
+
 class Weights:
     """One model's weights, which may be on disk, in RAM or on the device."""
 
@@ -44,38 +59,57 @@ class Weights:
         """A cursor after each prompt that the model has read. They are on its device, so they leave with it."""
         self._model: Any = None
 
-    @property
+    @cached_property
     def estimated_bytes(self) -> int:
         """About how much memory the weights take on the device."""
-        return int(count_parameters(self.folder) * _BYTES_PER_PARAMETER[self.quantization])
+        bytes_per_parameter = BYTES_PER_PARAMETER[self.quantization]
+        if self.quantization == "none":
+            bytes_per_parameter = best_dtype(self.device).itemsize
+        return int(count_parameters(self.folder) * bytes_per_parameter)
 
     @property
     def loaded(self) -> bool:
         """Whether the weights are in memory, be it the device's or RAM."""
         return self._model is not None
 
+    @property
+    def parked(self) -> bool:
+        """Whether the weights wait in RAM to go back to their device."""
+        return self.loaded and self._model.device.type != self.device.type
+
     def ready(self) -> Any:
         """Returns the transformers model, after loading it or moving it back to its device."""
         if self._model is None:
             self._model = self._load()
-        elif self.quantization == "none" and self._model.device.type != self.device.type:
+        elif self.parked:
             try:
                 self._model.to(self.device)
             except BaseException:
-                self.evict()  # Half moved, it would pass for moved.
+                self._drop()  # Half moved, it would pass for moved.
                 raise
         return self._model
 
-    def evict(self) -> None:
-        """Frees the device. Quantised layers do not move reliably, so they are dropped and read again."""
+    def evict(self, keep_free: int = 0) -> None:
+        """Frees the device. The weights wait in RAM if that leaves `keep_free` bytes of it for the next model.
+
+        Otherwise they are dropped, and read from disk when next used. So are quantised ones, which move unreliably.
+        """
+        if not self.loaded:
+            return
         if self.device.type != "cpu":
             self.prompts_read.clear()
-        if self.quantization != "none":
-            self._model = None
-        elif self._model is not None:
+        is_in_ram = self._model.device.type == "cpu"
+        bytes_to_move = 0 if is_in_ram else self.estimated_bytes
+        if self.quantization != "none" or not has_room_for(bytes_to_move + keep_free):
+            self._drop()
+        elif not is_in_ram:
             self._model.to("cpu")
-        if self.device.type == "cuda":
-            torch.cuda.empty_cache()
+            release_cached_vram(self.device)
+
+    def _drop(self) -> None:
+        self._model = None
+        gc.collect()
+        release_cached_vram(self.device)
 
     def _load(self) -> Any:
         from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
@@ -91,6 +125,7 @@ class Weights:
             device_map={"": self.device},
             use_safetensors=True,
             trust_remote_code=False,
+            fusion_config=LINEAR_PATCH_EMBEDDING,
             **options,
         )
         model.eval()

@@ -11,8 +11,12 @@ from ...backends.model_errors import reporting_model_errors
 from ...backends.prompts import Prompt
 from ...backends.protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part
 from ...backends.remote.chat import ChatModel, Completion
+from ...backends.vlm.decoding import PRESENCE_PENALTY
 from ...media.images import Picture, shrink
+from .host import as_own_node
 from .pictures import to_images
+
+_RETRY_SAMPLING = {"temperature": TEMPERATURE, "presence_penalty": PRESENCE_PENALTY}
 
 
 @dataclass
@@ -27,8 +31,11 @@ class ClipVLM(ChatModel):
     def complete(
         self, parts: Sequence[Part], max_tokens: int, schema: dict[str, Any] | None, monitor: Monitor
     ) -> Completion:
-        """Returns the likeliest reply to a message of text and pictures."""
-        return self._generate(parts, max_tokens, monitor, attempt=0)
+        """Returns the likeliest reply to a message of text and pictures, or a sample if that JSON never ends."""
+        completion = self._generate(parts, max_tokens, monitor, attempt=0)
+        if schema and completion.cut_off:
+            return self._generate(parts, max_tokens, monitor, attempt=1)
+        return completion
 
     def converse(
         self, prompt: Prompt, question: str, max_tokens: int, attempt: int, want_logprobs: bool, monitor: Monitor
@@ -41,12 +48,13 @@ class ClipVLM(ChatModel):
         images = _as_one_batch(pictures) if pictures else None
         sampling: dict[str, Any] = {"do_sample": False}
         if attempt > 0:
-            sampling = {"do_sample": True, "temperature": TEMPERATURE, "seed": attempt}
+            sampling = {"do_sample": True, "seed": attempt, **_RETRY_SAMPLING}
 
         monitor.check_cancel()
         with reporting_model_errors("The text encoder", "Use fewer frames or a smaller one.", monitor):
             tokens = self.clip.tokenize(text, image=images, min_length=1, thinking=False)
-            reply_tokens = self.clip.generate(tokens, max_length=max_tokens, **sampling)
+            with as_own_node():
+                reply_tokens = self.clip.generate(tokens, max_length=max_tokens, **sampling)
             return Completion(self.clip.decode(reply_tokens), cut_off=len(reply_tokens) >= max_tokens)
 
 

@@ -2,11 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import comfy.memory_management
 import comfy.model_management
+import comfy.model_prefetch
 import comfy.utils
+import comfy_aimdo.model_vbar
 import folder_paths
 from comfy.cli_args import args
 from comfy_api.latest import io
@@ -22,6 +27,7 @@ from ...batch.workers.api_graph import combo_choices, options_of
 from ...errors import InputError
 from ...media.container import add_metadata
 from ...media.files import digest
+from .vram import drop_parked_weights_if_ram_is_short
 
 WORKFLOW_INPUTS = [io.Hidden.prompt, io.Hidden.extra_pnginfo]
 """The hidden inputs that a node must declare in order to put the workflow into its videos."""
@@ -61,6 +67,24 @@ def skipped_output() -> Any:
     return ExecutionBlocker(None)
 
 
+@contextmanager
+def as_own_node() -> Iterator[None]:
+    """Ends a block as ComfyUI ends a node, whether or not it fails. Every call of one of core's models needs this.
+
+    With dynamic VRAM, core frees its buffers and CUDA graphs only between nodes. Left in place, they slow the next
+    model down, and a second `clip.generate` replays a graph on memory that was freed, which aborts ComfyUI.
+    """
+    try:
+        yield
+    finally:
+        if comfy.memory_management.aimdo_enabled:
+            # These are the calls in `execution.execute`. The graphs go before the buffers that they point into.
+            comfy.model_prefetch.cleanup_prefetch_queues()
+            comfy.model_management.reset_cast_buffers()
+            comfy_aimdo.model_vbar.vbars_reset_watermark_limits()
+        drop_parked_weights_if_ram_is_short()
+
+
 def run_core_node(node_id: str, **inputs: Any) -> tuple[Any, ...]:
     """Runs one of ComfyUI's core nodes, and returns its outputs.
 
@@ -72,7 +96,8 @@ def run_core_node(node_id: str, **inputs: Any) -> tuple[Any, ...]:
     comfy.model_management.throw_exception_if_processing_interrupted()
     arguments = _checked_arguments(node_id, node_class.INPUT_TYPES(), inputs)
     run = getattr(node_class(), node_class.FUNCTION)
-    result = run(**arguments)
+    with as_own_node():
+        result = run(**arguments)
 
     # A node returns a dictionary, a NodeOutput or a plain tuple.
     if isinstance(result, dict):

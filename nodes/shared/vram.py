@@ -1,14 +1,27 @@
 """Puts a transformers VLM or reasoner under ComfyUI's memory manager, so that they share the GPU with its models."""
 
 from typing import Any
+from weakref import WeakSet
 
 import comfy.model_management as memory
 import torch
 from comfy.model_patcher import ModelPatcher
 
+from ...backends.hardware.advice import ACTIVATION_BYTES
+from ...backends.hardware.ram import total_ram
 from ...backends.vlm.weights import Weights
 
-_ACTIVATION_BYTES = 2 * 2**30
+_CORE_MARGIN = 0.1
+"""ComfyUI frees this share of a model's size on top of the model and whatever else is asked for."""
+
+_evicted: WeakSet[Weights] = WeakSet()
+
+
+def drop_parked_weights_if_ram_is_short() -> None:
+    """Drops any weights that wait in RAM, if the models that ran since have left too little of it."""
+    for weights in _evicted:
+        if weights.parked:
+            weights.evict()
 
 
 class WorldStateVLM(torch.nn.Module):
@@ -25,7 +38,9 @@ class WorldStateVLM(torch.nn.Module):
         """Evicts the weights when ComfyUI unloads the model. They return to the device by themselves when used."""
         # ComfyUI calls this both to load and to unload. Only when unloading does it count the model as loaded.
         if self.model_loaded_weight_memory:
-            self._weights.evict()
+            # ComfyUI does not say which model comes next, so half of the RAM is kept for it.
+            self._weights.evict(keep_free=total_ram() // 2)
+            _evicted.add(self._weights)
         return self
 
 
@@ -44,4 +59,5 @@ class MemoryReserver:
                 size=weights.estimated_bytes,
             )
         if not self._patcher.loaded_size():
-            memory.load_models_gpu([self._patcher], memory_required=_ACTIVATION_BYTES, force_full_load=True)
+            beyond_margin = max(0, ACTIVATION_BYTES - _CORE_MARGIN * weights.estimated_bytes)
+            memory.load_models_gpu([self._patcher], memory_required=beyond_margin, force_full_load=True)
