@@ -11,7 +11,7 @@ from ..harness.intent import split_actions
 from ..harness.loading import load_world
 from ..harness.starting_values import read_starting_values
 from ..judge.checklist import DEFAULT_JUDGE_FRAMES
-from ..pipeline.record import Settings
+from ..pipeline.record import MAX_CONTROL_STRENGTH, Settings
 from .shared import options
 from .shared.console import command
 from .shared.option_groups import with_option_groups
@@ -43,7 +43,7 @@ def play_world(
     height: options.Side = 0,
     length: options.Length = 0,
     future_frame: Annotated[
-        bool | None, typer.Option(help="Paint an end frame. By default, unless the renderer follows the scene.")
+        bool | None, typer.Option(help="Paint an end frame. By default, unless a draft shows the 3D scene.")
     ] = None,
     edit_attempts: options.Attempts = options.DEFAULT_SETTINGS.edit_attempts,
     render_attempts: options.Attempts = options.DEFAULT_SETTINGS.render_attempts,
@@ -51,6 +51,10 @@ def play_world(
     frames: options.JudgeFrames = DEFAULT_JUDGE_FRAMES,
     hold_colour: options.HoldColour = True,
     judge: Annotated[bool, typer.Option(help="Check each clip. Without it they are unscored.")] = True,
+    control_strength: Annotated[
+        float,
+        typer.Option(min=0, max=MAX_CONTROL_STRENGTH, help="How closely VACE follows the 3D scene; 0 leaves it out."),
+    ] = options.DEFAULT_SETTINGS.control_strength,
     *,
     models: options.FilmOptions,
     cache: options.CacheFolder = None,
@@ -77,6 +81,7 @@ def play_world(
             on_failure=on_failure,
             judge_frames=frames,
             hold_colour=hold_colour,
+            control_strength=control_strength,
         )
         model_choice = models.choice()
         model_choice.check_reasoner()

@@ -61,7 +61,7 @@ class Game(Document):
     def clips(self) -> Iterator[str]:
         """Yields the hash of each filmed turn's clip, and of every tail."""
         yield from (turn.clip for turn in self.turns if turn.clip)
-        yield from self.held_tails()
+        yield from self.held_clips()
 
     @property
     def draft(self) -> bool:

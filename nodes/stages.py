@@ -23,6 +23,7 @@ from ..pipeline.rendering import render_take
 from ..pipeline.results import FILES, run_shot
 from ..pipeline.stages import admit
 from ..state.checklist import Verdict
+from ..state.prompt_parts import PromptParts
 from ..state.state import State
 from ..state.transition import Transition
 from ..state.words import describe_state
@@ -192,6 +193,7 @@ class Render(io.ComfyNode):
                 sockets.Transition.Input(
                     "transition", optional=True, tooltip="Its 3D scene guides VACE and the draft."
                 ),
+                sockets.control_strength(),
             ],
             outputs=[io.Video.Output("video"), io.Image.Output("last_frame", tooltip="Lossless, without draft marks.")],
         )
@@ -207,12 +209,15 @@ class Render(io.ComfyNode):
         **settings: Any,
     ) -> io.NodeOutput:
         cache = folders.cache()
+        brief = PromptParts(action=prompt)
+        if transition and prompt == transition.video_prompt:
+            brief = transition.video_brief()
         take = render_take(
             renderer,
             cache,
             first=last_picture(first_frame),
             last=None if end_frame is None else last_picture(end_frame),
-            prompt=prompt,
+            prompt=brief,
             settings=Settings(**settings),
             monitor=host.monitor(),
             staging=transition.staging if transition else None,
@@ -328,6 +333,7 @@ class Continue(io.ComfyNode):
                 sockets.Editor.Input("editor", optional=True, tooltip="Without one there is no future frame."),
                 sockets.hold_colour(False, optional=True),
                 sockets.reasoner(),
+                sockets.control_strength(),
             ],
             hidden=host.WORKFLOW_INPUTS,
             has_intermediate_output=True,

@@ -49,7 +49,7 @@ class Backends:
         return _required(self.vlm, "a VLM")
 
     def follows(self, world_has_scene: bool) -> bool:
-        """Returns whether the renderer will follow the 3D scene, which makes a future frame unnecessary."""
+        """Returns whether the renderer will follow the 3D scene."""
         return world_has_scene and self.renderer is not None and self.renderer.takes_control
 
     @property
@@ -113,9 +113,7 @@ def _edit(record: Record, backends: Backends, monitor: Monitor) -> Record:
     monitor.report(f"Future frame, attempt {attempt + 1} of {settings.edit_attempts}")
     editor = _required(backends.editor, "an editor, unless the future frame is turned off")
 
-    layout = None
-    if not backends.follows(transition.staging is not None):
-        layout = layout_frame(backends.cache, transition)
+    layout = layout_frame(backends.cache, transition)
     revised = transition.but(edit_instruction=revise_prompt(transition.edit_instruction, record.stills))
     still = edit_still(editor, backends.cache, revised, settings.seed_for(attempt), monitor, layout)
     if settings.hold_colour and capabilities_of(still).can_correct_colour:
@@ -147,7 +145,8 @@ def _render(record: Record, backends: Backends, monitor: Monitor) -> Record:
     first = transition.before.boundary(cache)
     last = cache.get(record.still.frame) if record.stills else None
     renderer = _required(backends.renderer, "a renderer")
-    prompt = revise_prompt(transition.video_prompt, record.takes)
+    brief = transition.video_brief()
+    prompt = brief.but(action=revise_prompt(brief.action, record.takes))
     take = render_take(
         renderer,
         cache,

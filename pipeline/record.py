@@ -17,6 +17,7 @@ MAX_SEED = 2**64 - 1
 MAX_ATTEMPTS = 10
 MAX_SIDE = 4096
 MAX_LENGTH = 1001
+MAX_CONTROL_STRENGTH = 2.0
 
 Stage = Literal["edit", "check", "render", "judge", "admit"]
 OnFailure = Literal["keep", "stop"]
@@ -39,6 +40,8 @@ class Settings(Value):
     on_failure: OnFailure = "keep"
     judge_frames: int = Field(default=DEFAULT_JUDGE_FRAMES, ge=1, le=MAX_FRAMES)
     hold_colour: bool = False
+    control_strength: float = Field(default=1.0, ge=0, le=MAX_CONTROL_STRENGTH)
+    """How closely a renderer that takes control follows the depth of the 3D scene. At 0 it is given none."""
 
     def seed_for(self, attempt: int) -> int:
         """Returns the seed of an attempt, counted from 0."""
@@ -152,10 +155,10 @@ class Record(Document):
     """The next state, once a take is admitted."""
 
     def clips(self) -> Iterator[str]:
-        """Yields the hash of every take's clip, and of every tail."""
+        """Yields the hash of every take's clip, and of every tail and voice."""
         for take in self.takes:
             yield take.clip
-        yield from self.held_tails()
+        yield from self.held_clips()
 
     @property
     def still(self) -> Still:

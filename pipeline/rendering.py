@@ -1,14 +1,18 @@
 """The work of the render stage: builds a renderer's request, and calls it unless the cache has the take."""
 
 import hashlib
+from dataclasses import replace
 
 from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor, Renderer, RenderRequest
+from ..backends.video_prompts.plain import plain_prompt
 from ..errors import InputError
 from ..media.endings import Ending
 from ..media.files import digest
 from ..media.images import Picture, Size, cover, image_hash
 from ..media.marks import is_storyboard
+from ..media.voices import get_voice
+from ..state.prompt_parts import PromptParts
 from ..state.scene import Staging
 from ..state.state import Tail
 from .cache import Cache
@@ -29,7 +33,7 @@ def render_take(
     cache: Cache,
     first: Picture,
     last: Picture | None,
-    prompt: str,
+    prompt: str | PromptParts,
     settings: Settings,
     attempt: int = 0,
     monitor: Monitor = SILENT,
@@ -49,16 +53,19 @@ def render_take(
     first = cover(first, size)
     before = None if tail is None else read_tail(cache, tail, canvas, size)
     lead_in = _lead_in(before, first, canvas)
+    parts = PromptParts(action=prompt) if isinstance(prompt, str) else prompt
     request = RenderRequest(
         first=first,
         last=None if last is None else _fit_end_frame(last, size, renderer),
-        prompt=prompt,
+        prompt=plain_prompt(parts, canvas.silent),
         length=_rendered_length(canvas, settings, repeated_frames=len(lead_in.frames) - 1 if lead_in else 0),
         seed=settings.seed_for(attempt),
         staging=staging if renderer.takes_control else None,
         lead_in=tuple(lead_in.frames) if lead_in else (),
         lead_in_sound=lead_in.sound if lead_in else None,
+        control_strength=settings.control_strength,
     )
+    request = _in_renderers_terms(request, parts, renderer, cache)
     corrects_colour = settings.hold_colour and capabilities_of(renderer).can_correct_colour
 
     def render() -> dict[str, object]:
@@ -67,7 +74,22 @@ def render_take(
 
     key = digest(_render_key(renderer, request), settings.trim_to, colour_target, corrects_colour)
     saved = cache.get_or_compute(key, render, cache.files_of_take)
-    return Take.model_validate(saved).but(prompt=prompt)
+    return Take.model_validate(saved).but(prompt=request.prompt)
+
+
+def _in_renderers_terms(request: RenderRequest, parts: PromptParts, renderer: Renderer, cache: Cache) -> RenderRequest:
+    """Returns the request with the pictures and voices that the renderer takes, and its own wording of the prompt."""
+    parts = parts.within_limits(getattr(renderer, "max_references", 0), getattr(renderer, "max_voices", 0))
+    request = replace(
+        request,
+        parts=parts,
+        references=tuple(cache.get(picture) for picture in parts.pictures),
+        voices=tuple(get_voice(cache, voice) for voice in parts.voices),
+    )
+    word_prompt = getattr(renderer, "word_prompt", None)
+    if word_prompt is None:
+        return request
+    return replace(request, prompt=word_prompt(request))
 
 
 def _lead_in(before: Ending | None, first: Picture, canvas: Canvas) -> Ending | None:
@@ -101,5 +123,7 @@ def _render_key(renderer: Renderer, request: RenderRequest) -> str:
     sound = None
     if request.lead_in_sound is not None:
         sound = hashlib.sha256(request.lead_in_sound.tobytes()).hexdigest()
-    staging = request.staging.model_dump() if request.staging else None
-    return digest("render", renderer.identity, keyframes, sound, request.prompt, request.length, request.seed, staging)
+    control = (request.staging.model_dump(), request.control_strength) if request.staging else None
+    samples = (request.parts.pictures, request.parts.voices) if request.parts else None
+    inputs = (keyframes, sound, request.prompt, request.length, request.seed, control, samples)
+    return digest("render", renderer.identity, *inputs)

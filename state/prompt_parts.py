@@ -21,6 +21,11 @@ class Subject(Value):
         if self.picture:
             yield self.picture
 
+    def held_clips(self) -> Iterator[str]:
+        """Yields the hash of its voice, if it has one."""
+        if self.voice:
+            yield self.voice
+
 
 class Speech(Value):
     """One line that is spoken in a clip."""

@@ -150,7 +150,7 @@ class Tail(Value):
     ends_on: FrameHash
     """Its last frame. A state that has since been given another last frame has no use for it."""
 
-    def held_tails(self) -> Iterator[str]:
+    def held_clips(self) -> Iterator[str]:
         """Yields the hash of its clip."""
         yield self.clip
 

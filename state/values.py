@@ -52,10 +52,10 @@ class Value(BaseModel):
         for value in self._inner_values():
             yield from value.held_frames()
 
-    def held_tails(self) -> Iterator[str]:
-        """Yields the hash of the clip of every `Tail` inside this value."""
+    def held_clips(self) -> Iterator[str]:
+        """Yields the hash of every clip that a value inside this one holds, such as a tail or a voice."""
         for value in self._inner_values():
-            yield from value.held_tails()
+            yield from value.held_clips()
 
     def _inner_values(self) -> Iterator["Value"]:
         for _, field in self:
@@ -86,7 +86,7 @@ class Document(Value):
 
     def clips(self) -> Iterator[str]:
         """Yields the hash of every clip that is saved with the document, in a `clips` folder."""
-        return self.held_tails()
+        return self.held_clips()
 
     def save(self, path: Path, store: Store) -> None:
         """Writes the document to `path`, and copies its frames and clips from the store to folders beside it."""

@@ -1,4 +1,4 @@
-"""Settles a shot's dialogue with the reasoner's help, and words it for a video model."""
+"""Settles a shot's dialogue with the reasoner's help, and divides it among the shot's clips."""
 
 import re
 from collections.abc import Sequence
@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from ..agent.reading.phrases import has_all_words
 from ..agent.reading.session import ReadingSession
 from ..agent.scenes.speech import find_speaker, is_written
+from ..state.prompt_parts import Speech
 from ..state.state import State, name_words, visible_entities
-from ..state.words import as_sentence, capitalised, noun_phrase
+from ..state.words import capitalised, noun_phrase
 from .script.notation.words import UNSPACED, is_word
 from .script.shots import Quotation, ScriptShot, SpokenLine
 
@@ -81,27 +82,18 @@ def lines_of_step(lines: Sequence[SpokenLine], index: int, count: int) -> Sequen
     return lines[index * len(lines) // count : (index + 1) * len(lines) // count]
 
 
-def dialogue_for_renderer(lines: Sequence[SpokenLine], action: str, state: State, silent: bool) -> str:
-    """Returns the sentences that tell a video model of these lines, to follow the clip's action.
-
-    A model that makes no sound is told only who speaks. It would paint the words as a caption, or whomever they name.
-    """
-    if not silent:
-        return " ".join(_spoken_sentence(line) for line in lines)
-    sentences = dict.fromkeys(f"{capitalised(line.speaker)} speaks." for line in lines if _is_in_view(line, state))
-    return " ".join(sentence for sentence in sentences if sentence not in action)
+def as_speech(line: SpokenLine, state: State) -> Speech:
+    """Returns a line as a part of a video model's prompt."""
+    return Speech(
+        text=line.text,
+        speaker=line.speaker,
+        manner=line.manner,
+        off_screen=line.off_screen,
+        speaker_in_view=_is_in_view(line, state),
+    )
 
 
 def _is_in_view(line: SpokenLine, state: State) -> bool:
     if line.off_screen or not line.speaker:
         return False
     return any(has_all_words(noun_phrase(entity), line.speaker) for entity in visible_entities(state))
-
-
-def _spoken_sentence(line: SpokenLine) -> str:
-    parts = [f"{capitalised(line.speaker) or 'A voice'} says"]
-    if line.off_screen:
-        parts.append("off screen")
-    if line.manner:
-        parts.append(line.manner)
-    return f'{", ".join(parts)}: "{as_sentence(line.text)}"'

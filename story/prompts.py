@@ -1,14 +1,17 @@
 """Words a story's shot for the editor and the renderer, with its camera, setting, dialogue, sound and style."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..agent.writing.differences import Difference
 from ..agent.writing.transition import build_transition, ending_for_renderer
+from ..backends.video_prompts.plain import plain_prompt
+from ..state.prompt_parts import PromptParts
 from ..state.state import State
 from ..state.transition import FrameContents, Transition
 from ..state.words import as_sentence
-from .dialogue import dialogue_for_renderer, lines_of_step
+from .dialogue import as_speech, lines_of_step
 from .shot_states import ShotPlan, directed_action
+from .subjects import CastSamples
 
 _LINGERING = "The moment goes on, with small and natural movements."
 
@@ -23,6 +26,8 @@ class ShotPrompts:
     """Whether the renderer makes no sound."""
     first_contents: FrameContents
     end_contents: FrameContents
+    music: str = ""
+    cast: CastSamples = field(default_factory=CastSamples)
 
     def transition(self, before: State, after: State) -> Transition:
         """Returns the whole shot's transition. The states are the plan's, with their pictures attached."""
@@ -53,21 +58,29 @@ class ShotPrompts:
 
     def _with_prompt(self, step: Transition, lead: str, ending: str, index: int, count: int) -> Transition:
         lines = lines_of_step(self.plan.shot.dialogue, index, count)
-        dialogue = dialogue_for_renderer(lines, lead, self.plan.after, self.silent)
-        return step.but(video_prompt=" ".join(part for part in (lead, dialogue, ending, self._surroundings()) if part))
+        parts = PromptParts(
+            action=lead,
+            dialogue=tuple(as_speech(line, self.plan.after) for line in lines),
+            ending=ending,
+            setting=self._setting(),
+            sound=self.plan.shot.sound,
+            style=self.style,
+            music=self.music,
+            subjects=self.cast.subjects_of(step, lines),
+        )
+        return step.but(video_prompt=plain_prompt(parts, self.silent), prompt_parts=parts)
 
     def _ending(self) -> str:
         return ending_for_renderer(Difference.between(self.plan.before, self.plan.after), self.plan.ends_on)
 
-    def _surroundings(self) -> str:
+    def _setting(self) -> str:
         plan = self.plan
         setting = plan.setting.phrase
         if plan.changes_place:
             setting = ", and then ".join(phrase for phrase in (setting, plan.end_setting.phrase) if phrase)
         elif plan.end_setting.time_of_day != plan.setting.time_of_day:
             setting = f"{setting} turning to {plan.end_setting.time_of_day}".strip()
-        sound = "" if self.silent else plan.shot.sound
-        return _sentences(_labelled("Setting", setting), _labelled("Sound", sound), _labelled("Style", self.style))
+        return setting
 
 
 def _labelled(label: str, text: str) -> str:

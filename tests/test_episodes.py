@@ -209,7 +209,7 @@ def test_the_hud_shows_what_it_is_told_to_and_nothing_hidden():
 
 
 @pytest.mark.parametrize("takes_control", [False, True])
-def test_the_scene_guides_the_renderer_or_else_the_future_frame(cache, tmp_path, takes_control):
+def test_the_scene_guides_the_future_frame_and_a_renderer_that_takes_control(cache, tmp_path, takes_control):
     editor, renderer = (
         ScriptedEditor(lambda request: with_spot(request.frame, GREEN, 20 + len(request.references))),
         ScriptedRenderer(),
@@ -222,11 +222,25 @@ def test_the_scene_guides_the_renderer_or_else_the_future_frame(cache, tmp_path,
         opening.frame == render_still(staging.keys[0], (832, 480))
         and "a conjuror in a purple coat" in opening.instruction
     )
-    assert (request.staging, request.last is None) == (staging if takes_control else None, takes_control)
-    assert [edit.references for edit in future] == (
-        [] if takes_control else [(render_still(staging.keys[-1], (832, 480)),)]
-    )
+    assert (request.staging, request.last) == (staging if takes_control else None, cache.get(record.still.frame))
+    assert [edit.references for edit in future] == [(render_still(staging.keys[-1], (832, 480)),)]
     assert all("Picture 2 shows a plain 3D layout" in edit.instruction for edit in future)
+
+
+def test_a_renderer_that_follows_the_scene_is_given_no_storyboard_to_end_on(cache, tmp_path):
+    renderer = ScriptedRenderer()
+    renderer.takes_control = True
+    film(Play.new(load_world("conjuror")), Backends(cache, None, DraftEditor(), renderer), tmp_path, "tap")
+    assert [request.last for request in renderer.requests] == [None]
+
+
+def test_another_control_strength_films_a_turn_again(cache, tmp_path):
+    renderer = ScriptedRenderer()
+    renderer.takes_control = True
+    for strength in (1, 0.6, 0.6):
+        episode = Episode(Backends(cache, renderer=renderer), Settings(control_strength=strength), tmp_path)
+        episode.run(Play.new(load_world("conjuror")), ["tap"])
+    assert [request.control_strength for request in renderer.requests] == [1, 0.6]
 
 
 def test_a_first_frame_from_the_scene_has_the_renderers_own_size(cache, tmp_path):

@@ -7,7 +7,7 @@ from comfy_api.latest import io
 from ...agent.parse import MAX_FRAMES
 from ...backends.protocols import DEFAULT_THRESHOLD
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
-from ...pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, Settings
+from ...pipeline.record import MAX_ATTEMPTS, MAX_CONTROL_STRENGTH, MAX_LENGTH, MAX_SEED, MAX_SIDE, Settings
 
 State = io.Custom("WORLDSTATE_STATE")
 Transition = io.Custom("WORLDSTATE_TRANSITION")
@@ -121,6 +121,14 @@ def hold_colour(default: bool, optional: bool = False) -> io.Input:
     """Returns the switch that corrects the drift of colour from clip to clip."""
     tooltip = "Holds each clip's colour to its scene's first frame, unless the shot asks for a change."
     return io.Boolean.Input("hold_colour", default=default, optional=optional, tooltip=tooltip)
+
+
+def control_strength() -> io.Input:
+    """Returns the optional widget for how closely the renderer follows a world's 3D scene."""
+    tooltip = "How closely VACE follows a world's 3D scene. Less frees the figures, but loosens the keyframes too."
+    return io.Float.Input(
+        "control_strength", default=1.0, min=0.0, max=MAX_CONTROL_STRENGTH, step=0.05, optional=True, tooltip=tooltip
+    )
 
 
 def loop_inputs(folder: str, about_folder: str = "In the output folder; a number is added.") -> list[io.Input]:

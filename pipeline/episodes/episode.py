@@ -8,6 +8,7 @@ from ...backends.protocols import SILENT, Monitor
 from ...harness.game import Play
 from ...media.images import Size
 from ...state.transition import Transition
+from ..capabilities import capabilities_of
 from ..loop import Backends
 from ..record import MAX_ATTEMPTS, Record, Settings
 from ..result_folder import hold_folder
@@ -25,8 +26,7 @@ class Episode:
     folder: Path
     monitor: Monitor = SILENT
     future_frame: bool | None = None
-    """Whether to paint each turn's last frame first. None does if there is an editor, unless the renderer follows the
-    3D scene."""
+    """Whether to paint each turn's last frame first. None does wherever the renderer can use one."""
     seeds: Mapping[int, int] = field(default_factory=dict)
     """The seeds of the turns that have one of their own, by turn number from 1."""
 
@@ -89,11 +89,18 @@ class Episode:
             return None
         return renderer.canvas.width, renderer.canvas.height
 
+    def _can_use_future_frame(self, transition: Transition) -> bool:
+        """Depth has no colours and no faces, so a renderer that follows the scene is given a real end frame too."""
+        editor, renderer = self.backends.editor, self.backends.renderer
+        if editor is None or renderer is None or not self.backends.follows(transition.staging is not None):
+            return editor is not None
+        # A draft renderer draws the scene itself, and a storyboard cannot end a real clip.
+        return capabilities_of(editor).can_carry_on and capabilities_of(renderer).can_carry_on
+
     def _settings_for(self, turn_number: int, transition: Transition) -> Settings:
         future_frame = self.future_frame
         if future_frame is None:
-            follows_scene = self.backends.follows(transition.staging is not None)
-            future_frame = self.backends.editor is not None and not follows_scene
+            future_frame = self._can_use_future_frame(transition)
         # Each turn has its own range of seeds, with one for each attempt.
         seed = self.settings.seed_for(MAX_ATTEMPTS * (turn_number - 1))
         return self.settings.but(seed=seed, future_frame=future_frame)

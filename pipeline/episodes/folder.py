@@ -83,7 +83,7 @@ def load_game(path: Path, cache: Cache, turns_to_undo: int = 0) -> Game:
     for index, turn in enumerate(game.turns):
         clips = [turn.clip] if turn.clip else []
         try:
-            cache.take_from(Store(path.parent), turn.held_frames(), [*clips, *turn.held_tails()])
+            cache.take_from(Store(path.parent), turn.held_frames(), [*clips, *turn.held_clips()])
         except InputError as error:
             later_count = len(saved_game.turns) - index
             raise InputError(f"Turn {index + 1}: {error} To go on from before it, undo {later_count}.") from error
