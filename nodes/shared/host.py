@@ -67,7 +67,6 @@ def skipped_output() -> Any:
     return ExecutionBlocker(None)
 
 
-<<<<<<< Updated upstream
 @contextmanager
 def as_own_node() -> Iterator[None]:
     """Ends a block as ComfyUI ends a node, whether or not it fails. Every call of one of core's models needs this.
@@ -84,11 +83,11 @@ def as_own_node() -> Iterator[None]:
             comfy.model_management.reset_cast_buffers()
             comfy_aimdo.model_vbar.vbars_reset_watermark_limits()
         drop_parked_weights_if_ram_is_short()
-=======
+
+
 def has_core_node(node_id: str) -> bool:
     """Returns whether this ComfyUI has a node."""
     return node_id in nodes.NODE_CLASS_MAPPINGS
->>>>>>> Stashed changes
 
 
 def run_core_node(node_id: str, **inputs: Any) -> tuple[Any, ...]:
