@@ -186,7 +186,7 @@ class Model(Value):
     """Whether it is a VLM under 3 billion parameters. This must be known before its weights are downloaded."""
     canvas: Canvas = Canvas(width=1024, height=1024, multiple=16)
     max_references: int = 0
-    """How many reference images an editor takes besides the frame."""
+    """How many reference images an editor takes besides the frame, or a renderer besides its keyframes."""
     takes_control: bool = False
     """Whether a renderer can follow a 3D staging."""
     runs_in_float16: bool = True

@@ -200,7 +200,7 @@ class PlayEpisode(io.ComfyNode):
 
     @classmethod
     def define_schema(cls) -> io.Schema:
-        future_frame_tooltip = "Paint an end frame for each turn. 'auto' does unless the renderer follows the 3D scene."
+        future_frame_tooltip = "Paint an end frame for each turn. 'auto' does unless a draft shows the 3D scene."
         return sockets.schema(
             "PlayEpisode",
             "Play Episode",
@@ -218,6 +218,7 @@ class PlayEpisode(io.ComfyNode):
                     "redo", optional=True, default="", multiline=True, tooltip="Lines such as '3: seed = 7'."
                 ),
                 sockets.reasoner(),
+                sockets.control_strength(),
             ],
             outputs=[io.Video.Output("film"), sockets.Game.Output("game")],
             has_intermediate_output=True,

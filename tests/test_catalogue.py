@@ -17,11 +17,12 @@ TEMPLATES = {
     "wan2.1-vace-1.3b": ["video_wan_vace_flf2v", "video_wan_vace_14B_v2v"],
     "qwen-image-edit-2511": ["image_qwen_image_edit_2511_int8"],
     "minimax-h3": ["video_minimax_h3_i2v"],
+    "minimax-h3-reference": ["video_minimax_h3_multiframe_reference"],
     "flux2-klein-4b": ["image_flux2_klein_image_edit_4b_distilled"],
 }
 
 
-@pytest.mark.parametrize("name", [*EDITORS, *RENDERERS, "minimax-h3"])
+@pytest.mark.parametrize("name", [*EDITORS, *RENDERERS, "minimax-h3", "minimax-h3-reference"])
 def test_files_are_the_templates(name):
     model = catalogue().model(name)
     nodes = [node for template in TEMPLATES[name] for node in template_nodes(template)]
@@ -85,6 +86,21 @@ def test_minimax_settings():
     assert widgets(template, "CreateVideo")[0][0] == model.canvas.fps
     assert [model.canvas.length_for(length) for length in (0, 1, 81)] == [124, 22, 73]
     assert all("minimax-h3" not in preset.models for preset in catalogue().presets.values())
+
+
+def test_minimax_reference_settings():
+    model = catalogue().model("minimax-h3-reference")
+    (template,) = TEMPLATES["minimax-h3-reference"]
+    for settings, title in (("full", "Int (Full)"), ("4-step", "Int (Lightning LoRA)")):
+        assert widgets(template, "PrimitiveInt", title=title) == [[model.sampling(settings).steps, "fixed"]]
+        assert widgets(template, "KSamplerSelect") == [[model.sampling(settings).sampler]]
+    assert model.canvas == catalogue().model("minimax-h3").canvas
+
+
+@pytest.mark.parametrize("name", catalogue().names("renderer"))
+def test_a_lead_in_fills_whole_frames_of_its_models_latent(name):
+    canvas = catalogue().model(name).canvas
+    assert canvas.lead_in in (1, canvas.length_for(canvas.lead_in))
 
 
 def test_the_draft_renderers_entry_says_what_it_can_follow():

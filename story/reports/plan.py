@@ -27,6 +27,8 @@ def describe_plan(script: Script) -> str:
         header.append(f"Title: {script.title}")
     if script.style:
         header.append(f"Style: {script.style}")
+    if script.music:
+        header.append(f"Music: {script.music}")
     header += [f"Cast: {_describe_member(member)}" for member in script.cast]
 
     shots = []

@@ -50,6 +50,7 @@ def assemble(parts: list[Part], script_text: str, remarks: Remarks) -> Script:
     return Script(
         title=header.title,
         style=header.style,
+        music=header.music,
         cast=tuple(header.cast),
         shots=tuple(shots),
         left_out=tuple(sorted(remarks.left_out, key=lambda part: part.line or 0)),

@@ -1,4 +1,4 @@
-"""Collects what a script says about the whole film: its title, its style, its cast and its notes."""
+"""Collects what a script says about the whole film: its title, its style, its music, its cast and its notes."""
 
 import re
 
@@ -8,7 +8,7 @@ from .notation.labels import split_label
 from .notation.lengths import Length, read_length
 from .notation.marks import take_marks
 from .notation.names import natural_name, read_member, split_members
-from .notation.words import SEPARATORS
+from .notation.words import SEPARATORS, is_blank, is_word
 from .parts import Field, Line, Remarks
 from .shots import CastMember
 
@@ -22,6 +22,7 @@ class Header:
     def __init__(self, remarks: Remarks) -> None:
         self.title = ""
         self.style = ""
+        self.music = ""
         self.cast: list[CastMember] = []
         self.total: Length | None = None
         self._remarks = remarks
@@ -52,6 +53,8 @@ class Header:
             self._add_style(text)
         elif role == "look":
             self._add_style(str(labelled))
+        elif role == "sound" and is_word(labelled.label, "music") and not is_blank(text) and not self.music:
+            self.music = text
         elif role == "member" and labelled.label:
             self.cast.append(CastMember(name=natural_name(labelled.label), look=text))
         elif role == "cast":

@@ -88,6 +88,8 @@ class Script(Value):
 
     title: OptionalText = ""
     style: ShortText = ""
+    music: ShortText = ""
+    """For the whole film. A renderer that makes sound is told it with every clip."""
     cast: tuple[CastMember, ...] = ()
     """From a cast block."""
     shots: tuple[ScriptShot, ...]

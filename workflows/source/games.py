@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ...backends.catalogue import catalogue
 from ...batch.workers.api_graph import Json, Link, Node
 from ...harness.loading import DEMO_WALKTHROUGH, DEMO_WORLD
 from .graph import PROGRESS_HEIGHT, TEXT_HEIGHT, VIEW_HEIGHT, Graph
@@ -103,8 +102,8 @@ def episode(graph: Graph, models: ModelSet) -> None:
 
 def _add_continue(graph: Graph, models: ModelSet, links: ModelLinks, transition: Link, **inputs: Any) -> Node:
     """Adds the Continue node that films a turn, and returns it."""
-    if not catalogue().model(models.renderer).takes_control:
-        # A renderer that cannot follow the scene needs a future frame from the editor.
+    if not models.is_draft:
+        # A draft draws the 3D scene itself, and has no use for a future frame.
         inputs["editor"] = links.editor
     return graph.add(
         "WorldStateContinue", room=VIEW_HEIGHT, transition=transition, vlm=links.vlm, renderer=links.renderer, **inputs

@@ -18,6 +18,19 @@ def story(graph: Graph, models: ModelSet) -> None:
     graph.save_video(story_node[0], f"story_{models.name}")
 
 
+def story_with_cast(graph: Graph, models: ModelSet) -> None:
+    """Builds the workflow that films a script with a renderer that takes pictures and voices of the cast."""
+    introduction = (
+        f"## Story with faces and voices\n\n{_INSTRUCTIONS}\n\n"
+        "Each clip is given pictures of the people in it. For your own, wire **Load Image** to **Story Reference**, "
+        "and for a voice **Load Audio** to **Story Voice**. Give each the name that the script uses, and chain them "
+        "into the Story node's `cast`."
+    )
+    links = add_models(graph, models, introduction)
+    story_node = _add_story(graph, models, links._asdict())
+    graph.save_video(story_node[0], f"story_{models.name}")
+
+
 def storyboard(graph: Graph, models: ModelSet) -> None:
     """Builds the workflow that makes only a script's keyframes, and so loads no video model."""
     introduction = (

@@ -37,6 +37,8 @@ def build(schemas: Json) -> dict[str, Graph]:
     for models in OTHER_RENDERERS:
         stories.story(new_graph(f"story_{models.name}"), models)
         games.turn(new_graph(f"harness_turn_{models.name}"), models)
+    with_references = ModelSet("minimax_reference", preset_name="light", other_renderer="minimax-h3-reference")
+    stories.story_with_cast(new_graph(f"story_{with_references.name}"), with_references)
     tools.evaluate(new_graph("evaluate_draft"), draft)
     tools.memory_score(new_graph("memory_score"))
     tools.setup(new_graph("setup"))

@@ -6,6 +6,7 @@ from typing import Any
 from ....state.typed_text import single_spaced
 from ..notation.dialogue import read_dialogue
 from ..notation.labels import column_role
+from ..notation.words import is_word
 from ..parts import MAX_PART_LENGTH, Field, Line, Part, Remarks, Row, excerpt
 from ..shots import SpokenLine
 from .tables import column_roles
@@ -75,7 +76,7 @@ def _read_story(data: dict[str, Any], remarks: Remarks) -> list[Part]:
             continue
         if role == "cast" and not isinstance(value, str):
             parts += _read_cast(value)
-        elif role in ("title", "style", "cast", "total", "seconds"):
+        elif role in ("title", "style", "cast", "total", "seconds") or is_word(key, "music"):
             parts.append(Field(None, role, key, _text(value)))
         else:
             remarks.leave_out(None, f"{key}: {_text(value)}", "not a shot")

@@ -73,7 +73,7 @@ def read_delimited(text: str, remarks: Remarks, first_line: int = 1) -> list[Par
 
 
 def read_preamble(rows: list[NumberedRow], remarks: Remarks) -> list[Part]:
-    """Returns the title, the style and the cast from the rows above a header. The rest is left out."""
+    """Returns the title, the style, the music and the cast from the rows above a header. The rest is left out."""
     parts: list[Part] = []
     for number, cells in rows:
         first, *others = [single_spaced(cell) for cell in cells if cell.strip()]
@@ -82,7 +82,7 @@ def read_preamble(rows: list[NumberedRow], remarks: Remarks) -> list[Part]:
             separator = ", " if ": " in first else ": "
             text = first.rstrip(":") + separator + ", ".join(others)
         labelled = split_label(number, text)
-        if labelled and labelled.role in ("title", "style", "cast"):
+        if labelled and (labelled.role in ("title", "style", "cast") or is_word(labelled.label, "music")):
             parts.append(labelled)
         else:
             remarks.leave_out(number, text, "above the table's header")

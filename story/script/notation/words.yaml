@@ -21,6 +21,7 @@ en:
     angle, camera angle, lens, focus, lighting, light, mood, tone, atmosphere, colour, color, palette, colour palette,
     color palette, weather, vfx
   sound: sound, sounds, sfx, audio, music, sound effects, sound design, ambience, ambient, ambient sound, ambient noise, bgm
+  music: music, bgm
   dialogue: dialogue, dialog, line, lines, speech, spoken line
   voice_over: voice over, voiceover, vo, v.o., v/o, narration, narrator, announcer, anncr, annc, avo, mvo, fvo
   speaker: speaker, character, name, who, role
@@ -103,6 +104,7 @@ es:
   camera: cámara, encuadre, tipo de plano, movimiento
   look: iluminación
   sound: sonido, música
+  music: música
   dialogue: diálogo
   voice_over: voz en off, narrador, narración
   speaker: personaje, nombre
@@ -139,6 +141,7 @@ fr:
   camera: caméra, cadrage, valeur de plan, mouvement
   look: lumière, éclairage
   sound: son, musique, bruitage
+  music: musique
   dialogue: dialogues, réplique
   voice_over: voix off, narrateur
   speaker: personnage, nom
@@ -174,6 +177,7 @@ de:
   camera: kamera, einstellungsgröße, größe, kamerabewegung
   look: licht, stimmung
   sound: ton, musik, geräusche
+  music: musik
   voice_over: erzähler, sprecher
   speaker: figur
   seconds: dauer, länge
@@ -255,6 +259,7 @@ ru:
   action: действие, описание
   camera: камера, план, крупность
   sound: звук, музыка
+  music: музыка
   dialogue: диалог, реплика
   voice_over: закадровый голос
   seconds: длительность, хронометраж
@@ -291,6 +296,7 @@ zh:
   camera: 景别, 景別, 运镜, 机位, 镜头运动
   look: 光线, 灯光, 氛围
   sound: 音效, 声音, 音乐, 背景音乐
+  music: 音乐, 背景音乐
   dialogue: 台词, 台詞, 对白, 對白
   voice_over: 旁白, 画外音
   seconds: 时长, 時長
@@ -329,6 +335,7 @@ ja:
   action: 映像, アクション, ト書き
   camera: カメラ
   sound: 音, 効果音, 音楽
+  music: 音楽
   dialogue: セリフ
   voice_over: ナレーション
   seconds: 秒数, 尺
@@ -352,6 +359,7 @@ ko:
   action: 화면, 설명, 내용
   camera: 카메라
   sound: 음향, 효과음, 음악
+  music: 음악
   dialogue: 대사
   voice_over: 내레이션
   seconds: 길이
