@@ -2,7 +2,7 @@
 
 import typer
 
-from . import bench, demo, doctor, models, prune, state
+from . import bench, demo, doctor, models, prune, selftest, state
 from .calibrate import calibrate_vlm
 from .check import check_world
 from .continue_ import continue_video
@@ -34,6 +34,7 @@ app.command("twins")(write_world_twins)
 app.command("calibrate")(calibrate_vlm)
 app.command("memory")(score_memory)
 app.command("doctor")(doctor.doctor)
+app.command("selftest")(selftest.selftest)
 app.command("prune")(prune.prune)
 
 app.add_typer(bench.app, name="bench")

@@ -10,7 +10,7 @@ from ..media.files import read_json
 from ..state.values import MAX_DOCUMENT_BYTES
 
 KindName = Literal[
-    "story", "export", "game", "shot", "demo", "run", "inputs", "dataset", "calibration", "memory", "twins"
+    "story", "export", "game", "shot", "demo", "run", "inputs", "dataset", "calibration", "memory", "twins", "selftest"
 ]
 
 
@@ -107,6 +107,9 @@ KINDS: dict[KindName, FolderKind] = {
         main_file="calibration.json",
     ),
     "memory": FolderKind("a memory score", files=("memory.json", "memory.png", "memory.html"), main_file="memory.json"),
+    "selftest": FolderKind(
+        "a self-test", files=("selftest.json", "selftest.txt", "contact_sheet.png"), main_file="selftest.json"
+    ),
     "twins": FolderKind(
         "a world's twins",
         files=(_TWIN_FILES,),

@@ -5,14 +5,17 @@ Workflows and reports hold only a profile's name, and never its address or key.
 
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import AliasChoices, Field, SecretStr, ValidationError
 
 from ...errors import InputError
 from ...media.files import read_text
 from ...state.values import Value, explain_validation_error
+from .addresses import Address
 
 PROFILE_PREFIX = "profile:"
 """Marks a model's name on the command line as the name of a profile."""
@@ -81,6 +84,23 @@ def load_profile(name: str) -> Profile:
 def load_server_profile(name: str) -> ServerProfile:
     """Returns a ComfyUI server's profile, or raises an error that says what to put right."""
     return _load(name, ServerProfile, "url")
+
+
+def private_texts() -> set[str]:
+    """Returns the keys, passwords and hosts of all the profiles, even faulty ones, so that they can be hidden."""
+    sections: dict[str, dict[str, Any]] = {}
+    with suppress(InputError):
+        sections = _read_sections(profiles_file())
+
+    texts = set()
+    for section in sections.values():
+        texts.update(str(section.get(name, "")) for name in ("key", "token"))
+        texts.update(os.environ.get(str(section.get(name, "")), "") for name in ("key_env", "token_env"))
+        with suppress(InputError):
+            address = Address.parse(str(section.get("url")))
+            texts.update(address.secrets)
+            texts.add(urlsplit(address.base).hostname or "")
+    return {text.strip() for text in texts}
 
 
 def _load(name: str, kind: type[_Kind], required_keys: str) -> _Kind:

@@ -3,11 +3,13 @@
 import json
 import re
 from pathlib import Path
+from unittest import mock
 
 import comfy.model_management as memory
 import folder_paths
 import torch
 
+from .patches import apply_patch
 from .weights import write_weights
 
 
@@ -192,6 +194,10 @@ def TestServer(action, nonce):
     """Performs an action inside the server, and reports what ComfyUI knows of the loaded VLMs."""
     if action == "weights":
         write_weights(Path(folder_paths.models_dir))
+    if action.startswith("patch "):
+        apply_patch(action.removeprefix("patch "), log, FakeClip)
+    if action == "unpatch":
+        mock.patch.stopall()
     patchers = [entry.model for entry in memory.current_loaded_models if entry.model]
     vlms = [patcher for patcher in patchers if type(patcher.model).__name__ == "WorldStateVLM"]
     if action == "squeeze":
