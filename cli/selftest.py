@@ -7,6 +7,7 @@ import typer
 
 from ..errors import WorldStateError
 from ..media.files import make_folder
+from ..pipeline.earlier_results import keeping_earlier
 from ..pipeline.model_loader import ModelLoader
 from ..pipeline.record import Settings
 from ..pipeline.result_folder import hold_folder
@@ -38,7 +39,8 @@ def selftest(
         settings = Settings(width=width, height=height, length=length)
         choice.downloads(ROLES)  # Raises for a preset or a model that the catalogue lacks.
         out = out or Path(f"out/selftest_{choice.preset}")
-        with hold_folder(make_folder(out), "selftest"):
+        result_files = [out / name for name in FILES.values()]
+        with hold_folder(make_folder(out), "selftest"), keeping_earlier(result_files, terminal.say):
             report = run_selftest(_subject(choice, terminal), settings, out, terminal.monitor)
 
         terminal.result({**report.model_dump(mode="json"), "files": FILES}, report.describe())

@@ -15,6 +15,8 @@ ACTIVATION_BYTES = 2 * GIB
 """The memory that a VLM or a reasoner takes beside its weights, while it reads."""
 BYTES_PER_PARAMETER: dict[Quantization, float] = {"none": 2.0, "8-bit": 1.2, "4-bit": 0.8}
 """The memory for each parameter of a VLM in 16 bits. Quantisation leaves some of its layers whole."""
+NEXT_MODEL_RATIO = 2
+"""ComfyUI does not say which model it makes room for. This is that model's assumed size, as a multiple of the VLM's."""
 
 _RESERVED_VRAM_BYTES = 1.5 * GIB
 """What the desktop, the driver and CUDA itself take of a card."""
@@ -51,6 +53,10 @@ def ram_need(preset: Preset, computer: Computer, in_comfyui: bool) -> RamNeed:
 
     least = max(largest_diffusion, *readers) + activations + WORKING_BYTES
     without_reloading = largest_diffusion + sum(readers) + activations + WORKING_BYTES
+    if in_comfyui and computer.device != "cpu":
+        # ComfyUI already holds its own working memory when it asks whether the VLM can wait.
+        asked_for = (1 + NEXT_MODEL_RATIO) * max(readers) + WORKING_BYTES
+        without_reloading = max(without_reloading, asked_for + WORKING_BYTES)
     return RamNeed(round(least / GIB), round(without_reloading / GIB))
 
 

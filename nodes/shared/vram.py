@@ -7,8 +7,7 @@ import comfy.model_management as memory
 import torch
 from comfy.model_patcher import ModelPatcher
 
-from ...backends.hardware.advice import ACTIVATION_BYTES
-from ...backends.hardware.ram import total_ram
+from ...backends.hardware.advice import ACTIVATION_BYTES, NEXT_MODEL_RATIO
 from ...backends.vlm.weights import Weights
 
 _CORE_MARGIN = 0.1
@@ -38,8 +37,7 @@ class WorldStateVLM(torch.nn.Module):
         """Evicts the weights when ComfyUI unloads the model. They return to the device by themselves when used."""
         # ComfyUI calls this both to load and to unload. Only when unloading does it count the model as loaded.
         if self.model_loaded_weight_memory:
-            # ComfyUI does not say which model comes next, so half of the RAM is kept for it.
-            self._weights.evict(keep_free=total_ram() // 2)
+            self._weights.evict(keep_free=NEXT_MODEL_RATIO * self._weights.estimated_bytes)
             _evicted.add(self._weights)
         return self
 

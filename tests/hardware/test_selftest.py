@@ -77,6 +77,8 @@ def test_every_stage_runs_once_and_is_measured_and_nothing_comes_from_a_cache(cl
     text = cli("selftest", "--preset", "light").stdout
     assert text == (out / files["report"]).read_text()
     assert (len(models.vlm.asked), len(models.editor.requests)) == (2 * questions_asked, 2)
+    (earlier,) = out.glob("selftest-*.json")
+    assert json.loads(earlier.read_text()) == report
 
 
 def test_a_failed_stage_stops_no_other_and_its_error_gives_nothing_away(cli, models, out, tmp_path, monkeypatch):
