@@ -2,13 +2,13 @@
 
 import json
 import os
-from types import SimpleNamespace
 
 import pytest
 
 from support.comfy_templates import KLEIN_TIMESTEPS_96X64, UNI_PC_TIMESTEPS, simple_timesteps
 from support.pictures import BLUE, GREEN, RED, YELLOW, flat, nearest
-from support.recipe_nodes import clip_and_vae, diffusion_model, klein, vace, wan
+from support.probe import colour_names, run_logged
+from support.recipe_nodes import clip_and_vae, diffusion_model, klein, minimax, vace, wan
 from support.scripted import shut_box
 from worldstate.backends.catalogue import catalogue
 from worldstate.media.images import read_image
@@ -24,17 +24,7 @@ def weights(inside_server):
 @pytest.fixture
 def run(server, graph):
     """Returns a function that runs the graph. It returns the result, and the test pack's log entries by kind."""
-
-    def run_graph():
-        probe = server.output / "probe.jsonl"
-        probe.unlink(missing_ok=True)
-        result = server.run(graph.api())
-        entries = [json.loads(line) for line in probe.read_text().splitlines()] if probe.exists() else []
-        kinds = ("text", "generate", "encode", "step")
-        seen = {kind: [entry for entry in entries if entry["kind"] == kind] for kind in kinds}
-        return result, SimpleNamespace(**seen)
-
-    return run_graph
+    return lambda: run_logged(server, graph)
 
 
 def add_render(graph, renderer, end=BLUE, **options):
@@ -59,11 +49,6 @@ def add_transition(server, graph, cache, boundary_size=(120, 100)):
     vlm = graph.add("WorldStateLoadVLM", model="vlm/tiny")
     models = {"vlm": vlm[0], "reasoner": graph.add("TestOpener")[0]}
     return graph.add("WorldStateUpdate", state=state[0], prompt="The box opens.", **models)[0], vlm[0]
-
-
-def colour_names(entry):
-    """Returns the colour of each frame that a VAE was given."""
-    return [nearest(colour) for colour in entry["frames"]]
 
 
 def test_each_model_with_comfyui_files_has_the_node_that_its_entry_names(schemas):
@@ -172,32 +157,22 @@ def test_continue_retries_with_a_revised_prompt_and_keeps_every_attempt(server, 
     assert "kept although its clip failed" in result.text(state)
 
 
-@pytest.mark.parametrize("renderer", [vace, wan])
-def test_a_turn_is_filmed_with_its_scene_as_control_or_as_layout(server, graph, run, renderer):
+def test_a_turns_future_frame_is_painted_with_its_scene_as_layout(server, graph, run):
     world = graph.add("WorldStateLoadWorld", file="examples/conjuror")
     game = graph.add("WorldStateLoadGame", world=world[0])
-    # An editor of its own for each, or the second would reuse the first frame and its encoding.
-    editor = klein(graph)
-    editor.inputs["megapixels"] = 0.02 if renderer is vace else 0.01
-    models = {"editor": editor[0], "renderer": renderer(graph)[0]}
+    models = {"editor": klein(graph)[0], "renderer": wan(graph)[0]}
     size = {"width": 96, "height": 64, "length": 5, "edit_attempts": 1}
     episode = graph.add("WorldStatePlayEpisode", game=game[0], actions="tap", **models, **size)
     video = graph.add("SaveVideo", video=episode[0])
     result, seen = run()
     assert len(list(read_frames(server.saved(result, video)))) == 5
-    # The first frame is painted over the scene. Then VACE gets two videos, or else the editor a frame and a layout.
-    assert [len(entry["frames"]) for entry in seen.encode] == ([1, 5, 5] if renderer is vace else [1, 1, 1, 5])
-    between = seen.encode[-1]["frames"][2]
-    assert (abs(between[0] - 127.5) > 5) == (renderer is vace)
+    # The first frame is painted over the scene. Then the editor gets that frame and a layout.
+    assert [len(entry["frames"]) for entry in seen.encode] == [1, 1, 1, 5]
+    assert colour_names(seen.encode[-1])[1:-1] == ["grey"] * 3
 
 
 def test_minimax_takes_both_keyframes_and_gives_sound(server, graph, run):
-    vae = graph.add("TestH3Coder")[0]
-    clip = graph.add("TestClip", width=64)[0]
-    renderer = graph.add(
-        "WorldStateMiniMaxRenderer", model=diffusion_model(graph, "minimax"), clip=clip, vae=vae, audio_vae=vae
-    )
-    video, _ = add_render(graph, renderer, length=20)
+    video, _ = add_render(graph, minimax(graph, steps=0), length=20)
     result, seen = run()
     assert [[nearest(colour) for colour in entry["images"]] for entry in seen.text] == [["red", "blue"]]
     assert [entry["size"] for entry in seen.encode] == [[96, 64]] * 2 and len(seen.step) == 20

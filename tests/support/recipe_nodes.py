@@ -32,10 +32,17 @@ def wan(graph, settings="4-step"):
     )
 
 
-def vace(graph):
+def vace(graph, **inputs):
     """Adds the VACE renderer, and returns its node."""
     model = diffusion_model(graph, "vace")
-    return graph.add("WorldStateVaceRenderer", model=model, **clip_and_vae(graph, "wan", _WAN_TEXT_WIDTH))
+    return graph.add("WorldStateVaceRenderer", model=model, **clip_and_vae(graph, "wan", _WAN_TEXT_WIDTH), **inputs)
+
+
+def minimax(graph, mode="", steps=1, **inputs):
+    """Adds the MiniMax-H3 renderer, or with the mode 'Reference' that one, and returns its node."""
+    vae = graph.add("TestH3Coder")[0]
+    weights = {"model": diffusion_model(graph, "minimax"), "clip": graph.add("TestClip", width=64)[0]}
+    return graph.add(f"WorldStateMiniMax{mode}Renderer", **weights, vae=vae, audio_vae=vae, steps=steps, **inputs)
 
 
 def klein(graph):
