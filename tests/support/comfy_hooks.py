@@ -1,4 +1,4 @@
-"""A custom node file that adjusts the tests' ComfyUI. It has no nodes.
+"""A custom node file that adjusts the tests' ComfyUI.
 
 The default reasoner takes minutes on a CPU to read its examples, and gigabytes to hold. So the server never loads it,
 and asks the one in the test's own process, which `support.comfy.lending` lends to it.
@@ -11,8 +11,6 @@ from xmlrpc.client import ServerProxy
 
 import folder_paths
 from server import PromptServer
-
-NODE_CLASS_MAPPINGS = {}
 
 _NOT_LENT = (
     "This workflow needs the real reasoner, which the tests' server does not load. "
@@ -36,6 +34,26 @@ class BorrowedReasoner:
         if not address_file.exists():
             raise RuntimeError(_NOT_LENT)
         return ServerProxy(address_file.read_text())
+
+
+class TestBorrower:
+    """A node for a lent reasoner that is scripted. Its answers are cached apart from the real one's."""
+
+    RETURN_TYPES = ("WORLDSTATE_REASONER",)
+    FUNCTION = "borrow"
+    CATEGORY = "tests"
+
+    @classmethod
+    def INPUT_TYPES(cls):
+        return {"required": {}}
+
+    def borrow(self):
+        reasoner = BorrowedReasoner()
+        reasoner.name = reasoner.identity = "scripted"
+        return (reasoner,)
+
+
+NODE_CLASS_MAPPINGS = {"TestBorrower": TestBorrower}
 
 
 def _borrow_named_reasoners():

@@ -80,6 +80,11 @@ export function findNodeByExecutionId(id) {
   return node;
 }
 
+// Returns every node of a graph, with those in its subgraphs.
+export function nodesIn(graph) {
+  return graph.nodes.flatMap((node) => (node.subgraph ? [node, ...nodesIn(node.subgraph)] : [node]));
+}
+
 // Returns the subgraph nodes that lead from the root graph to `target`, outermost first, or null if none do.
 function pathToGraph(target, graph = app.rootGraph) {
   if (graph === target) return [];
