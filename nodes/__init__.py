@@ -2,7 +2,21 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import bench, delivery, exchange, games, models, scoring, setup, stages, states, stories, story_cast, worlds
+from . import (
+    bench,
+    delivery,
+    exchange,
+    games,
+    models,
+    scoring,
+    setup,
+    stages,
+    states,
+    stories,
+    story_cast,
+    turns,
+    worlds,
+)
 from .recipes.registry import RECIPE_NODES
 from .routes import register_routes
 
@@ -25,8 +39,8 @@ NODES: list[type[io.ComfyNode]] = [
     worlds.CheckWorld,
     worlds.FindTwins,
     games.LoadGame,
-    games.RuleExecute,
-    games.RecordTurn,
+    turns.RuleExecute,
+    turns.RecordTurn,
     games.SaveGame,
     games.ReplayFilm,
     games.PlayEpisode,

@@ -1,33 +1,35 @@
-"""The nodes that play a world, either a turn at a time or from a list of actions."""
+"""The nodes that start, save and replay a game, and the one that plays a whole list of actions."""
 
 from typing import Any
 
 from comfy_api.latest import io, ui
 
+from ..backends.downloads import fingerprint
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..errors import InputError
-from ..harness.formatting import describe_last_turn, describe_status, without_hidden
+from ..harness.formatting import describe_status
 from ..harness.game import MAX_TURNS, Play
 from ..harness.intent import split_actions
 from ..harness.schema.world import World
 from ..harness.starting_values import read_starting_values
 from ..pipeline.episodes.episode import Episode
-from ..pipeline.episodes.folder import load_game, write_episode
-from ..pipeline.episodes.preparation import prepare_transition
+from ..pipeline.episodes.folder import write_episode
 from ..pipeline.episodes.replay import replay_film
-from ..pipeline.episodes.turn import PendingTurn, choose_turn
+from ..pipeline.game_panel.saves import Saves
 from ..pipeline.loop import Backends
 from ..pipeline.record import MAX_SEED, Settings
-from ..state.checklist import Verdict
-from ..state.state import State
-from ..state.transition import Transition
 from ..story.directions import read_seeds
 from .models import reasoner_or_default
 from .shared import folders, host, sockets, views
-from .shared.pictures import store_video, to_video
+from .shared.pictures import to_video
 
 _DEFAULT_SAVE_NAME = "worldstate/games/game"
 _FUTURE_FRAME_CHOICES = {"auto": None, "yes": True, "no": False}
+
+
+def saved_games() -> Saves:
+    """Returns the games that are saved in ComfyUI's output folder."""
+    return Saves(folders.user_folder("output"), folders.cache())
 
 
 class LoadGame(io.ComfyNode):
@@ -38,6 +40,7 @@ class LoadGame(io.ComfyNode):
         name_tooltip = (
             "In the output folder. Its newest save is resumed; if there is none, or this is empty, a game begins."
         )
+        undo_tooltip = "Turns to take back first. In the editor, Run saves that game and sets this to 0 again."
         return sockets.schema(
             "LoadGame",
             "Start or Resume Game",
@@ -46,7 +49,7 @@ class LoadGame(io.ComfyNode):
             inputs=[
                 sockets.world(),
                 io.String.Input("name", default="", tooltip=name_tooltip),
-                io.Int.Input("undo", default=0, min=0, max=MAX_TURNS, tooltip="Turns to take back first."),
+                io.Int.Input("undo", default=0, min=0, max=MAX_TURNS, tooltip=undo_tooltip),
                 io.Int.Input("dice_seed", default=0, min=0, max=MAX_SEED, tooltip="For a new game."),
                 io.String.Input(
                     "start", default="", multiline=True, tooltip="For a new game: lines such as stamina = 5."
@@ -58,14 +61,20 @@ class LoadGame(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, name: str | None = None, **inputs: Any) -> str | float:
-        return folders.saved_fingerprint("output", name)
+        if name is None:
+            return folders.ALWAYS_RERUN  # ComfyUI gives no value here for an input that comes by a link.
+        try:
+            save_path = saved_games().find(name)
+        except InputError:
+            return ""  # Running the node reports it.
+        return fingerprint(save_path) if save_path else ""
 
     @classmethod
     def execute(cls, world: World, name: str, undo: int, dice_seed: int, start: str) -> io.NodeOutput:
-        save_path = folders.newest_saved_file("output", name) if name.strip() else None
-        if save_path and save_path.exists():
-            game = load_game(save_path, folders.cache(), undo)
-            play = Play.resume(world, game, origin=folders.display_name(save_path))
+        saves = saved_games()
+        save_path = saves.find(name)
+        if save_path:
+            play = Play.resume(world, saves.load(save_path, undo), origin=saves.name_of(save_path))
         else:
             play = Play.new(world, dice_seed, read_starting_values(world, start.splitlines()))
 
@@ -77,87 +86,12 @@ class LoadGame(io.ComfyNode):
         return io.NodeOutput(play, ui=views.node_ui(f"{heading}\n{describe_status(play)}", ledger_view))
 
 
-class RuleExecute(io.ComfyNode):
-    """Works out one turn, and gives the transition that other nodes film."""
-
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        return sockets.schema(
-            "RuleExecute",
-            "Rule Execute",
-            "worlds",
-            "Settles one turn by the rules. A refused action stops the run, says why and changes nothing.",
-            inputs=[
-                sockets.game(),
-                io.String.Input("action", default="", tooltip="An action's name, or your own words."),
-                sockets.vlm(optional=True),
-                sockets.Editor.Input("editor", optional=True, tooltip="Paints the first frame, and that of each cut."),
-                sockets.reasoner(),
-            ],
-            outputs=[sockets.Transition.Output("transition"), sockets.Turn.Output("turn", tooltip="For Record Turn.")],
-            has_intermediate_output=True,
-        )
-
-    @classmethod
-    def execute(
-        cls,
-        game: Play,
-        action: str,
-        vlm: VLM | None = None,
-        editor: Editor | None = None,
-        reasoner: Reasoner | None = None,
-    ) -> io.NodeOutput:
-        cache = folders.cache()
-        monitor = host.monitor()
-        turn = choose_turn(game, action, lambda: reasoner_or_default(reasoner, vlm), monitor)
-        transition = prepare_transition(turn, cache, editor, monitor)
-        text = describe_last_turn(turn.add_to_game())
-        transition_view = views.transition_view(_without_hidden_values(game.world, transition))
-        return io.NodeOutput(transition, turn, ui=views.node_ui(text, transition_view))
-
-
-def _without_hidden_values(world: World, transition: Transition) -> Transition:
-    """Returns a transition that can be shown to the player."""
-    before = transition.before.but(ledger=without_hidden(world, transition.before.ledger))
-    after = transition.after.but(ledger=without_hidden(world, transition.after.ledger))
-    return transition.but(before=before, after=after)
-
-
-class RecordTurn(io.ComfyNode):
-    """Adds a turn from Rule Execute to its game, once other nodes have filmed it."""
-
-    @classmethod
-    def define_schema(cls) -> io.Schema:
-        return sockets.schema(
-            "RecordTurn",
-            "Record Turn",
-            "worlds",
-            "Adds a filmed turn to its game.",
-            inputs=[
-                sockets.Turn.Input("turn", tooltip="From Rule Execute."),
-                sockets.State.Input("state", tooltip="From Continue or Admit."),
-                io.Video.Input("video", tooltip="The turn's clip."),
-                sockets.Verdict.Input("verdict", optional=True, tooltip="Kept in the log."),
-            ],
-            outputs=[sockets.Game.Output("game")],
-            has_intermediate_output=True,
-        )
-
-    @classmethod
-    def execute(cls, turn: PendingTurn, state: State, video: Any, verdict: Verdict | None = None) -> io.NodeOutput:
-        clip, is_draft = store_video(video, folders.cache())
-        status = verdict.status if verdict else "unscored"
-        play = turn.add_to_game(state, clip=clip, draft=is_draft, status=status)
-        text = f"{describe_last_turn(play)}\n{describe_status(play)}"
-        return io.NodeOutput(play, ui=views.node_ui(text, views.ledger_view(play)))
-
-
 class SaveGame(io.ComfyNode):
     """Writes a game to a new numbered file in the output folder."""
 
     @classmethod
     def define_schema(cls) -> io.Schema:
-        tooltip = "A number is added, so nothing is overwritten. Saving under another name makes a branch."
+        tooltip = "A number is added, so nothing is overwritten. Under another name, the game goes on as a branch."
         return sockets.schema(
             "SaveGame",
             "Save Game",
@@ -170,7 +104,9 @@ class SaveGame(io.ComfyNode):
 
     @classmethod
     def execute(cls, game: Play, name: str) -> io.NodeOutput:
-        return folders.save_numbered(game.game, name)
+        saves = saved_games()
+        saved_name = saves.name_of(saves.write(game.game, name))
+        return io.NodeOutput(saved_name, ui=ui.PreviewText(f"Saved as {saved_name}"))
 
 
 class ReplayFilm(io.ComfyNode):

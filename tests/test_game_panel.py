@@ -66,9 +66,9 @@ class Editor:
         for action in actions or [self.nodes["rule"]["inputs"]["action"]]:
             self.type("rule", action=action)
             plan = self.session().plan_run()
-            self.apply(plan.before)
+            self.apply(plan.for_run)
             session = self.session()
-            self.apply(plan.after)
+            self.apply(plan.for_later)
             if action:
                 play = session.play()
                 self.saves.write(play.after(play.settle(action)).game, session.save_name)

@@ -1,4 +1,4 @@
-"""The HTTP routes that the editor's panels call. They are all under /worldstate/, and none of them changes a result.
+"""The HTTP routes that the editor's panels call. They are all under /worldstate/, and none alters or removes a result.
 
 A module lists its routes in an aiohttp route table called `ROUTES`, with the helpers of `serving.py`.
 """
@@ -6,10 +6,10 @@ A module lists its routes in an aiohttp route table called `ROUTES`, with the he
 from aiohttp import web
 from server import PromptServer
 
-from . import files
+from . import files, games
 
 _PREFIX = "/worldstate"
-_TABLES = [files.ROUTES]
+_TABLES = [files.ROUTES, games.ROUTES]
 
 
 def register_routes() -> None:

@@ -1,4 +1,7 @@
-"""Serves the frames and clips of a story's or a game's folder, by their hashes."""
+"""Serves the frames and clips of a story's or a game's folder, by their hashes.
+
+`game=NAME` in place of `folder=NAME` stands for the game that Save Game has saved under that name.
+"""
 
 from io import BytesIO
 from pathlib import Path
@@ -8,6 +11,7 @@ from aiohttp import web
 from ...errors import InputError
 from ...media.images import read_image, shrink
 from ...media.store import Store
+from ..games import saved_games
 from .serving import in_thread, parameter, result_folder
 
 ROUTES = web.RouteTableDef()
@@ -43,8 +47,11 @@ def clip(request: web.Request) -> web.StreamResponse:
 
 
 def _stored_file(request: web.Request, is_clip: bool) -> Path:
-    store = Store(result_folder(parameter(request, "folder"), "story", "game"))
     key = parameter(request, "hash")
+    if "game" in request.query:
+        store = saved_games().store_holding(request.query["game"], key)
+    else:
+        store = Store(result_folder(parameter(request, "folder"), "story", "game"))
     path = store.clip_path(key) if is_clip else store.frame_path(key)
     # A folder may have come from someone else, with a link in it to a file elsewhere.
     if not path.is_file() or not path.resolve().is_relative_to(store.root):

@@ -36,10 +36,10 @@ class TurnUnderWay(InputError):
 class RunPlan:
     """What the editor changes when it queues a workflow, so that each action and each undo counts once."""
 
-    before: list[InputChange] = field(default_factory=list)
-    """The changes to make before the run is queued."""
-    after: list[InputChange] = field(default_factory=list)
-    """The changes to make once it is queued. They are taken back if it fails before it saves the turn."""
+    for_run: list[InputChange] = field(default_factory=list)
+    """The changes to make both to this run and to the editor's nodes."""
+    for_later: list[InputChange] = field(default_factory=list)
+    """The changes to make to the nodes alone. They are taken back if the run fails before it saves the turn."""
 
 
 @dataclass(frozen=True)
@@ -156,18 +156,18 @@ class GameSession:
 
         Where an input is wrong, or only the run can work it out, nothing is changed and the run deals with it.
         """
-        before = []
-        after = []
+        for_run = []
+        for_later = []
         try:
-            before = self._save_pending_changes()
+            for_run = self._save_pending_changes()
         except TurnUnderWay:
             raise
         except InputError:
             pass
         if self.nodes.rule:
             with suppress(InputError):
-                after = self.workflow.changes(self.nodes.rule, "action", "")
-        return RunPlan(before, after)
+                for_later = self.workflow.changes(self.nodes.rule, "action", "")
+        return RunPlan(for_run, for_later)
 
     def _save_pending_changes(self) -> list[InputChange]:
         """Saves the game as the run would resume it, if the run after that would otherwise not go on from this one."""

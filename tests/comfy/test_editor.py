@@ -47,16 +47,6 @@ def test_a_state_a_transition_and_a_verdict_are_drawn_and_videos_carry_the_workf
             assert video.streams.video[0].frames == 9
 
 
-def test_a_button_on_the_ledger_plays_the_next_turn(page):
-    load(page, "harness_turn_draft", length=9, judge_frames=2, name="editor/game", model="vlm/tiny")
-    page.evaluate(WIRE_SCRIPTED_REASONER)
-    queue(page)
-    ledger = page.locator(".worldstate .ledger", has_text="Turn 1")
-    assert "open_crate" not in ledger.locator("button").all_text_contents()
-    ledger.locator("button", has_text="wait").dispatch_event("click")
-    page.locator(".worldstate .ledger", has_text="Turn 2").wait_for(state="attached", timeout=120_000)
-
-
 def test_an_exported_state_opens_on_a_second_empty_comfyui(page, server, graph, cache, comfyui, tmp_path):
     shut_box(cache, flat(RED), {"apple": flat(GREEN)}).save(server.input / "mine.json", cache)
     loaded = graph.add("WorldStateLoadState", folder="input", name="mine.json")

@@ -1,25 +1,15 @@
-// Draws a game's ledger on a node, with a button for each action that is open to the player.
-import { app } from "../../../scripts/app.js";
-import { button, element } from "../shared/dom.js";
-import { asOneChange, findEditableWidget, findRelatedNode, setInputs } from "../shared/graph.js";
+// Draws a game's ledger on a node. Each action has a button, which opens the game panel and plays it there.
+import { element } from "../shared/dom.js";
+import { executionId } from "../shared/graph.js";
 import { registerView } from "../shared/view_kinds.js";
-
-function play(node, ruleNode, action) {
-  const loadNode = findRelatedNode(node, "WorldStateLoadGame");
-  asOneChange(() => {
-    setInputs(ruleNode, { action });
-    if (findEditableWidget(loadNode, "undo")) setInputs(loadNode, { undo: 0 });
-  });
-  app.queuePrompt(0);
-}
+import { control } from "./controls.js";
+import { openGame } from "./panel.js";
 
 function drawLedger({ title, values, actions }, node) {
   const entries = values.map(([name, value]) => {
     return element("div", "entry", element("span", "", name), element("b", "", value));
   });
-  const ruleNode = findRelatedNode(node, "WorldStateRuleExecute");
-  const canPlay = Boolean(findEditableWidget(ruleNode, "action"));
-  const buttons = actions.map((action) => button(action, canPlay ? () => play(node, ruleNode, action) : null));
+  const buttons = actions.map((action) => control(action, () => openGame(executionId(node), action)));
   return element("div", "ledger", element("h4", "", title), ...entries, element("div", "actions", ...buttons));
 }
 

@@ -15,10 +15,9 @@ _DRAFT_JUDGE_FRAMES = 3
 def turn(graph: Graph, models: ModelSet) -> None:
     """Builds the workflow that plays one turn of a saved game each time that it is run."""
     introduction = (
-        f"## Harness turn, {models.name}\n\nEach run plays one turn and saves it. Press the next action on "
-        "**Record Turn**, or type your own words into **Rule Execute** and run.\n\n"
-        "To go back, set `undo` for one run. To branch, save "
-        "under another name; to begin again, use a new name in both places."
+        f"## Harness turn, {models.name}\n\nPress **Open game** on **Start or Resume Game**. In the panel, choose an "
+        "action or type your own words, and the turn is filmed and saved.\n\n"
+        "The panel also has Undo, Branch and Restart, and none of them loses a saved turn."
     )
     links = add_models(graph, models, introduction)
     save_name = f"worldstate/games/{DEMO_WORLD}_{models.name}"
