@@ -13,7 +13,7 @@ _WORKING_SIDE = 256
 _MIN_SIDE = 32
 _MOVING_PERCENTILE = 90
 """Only the tenth of the picture that moves most is counted, so that a still background does not hide a hand."""
-_STILL_PIXELS = 0.5
+_STILL_PIXELS = 0.25
 """Motion of about this much in two frames, at the working size, is noise."""
 
 
@@ -27,15 +27,26 @@ def motion_jump(before: Sequence[Picture], after: Sequence[Picture]) -> float | 
     # Velocities are over two frames, since many clips show each picture twice.
     just_before, well_before = (-flow for flow in _velocities(before[::-1]))
     just_after, well_after = _velocities(after)
+    flows = np.stack([well_before, just_before, just_after, well_after])
 
-    speeds = [_lengths(velocity) for velocity in (well_before, just_before, just_after, well_after)]
-    top_speed = np.max(speeds, axis=0)
+    top_speed = _lengths(flows).max(axis=0)
     moving = top_speed >= np.percentile(top_speed, _MOVING_PERCENTILE)
-    step = _lengths(just_after - just_before)[moving].mean()
-    # Two clips that both come to rest at the seam have no step there, only a dip.
-    dip = _lengths(well_before + well_after)[moving].mean() - _lengths(just_before + just_after)[moving].mean()
-    jump = max(step, dip / 2) / (top_speed[moving].mean() + _STILL_PIXELS)
-    return float(min(1.0, jump))
+    velocities = flows[:, moving]
+    return float(np.clip(max(_stall(velocities), _turn(velocities)), 0, 1))
+
+
+def _stall(velocities: np.ndarray) -> float:
+    """Returns by what share the slower side of the seam falls short of the speed around it."""
+    speeds = _lengths(velocities).mean(axis=1) + _STILL_PIXELS
+    _, just_before, just_after, _ = speeds
+    return float(1 - min(just_before, just_after) / speeds.mean())
+
+
+def _turn(velocities: np.ndarray) -> float:
+    """Returns how much the velocity changes at the seam, beyond its ordinary changes on either side."""
+    change_before, change_at_seam, change_after = _lengths(np.diff(velocities, axis=0)).mean(axis=1)
+    _, just_before, just_after, _ = _lengths(velocities).mean(axis=1)
+    return float((change_at_seam - change_before - change_after) / (just_before + just_after + _STILL_PIXELS))
 
 
 def _velocities(frames: Sequence[Picture]) -> tuple[np.ndarray, np.ndarray]:

@@ -95,7 +95,7 @@ def test_ten_joins_keep_every_frame_once_and_the_sound_in_step(cache, tmp_path, 
         assert list(request.lead_in) == [moment(start + index) for index in range(canvas.lead_in)]
         assert request.lead_in_sound == pytest.approx(clicks(start, canvas.lead_in, canvas.fps), abs=1e-4)
     assert [take.lead_in for take in takes] == [1] + [canvas.lead_in] * 10
-    assert max(take.seam.motion for take in takes[1:]) < 0.2
+    assert max(take.seam.motion for take in takes[1:]) < 0.3
 
     path = tmp_path / "film.mp4"
     length = write_spliced(path, [Segment(cache.clip_path(take.clip), cut=False) for take in takes])

@@ -14,7 +14,7 @@ import pytest
 import srt
 
 from support.every_command import VERSION_1
-from support.pictures import flat, mean_colour
+from support.pictures import flat, mean_colour, room
 from support.stories import StoryMaker
 from worldstate.backends.protocols import Monitor
 from worldstate.media.marks import is_storyboard, mark_storyboard
@@ -320,6 +320,16 @@ def test_exporting_again_removes_only_what_the_export_made(story, export, out, t
     (out / "subtitles.srt").write_text("corrected")
     assert "subtitles.srt is not as an export left it" in export(status=2)["error"]
     assert (out / "subtitles.srt").read_text() == "corrected"
+
+
+def test_an_export_copies_the_frames_of_shots_that_it_does_not_change(story, export, out):
+    footage = [[room(seed, (96, 48)).crop((x, 0, x + 64, 48)) for x in range(8)] for seed in (1, 2)]
+    clips = [story.store.put_clip(frames, FPS)[0] for frames in footage]
+    for clip in clips:
+        story.add(RED, 0.5, clips=(clip,))
+    export()
+    filmed = [frame for clip in clips for frame in read_frames(story.store.clip_path(clip))]
+    assert list(read_frames(out / "film.mp4")) == filmed
 
 
 def test_a_list_of_files_cannot_lead_outside_its_folder(story, export, out):
