@@ -18,6 +18,7 @@ from ...errors import InputError
 from ...media.endings import Ending, read_ending
 from ...media.files import HASH_LENGTH, atomic_write
 from ...media.images import Picture, cover, to_rgb
+from ...media.joining import ClipPart, can_copy
 from ...media.sound import SAMPLE_RATE, Sound, excerpt, sound_from_samples, sound_if_any
 from ...media.store import Store
 from ...media.video import (
@@ -118,7 +119,7 @@ def is_draft(video: Any) -> bool:
     return file is not None and read_header(file.path).draft
 
 
-def store_video(video: Any, store: Store) -> tuple[str, bool]:
+def store_video(video: Any, store: Store, lossless: bool = False) -> tuple[str, bool]:
     """Stores a VIDEO as a clip, with its sound. Returns the clip's hash, and whether it is a draft.
 
     This reads all of the picture and the sound, so it also finds whatever `check_clip` would.
@@ -136,8 +137,28 @@ def store_video(video: Any, store: Store) -> tuple[str, bool]:
         frames = _pictures_of(components)
         fps = float(components.frame_rate)
         sound = to_sound(components.audio)
-    clip_hash, _ = store.put_clip(frames, fps, draft, sound)
+    clip_hash, _ = store.put_clip(frames, fps, draft, sound, lossless)
     return clip_hash, draft
+
+
+def copyable_file(video: Any, store: Store) -> Path:
+    """Returns a VIDEO as a clip that can be copied into a film. It is compressed only if it is not one already."""
+    file = _backing_file(video)
+    if file and file.window == WHOLE_CLIP:
+        header = read_header(file.path)
+        if can_copy(ClipPart(file.path), header.size, header.fps):
+            return file.path
+    clip_hash, _ = store_video(video, store)
+    return store.clip_path(clip_hash)
+
+
+def unchanged_file(video: Any, store: Store) -> Path:
+    """Returns a file with exactly the frames of a VIDEO: its own, or else a lossless one."""
+    file = _backing_file(video)
+    if file and file.window == WHOLE_CLIP:
+        return file.path
+    clip_hash, _ = store_video(video, store, lossless=True)
+    return store.clip_path(clip_hash)
 
 
 @dataclass(frozen=True)
