@@ -47,3 +47,19 @@ def test_sound_that_cannot_be_decoded_is_refused_by_name(server, graph):
     with_unknown_sound(server.input / "odd.mkv")
     graph.add("WorldStateCaseResult", video=graph.add("LoadVideo", file="odd.mkv")[0])
     assert "odd.mkv: its sound cannot be decoded" in server.run(graph.api(), succeed=False).error
+
+
+def test_join_chains_a_file_a_trimmed_file_and_frames_in_memory(server, graph):
+    write_clip(server.input / "ten.mov", 10, [track((0, beep(1, 0.5)))])
+    whole = graph.add("LoadVideo", file="ten.mov")[0]
+    trimmed = graph.add("Video Slice", video=whole, start_time=0.4, duration=0.6)[0]
+    parts = graph.add("GetVideoComponents", video=whole)
+    in_memory = graph.add("CreateVideo", images=parts[0], audio=parts[1], fps=10)[0]
+    two = graph.add("WorldStateJoin", video=whole, next_clip=trimmed, cut=True)
+    three = graph.add("WorldStateJoin", video=two[0], next_clip=in_memory, shared_frames=3)
+    saved = graph.add("SaveVideo", video=three[0])
+    run = server.run(graph.api())
+    film = server.saved(run, saved)
+    assert len(list(read_frames(film))) == 10 + 6 + 7
+    assert beep_times(read_sound(film)) == pytest.approx([0.5, 1.1, 1.8], abs=0.01)
+    assert "meet at a cut" in run.text(two) and "23 frames" in run.text(three)
