@@ -1,6 +1,7 @@
 """Reads `models.json`, the catalogue of every model, preset and benchmark that the package knows by name."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from pydantic import Field
 
 from ..errors import InputError
 from ..media.images import Size
+from ..state.editor_dialect import DEFAULT_DIALECT, EditorDialect
 from ..state.values import FrozenMap, Value
 
 ModelKind = Literal["vlm", "reasoner", "editor", "renderer", "feature"]
@@ -19,6 +21,7 @@ MIN_SIDE = 64
 MAX_SIDE = 4096
 DEFAULT_PRESET = "draft"
 
+_OPEN_LICENCE = "Apache-2.0"
 _CATALOGUE_FILE = Path(__file__).parents[1] / "models.json"
 
 
@@ -187,6 +190,8 @@ class Model(Value):
     canvas: Canvas = Canvas(width=1024, height=1024, multiple=16)
     max_references: int = 0
     """How many reference images an editor takes besides the frame, or a renderer besides its keyframes."""
+    dialect: EditorDialect = DEFAULT_DIALECT
+    """How an editor must be spoken to."""
     takes_control: bool = False
     """Whether a renderer can follow a 3D staging."""
     runs_in_float16: bool = True
@@ -270,6 +275,11 @@ class Catalogue(Value):
     def names(self, kind: ModelKind) -> list[str]:
         """Returns the names of the models of one kind."""
         return [name for name, model in self.models.items() if model.kind == kind]
+
+    def licence_notices(self, names: Sequence[str]) -> list[str]:
+        """Returns a sentence for each named model whose licence restricts its use. No preset has such a model."""
+        models = [self.models[name] for name in names if name in self.models]
+        return [f"The licence of {model.title}: {model.licence}." for model in models if model.licence != _OPEN_LICENCE]
 
     def reasoners(self) -> list[str]:
         """Returns the names of the models that can be the reasoner, which include the VLMs."""

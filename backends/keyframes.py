@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from ..media.images import Picture, cover, stretch
+from ..media.images import Picture, Size, cover, stretch
 from ..scene.motion import depth_picture, render_staging
 from ..state.scene import Staging
 from .catalogue import Canvas
@@ -11,17 +11,22 @@ from .protocols import EditRequest, RenderRequest
 _NEUTRAL_GREY = (128, 128, 128)
 
 
+def edit_size(request: EditRequest, canvas: Canvas) -> Size:
+    """Returns the size at which an editor paints this request."""
+    size = canvas.size_for(request.frame.size)
+    # Qwen's pipeline rounds the size that it is given once more, and the two sizes must agree.
+    return canvas.size_for(size)
+
+
 def edit_pictures(request: EditRequest, canvas: Canvas) -> list[Picture]:
-    """Returns the frame and then the references, each at a size that the editor accepts.
+    """Returns the frame, if there is one to edit, and then the references, each at a size that the editor accepts.
 
     The frame is stretched, never cropped, so that the edit maps back onto it exactly.
     """
-    frame_size = canvas.size_for(request.frame.size)
-    # Qwen's pipeline rounds the size that it is given once more, and the two sizes must agree.
-    frame_size = canvas.size_for(frame_size)
-    frame = stretch(request.frame, frame_size)
     references = [cover(reference, canvas.size_for(reference.size)) for reference in request.references]
-    return [frame, *references]
+    if request.from_text:
+        return references
+    return [stretch(request.frame, edit_size(request, canvas)), *references]
 
 
 def vace_controls(request: RenderRequest) -> tuple[list[Picture], list[bool]]:

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from ..media.images import Picture
 from ..media.sound import Sound
+from ..state.editor_dialect import DEFAULT_DIALECT, EditorDialect
 from ..state.prompt_parts import PromptParts
 from ..state.scene import Staging
 from .catalogue import Canvas
@@ -144,9 +145,9 @@ class EditRequest:
     """Everything that an editor is given to paint one picture."""
 
     frame: Picture
-    """The picture to edit, which the instruction calls Picture 1."""
+    """The picture to edit, which the instruction counts as the first."""
     references: tuple[Picture, ...]
-    """Picture 2 and onwards."""
+    """The pictures that it counts after that one."""
     instruction: str
     caption: str
     """The change in a few words, for a storyboard."""
@@ -154,10 +155,12 @@ class EditRequest:
     purpose: Purpose = "change"
     """What the picture is for. A draft editor goes by this, since it cannot follow the instruction."""
     sketch: Sketch | None = None
+    from_text: bool = False
+    """Whether there is nothing to edit. `frame` then gives only the size, and the references are counted from 1."""
 
 
 class Editor(Protocol):
-    """An image model. It paints the frame that a shot must end on."""
+    """An image model. It paints the frame that a shot must end on. It may also have a `dialect`; see `dialect_of`."""
 
     @property
     def name(self) -> str:
@@ -177,6 +180,11 @@ class Editor(Protocol):
 
     def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
         """Returns the edited frame, at the size that it came in."""
+
+
+def dialect_of(editor: Editor) -> EditorDialect:
+    """Returns how this editor must be spoken to. Only one whose dialect says so is asked to paint from text."""
+    return getattr(editor, "dialect", DEFAULT_DIALECT)
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,8 @@ def download(
         if comfyui is None:
             _refuse_comfyui_only_models(requested)
 
+        for notice in catalogue().licence_notices(requested):
+            terminal.say(notice)
         downloads = downloads_for(requested, options.comfyui_locator(comfyui))
         fetched = options.fetch(downloads, terminal, yes, remedy="Add --yes to download them.")
         fetched_names = [item.name for item in fetched]

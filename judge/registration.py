@@ -52,7 +52,7 @@ class Registration:
         """What to tell the editor after that fault."""
         if self.shifted:
             return "Keep the framing exactly as it is, with no zoom, crop or shift."
-        return "The result must plainly differ from Picture 1."
+        return "The change must be plain to see."
 
 
 def register(frame: Picture, edit: Picture, camera_moves: bool = False) -> Registration:

@@ -74,7 +74,8 @@ class DownloadModels(_Uncached):
         if not missing:
             return _text_output(["Nothing is missing."])
 
-        listing = [download.describe() for download in missing]
+        listing = catalogue().licence_notices([name])
+        listing += [download.describe() for download in missing]
         code = digest(_SECRET, name)[:_CONFIRMATION_CODE_LENGTH]
         is_confirmed = confirm.strip().lower() == code
         if needs_consent(missing) and not is_confirmed:

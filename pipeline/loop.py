@@ -22,7 +22,7 @@ from .joins.seams import ColourTarget, hold_still_colour, next_anchor
 from .joins.tails import tail_before, with_tail_cut_down
 from .record import Record, Stage
 from .rendering import render_take
-from .revision import revise_prompt
+from .revision import plan_retry, revise_prompt
 from .stages import edit_still, layout_frame, next_state
 
 _T = TypeVar("_T")
@@ -114,15 +114,14 @@ def _edit(record: Record, backends: Backends, monitor: Monitor) -> Record:
     editor = _required(backends.editor, "an editor, unless the future frame is turned off")
 
     layout = layout_frame(backends.cache, transition)
-    revised = transition.but(edit_instruction=revise_prompt(transition.edit_instruction, record.stills))
-    still = edit_still(editor, backends.cache, revised, settings.seed_for(attempt), monitor, layout)
+    still = edit_still(editor, backends.cache, transition, settings.seed_for(attempt), monitor, layout, record.stills)
     if settings.hold_colour and capabilities_of(still).can_correct_colour:
         still = hold_still_colour(backends.cache, still, transition)
     return record.but(stills=(*record.stills, still))
 
 
 def _check_still(record: Record, backends: Backends, monitor: Monitor) -> Record:
-    """Gives the latest still its verdict."""
+    """Gives the latest still its verdict and, if it is to be painted again, a new description."""
     *earlier, still = record.stills
 
     def load_frames() -> list[Picture]:
@@ -131,7 +130,8 @@ def _check_still(record: Record, backends: Backends, monitor: Monitor) -> Record
     checklist = record.transition.checklist(still=True)
     verdict = _ask_vlm(backends, load_frames, checklist, capabilities_of(still), monitor)
     verdict = verdict.but(draft=still.draft)
-    return record.but(stills=(*earlier, still.but(verdict=verdict)))
+    record = record.but(stills=(*earlier, still.but(verdict=verdict)))
+    return plan_retry(record, backends.vlm, backends.cache, monitor)
 
 
 def _render(record: Record, backends: Backends, monitor: Monitor) -> Record:

@@ -5,7 +5,7 @@ from pathlib import Path
 from PIL import Image
 
 from ..backends.canvas import DEFAULT_SIZE
-from ..backends.protocols import SILENT, Editor, Monitor
+from ..backends.protocols import SILENT, Editor, Monitor, dialect_of
 from ..errors import InputError
 from ..media.images import Picture, Size, read_image
 from ..scene.motion import render_still
@@ -14,14 +14,15 @@ from .cache import Cache
 from .capabilities import capabilities_of
 from .stages import paint
 
-_EDIT_IMAGE = "Edit Picture 1 so that this is true of it, and keep all else:"
-_PAINT_SCENE = "Picture 1 is a plain 3D layout. Keep its camera and positions, and paint it as this finished scene:"
-_REPLACE_BLANK = "Replace the blank Picture 1 with this scene:"
+_EDIT_IMAGE = "Edit {frame} so that this is true of it, and keep all else:"
+_PAINT_SCENE = "{frame} is a plain 3D layout. Keep its camera and positions, and paint it as this finished scene:"
+_REPLACE_BLANK = "Replace the blank {frame} with this scene:"
+_FROM_TEXT = "A picture of this scene:"
 _BLANK_COLOUR = (96, 104, 120)
 
 
 def blank_frame(size: Size) -> Picture:
-    """Returns the plain picture that an editor is given when there is nothing to paint on."""
+    """Returns the plain picture that stands for nothing to paint on. It is edited only if text alone will not do."""
     return Image.new("RGB", size, _BLANK_COLOUR)
 
 
@@ -40,6 +41,7 @@ def first_frame(
     """
     size = size or DEFAULT_SIZE
     can_paint_over = editor is not None and capabilities_of(editor).can_carry_on
+    from_text = False
     if opening.image:
         base = read_image(Path(opening.image))
         task = _EDIT_IMAGE
@@ -52,15 +54,27 @@ def first_frame(
             return base
     else:
         base = blank_frame(size)
-        task = _REPLACE_BLANK
+        from_text = editor is not None and dialect_of(editor).paints_from_text
+        task = _FROM_TEXT if from_text else _REPLACE_BLANK
     if editor is None:
         raise InputError("There is no image or scene to start from, so an editor is needed to paint the first frame.")
 
     monitor.report("Painting the first frame")
+    dialect = dialect_of(editor)
+    instruction = f"{task.format(frame=dialect.frame)} {opening.description}"
     instruction, references = build_edit_prompt(
-        f"{task} {opening.description}", opening.references, editor.max_references
+        instruction, opening.references, editor.max_references, dialect=dialect, from_text=from_text
     )
     painted = paint(
-        editor, cache, base, references, instruction, caption="", seed=seed, monitor=monitor, purpose="scene"
+        editor,
+        cache,
+        base,
+        references,
+        instruction,
+        caption="",
+        seed=seed,
+        monitor=monitor,
+        purpose="scene",
+        from_text=from_text,
     )
     return cache.get(painted)

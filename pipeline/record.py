@@ -67,6 +67,10 @@ class Still(Value):
     instruction: str = ""
     """The instruction as it was sent to the editor."""
     verdict: Verdict | None = None
+    rewrite: str = ""
+    """The VLM's new description of the right picture, for the attempt after this failed one."""
+    rewrite_problem: str = ""
+    """Why the VLM's description could not be used, if it was asked for one."""
 
     def held_frames(self) -> Iterator[str]:
         """Yields the hash of every frame that must be saved with it."""

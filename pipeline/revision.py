@@ -2,9 +2,34 @@
 
 from collections.abc import Sequence
 
-from .record import Still, Take
+from ..agent.writing.rewrite_checks import with_rewrite
+from ..agent.writing.rewriting import rewrite_for_retry
+from ..backends.protocols import VLM, Monitor
+from ..media.store import Store
+from .record import Record, Still, Take
 
 MAX_REMEDIES = 3
+
+
+def plan_retry(record: Record, vlm: VLM | None, store: Store, monitor: Monitor) -> Record:
+    """Returns the record with the VLM's rewrite on its latest still, if that failed its check and another is to come.
+
+    This is part of the check stage, where the VLM is loaded already. A small VLM cannot write one, and is not asked.
+    """
+    *earlier, still = record.stills
+    if record.next_stage != "edit" or still.verdict is None or vlm is None or vlm.small:
+        return record
+    rewrite = rewrite_for_retry(vlm, store, record.transition, still.frame, still.instruction, still.verdict, monitor)
+    return record.but(stills=(*earlier, still.but(rewrite=rewrite.text, rewrite_problem=rewrite.problem)))
+
+
+def revise_instruction(instruction: str, stills: Sequence[Still]) -> str:
+    """Returns an editor's instruction with the remedies for earlier failures, and with the latest rewrite if any."""
+    revised = revise_prompt(instruction, stills)
+    rewrites = [still.rewrite for still in stills if still.rewrite]
+    if not rewrites:
+        return revised
+    return with_rewrite(revised, rewrites[-1])
 
 
 def revise_prompt(prompt: str, attempts: Sequence[Still | Take]) -> str:

@@ -1,6 +1,8 @@
 """The work of the edit and admit stages. The loop calls these functions, and so do the single-stage nodes."""
 
-from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Purpose, Sketch
+from collections.abc import Sequence
+
+from ..backends.protocols import SILENT, VLM, Editor, EditRequest, Monitor, Purpose, Sketch, dialect_of
 from ..errors import InputError
 from ..judge.observe import observe
 from ..judge.registration import register
@@ -16,6 +18,7 @@ from ..state.words import as_sentence
 from .cache import Cache
 from .capabilities import capabilities_of
 from .record import Still
+from .revision import revise_instruction
 
 
 def paint(
@@ -29,16 +32,24 @@ def paint(
     monitor: Monitor,
     purpose: Purpose = "change",
     contents: FrameContents | None = None,
+    from_text: bool = False,
 ) -> str:
-    """Calls the editor, unless the cache has its result, and returns the hash of the picture."""
+    """Calls the editor, unless the cache has its result, and returns the hash of the picture.
+
+    With `from_text`, the frame is not edited, and gives only the size.
+    """
+    if from_text and not dialect_of(editor).paints_from_text:
+        raise InputError(f"{editor.name} cannot paint from text alone. Give it a frame to edit, or use another editor.")
 
     def edit() -> str:
         reference_pictures = tuple(cache.get(reference) for reference in references)
         sketch = _sketch_of(cache, contents) if contents else None
-        request = EditRequest(frame, reference_pictures, instruction, caption, seed, purpose, sketch)
+        request = EditRequest(frame, reference_pictures, instruction, caption, seed, purpose, sketch, from_text)
         return cache.put(editor.edit(request, monitor))
 
     key = digest("edit", editor.identity, image_hash(frame), references, instruction, caption, seed)
+    if from_text:
+        key = digest(key, "from text")
     if contents and not capabilities_of(editor).can_carry_on:
         # A real editor ignores the contents, so a change to what is hidden elsewhere must not make it paint again.
         key = digest(key, contents.model_dump())
@@ -66,14 +77,29 @@ def edit_still(
     seed: int,
     monitor: Monitor = SILENT,
     layout: str | None = None,
+    earlier: Sequence[Still] = (),
 ) -> Still:
-    """Paints one attempt at the future frame, and aligns it with the boundary frame that it was painted on."""
+    """Paints one attempt at the future frame, and aligns it with the boundary frame that it was painted on.
+
+    The instruction is revised from what went wrong in the `earlier` attempts.
+    """
     boundary = transition.before.boundary(cache)
-    instruction, references = transition.edit_brief(editor.max_references, layout)
+    instruction, references = transition.edit_brief(editor.max_references, layout, dialect_of(editor))
+    instruction = revise_instruction(instruction, earlier)
     purpose: Purpose = "scene" if transition.opens_scene else "change"
     caption = _caption(transition)
     painted = paint(
-        editor, cache, boundary, references, instruction, caption, seed, monitor, purpose, transition.contents
+        editor,
+        cache,
+        boundary,
+        references,
+        instruction,
+        caption,
+        seed,
+        monitor,
+        purpose,
+        transition.contents,
+        transition.from_text,
     )
     attempt = Still(frame=painted, seed=seed, draft=editor.draft, instruction=instruction)
     if transition.opens_scene or not capabilities_of(editor).can_measure:

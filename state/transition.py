@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from .checklist import YES_NO, Checklist, FrameCheck, Group, Question, Scope
+from .editor_dialect import DEFAULT_DIALECT, EditorDialect
 from .prompt_parts import PromptParts, Subject
 from .scene import Scene, Staging
 from .state import LedgerValue, Observation, State
@@ -21,8 +22,6 @@ GOAL = "(goal)"
 MAX_EXPECTATIONS = 12
 """The most things painted and checked in one shot."""
 
-_FIRST_REFERENCE_NUMBER = 2
-"""An editor knows the frame that it edits as Picture 1, and the references by the numbers after that."""
 _EXPOSURE_REMEDY = "The action happens in full, in plain view of the camera."
 
 
@@ -73,21 +72,33 @@ class ReferenceImage(Value):
         yield self.frame
 
 
+def reference_slots(max_references: int, from_text: bool) -> int:
+    """Returns how many references an editor can be given. With no frame to edit, it has room for one more."""
+    return max_references + 1 if from_text else max_references
+
+
 def build_edit_prompt(
-    instruction: str, references: Iterable[ReferenceImage], max_references: int, edited: str | None = None
+    instruction: str,
+    references: Iterable[ReferenceImage],
+    max_references: int,
+    edited: str | None = None,
+    dialect: EditorDialect = DEFAULT_DIALECT,
+    from_text: bool = False,
 ) -> tuple[str, list[str]]:
     """Returns an editor's instruction with a sentence added for each reference, and the hashes of their frames.
 
     `edited` is the hash of the frame being edited, which is not sent twice. Entities that share a frame share its slot.
+    The references are numbered after the frame or, in a picture that is made `from_text`, from 1.
     """
     references = [reference for reference in references if reference.frame != edited]
     distinct_frames = list(dict.fromkeys(reference.frame for reference in references))
-    frames = distinct_frames[:max_references]
+    frames = distinct_frames[: reference_slots(max_references, from_text)]
+    first_number = 1 if from_text else 2
     sentences = [instruction]
     for reference in references:
         if reference.frame in frames:
-            number = _FIRST_REFERENCE_NUMBER + frames.index(reference.frame)
-            sentences.append(f"Picture {number} shows {reference.advice}")
+            picture = dialect.picture(first_number + frames.index(reference.frame))
+            sentences.append(f"{picture} shows {reference.advice}")
     return " ".join(sentences), frames
 
 
@@ -165,6 +176,7 @@ class Transition(Document):
     ends_on: str = ""
     """The end picture in words. It names only what is visible, with what was hidden or changed first."""
     edit_instruction: str
+    """It names the frame only in its opening words, which `edit_brief` puts into the editor's own dialect."""
     video_prompt: str
     prompt_parts: PromptParts | None = None
     """In a story, the parts that `video_prompt` is the plain wording of."""
@@ -179,6 +191,8 @@ class Transition(Document):
     """In a story, what its end frame has in it. A draft editor draws this."""
     staging: Staging | None = None
     watch: tuple[Watch, ...] = ()
+    from_text: bool = False
+    """Whether it opens a scene with no picture to paint on. The frame before it then gives only the size."""
 
     def checklist(self, still: bool = False, draft: bool = False) -> Checklist:
         """Returns the questions for the clip.
@@ -201,7 +215,9 @@ class Transition(Document):
             questions = [question.but(scope="end") for question in questions]
         return Checklist(questions=tuple(questions))
 
-    def edit_brief(self, max_references: int, layout: str | None = None) -> tuple[str, list[str]]:
+    def edit_brief(
+        self, max_references: int, layout: str | None = None, dialect: EditorDialect = DEFAULT_DIALECT
+    ) -> tuple[str, list[str]]:
         """Returns the editor's whole instruction, and the hashes of the reference frames that go with it.
 
         `layout` is a render of the 3D scene at the end of the shot, which takes the first slot.
@@ -209,7 +225,9 @@ class Transition(Document):
         references = list(self.references)
         if layout:
             references.insert(0, ReferenceImage(entity=LAYOUT, label="", frame=layout))
-        return build_edit_prompt(self.edit_instruction, references, max_references, edited=self.before.last_frame)
+        instruction = dialect.reword(self.edit_instruction)
+        edited = self.before.last_frame
+        return build_edit_prompt(instruction, references, max_references, edited, dialect, self.from_text)
 
     def video_brief(self) -> PromptParts:
         """Returns what the renderer is to be told. Outside a story, its subjects are those of the reference images."""

@@ -178,6 +178,28 @@ def test_klein_edits_the_frame_with_its_references_in_order(recipe):
     assert [1000 * time for _, time in seen.steps] == pytest.approx(KLEIN_TIMESTEPS_96X64, abs=0.1)
 
 
+@pytest.mark.parametrize(("references", "colours"), [((), []), (EDIT.references, [["green"], ["yellow"]])])
+def test_klein_paints_from_text_without_the_frame(recipe, references, colours):
+    klein = recipe(KLEIN)
+    seen = watch(klein)
+    assert klein.dialect.paints_from_text
+    assert klein.edit(replace(EDIT, references=references, from_text=True), SILENT).size == (150, 100)
+    assert seen.encoded == colours
+    assert [1000 * time for _, time in seen.steps] == pytest.approx(KLEIN_TIMESTEPS_96X64, abs=0.1)
+
+
+@pytest.mark.parametrize("name", [QWEN, KLEIN])
+def test_a_retry_encodes_only_new_pictures_even_after_another_model_had_its_turn(recipe, name):
+    editor = recipe(name)
+    editor.edit(EDIT, SILENT)
+    editor.unload()
+    encodings = []
+    editor.pipeline().vae.encoder.register_forward_hook(lambda *_: encodings.append(1))
+    retry = replace(EDIT, instruction="open it wide", seed=8, references=(flat(BLUE), EDIT.references[0]))
+    assert editor.edit(retry, SILENT) == recipe(name).edit(retry, SILENT)
+    assert len(encodings) == 1
+
+
 def test_no_pipeline_resizes_a_full_size_frame_again():
     for size in [(width, 480) for width in range(200, 1300, 7)]:
         request = EditRequest(flat(RED, (size[0] // 4, size[1] // 4)), (), "", "", 0)

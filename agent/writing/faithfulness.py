@@ -14,14 +14,15 @@ from .facts import Fact, background_of, facts_of, normal_words
 MAX_WORDS = 60
 """The longest description of an end picture."""
 
-_DENIALS = {"no", "not", "none", "nothing", "without", "empty", "never", "missing", "gone", "hidden"}
+DENIALS = {"no", "not", "none", "nothing", "without", "empty", "never", "missing", "gone", "hidden"}
+"""The words by which a sentence says that something is not there."""
 _INSIDE = {"in", "inside", "within"}
 _MAX_WORDS_TO_CONTAINER = 9
 """How many words after 'inside' the container's noun must have come."""
 _MAX_WORDS_TO_SIDE = 4
 """How many words a side may stand from the noun that it belongs to."""
 
-_MARKUP = re.compile(r"[\n()\[\]{}<>*]")
+MARKUP = re.compile(r"[\n()\[\]{}<>*]")
 """Matches what plain prose does not have, such as the brackets in 'four coins (old)'."""
 _SENTENCE_MARK = re.compile(r"[.;!?]")
 """Matches the mark that ends a sentence or an independent clause."""
@@ -45,14 +46,14 @@ def names_hidden_entity(state: State, text: str) -> bool:
 
 def is_faithful(text: str, difference: Difference) -> bool:
     """Returns whether the text is short prose that leads with the first fact, states them all, and adds none."""
-    if not 0 < len(text.split()) <= MAX_WORDS or _MARKUP.search(text):
+    if not 0 < len(text.split()) <= MAX_WORDS or MARKUP.search(text):
         return False
     sentences = [normal_words(part) for part in _SENTENCE_MARK.split(text)]
     facts = facts_of(difference)
     if facts and not _has_required_words(facts[0], sentences[0]):
         return False
     allowed_phrases = [fact.phrase for fact in facts] + background_of(difference)
-    if _adds_a_claim(text, allowed_phrases) or _adds_a_closure(text, allowed_phrases):
+    if _adds_a_claim(text, allowed_phrases) or adds_a_closure(text, allowed_phrases):
         return False
     for fact in facts:
         if any(_puts_another_thing_inside(fact, words, difference) for words in sentences):
@@ -62,15 +63,20 @@ def is_faithful(text: str, difference: Difference) -> bool:
     return not names_hidden_entity(difference.after, text)
 
 
+def words_with_denials(text: str) -> list[str]:
+    """Returns the text's `normal_words`, with a word 'not' for each that is contracted."""
+    return normal_words(_CONTRACTED_NOT.sub(" not", text))
+
+
 def _adds_a_claim(text: str, allowed_phrases: Sequence[str]) -> bool:
     """Returns whether the text adds a side, a number or a denial to the phrases."""
-    words = set(normal_words(_CONTRACTED_NOT.sub(" not", text)))
+    words = set(words_with_denials(text))
     added_words = words.difference(normal_words(" ".join(allowed_phrases)))
     added_words -= {"1", "2"}  # 'One' and 'two' may only tell like things apart.
-    return any(word in SIDES or word in _DENIALS or word.isdecimal() for word in added_words)
+    return any(word in SIDES or word in DENIALS or word.isdecimal() for word in added_words)
 
 
-def _adds_a_closure(text: str, allowed_phrases: Sequence[str]) -> bool:
+def adds_a_closure(text: str, allowed_phrases: Sequence[str]) -> bool:
     """Returns whether the text says that something is open or closed, where the phrases do not."""
     allowed_words = normal_words(" ".join(allowed_phrases))
     return any(closure not in allowed_words for closure in _CLOSURE_CLAIM.findall(text))

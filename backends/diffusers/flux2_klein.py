@@ -6,7 +6,7 @@ from .base import DiffusersEditor
 
 
 class KleinEditor(DiffusersEditor):
-    """Edits a frame with FLUX.2 klein 4B."""
+    """Edits a frame, or paints one from text, with FLUX.2 klein 4B."""
 
     model_name = "flux2-klein-4b"
     pipeline_class = "Flux2KleinPipeline"

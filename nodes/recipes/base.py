@@ -5,16 +5,19 @@ those and a seed into a latent. The base classes decode the latent.
 """
 
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 
 from ...backends.catalogue import Canvas, Model, Sampling, catalogue
-from ...backends.keyframes import edit_pictures
+from ...backends.keyframes import edit_pictures, edit_size
+from ...backends.latent_cache import LatentCache
 from ...backends.protocols import EditRequest, Monitor, Rendering, RenderRequest
 from ...media.files import digest
-from ...media.images import Picture, stretch
+from ...media.images import Picture, Size, stretch
+from ...state.editor_dialect import EditorDialect
 from ..shared.host import run_core_node
 from ..shared.pictures import last_picture, to_images, to_pictures
 
@@ -128,6 +131,20 @@ def _comparable(request: EditRequest | RenderRequest) -> list[Any]:
     return [plain(getattr(request, request_field.name)) for request_field in fields(request)]
 
 
+class _CachingVAE:
+    """Stands for a VAE in ComfyUI's nodes, and encodes only the pictures that it has not seen lately."""
+
+    def __init__(self, vae: Any) -> None:
+        self._vae = vae
+        self._latents = LatentCache()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._vae, name)
+
+    def encode(self, pixels: torch.Tensor) -> torch.Tensor:
+        return self._latents.get_or_encode(pixels, self._vae.encode)
+
+
 @dataclass
 class EditorRecipe(Recipe):
     """An `Editor` that runs through ComfyUI's nodes."""
@@ -142,20 +159,37 @@ class EditorRecipe(Recipe):
         """How many reference images the model takes besides the frame."""
         return self.entry.max_references
 
+    @property
+    def dialect(self) -> EditorDialect:
+        """What the model calls its pictures, and whether it can paint from text."""
+        return self.entry.dialect
+
+    @cached_property
+    def caching_vae(self) -> Any:
+        """The VAE to give to any node that encodes pictures, so that a retry does not encode them again."""
+        return _CachingVAE(self.vae)
+
+    @property
+    def _working_canvas(self) -> Canvas:
+        side = round(_MEGAPIXEL_SIDE * self.megapixels**0.5)
+        return self.entry.canvas.but(width=side, height=side, max_pixels=0)
+
     def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
         """Returns the edited frame, at the size that it came in."""
         images = self.decode(self.generate_latent(request))
         return stretch(last_picture(images), request.frame.size)
 
+    def working_size(self, request: EditRequest) -> Size:
+        """Returns the width and height at which the model paints."""
+        return edit_size(request, self._working_canvas)
+
     def input_images(self, request: EditRequest) -> list[torch.Tensor]:
-        """Returns the frame and then the references, each as a ComfyUI image of the working size."""
-        side = round(_MEGAPIXEL_SIDE * self.megapixels**0.5)
-        canvas = self.entry.canvas.but(width=side, height=side, max_pixels=0)
-        return [to_images([picture]) for picture in edit_pictures(request, canvas)]
+        """Returns any frame to edit and then the references, each as a ComfyUI image of the working size."""
+        return [to_images([picture]) for picture in edit_pictures(request, self._working_canvas)]
 
     def encode_images(self, images: list[torch.Tensor]) -> list[Any]:
         """Returns each image's latent."""
-        return [run_core_node("VAEEncode", vae=self.vae, pixels=image)[0] for image in images]
+        return [run_core_node("VAEEncode", vae=self.caching_vae, pixels=image)[0] for image in images]
 
     def attach_references(self, conditioning: Any, latents: list[Any]) -> Any:
         """Returns the conditioning with these latents attached as reference images, in order."""

@@ -9,17 +9,16 @@ from .node import RecipeNode
 
 
 class KleinEditor(EditorRecipe):
-    """Edits a frame with FLUX.2 klein 4B."""
+    """Edits a frame, or paints one from text, with FLUX.2 klein 4B."""
 
     def encode(self, request: EditRequest) -> Any:
         """Returns the positive conditioning, the negative one, and the frame's width and height."""
-        images = self.input_images(request)
         positive = self.encode_text(request.instruction)
         (negative,) = run_core_node("ConditioningZeroOut", conditioning=positive)
-        latents = self.encode_images(images)
+        latents = self.encode_images(self.input_images(request))
         positive = self.attach_references(positive, latents)
         negative = self.attach_references(negative, latents)
-        _, height, width, _ = images[0].shape
+        width, height = self.working_size(request)
         return positive, negative, width, height
 
     def sample(self, encoded: Any, seed: int) -> Any:

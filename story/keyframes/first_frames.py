@@ -1,21 +1,21 @@
 """Paints and checks the first frame after a cut, on the picture of its place.
 
-An editor takes only a few references at once. If more people or known props are in view, the frame is painted in
+Most editors take only a few references at once. If more people or known props are in view, the frame is painted in
 passes: the first composes it, and each later one makes a few more of them look like their portraits.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...agent.reading.queries import is_part_of_wearer
 from ...agent.writing.first_frame import describe_first_frame, first_frame_checks
+from ...backends.protocols import dialect_of
 from ...media.images import Size
 from ...pipeline.opening import blank_frame
 from ...pipeline.record import Record, Settings
 from ...state.state import Entity, State, visible_entities
-from ...state.transition import MAX_EXPECTATIONS, FrameContents, ReferenceImage, Transition
+from ...state.transition import MAX_EXPECTATIONS, FrameContents, ReferenceImage, Transition, reference_slots
 from ...state.words import as_sentence, join_with_and, noun_phrase
 from ..shot_states import ShotPlan, directed_action
 from .place_pictures import PlacePictures
@@ -23,12 +23,13 @@ from .portraits import Portraits
 
 MAX_PASSES = 3
 
-_ON_BLANK = "Replace the blank Picture 1 with a frame of a film."
+_FROM_TEXT = "A frame of a film."
+_ON_BLANK = "Replace the blank {frame} with a frame of a film."
 _ON_PLACE = (
-    "Picture 1 shows a place with nobody in it. Paint a frame of a film that is set there, from the angle that the "
+    "{frame} shows a place with nobody in it. Paint a frame of a film that is set there, from the angle that the "
     "shot needs, and keep the place's layout, furniture and light."
 )
-_LATER_PASS = "Edit Picture 1 to correct only the look of {names}. Keep every position, the camera and all else."
+_LATER_PASS = "Edit {frame} to correct only the look of {names}. Keep every position, the camera and all else."
 
 
 class Step(NamedTuple):
@@ -69,19 +70,23 @@ class FirstFramePainter:
             references[place.id] = place_picture
             self.portraits.seen_in(place_picture, place.fixture_ids)
         frame = place_picture or self.portraits.cache.put(blank_frame(self.size))
+        dialect = dialect_of(self.portraits.editor)
+        from_text = place_picture is None and dialect.paints_from_text
 
         in_view = self._most_important_in_view(plan)
         unpictured = [entity for entity in in_view if not place_picture or entity.id not in place.fixture_ids]
         state = plan.before
         passes: list[Step] = []
-        for group in self._groups(unpictured):
+        for group in self._groups(unpictured, from_text):
             state = self.portraits.attach_references(state, [entity.id for entity in group])
             if passes:
-                instruction = _LATER_PASS.format(names=join_with_and([noun_phrase(entity) for entity in group]))
+                names = join_with_and([noun_phrase(entity) for entity in group])
+                instruction = _LATER_PASS.format(frame=dialect.frame, names=names)
             else:
                 instruction = self._composing_instruction(plan, in_view, is_on_place=place_picture is not None)
             transition = _pass_transition(plan, state.but(last_frame=frame), group, in_view, instruction)
-            passes.append(self.run(Record(transition=transition.but(contents=contents), settings=settings)))
+            transition = transition.but(contents=contents, from_text=from_text and not passes)
+            passes.append(self.run(Record(transition=transition, settings=settings)))
             frame = passes[-1].record.still.frame
             references.update({reference.entity: reference.frame for reference in transition.references})
 
@@ -99,18 +104,26 @@ class FirstFramePainter:
         separate = [entity for entity in in_frame if not is_part_of_wearer(plan.before, entity)]
         return sorted(separate, key=rank)[:MAX_EXPECTATIONS]
 
-    def _groups(self, entities: Sequence[Entity]) -> list[Sequence[Entity]]:
+    def _groups(self, entities: Sequence[Entity], from_text: bool) -> list[Sequence[Entity]]:
         """Returns those whose portraits each pass is given. There are as many passes as people and known props need."""
         slots = self.portraits.editor.max_references
-        if slots == 0:
-            return [[]]
+        first_slots = reference_slots(slots, from_text)
         essential = [entity for entity in entities if entity.type == "person" or self.portraits.has_look(entity)]
         ordered = [*essential, *(entity for entity in entities if entity not in essential)]
-        pass_count = min(MAX_PASSES, max(1, math.ceil(len(essential) / slots)))
-        return [ordered[index * slots : (index + 1) * slots] for index in range(pass_count)]
+        groups: list[Sequence[Entity]] = [ordered[:first_slots]]
+        if slots > 0:
+            groups += [ordered[start : start + slots] for start in range(first_slots, len(essential), slots)]
+        return groups[:MAX_PASSES]
 
     def _composing_instruction(self, plan: ShotPlan, in_view: Sequence[Entity], is_on_place: bool) -> str:
-        sentences = [_ON_PLACE if is_on_place else _ON_BLANK]
+        dialect = dialect_of(self.portraits.editor)
+        if is_on_place:
+            task = _ON_PLACE
+        elif dialect.paints_from_text:
+            task = _FROM_TEXT
+        else:
+            task = _ON_BLANK
+        sentences = []
         if plan.setting.phrase:
             sentences.append(f"Setting: {plan.setting.phrase}")
         if is_on_place and plan.missing_fixtures:
@@ -119,7 +132,8 @@ class FirstFramePainter:
         sentences.append(describe_first_frame(plan.before, action, plan.shot.opening, in_view, plan.setting.place.name))
         if self.style:
             sentences.append(f"Style: {self.style}")
-        return " ".join(as_sentence(sentence) for sentence in sentences if sentence)
+        details = [as_sentence(sentence) for sentence in sentences if sentence]
+        return " ".join([task.format(frame=dialect.frame), *details])
 
 
 def _pass_transition(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...agent.scenes.places import Place, Setting
-from ...backends.protocols import Editor, Monitor
+from ...backends.protocols import Editor, Monitor, dialect_of
 from ...media.images import Picture, Size, cover
 from ...pipeline.cache import Cache
 from ...pipeline.opening import blank_frame
@@ -15,9 +15,10 @@ from ...pipeline.stages import paint
 from ...state.state import State, visible_entities
 from ...state.words import as_sentence, join_with_and, noun_phrase
 
-_FROM_NOTHING = "Replace the blank Picture 1 with a wide view of this place, with nobody in it: {look}"
-_FROM_FRAME = "Edit Picture 1 to show the same place with nobody in it. {removal}Keep all else as it is."
-_AT_ANOTHER_TIME = "Edit Picture 1 to show the same place at this time of day: {time} Change only the light."
+_FROM_TEXT = "A wide view of this place, with nobody in it: {look}"
+_ON_BLANK = "Replace the blank {frame} with a wide view of this place, with nobody in it: {look}"
+_FROM_FRAME = "Edit {frame} to show the same place with nobody in it. {removal}Keep all else as it is."
+_AT_ANOTHER_TIME = "Edit {frame} to show the same place at this time of day: {time} Change only the light."
 
 
 class _Original(NamedTuple):
@@ -61,7 +62,9 @@ class PlacePictures:
         self._originals[setting.place.id] = original
         if setting.time_of_day in ("", original.time_of_day):
             return original.frame
-        instruction = _AT_ANOTHER_TIME.format(time=as_sentence(setting.time_of_day))
+        instruction = _AT_ANOTHER_TIME.format(
+            frame=dialect_of(self.editor).frame, time=as_sentence(setting.time_of_day)
+        )
         return self._paint(self.cache.get(original.frame), instruction, setting)
 
     def keep(self, setting: Setting, frame: str) -> None:
@@ -74,6 +77,7 @@ class PlacePictures:
 
     def _original_of(self, setting: Setting) -> _Original | None:
         place = setting.place
+        dialect = dialect_of(self.editor)
         if place.id in self._originals:
             return self._originals[place.id]
         if place.cast_id in self.user_pictures:
@@ -81,14 +85,17 @@ class PlacePictures:
             return _Original(self.cache.put(picture), setting.time_of_day)
         if place.id in self._sightings:
             sighting = self._sightings[place.id]
-            instruction = _FROM_FRAME.format(removal=_removal(place, sighting.state))
+            instruction = _FROM_FRAME.format(frame=dialect.frame, removal=_removal(place, sighting.state))
             return _Original(self._paint(self.cache.get(sighting.frame), instruction, setting), sighting.time_of_day)
         if not place.name and not place.look:
             return None
-        instruction = f"{_FROM_NOTHING.format(look=_description(setting))} {as_sentence(self.style)}"
-        return _Original(self._paint(blank_frame(self.size), instruction.strip(), setting), setting.time_of_day)
+        template = _FROM_TEXT if dialect.paints_from_text else _ON_BLANK
+        task = template.format(frame=dialect.frame, look=_description(setting))
+        instruction = f"{task} {as_sentence(self.style)}".strip()
+        frame = self._paint(blank_frame(self.size), instruction, setting, from_text=dialect.paints_from_text)
+        return _Original(frame, setting.time_of_day)
 
-    def _paint(self, base: Picture, instruction: str, setting: Setting) -> str:
+    def _paint(self, base: Picture, instruction: str, setting: Setting, from_text: bool = False) -> str:
         self.monitor.report(f"Picture of the place: {setting.phrase or setting.place.look}")
         return paint(
             self.editor,
@@ -100,6 +107,7 @@ class PlacePictures:
             seed=self.seed,
             monitor=self.monitor,
             purpose="place",
+            from_text=from_text,
         )
 
 

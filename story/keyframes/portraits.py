@@ -9,16 +9,17 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from ...backends.protocols import Editor, Monitor
+from ...backends.protocols import Editor, Monitor, dialect_of
 from ...pipeline.cache import Cache
 from ...pipeline.stages import paint
 from ...state.state import Entity, Reference, State
 from ...state.words import as_sentence, describe_entity
 
 _BLANK = Image.new("RGB", (512, 512), (226, 226, 226))
-_FROM_NOTHING = "Replace the blank Picture 1 with a picture of this alone, whole, on a plain background: {look}"
-_FROM_FRAME = "From Picture 1, show only this, whole and unchanged, on a plain background: {look}"
-_FROM_PORTRAIT = "Edit Picture 1 to show it as it is now, and keep its identity: {look}"
+_FROM_TEXT = "A picture of this alone, whole, on a plain background: {look}"
+_ON_BLANK = "Replace the blank {frame} with a picture of this alone, whole, on a plain background: {look}"
+_FROM_FRAME = "From {frame}, show only this, whole and unchanged, on a plain background: {look}"
+_FROM_PORTRAIT = "Edit {frame} to show it as it is now, and keep its identity: {look}"
 
 
 class _Original(NamedTuple):
@@ -101,12 +102,14 @@ class Portraits:
             return self._paint(_FROM_FRAME, look, base=entity.references[0].frame)
         if entity.id in self._sightings:
             return self._paint(_FROM_FRAME, look, base=self._sightings[entity.id])
-        return self._paint(_FROM_NOTHING, look, base=None)
+        template = _FROM_TEXT if dialect_of(self.editor).paints_from_text else _ON_BLANK
+        return self._paint(template, look, base=None)
 
     def _paint(self, template: str, look: str, base: str | None) -> str:
-        """Paints on the frame `base` or, in the story's style, on a blank."""
+        """Paints on the frame `base` or, in the story's style, from nothing."""
         self.monitor.report(f"Picture of {look}")
-        instruction = template.format(look=as_sentence(look))
+        dialect = dialect_of(self.editor)
+        instruction = template.format(frame=dialect.frame, look=as_sentence(look))
         if base is None:
             picture = _BLANK
             instruction = f"{instruction} {as_sentence(self.style)}"
@@ -122,4 +125,5 @@ class Portraits:
             seed=self.seed,
             monitor=self.monitor,
             purpose="portrait",
+            from_text=base is None and dialect.paints_from_text,
         )

@@ -123,6 +123,7 @@ def test_klein(server, graph, run, cache):
     result, seen = run()
     assert read_image(server.saved(result, saved)).size == (120, 100)
     assert [colour_names(entry) for entry in seen.encode] == [["red"], ["green"], ["yellow"], ["blue"]]
+    assert "image 4 shows the pen" in seen.text[0]["text"] and "Picture" not in seen.text[0]["text"]
     assert seen.step[0]["shape"] == seen.step[0]["references"][0]
     assert len(seen.step) == 4
     sigmas = json.loads(result.text(schedule).removeprefix("tensor(").removesuffix(")"))
@@ -149,8 +150,10 @@ def test_continue_retries_with_a_revised_prompt_and_keeps_every_attempt(server, 
     record = json.loads((server.output / "retries" / "shot_00001" / "record.json").read_text())
     # A random judge does not pass a dozen questions.
     assert [take["seed"] for take in record["takes"]] == [still["seed"] for still in record["stills"]] == [0, 1]
-    assert len(list((server.output / "retries" / "shot_00001" / "clips").iterdir())) == 2
-    assert (len(seen.text), len(seen.encode), len(seen.step)) == (2 * (1 + 2), 2 * (4 + 1), 2 * (4 + 4))
+    saved_clips = {path.stem for path in (server.output / "retries" / "shot_00001" / "clips").iterdir()}
+    assert len(saved_clips & {take["clip"] for take in record["takes"]}) == 2
+    # The editor's four pictures are encoded once.
+    assert (len(seen.text), len(seen.encode), len(seen.step)) == (2 * (1 + 2), 4 + 2, 2 * (4 + 4))
     first_edit, second_edit = (entry["text"] for entry in seen.text[:2])
     assert second_edit.endswith(first_edit) and second_edit != first_edit
     assert "Clip, attempt 2 of 2" in result.texts

@@ -1,15 +1,17 @@
 """Adds the ComfyUI recipes' nodes to a graph, wired to the test pack's small random weights."""
 
+import uuid
+
 _WAN_TEXT_WIDTH = 4096
 _KLEIN_TEXT_WIDTH = 64
 
 
-def diffusion_model(graph, name, lora=False):
-    """Loads a diffusion model whose every step is logged under its name, and returns the link to it."""
+def diffusion_model(graph, name, lora=False, label=""):
+    """Loads a diffusion model whose every step is logged under its name or `label`, and returns the link to it."""
     loader = graph.add("UNETLoader", unet_name=f"{name}.safetensors")
     if lora:
         loader = graph.add("LoraLoaderModelOnly", model=loader[0], lora_name="wan.safetensors")
-    return graph.add("TestWatchModel", model=loader[0], label=name)[0]
+    return graph.add("TestWatchModel", model=loader[0], label=label or name)[0]
 
 
 def clip_and_vae(graph, vae, text_width):
@@ -46,7 +48,7 @@ def minimax(graph, mode="", steps=1, **inputs):
 
 
 def klein(graph):
-    """Adds the FLUX.2 klein editor, and returns its node."""
-    model = diffusion_model(graph, "klein")
+    """Adds the FLUX.2 klein editor, and returns its node. It is a new one, which has encoded no picture yet."""
+    model = diffusion_model(graph, "klein", label=f"klein {uuid.uuid4().hex}")
     encoders = clip_and_vae(graph, "flux2", _KLEIN_TEXT_WIDTH)
     return graph.add("WorldStateKleinEditor", model=model, megapixels=0.01, **encoders)

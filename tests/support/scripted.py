@@ -5,6 +5,7 @@ from support.reasoner import ScriptedReasoner
 from worldstate.agent.writing.transition import build_transition
 from worldstate.backends.catalogue import catalogue
 from worldstate.backends.protocols import Rendering
+from worldstate.errors import ModelError
 from worldstate.state.apply import apply_changes
 from worldstate.state.changes import Add, Move, Open
 from worldstate.state.state import State
@@ -14,12 +15,14 @@ class ScriptedVLM:
     """A VLM that gives `replies` in turn, and notes the pictures and text of each question in `asked`.
 
     `belief(pictures, question)` gives the probability of a question's first option. `script` is for its reasoner.
+    `rewrites` are its descriptions for a retry. Without one left, it fails to give any.
     """
 
     name = identity = "scripted"
 
-    def __init__(self, *replies, belief=None, small=False, script=None):
+    def __init__(self, *replies, belief=None, small=False, script=None, rewrites=()):
         self.replies = list(replies)
+        self.rewrites = list(rewrites)
         self.belief = belief
         self.small = small
         self.asked = []
@@ -53,7 +56,11 @@ class _View:
 
     def reply(self, question, schema, max_tokens):
         self._note(question)
-        return schema.model_validate(self.vlm.replies.pop(0))
+        if "fault" not in schema.model_fields:
+            return schema.model_validate(self.vlm.replies.pop(0))
+        if not self.vlm.rewrites:
+            raise ModelError("The test has no rewrite.")
+        return schema(fault="", description=self.vlm.rewrites.pop(0))
 
 
 class ScriptedEditor:

@@ -9,6 +9,7 @@ import comfy.model_management as memory
 import folder_paths
 import torch
 
+from .newer_core import set_newer_nodes
 from .patches import apply_patch
 from .weights import write_weights
 
@@ -198,6 +199,8 @@ def TestServer(action, nonce):
         apply_patch(action.removeprefix("patch "), log, FakeClip)
     if action == "unpatch":
         mock.patch.stopall()
+    if action in ("newer core", "own core"):
+        set_newer_nodes(present=action == "newer core")
     patchers = [entry.model for entry in memory.current_loaded_models if entry.model]
     vlms = [patcher for patcher in patchers if type(patcher.model).__name__ == "WorldStateVLM"]
     if action == "squeeze":
