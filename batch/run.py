@@ -29,7 +29,7 @@ from .tasks.generation import GenerationTask
 from .tasks.judging import JudgeTask
 from .tasks.measurement import Measurement
 from .tasks.task import Task, versions
-from .workers.scheduler import WorkerPool, run_stages
+from .workers.pool import WorkerPool, run_stages
 
 _TaskT = TypeVar("_TaskT", bound=Task)
 

@@ -6,11 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from ..backends.catalogue import catalogue
+from ..backends.catalogue import Canvas, catalogue
 from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..media.images import read_image
 from ..media.store import Store
 from ..media.video import check_clip
+from ..pipeline.cache import Cache
+from ..pipeline.loop import Backends
+from ..pipeline.model_loader import ModelLoader, Role
 from ..story.folder import make_story
 from ..story.planning import DEFAULT_STEPS, MAX_STEPS, Story
 from ..story.project.outputs import check_clip_survives
@@ -18,11 +21,15 @@ from ..story.project.recovery import saved_settings
 from ..story.project.result import StoryResult
 from ..story.project.saved_inputs import DirectionRequests, DirectionsFile, update_cast
 from ..story.project.settings import SETTINGS_FILE, StorySettings
+from ..story.renderers import ShotRenderer
 from ..story.reports.plan import describe_plan, plan_document
 from ..story.script import load_script
 from .shared import options
 from .shared.console import Terminal, command
 from .shared.option_groups import with_option_groups
+from .shared.shot_renderers import choices_by_name, read_shot_renderers, with_absolute_folder
+
+_FILM_ROLES: tuple[Role, ...] = ("vlm", "reasoner", "editor", "renderer")
 
 # The panels that group the options in the help.
 _START = "To start from"
@@ -72,6 +79,10 @@ def make_story_film(
     ] = None,
     accept: Annotated[
         list[str] | None, _repeated("--accept", "Keep shot N's take, and read it into the state", _DIRECTIONS)
+    ] = None,
+    shot_renderer: Annotated[
+        list[str] | None,
+        _repeated("--shot-renderer", "NAME=MODEL or NAME=MODEL=FOLDER, for '3: renderer = NAME'", _DIRECTIONS),
     ] = None,
     reset: Annotated[
         list[str] | None, typer.Option(help="Forget a setting that the folder remembers, such as 'width', or 'all'.")
@@ -141,9 +152,8 @@ def make_story_film(
             )
 
             choice = _with_settings(models, settings).choice()
-            backends = choice.open(store, terminal, render=not storyboard)
-            # With --storyboard the renderer is not opened, but the keyframes are still painted to suit it.
-            renderer_name, _ = choice.source("renderer")
+            shot_choices = choices_by_name(story.directions, settings.shot_renderer or {}, choice)
+            backends, renderers = _open_models(choice, shot_choices, store, terminal, render=not storyboard)
             settings.save(folder / SETTINGS_FILE, store)
             result = make_story(
                 story,
@@ -152,10 +162,37 @@ def make_story_film(
                 terminal.monitor,
                 locate=folder.joinpath,
                 on_planned=directions_file.save,
-                canvas=catalogue().model(renderer_name).canvas if storyboard else None,
+                canvas=_canvas(choice) if storyboard else None,
                 notes=notes,
+                renderers=renderers,
             )
         _print_result(result, terminal)
+
+
+def _open_models(
+    choice: options.ModelChoice,
+    shot_choices: dict[str, options.ModelChoice],
+    cache: Cache,
+    terminal: Terminal,
+    render: bool,
+) -> tuple[Backends, dict[str, ShotRenderer]]:
+    """Returns the story's models and its shots' own renderers. Without `render`, no renderer is fetched or opened."""
+    if not render:
+        canvases = {name: ShotRenderer(_canvas(other)) for name, other in shot_choices.items()}
+        return choice.open(cache, terminal, render=False), canvases
+
+    for other in shot_choices.values():
+        other.fetch(["renderer"], terminal)
+    choice.fetch(_FILM_ROLES, terminal)
+    loader = ModelLoader(choice, cache, terminal.monitor)
+    renderers = {name: ShotRenderer.of(loader.other_renderer(other)) for name, other in shot_choices.items()}
+    return loader.backends(*_FILM_ROLES), renderers
+
+
+def _canvas(choice: options.ModelChoice) -> Canvas:
+    """Returns the canvas of a renderer that is not opened. A storyboard's keyframes are still painted to suit it."""
+    name, _ = choice.source("renderer")
+    return catalogue().model(name).canvas
 
 
 def _given_settings(context: typer.Context) -> dict[str, Any]:
@@ -172,9 +209,9 @@ def _given_settings(context: typer.Context) -> dict[str, Any]:
         if given[role] not in catalogue().models and given[role] and Path(given[role]).is_dir():
             given[role] = str(Path(given[role]).resolve())
     for role in given.keys() & {"editor", "renderer"}:
-        name, _, weights = given[role].partition("=")
-        if weights:
-            given[role] = f"{name}={Path(weights).expanduser().resolve()}"
+        given[role] = with_absolute_folder(given[role])
+    if "shot_renderer" in given:
+        given["shot_renderer"] = read_shot_renderers(given["shot_renderer"])
     return given
 
 
@@ -193,6 +230,8 @@ def _say_remembered(settings: StorySettings, given: dict[str, Any], terminal: Te
             words.append(f"--no-{option}")
         elif value is True or name in ("image", "clip"):
             words.append(f"--{option}")
+        elif isinstance(value, dict):
+            words += [f"--{option} {key}={item}" for key, item in value.items()]
         else:
             words.append(f"--{option} {value}")
     if words:
@@ -207,7 +246,8 @@ def _print_result(result: StoryResult, terminal: Terminal) -> None:
         "draft": result.draft,
         "notes": result.board.notes,
         "files": files,
+        "usage": result.usage.model_dump(),
     }
     labels = {"film": "Draft film" if result.draft else "Film", "storyboard": "Storyboard", "report": "Report"}
     file_lines = [f"{label}: {files[name]}" for name, label in labels.items() if name in files]
-    terminal.result(document, "\n".join([result.describe(), *file_lines]))
+    terminal.result(document, "\n".join([result.describe(), result.usage.describe(), *file_lines]))

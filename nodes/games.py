@@ -195,9 +195,10 @@ class PlayEpisode(io.ComfyNode):
             )
 
             play, descriptions = episode.run(game, split_actions(game.world, actions))
-            files = write_episode(play, backends.cache, out, host.monitor())
+            files = write_episode(play, backends.cache, out, host.monitor(), episode.meter)
             if "film" not in files:
                 raise InputError(f"No turn was played. {' '.join(descriptions)}")
             host.embed_workflow(files["film"], cls.hidden)
-        lines = [*descriptions, describe_status(play), f"Report: {folders.display_name(files['report'])}"]
+        report_line = f"Report: {folders.display_name(files['report'])}"
+        lines = [*descriptions, describe_status(play), episode.meter.usage.describe(), report_line]
         return io.NodeOutput(to_video(files["film"]), play, ui=ui.PreviewText("\n".join(lines)))

@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -141,6 +142,7 @@ class CachedReasoner:
 
     def __init__(self, reasoner: Reasoner, cache: Cache) -> None:
         self.name = reasoner.name
+        self.remote = getattr(reasoner, "remote", False)
         self._reasoner = reasoner
         self._cache = cache
 
@@ -148,6 +150,10 @@ class CachedReasoner:
     def identity(self) -> str:
         """The identity of the wrapped reasoner."""
         return self._reasoner.identity
+
+    def around(self, wrap: Callable[[Reasoner], Reasoner]) -> "CachedReasoner":
+        """Returns a copy whose new questions go to what `wrap` makes of the reasoner."""
+        return CachedReasoner(wrap(self._reasoner), self._cache)
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
         """Returns the cached answer, asking the reasoner if there is none."""
@@ -188,8 +194,15 @@ class CachedVLM:
         self.name = vlm.name
         self.identity = vlm.identity
         self.small = vlm.small
+        self.remote = getattr(vlm, "remote", False)
         self._vlm = vlm
         self._cache = cache
+
+    def around(self, wrap: Callable[[VLM], VLM]) -> "CachedVLM":
+        """Returns a copy whose new questions about pictures go to what `wrap` makes of the VLM."""
+        wrapped = copy(self)
+        wrapped._vlm = wrap(self._vlm)
+        return wrapped
 
     def as_reasoner(self) -> Reasoner:
         """Returns the VLM itself as a cached reasoner."""

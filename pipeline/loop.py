@@ -1,7 +1,7 @@
 """The loop that every shot goes through: edit, check, render, judge and admit, with retries.
 
 `step` does one stage and returns a new `Record`, so a run can be saved, resumed or moved to another worker between any
-two stages. The record decides which stage is next.
+two stages. The record decides which stage is next. `record_job` lets shots take turns between stages.
 """
 
 from collections.abc import Callable
@@ -23,6 +23,9 @@ from .joins.tails import tail_before, with_tail_cut_down
 from .record import Record, Stage
 from .rendering import render_take
 from .revision import plan_retry, revise_prompt
+from .scheduling.jobs import Job, run_job
+from .scheduling.needs import painter_key, reader_key
+from .scheduling.scheduler import Need
 from .stages import edit_still, layout_frame, next_state
 
 _T = TypeVar("_T")
@@ -76,17 +79,43 @@ def run_record(
 
     It raises CheckFailed if every attempt failed and the settings say to stop.
     """
+    return run_job(record_job(record, backends, monitor, save, until))
+
+
+def record_job(
+    record: Record, backends: Backends, monitor: Monitor, save: Callable[[Record], None], until: Stage | None = None
+) -> Job[Record]:
+    """Returns the job that does what `run_record` does, and that waits for its turn before each stage."""
     record = record.but(models=backends.names)
     if backends.renderer and until is None and not record.takes:
         record = with_tail_cut_down(record, backends.cache, backends.renderer.canvas)
     save(record)
-    while record.next_stage not in (None, until):
+    stage = record.next_stage
+    while stage is not None and stage != until:
+        yield Need(stage, _model_for(stage, record, backends))
         record = step(record, backends, monitor)
         save(record)
+        stage = record.next_stage
     backends.cache.prune_if_due()
     if record.stopped:
         raise CheckFailed(f"Stopped after every attempt failed. {' '.join(record.flags)}")
     return record
+
+
+def _model_for(stage: Stage, record: Record, backends: Backends) -> str | None:
+    """Returns the key of the model that the record's next stage loads, or None if it loads none."""
+    match stage:
+        case "edit":
+            return painter_key(backends.editor)
+        case "render":
+            return painter_key(backends.renderer)
+        case "check":
+            asks_vlm = capabilities_of(record.stills[-1]).can_judge
+        case "judge":
+            asks_vlm = capabilities_of(record.takes[-1], shows_scene=record.transition.staging is not None).can_judge
+        case "admit":
+            asks_vlm = bool(record.transition.watch) and capabilities_of(record.take).can_measure
+    return reader_key(backends.vlm) if asks_vlm else None
 
 
 def step(record: Record, backends: Backends, monitor: Monitor = SILENT) -> Record:

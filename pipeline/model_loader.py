@@ -10,7 +10,7 @@ from ..backends.catalogue import DEFAULT_PRESET, Offload, Quantization, catalogu
 from ..backends.doctor import downloads_for
 from ..backends.downloads import Download, fingerprint
 from ..backends.local import LocalModels, default_reasoner_name, is_own_reasoner, only_in_comfyui, reasoner_for
-from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, VLM, Monitor, Reasoner
+from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, VLM, Monitor, Reasoner, Renderer
 from ..backends.reasoners import own_reasoner
 from ..backends.remote.profiles import PROFILE_PREFIX, Profile, load_profile
 from ..backends.remote.server import RemoteVLM
@@ -189,6 +189,15 @@ class ModelLoader:
         # Only a reasoner that the user named is quantised.
         quantization: Quantization = self.choice.quantize if self.choice.reasoner else "none"
         return CachedReasoner(self._local.reasoner(name, quantization), self.cache)
+
+    def other_renderer(self, choice: ModelSelection) -> Renderer:
+        """Returns the renderer of another selection, which takes turns on the GPU with this one's models."""
+        key = choice.specifier("renderer")
+        if key == self.choice.specifier("renderer"):
+            renderer: Renderer = self._model("renderer")
+            return renderer
+        name, folder = choice.source("renderer")
+        return self._local.renderer(name, choice.settings("renderer"), folder)
 
     def _model(self, role: Role) -> Any:
         """Returns the model for a role. Two roles that name the same model share it."""

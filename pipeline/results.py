@@ -12,10 +12,11 @@ from ..errors import CheckFailed, InputError
 from ..media.files import copy_file, digest
 from ..media.store import Store
 from ..state.values import Document
-from .loop import Backends, run_record
+from .loop import Backends, record_job, run_record
 from .record import Record, Stage
 from .reports.pages import write_report
 from .result_folder import hold_folder
+from .scheduling.jobs import Job, run_job
 
 FILES = {
     "video": "continuation.mp4",
@@ -87,24 +88,51 @@ def _save_or_remove(document: Document | None, target: Path, store: Store) -> No
         document.save(target, store)
 
 
+class FilmShot:
+    """One shot of a film, whose record is saved in the film's folder after every stage.
+
+    The file's name depends on the record and the models, so a shot that the folder already has is resumed.
+    """
+
+    def __init__(
+        self, record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT, until: Stage | None = None
+    ) -> None:
+        self.name = _record_name(record, backends, until)
+        self.record = record
+        """The record as far as it has come."""
+        self._backends = backends
+        self._folder = folder
+        self._monitor = monitor
+        self._until = until
+        if (folder / self.name).is_file():
+            try:
+                self.record = Record.load(folder / self.name, backends.cache)
+            except InputError:
+                monitor.report(f"{self.name} has a damaged or missing file, so its shot is made again")
+
+    def job(self) -> Job[None]:
+        """Returns the job that does the rest of its stages. One that is left unfinished can be followed by another."""
+        self._restore_files()
+        for need in record_job(self.record, self._backends, self._monitor, self._save, self._until):
+            yield need
+            self._restore_files()
+
+    def _save(self, record: Record) -> None:
+        self.record = record
+        record.save(self._folder / self.name, self._backends.cache)
+
+    def _restore_files(self) -> None:
+        """A shot may wait for hours while others have their turns, and the cache may be pruned meanwhile."""
+        self._backends.cache.take_from(Store(self._folder), self.record.held_frames(), self.record.clips())
+
+
 def run_film_shot(
     record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT, until: Stage | None = None
 ) -> tuple[str, Record]:
-    """Runs one shot of a film, and returns the name of its record's file in `folder` and the record.
-
-    The name depends on the record and the models, so a shot that the folder already has is resumed and not redone.
-    """
-    path = folder / _record_name(record, backends, until)
-    if path.is_file():
-        try:
-            record = Record.load(path, backends.cache)
-        except InputError:
-            monitor.report(f"{path.name} has a damaged or missing file, so its shot is made again")
-
-    def save(current: Record) -> None:
-        current.save(path, backends.cache)
-
-    return path.name, run_record(record, backends, monitor, save, until)
+    """Runs a `FilmShot` by itself, and returns the name of its record's file in `folder` and the record."""
+    shot = FilmShot(record, backends, folder, monitor, until)
+    run_job(shot.job())
+    return shot.name, shot.record
 
 
 def _record_name(record: Record, backends: Backends, until: Stage | None) -> str:

@@ -1,11 +1,15 @@
-"""Films a storyboard, shot by shot. Only the shot in hand is in memory."""
+"""Films a storyboard. Each scene is a job, so the scheduler renders a clip of every scene and then judges them all.
+
+Within a scene each clip starts on the one before it, which must be judged first. No pictures are held in memory.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from ..backends.catalogue import Canvas
 from ..backends.protocols import Monitor
 from ..errors import CheckFailed
 from ..media.store import Store
@@ -14,19 +18,21 @@ from ..pipeline.joins.splice import Segment
 from ..pipeline.joins.tails import with_ending_of
 from ..pipeline.loop import Backends
 from ..pipeline.record import Record
-from ..pipeline.results import run_film_shot
+from ..pipeline.results import FilmShot
+from ..pipeline.scheduling.jobs import Job, announced, together
+from ..pipeline.scheduling.needs import reader_key
+from ..pipeline.scheduling.scheduler import Need
 from ..state.state import State
 from .board import Panel, ShotTake, Storyboard
 from .directions import take_seeds
 from .keyframes.pins import Pins
+from .renderers import ShotRenderer
 from .takes.choices import Choice
-from .takes.fitting import FilmFormat, conformed
-from .takes.history import add_take, take_of_records, verdict_of_steps, with_take_in_film
+from .takes.fitting import FilmFormat, conformed, fit_take, frames_in_film
+from .takes.history import take_of_records, verdict_of_steps, with_take_in_film
 from .takes.playing import FilmedShot, play_choice
+from .takes.progress import ShotProgress
 from .timing import ClipLength, clip_lengths
-
-OnTakes = Callable[[tuple[ShotTake, ...]], None]
-"""Is told of all a shot's takes whenever one is added, so that none is forgotten if the run is stopped."""
 
 
 class ShotOrder(NamedTuple):
@@ -35,6 +41,7 @@ class ShotOrder(NamedTuple):
     pins: Pins
     take_count: int
     choice: Choice | None
+    renderer: ShotRenderer
 
 
 @dataclass(frozen=True)
@@ -42,47 +49,59 @@ class StoryFilmer:
     """Films the shots of one story, and saves a record for each step in its folder."""
 
     backends: Backends
-    canvas: Canvas
     film: FilmFormat
     folder: Path
     monitor: Monitor
 
     def film_storyboard(
         self, board: Storyboard, orders: Sequence[ShotOrder], save: Callable[[Storyboard], None]
-    ) -> tuple[Storyboard, State]:
-        """Returns the board with what is in the film, and the state at its end.
+    ) -> Job[tuple[Storyboard, State]]:
+        """Returns the job that gives the board with what is in the film, and the state at its end.
 
-        `save` is given the storyboard again whenever it has a new take.
+        `save` is given the storyboard again whenever it has a new clip or a new take.
         """
-        planned_panels = list(board.shots)
-        panels: list[Panel] = []
-        notes = list(board.notes)
+        saved_panels = list(board.shots)
 
-        def on_takes(takes: tuple[ShotTake, ...]) -> None:
-            index = len(panels)
-            if takes != planned_panels[index].takes:
-                planned_panels[index] = planned_panels[index].but(takes=takes)
-                save(board.but(shots=tuple(planned_panels)))
+        def save_panel(index: int, panel: Panel) -> None:
+            saved_panels[index] = panel
+            save(board.but(shots=tuple(saved_panels)))
 
-        previous: FilmedShot | None = None
-        for number, (panel, order) in enumerate(zip(board.shots, orders, strict=True), 1):
-            self.monitor.report(f"Shot {number} of {len(board.shots)}")
-            follows = previous.state.last_frame if previous else board.first_clip
-            if order.choice:
-                shot = play_choice(
-                    number, panel, order.choice, follows, self.film, self.backends, self.folder, self.monitor
-                )
-            else:
-                shot = self._film_shot(number, panel, order, previous, follows, on_takes)
-            panels.append(shot.panel)
-            notes += shot.notes
-            previous = shot
-        assert previous is not None
+        scenes = yield from together([self._film_scene(board, scene, orders, save_panel) for scene in _scenes(board)])
+        shots = [shot for scene in scenes for shot in scene]
+        notes = [note for shot in shots for note in shot.notes]
 
         first_clip = None
         if board.first_clip:
+            self.backends.cache.take_from(Store(self.folder), frames=(), clips=[board.first_clip])
             first_clip = conformed(self.backends.cache, board.first_clip, self.film)
-        return board.but(shots=tuple(panels), first_clip=first_clip, notes=tuple(notes)), previous.state
+        panels = tuple(shot.panel for shot in shots)
+        return board.but(shots=panels, first_clip=first_clip, notes=(*board.notes, *notes)), shots[-1].state
+
+    def _film_scene(
+        self, board: Storyboard, scene: range, orders: Sequence[ShotOrder], save_panel: Callable[[int, Panel], None]
+    ) -> Job[list[FilmedShot]]:
+        """Films the shots with these indices in order, each from the state that the one before it leaves."""
+        shots: list[FilmedShot] = []
+        follows = board.first_clip if scene.start == 0 else None
+        for index in scene:
+            number = index + 1
+            panel = board.shots[index]
+            order = orders[index]
+            if order.choice:
+                job = self._play_choice(number, panel, order.choice, follows)
+            else:
+                progress = ShotProgress(panel, partial(save_panel, index))
+                job = self._film_shot(number, panel, order, shots[-1] if shots else None, follows, progress)
+            shot = yield from announced(job, partial(self.monitor.report, f"Shot {number} of {len(board.shots)}"))
+            Store(self.folder).take_from(self.backends.cache, shot.state.held_frames(), shot.panel.clips)
+            shots.append(shot)
+            follows = shot.state.last_frame
+        return shots
+
+    def _play_choice(self, number: int, panel: Panel, choice: Choice, follows: str | None) -> Job[FilmedShot]:
+        is_judged = choice.take.source is not None
+        yield Need("judge", reader_key(self.backends.vlm) if is_judged else None)
+        return play_choice(number, panel, choice, follows, self.film, self.backends, self.folder, self.monitor)
 
     def _film_shot(
         self,
@@ -91,13 +110,13 @@ class StoryFilmer:
         order: ShotOrder,
         previous: FilmedShot | None,
         follows: str | None,
-        on_takes: OnTakes,
-    ) -> FilmedShot:
+        progress: ShotProgress,
+    ) -> Job[FilmedShot]:
         """Films a shot's takes, and puts the best in the film."""
         planned = [Record.load(self.folder / name, self.backends.cache) for name in panel.records]
         stops_on_failure = planned[0].settings.on_failure == "stop"
         start = None
-        if previous is not None and previous.can_carry_on and not panel.cut:
+        if previous is not None and previous.can_carry_on:
             start = previous.state
         if previous is None and follows is not None and not panel.cut:
             planned[0] = self._after_first_clip(planned[0], follows)
@@ -105,16 +124,22 @@ class StoryFilmer:
             planned = _without_unpinned_stills(planned, order.pins)
             panel = panel.but(keyframes=(str(start.last_frame), *panel.keyframes[1:]), end_frame_waits=False)
 
-        takes = panel.takes
-        candidates = []
-        for seed in take_seeds(panel.seed, order.take_count):
-            names, steps = self._film_take(panel, planned, start, seed)
-            # Every take is filmed between the same keyframes, even where the first had to paint them.
-            planned = [record.but(stills=step.stills) for record, step in zip(planned, steps, strict=True)]
-            takes, take = add_take(takes, take_of_records(names, steps, panel, follows))
-            on_takes(takes)
-            candidates.append((take, steps))
+        def film_take(take_index: int, seed: int, records: Sequence[Record]) -> Job[list[Record]]:
+            on_clip = partial(progress.add_clip, take_index)
+            names, steps = yield from self._film_take(panel, records, start, seed, order.renderer, on_clip)
+            progress.finish_take(take_index, take_of_records(names, steps, panel, follows))
+            return steps
 
+        seeds = list(enumerate(take_seeds(panel.seed, order.take_count)))
+        steps_of_takes = []
+        if any(record.next_stage == "edit" for record in planned):
+            # Every take is filmed between the same keyframes, even where the first has to paint them.
+            first_steps = yield from film_take(*seeds.pop(0), planned)
+            planned = [record.but(stills=step.stills) for record, step in zip(planned, first_steps, strict=True)]
+            steps_of_takes.append(first_steps)
+        steps_of_takes += yield from together([film_take(take_index, seed, planned) for take_index, seed in seeds])
+
+        candidates = zip(progress.new_takes, steps_of_takes, strict=True)
         best, best_steps = max(candidates, key=lambda candidate: _merit(*candidate))
         if best.flags and stops_on_failure:
             raise CheckFailed(
@@ -123,13 +148,14 @@ class StoryFilmer:
             )
         state = best_steps[-1].state
         assert state is not None
+        self.backends.cache.take_from(Store(self.folder), state.held_frames(), [*best.clips, *state.held_clips()])
         filmed = panel.but(
             keyframes=best.keyframes,
             records=best.records,
-            clips=best.clips,
+            clips=self._in_film_format(best, panel),
             status=best.status,
             flags=(*self._first_frame_flags(panel), *best.flags),
-            takes=with_take_in_film(takes, best.number),
+            takes=with_take_in_film(progress.panel.takes, best.number),
             **best_steps[-1].prompts,
         )
         return FilmedShot(filmed, state, capabilities_of(best).can_carry_on)
@@ -140,22 +166,41 @@ class StoryFilmer:
         return _starting_from(record, with_ending_of(record.transition.before, cache, cache.get_clip(first_clip)))
 
     def _film_take(
-        self, panel: Panel, planned: Sequence[Record], start: State | None, seed: int
-    ) -> tuple[list[str], list[Record]]:
+        self,
+        panel: Panel,
+        planned: Sequence[Record],
+        start: State | None,
+        seed: int,
+        renderer: ShotRenderer,
+        on_clip: Callable[[str], None],
+    ) -> Job[tuple[list[str], list[Record]]]:
         """Films each step once, and returns the names of their files and their records. Two may be the same.
 
-        `start` has the real frame to begin on, in place of the planned one.
+        `start` has the real frame to begin on, in place of the planned one. `on_clip` is given each clip that has to
+        wait for the VLM.
         """
-        lengths = clip_lengths(panel.seconds, panel.cut, self.canvas, planned[0].settings.length, len(planned))
+        backends = replace(self.backends, renderer=renderer.model)
+        lengths = clip_lengths(panel.seconds, panel.cut, renderer.canvas, planned[0].settings.length, len(planned))
         names = []
         records = []
         for record, length in zip(planned, lengths, strict=True):
             record = self._ready_to_film(_starting_from(record, start), length, seed)
-            name, record = run_film_shot(record, self.backends, self.folder, self.monitor)
-            names.append(name)
-            records.append(record)
-            start = record.state if capabilities_of(record.take).can_carry_on else None
+            shot = FilmShot(record, backends, self.folder, self.monitor)
+            for need in shot.job():
+                if need.stage == "judge" and need.model:
+                    on_clip(shot.record.takes[-1].clip)
+                yield need
+            names.append(shot.name)
+            records.append(shot.record)
+            start = shot.record.state if capabilities_of(shot.record.take).can_carry_on else None
         return names, records
+
+    def _in_film_format(self, take: ShotTake, panel: Panel) -> tuple[str, ...]:
+        """Returns a take's clips at the film's size and rate, which a shot's own renderer may not have."""
+        if not panel.renderer:
+            return take.clips
+        wanted_frames = frames_in_film(panel.seconds, self.film)
+        return fit_take(self.backends.cache, take.clips, self.film, wanted_frames, panel.cut, skip_first=False).clips
 
     def _ready_to_film(self, record: Record, length: ClipLength, seed: int) -> Record:
         """A take that fails is finished and listed even so. Whether to stop is decided once all are filmed."""
@@ -169,6 +214,12 @@ class StoryFilmer:
         """Returns the planned flags that are not about an end frame, which the take has for itself."""
         end_flags = {flag for name in panel.records for flag in Record.read(self.folder / name).flags}
         return [flag for flag in panel.flags if flag not in end_flags]
+
+
+def _scenes(board: Storyboard) -> list[range]:
+    """Returns the indices of the shots from each cut to the next. No scene needs any clip of another."""
+    starts = [index for index, panel in enumerate(board.shots) if panel.cut or index == 0]
+    return [range(start, stop) for start, stop in pairwise([*starts, len(board.shots)])]
 
 
 def _starting_from(record: Record, state: State | None) -> Record:

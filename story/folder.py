@@ -1,6 +1,6 @@
 """Makes a story in its folder: the storyboard, the film and the report. Making it again redoes only what changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from ..errors import CheckFailed, InputError
 from ..media.lettering import missing_glyphs_note
 from ..pipeline.loop import Backends
 from ..pipeline.result_folder import hold_folder
+from ..pipeline.scheduling.usage import Usage, UsageMeter
 from .board import Panel, Storyboard
 from .filming import ShotOrder, StoryFilmer
 from .keyframes.pins import Locate, find_pins, is_outgrown_draft
@@ -21,6 +22,7 @@ from .project.notes import older_film_note, redo_notes
 from .project.outputs import FILM_FILE, REPORT_FILE, STATE_FILE, write_contact_sheets, write_film
 from .project.renumbering import shot_identity
 from .project.result import StoryResult
+from .renderers import ShotRenderer, renderers_of_shots
 from .reports.page import write_story_report
 from .takes.accepting import TakeReader
 from .takes.choices import TakeFinder
@@ -47,19 +49,25 @@ def make_story(
     canvas: Canvas | None = None,
     notes: Sequence[str] = (),
     on_saved: Callable[[], None] = lambda: None,
+    renderers: Mapping[str, ShotRenderer] | None = None,
 ) -> StoryResult:
     """Makes the storyboard and, if there is a renderer, the film.
 
     `locate` finds the files that directions name. `on_planned` is called once the storyboard is saved. `canvas` is
     for a caller who leaves the renderer out but knows which one will make the film. `notes` go before the run's own.
-    `on_saved` is called after each save of `story.json`.
+    `on_saved` is called after each save of `story.json`. `renderers` are those that directions can name.
     """
     with hold_folder(folder, "story"):
+        meter = UsageMeter()
+        backends = meter.watch(backends)
         cache = backends.cache
         canvas = canvas or canvas_of(backends.renderer)
+        named = {name: _watched(renderer, meter) for name, renderer in (renderers or {}).items()}
+        shot_renderers = renderers_of_shots(story.directions, ShotRenderer(canvas, backends.renderer), named)
         film = FilmFormat(canvas.size_for(story.shape(cache), story.settings.width, story.settings.height), canvas.fps)
         saved = saved_shots(folder, story.script, story.directions)
-        board, orders = _plan(story, backends, folder, saved, canvas, film, locate, monitor)
+        with meter.timing("update"):
+            board, orders = _plan(story, backends, folder, saved, canvas, shot_renderers, film, locate, monitor, meter)
         board = board.but(notes=(*notes, *board.notes))
 
         if saved.board is not None and saved.board.is_filmed and not (folder / FILMED_BOARD_FILE).is_file():
@@ -69,7 +77,7 @@ def make_story(
         board.save(folder / BOARD_FILE, cache)
         on_planned()
         on_saved()
-        result = _write_pages(board, folder, board.draft)
+        result = _write_pages(board, folder, board.draft, meter.usage)
         if backends.renderer is None:
             return result
 
@@ -77,18 +85,26 @@ def make_story(
             latest.save(folder / BOARD_FILE, cache)
             on_saved()
 
-        filmer = StoryFilmer(backends, canvas, film, folder, monitor)
+        filmer = StoryFilmer(backends, film, folder, monitor)
         try:
-            board, state = filmer.film_storyboard(board, orders, save)
+            board, state = meter.run(filmer.film_storyboard(board, orders, save))
         except CheckFailed:
-            _write_pages(Storyboard.read(folder / BOARD_FILE), folder, board.draft)  # It shows the failed takes.
+            with_failed_takes = Storyboard.read(folder / BOARD_FILE)
+            _write_pages(with_failed_takes, folder, board.draft, meter.usage)
             raise
         board = board.but(notes=(*board.notes, *redo_notes(board, story.directions, saved)))
-        frame_count, is_draft = write_film(board, state, folder, cache, monitor)
-        result = _write_pages(board, folder, is_draft)
+        with meter.timing("join"):
+            frame_count, is_draft = write_film(board, state, folder, cache, monitor)
+        result = _write_pages(board, folder, is_draft, meter.usage)
         on_saved()
         files = {**result.files, "film": folder / FILM_FILE, "state": folder / STATE_FILE}
         return replace(result, files=files, state=state, frames=frame_count)
+
+
+def _watched(renderer: ShotRenderer, meter: UsageMeter) -> ShotRenderer:
+    if renderer.model is None:
+        return renderer
+    return renderer._replace(model=meter.watch_renderer(renderer.model))
 
 
 def _plan(
@@ -97,9 +113,11 @@ def _plan(
     folder: Path,
     saved: SavedShots,
     canvas: Canvas,
+    renderers: Sequence[ShotRenderer],
     film: FilmFormat,
     locate: Locate,
     monitor: Monitor,
+    meter: UsageMeter,
 ) -> tuple[Storyboard, list[ShotOrder]]:
     """Returns the storyboard, with the takes that its shots have so far, and what is asked of each shot."""
     script = story.script
@@ -109,7 +127,8 @@ def _plan(
     readers = []
     for index, (shot, direction, pins) in enumerate(zip(script.shots, story.directions, all_pins, strict=True)):
         choice = finder.find(index + 1, direction, saved.panels.get(index), direction.seconds or shot.seconds)
-        if choice is not None and choice.is_outgrown_by(backends):
+        renderer = renderers[index]
+        if choice is not None and choice.is_outgrown_by(replace(backends, renderer=renderer.model)):
             pin_notes.append(
                 f"Take {choice.take.number} of shot {index + 1} is a draft, so it gives way to a real one. "
                 f"Choose another, or write '{index + 1}: take = best'."
@@ -121,15 +140,16 @@ def _plan(
             reader = TakeReader(index + 1, choice.clips, direction.prompt or shot.prompt, backends, monitor)
             readers.append(reader)
             pins = replace(pins, as_filmed=reader.as_filmed)
-        orders.append(ShotOrder(pins, direction.take_count, choice))
+        orders.append(ShotOrder(pins, direction.take_count, choice, renderer))
 
     reusable_board = None if is_outgrown_draft(saved.board, backends.editor) else saved.board
     size = keyframe_size(story.shape(backends.cache), story.settings, canvas, reusable_board)
-    board = plan_storyboard(story, backends, folder, [order.pins for order in orders], canvas, size, monitor)
+    canvases = [renderer.canvas for renderer in renderers]
+    board = plan_storyboard(story, backends, folder, [order.pins for order in orders], canvases, size, meter, monitor)
 
     panels = []
     for index, (panel, order) in enumerate(zip(board.shots, orders, strict=True)):
-        panel = panel.but(identity=shot_identity(script.shots[index]))
+        panel = panel.but(identity=shot_identity(script.shots[index]), renderer=story.directions[index].renderer)
         if order.choice is None:
             panel = panel.but(originals=order.pins.originals_of(panel.keyframes))
         panels.append(_with_takes(panel, saved.panels.get(index), order))
@@ -160,9 +180,9 @@ def _with_storyboard_notes(board: Storyboard, story: Story, saved: SavedShots, f
     return board.but(notes=tuple(filter(None, notes)))
 
 
-def _write_pages(board: Storyboard, folder: Path, is_draft: bool) -> StoryResult:
+def _write_pages(board: Storyboard, folder: Path, is_draft: bool, usage: Usage) -> StoryResult:
     sheets = write_contact_sheets(board, folder)
-    write_story_report(folder / REPORT_FILE, board, is_draft)
+    write_story_report(folder / REPORT_FILE, board, is_draft, usage)
     files = {"story": folder / BOARD_FILE, "report": folder / REPORT_FILE}
     files.update({sheet.stem: sheet for sheet in sheets})
-    return StoryResult(board, files, sheets, draft=is_draft)
+    return StoryResult(board, files, sheets, draft=is_draft, usage=usage)

@@ -18,13 +18,15 @@ from ..media.video import sample_frames
 from ..pipeline.cache import CachedReasoner
 from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
+from ..pipeline.scheduling.usage import UsageMeter
 from ..state.state import State
-from .board import Storyboard
+from .board import Panel, Storyboard
 from .directions import Direction
 from .keyframes.painting import KeyframePainter
 from .keyframes.pins import Pins
 from .keyframes.place_pictures import PlacePictures
 from .keyframes.portraits import Portraits
+from .keyframes.rounds import PaintingRounds
 from .script import Script
 from .shot_states import ShotPlan, StateTracker
 
@@ -70,13 +72,14 @@ def plan_storyboard(
     backends: Backends,
     folder: Path,
     pins: Sequence[Pins],
-    canvas: Canvas,
+    canvases: Sequence[Canvas],
     size: Size,
+    meter: UsageMeter,
     monitor: Monitor = SILENT,
 ) -> Storyboard:
     """Returns a storyboard with keyframes of this size, and saves each shot's records in `folder`.
 
-    `canvas` is that of the renderer that will make the film.
+    `canvases` has that of the renderer that will film each shot.
     """
     editor = backends.editor
     if editor is None:
@@ -97,21 +100,24 @@ def plan_storyboard(
     plans = tracker.plan_shots(story.script, story.directions, [shot_pins.as_filmed for shot_pins in pins])
 
     style = story.script.style
-    painter = KeyframePainter(
-        backends=backends,
-        editor=editor,
-        portraits=Portraits(editor, cache, style, settings.seed, monitor, cast_pictures),
-        place_pictures=PlacePictures(editor, cache, style, settings.seed, size, monitor, cast_pictures),
-        reasoner=reasoner,
-        settings=settings,
-        style=style,
-        max_steps=story.max_steps,
-        canvas=canvas,
-        size=size,
-        folder=folder,
-        monitor=monitor,
-    )
-    panels = painter.paint_panels(plans, pins, start_frame)
+    rounds = PaintingRounds(backends, editor, reasoner, folder, monitor, meter)
+
+    def paint_story() -> list[Panel]:
+        painter = KeyframePainter(
+            backends=backends,
+            editor=rounds.editor,
+            portraits=Portraits(rounds.editor, cache, style, settings.seed, monitor, cast_pictures),
+            place_pictures=PlacePictures(rounds.editor, cache, style, settings.seed, size, monitor, cast_pictures),
+            rounds=rounds,
+            settings=settings,
+            style=style,
+            max_steps=story.max_steps,
+            size=size,
+            monitor=monitor,
+        )
+        return painter.paint_panels(plans, pins, canvases, start_frame)
+
+    panels = meter.run(rounds.repeat(paint_story))
 
     notes = _unused_picture_notes(cast_pictures, plans)
     for plan in plans:

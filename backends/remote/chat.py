@@ -46,6 +46,8 @@ class ChatModel(ABC):
     small: bool
     cut_off_remedy = _CUT_OFF_REMEDY
     """What the user can do about replies that run out of tokens."""
+    remote = False
+    """Whether it runs on a server, and so never has to change places with another model."""
 
     @abstractmethod
     def complete(
@@ -65,7 +67,7 @@ class ChatModel(ABC):
 
     def as_reasoner(self) -> Reasoner:
         """Returns the same model as a reasoner."""
-        return ChatReasoner(self.name, self.identity, self.converse, self.cut_off_remedy)
+        return ChatReasoner(self.name, self.identity, self.converse, self.cut_off_remedy, self.remote)
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,7 @@ class ChatReasoner:
     identity: str
     converse: Converse
     cut_off_remedy: str = _CUT_OFF_REMEDY
+    remote: bool = False
 
     def write(self, prompt: Prompt, question: str, form: str, monitor: Monitor, attempt: int = 0) -> str:
         """Returns the model's answer, without what a chat model puts around it."""

@@ -51,6 +51,8 @@ class _Request:
 class RemoteVLM(ChatModel):
     """The model that a profile names. It may be used from several threads."""
 
+    remote = True
+
     def __init__(self, profile: Profile) -> None:
         self.name = f"{profile.model} (profile {profile.name})"
         self.small = profile.small

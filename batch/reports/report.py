@@ -13,10 +13,10 @@ from ...media.store import Store
 from ...media.video import sample_frames
 from ...pipeline.earlier_results import keep_copy
 from ...pipeline.reports.pages import write_page
+from ...pipeline.scheduling.scheduler import STAGES
 from ..benchmarks.registry import find_benchmark
 from ..tasks.generation import GenerationTask
 from ..tasks.judging import PROTOCOL_DESCRIPTIONS
-from ..tasks.task import STAGES
 from .results import CASES_FOLDER, RESULTS_FILE, Results, Row
 from .scores import score_results
 from .tables import Scores, markdown, to_csv

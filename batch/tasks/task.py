@@ -14,8 +14,6 @@ from ...pipeline.loop import Backends
 from ...pipeline.model_loader import Role
 from ...state.values import Document, FrozenMap
 
-STAGES = ("parse", "update", "edit", "check", "render", "judge", "admit", "generate", "verdict", "measure")
-"""Every stage of every task, in the order in which they are scheduled."""
 _RECORDED_PACKAGES = ("worldstate", "torch", "transformers", "diffusers", "av")
 
 

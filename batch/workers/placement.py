@@ -11,8 +11,8 @@ from ...pipeline.model_loader import ModelSelection
 from ..methods import Method
 from .api_graph import Json
 from .comfy_client import server_address
+from .pool import DEFAULT_WAIT_SECONDS, WorkerPool
 from .ray_worker import ray_workers
-from .scheduler import DEFAULT_WAIT_SECONDS, WorkerPool
 from .server_worker import ServerWorker
 from .worker import LocalWorker
 

@@ -13,7 +13,7 @@ from ...batch.methods import TwinPrompt
 from ...batch.tasks.judging import JudgeProtocol
 from ...batch.workers.api_graph import read_workflow
 from ...batch.workers.placement import Placement
-from ...batch.workers.scheduler import DEFAULT_WAIT_SECONDS
+from ...batch.workers.pool import DEFAULT_WAIT_SECONDS
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...pipeline.cache import Cache
 from ..shared import options

@@ -1,6 +1,7 @@
 """A game that is being played at the terminal. It takes actions and commands, and keeps the folder up to date."""
 
 import os
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,10 +23,11 @@ from ...pipeline.episodes.folder import (
     save_game,
     write_episode,
 )
-from ...pipeline.episodes.turn import PendingTurn, TurnReport, take_turn
+from ...pipeline.episodes.turn import TurnReport, take_turn
 from ...pipeline.loop import Backends
 from ...pipeline.model_loader import ModelLoader
 from ...pipeline.record import Settings
+from ...pipeline.scheduling.usage import UsageMeter
 from ...story.directions import read_seeds, redo_direction
 from .console import Terminal
 from .options import ModelChoice, hold_output_folder
@@ -60,6 +62,7 @@ class PlaySession:
     """What came of each line of a script, for the result's text."""
     _records_folder: Path | None = field(default=None, init=False)
     """The folder that has the shot records of the turns so far."""
+    _meter: UsageMeter = field(default_factory=UsageMeter, init=False)
     _held_folder: Path | None = field(default=None, init=False)
     _folder_hold: ExitStack = field(default_factory=ExitStack, init=False)
 
@@ -87,25 +90,13 @@ class PlaySession:
 
     def act(self, text: str) -> TurnReport:
         """Plays one turn from an action's name, or from the player's own words."""
-        if self.out:
-            self._back_up(self.out)
-        report = take_turn(
-            self.play,
-            text,
-            get_reasoner=lambda: self.reasoner,
-            film=self._film if self._is_filmed else None,
-            folder=self.out,
-            cache=self.cache,
-            monitor=self.terminal.monitor,
-        )
-        self.play = report.play
-        self._turns_json.append(report.as_json())
+        (report,) = self._play_lines([text])
         return report
 
     def run_script(self, actions: list[str]) -> None:
         """Plays a list of actions. What came of them is shown with the result."""
-        for text in actions:
-            self._script_descriptions.append(self.act(text).describe())
+        if actions:
+            self._script_descriptions += [report.describe() for report in self._play_lines(actions)]
 
     def run_interactively(self) -> None:
         """Asks for actions and commands until the player quits or the input ends."""
@@ -160,7 +151,8 @@ class PlaySession:
         files = {}
         if self.out:
             self._back_up(self.out)
-            files = write_episode(self.play, self.cache, self.out, self.terminal.monitor)
+            files = write_episode(self.play, self.cache, self.out, self.terminal.monitor, self._meter)
+        usage = self._meter.usage
         is_draft = self.play.game.draft
         document = {
             "state": self.play.ledger,
@@ -169,9 +161,12 @@ class PlaySession:
             "legal": self.play.legal,
             "draft": is_draft,
             "files": {kind: str(path) for kind, path in files.items()},
+            "usage": usage.model_dump(),
         }
         labels = {"film": "Draft film" if is_draft else "Film", "save": "Save", "report": "Report"}
         lines = [*self._script_descriptions, describe_status(self.play)]
+        if "film" in files:
+            lines.append(usage.describe())
         lines.extend(f"{labels[kind]}: {path}" for kind, path in files.items())
         return document, "\n".join(lines)
 
@@ -181,10 +176,35 @@ class PlaySession:
 
     def _episode(self, seeds: dict[int, int]) -> Episode:
         assert self.settings is not None and self.out is not None
-        return Episode(self.backends, self.settings, self.out, self.terminal.monitor, self.future_frame, seeds)
+        return Episode(
+            self.backends, self.settings, self.out, self.terminal.monitor, self.future_frame, seeds, self._meter
+        )
 
-    def _film(self, turn: PendingTurn) -> Play:
-        return self._episode(seeds={}).film(turn)
+    def _play_lines(self, lines: list[str]) -> list[TurnReport]:
+        if self.out:
+            self._back_up(self.out)
+        reports: Iterable[TurnReport]
+        if self._is_filmed:
+            reports = self._episode(seeds={}).play_script(self.play, lines, lambda: self.reasoner)
+        else:
+            reports = map(self._take_unfilmed_turn, lines)
+        played = []
+        for report in reports:
+            self.play = report.play
+            self._turns_json.append(report.as_json())
+            played.append(report)
+        return played
+
+    def _take_unfilmed_turn(self, text: str) -> TurnReport:
+        return take_turn(
+            self.play,
+            text,
+            get_reasoner=lambda: self.reasoner,
+            film=None,
+            folder=self.out,
+            cache=self.cache,
+            monitor=self.terminal.monitor,
+        )
 
     def _move_to(self, folder: Path) -> None:
         """Holds `folder` as the session's own, and lets go of the one before."""

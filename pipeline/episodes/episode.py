@@ -1,20 +1,40 @@
-"""Films the turns of a game, each as one shot on the loop that every kind of video shares."""
+"""Films the turns of a game, each as one shot on the loop that every kind of video shares.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+The rules say beforehand where a script's cuts fall, so its scenes are filmed side by side, as a story's are. Within a
+scene each turn is painted on the real last frame of the turn before, and so has to wait for it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
-from ...backends.protocols import SILENT, Monitor
+from ...backends.protocols import SILENT, Monitor, Reasoner
 from ...harness.game import Play
+from ...harness.turns import Refused
 from ...media.images import Size
 from ...state.transition import Transition
 from ..capabilities import capabilities_of
 from ..loop import Backends
 from ..record import MAX_ATTEMPTS, Record, Settings
 from ..result_folder import hold_folder
-from ..results import run_film_shot
-from .preparation import prepare_transition
-from .turn import PendingTurn, take_turn
+from ..results import FilmShot
+from ..scheduling.jobs import Job, announced, together
+from ..scheduling.needs import painter_key
+from ..scheduling.scheduler import Need
+from ..scheduling.usage import UsageMeter
+from .folder import save_game
+from .preparation import needs_first_frame, prepare_transition
+from .turn import PendingTurn, TurnReport, choose_turn
+
+
+class _TurnOrder(NamedTuple):
+    """A turn to film. It was worked out by the rules alone, so its game may lack the footage of the turns before it."""
+
+    turn: PendingTurn
+    settings: Settings | None = None
+    """These replace the episode's."""
 
 
 @dataclass(frozen=True)
@@ -29,59 +49,152 @@ class Episode:
     """Whether to paint each turn's last frame first. None does wherever the renderer can use one."""
     seeds: Mapping[int, int] = field(default_factory=dict)
     """The seeds of the turns that have one of their own, by turn number from 1."""
+    meter: UsageMeter = field(default_factory=UsageMeter)
+    """It adds up the time in each stage, and the changes of model."""
+
+    @cached_property
+    def _models(self) -> Backends:
+        return self.meter.watch(self.backends)
 
     def run(self, play: Play, actions: Sequence[str]) -> tuple[Play, list[str]]:
         """Plays a script, saving after every turn. Returns the game, and a description of what came of each line."""
-        descriptions = []
+        reports = self.play_script(play, actions)
+        if reports:
+            play = reports[-1].play
+        return play, [report.describe() for report in reports]
+
+    def play_script(
+        self, play: Play, actions: Sequence[str], get_reasoner: Callable[[], Reasoner] | None = None
+    ) -> list[TurnReport]:
+        """Does the same, and returns a report on each line. `get_reasoner` opens one in place of the episode's."""
+
+        def reasoner() -> Reasoner:
+            if get_reasoner:
+                return self.meter.watch_reasoner(get_reasoner())
+            return self._models.language_model
+
+        def save(latest: Play) -> None:
+            save_game(latest.game, self.folder, self.backends.cache)
+
+        reports: list[TurnReport] = []
         with hold_folder(self.folder, "game"):
-            for text in actions:
-                report = take_turn(
-                    play,
-                    text,
-                    get_reasoner=lambda: self.backends.language_model,
-                    film=self.film,
-                    folder=self.folder,
-                    cache=self.backends.cache,
-                    monitor=self.monitor,
-                )
-                play = report.play
-                descriptions.append(report.describe())
-        return play, descriptions
+            while len(reports) < len(actions):
+                lines = actions[len(reports) :]
+                with self.meter.timing("update"):
+                    outcomes = self._work_out(play, lines, reasoner)
+                orders = [_TurnOrder(outcome) for outcome in outcomes if isinstance(outcome, PendingTurn)]
+                filmed_games = iter(self.meter.run(self._film_turns(play, orders, save)))
+                for text, outcome in zip(lines, outcomes, strict=False):
+                    if isinstance(outcome, Refused):
+                        reports.append(TurnReport(text, play, refusal=str(outcome)))
+                    else:
+                        play = next(filmed_games)
+                        reports.append(TurnReport(text, play))
+        return reports
 
     def film(self, turn: PendingTurn, settings: Settings | None = None) -> Play:
         """Films a turn, and returns the game with it added. `settings` replace the episode's for this turn."""
-        turn_number = len(turn.play.game.turns) + 1
-        self.monitor.report(f"Turn {turn_number}: {turn.result.action}")
-        transition = prepare_transition(
-            turn, self.backends.cache, self.backends.editor, self.monitor, size=self._renderer_size()
-        )
-        if settings is None:
-            settings = self._settings_for(turn_number, transition)
-        if turn_number in self.seeds:
-            settings = settings.but(seed=self.seeds[turn_number])
-
-        record = Record(transition=transition, settings=settings)
-        record_name, record = run_film_shot(record, self.backends, self.folder, self.monitor)
-        return turn.add_to_game(
-            record.state,
-            clip=record.take.clip,
-            draft=record.draft,
-            status=record.verdict.status if record.verdict else "unscored",
-            record=record_name,
-        )
+        (play,) = self.meter.run(self._film_turns(turn.play, [_TurnOrder(turn, settings)]))
+        return play
 
     def redo(self, play: Play, earlier_settings: Sequence[Settings | None]) -> Play:
         """Films a game again, from the first turn that has a seed of its own.
 
         `earlier_settings` are those that each turn was filmed with, so that one which no new seed affects is kept.
         """
-        kept_count = min(self.seeds) - 1
-        turns_to_redo = play.game.turns[kept_count:]
-        play = play.undone(len(turns_to_redo))
-        for old_turn, settings in zip(turns_to_redo, earlier_settings[kept_count:], strict=True):
-            turn = PendingTurn(play, play.settle(old_turn.action), player_words=old_turn.said)
-            play = self.film(turn, settings)
+        old_turns = play.game.turns
+        play = play.undone(len(old_turns) - min(self.seeds) + 1)
+        while len(play.game.turns) < len(old_turns):
+            orders = []
+            by_rules = play
+            for index in range(len(play.game.turns), len(old_turns)):
+                turn = PendingTurn(by_rules, by_rules.settle(old_turns[index].action), old_turns[index].said)
+                orders.append(_TurnOrder(turn, earlier_settings[index]))
+                if _footage_matters_later(turn):
+                    break
+                by_rules = turn.add_to_game()
+            play = self.meter.run(self._film_turns(play, orders))[-1]
         return play
+
+    def _work_out(
+        self, play: Play, lines: Sequence[str], get_reasoner: Callable[[], Reasoner]
+    ) -> list[PendingTurn | Refused]:
+        """Returns what comes of each line, as far as that can be known before anything more is filmed."""
+        outcomes: list[PendingTurn | Refused] = []
+        for text in lines:
+            try:
+                turn = choose_turn(play, text, get_reasoner, self.monitor)
+            except Refused as refusal:
+                outcomes.append(refusal)
+                continue
+            outcomes.append(turn)
+            if _footage_matters_later(turn):
+                break
+            play = turn.add_to_game()
+        return outcomes
+
+    def _film_turns(
+        self, play: Play, orders: Sequence[_TurnOrder], save: Callable[[Play], None] = lambda play: None
+    ) -> Job[list[Play]]:
+        """Returns the job that gives the game after each turn. `save` is given it whenever its log has grown."""
+        games = [play]
+        filmed_shots: dict[int, FilmShot] = {}
+
+        def film_scene(start: Play, indices: Sequence[int]) -> Job[None]:
+            for index in indices:
+                turn = replace(orders[index].turn, play=start)
+                heading = f"Turn {len(start.game.turns) + 1}: {turn.result.action}"
+                job = self._film_turn(turn, orders[index].settings)
+                filmed_shots[index] = yield from announced(job, partial(self.monitor.report, heading))
+                start = _with_shot(turn, filmed_shots[index])
+                log_finished_turns()
+
+        def log_finished_turns() -> None:
+            while len(games) - 1 in filmed_shots:
+                index = len(games) - 1
+                games.append(_with_shot(replace(orders[index].turn, play=games[-1]), filmed_shots.pop(index)))
+                save(games[-1])
+
+        scenes = yield from self._scenes(play, orders)
+        yield from together([film_scene(start, indices) for start, indices in scenes])
+        return games[1:]
+
+    def _scenes(self, play: Play, orders: Sequence[_TurnOrder]) -> Job[list[tuple[Play, list[int]]]]:
+        """Gives the game as each scene begins, and the indices of the scene's turns.
+
+        All that a scene takes from those before it is their first frames, which are the cast's references. So those
+        are painted here, and stand in for the footage.
+        """
+        scenes: list[tuple[Play, list[int]]] = []
+        last_cut = max((index for index, order in enumerate(orders) if order.turn.result.cut), default=0)
+        for index, order in enumerate(orders):
+            if index == 0 or order.turn.result.cut:
+                scenes.append((play, []))
+            _, indices = scenes[-1]
+            indices.append(index)
+            if index < last_cut:
+                turn = replace(order.turn, play=play)
+                transition = yield from self._prepare(turn)
+                play = turn.add_to_game(transition.after.but(last_frame=transition.before.last_frame))
+        return scenes
+
+    def _prepare(self, turn: PendingTurn) -> Job[Transition]:
+        models = self._models
+        if needs_first_frame(turn):
+            yield Need("edit", painter_key(models.editor))
+        return prepare_transition(turn, models.cache, models.editor, self.monitor, size=self._renderer_size())
+
+    def _film_turn(self, turn: PendingTurn, settings: Settings | None) -> Job[FilmShot]:
+        turn_number = len(turn.play.game.turns) + 1
+        transition = yield from self._prepare(turn)
+        if settings is None:
+            settings = self._settings_for(turn_number, transition)
+        if turn_number in self.seeds:
+            settings = settings.but(seed=self.seeds[turn_number])
+
+        shot = FilmShot(Record(transition=transition, settings=settings), self._models, self.folder, self.monitor)
+        yield from shot.job()
+        return shot
 
     def _renderer_size(self) -> Size | None:
         renderer = self.backends.renderer
@@ -104,3 +217,17 @@ class Episode:
         # Each turn has its own range of seeds, with one for each attempt.
         seed = self.settings.seed_for(MAX_ATTEMPTS * (turn_number - 1))
         return self.settings.but(seed=seed, future_frame=future_frame)
+
+
+def _with_shot(turn: PendingTurn, shot: FilmShot) -> Play:
+    """Returns the game with a filmed turn added."""
+    record = shot.record
+    status = record.verdict.status if record.verdict else "unscored"
+    return turn.add_to_game(record.state, clip=record.take.clip, draft=record.draft, status=status, record=shot.name)
+
+
+def _footage_matters_later(turn: PendingTurn) -> bool:
+    """Returns whether a turn's clip can change what comes after the next cut: a variable, or an entity's reference."""
+    transition = turn.play.transition(turn.result)
+    has_observed_variable = any(watch.observed for watch in transition.watch)
+    return has_observed_variable or any(question.entity for question in transition.checklist().questions)

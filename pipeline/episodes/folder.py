@@ -13,6 +13,7 @@ from ..cache import Cache
 from ..record import Record, Settings
 from ..reports.pages import write_report
 from ..result_folder import hold_folder
+from ..scheduling.usage import UsageMeter
 from .replay import replay_film
 
 SAVE_FILE = "game.json"
@@ -27,10 +28,13 @@ def save_game(game: Game, folder: Path, cache: Cache) -> None:
     game.save(folder / SAVE_FILE, cache)
 
 
-def write_episode(play: Play, cache: Cache, folder: Path, monitor: Monitor = SILENT) -> dict[str, Path]:
+def write_episode(
+    play: Play, cache: Cache, folder: Path, monitor: Monitor = SILENT, meter: UsageMeter | None = None
+) -> dict[str, Path]:
     """Writes the save, and if any turn was filmed, the replay film and the report.
 
-    Returns the paths that were written, under the keys `film`, `save` and `report`.
+    Returns the paths that were written, under the keys `film`, `save` and `report`. `meter` is the run's, whose
+    figures go in the report.
     """
     save_path = folder / SAVE_FILE
     film_path = folder / FILM_FILE
@@ -40,9 +44,11 @@ def write_episode(play: Play, cache: Cache, folder: Path, monitor: Monitor = SIL
         if not any(play.game.clips()):
             return {"save": save_path}
 
-        write_video(film_path, *replay_film(play, Store(folder), monitor))
+        meter = meter or UsageMeter()
+        with meter.timing("join"):
+            write_video(film_path, *replay_film(play, Store(folder), monitor))
         records = [record for _, record in _read_records(play.game, folder)]
-        write_report(report_path, records, play)
+        write_report(report_path, records, play, meter.usage)
     return {"film": film_path, "save": save_path, "report": report_path}
 
 

@@ -14,23 +14,30 @@ from ..opening import first_frame
 from .turn import PendingTurn
 
 
+def needs_first_frame(turn: PendingTurn) -> bool:
+    """Returns whether a turn starts on a new frame, which is so if it is a cut or nothing was filmed before it."""
+    return turn.result.cut or not turn.play.state.last_frame
+
+
 def prepare_transition(
     turn: PendingTurn, cache: Cache, editor: Editor | None, monitor: Monitor = SILENT, size: Size | None = None
 ) -> Transition:
-    """Returns a turn's transition, which starts on a new frame if the turn is a cut or nothing was filmed before it.
+    """Returns a turn's transition, with a new first frame if it needs one.
 
     `size` is that of a new frame which does not come from an image file. Give the renderer's own, if it is known.
     """
     play = turn.play
     state = _with_cast_images(play.world, play.state, cache)
-    if state.last_frame and not turn.result.cut:
+    if not needs_first_frame(turn):
         return play.transition(turn.result, state)
 
     ledger = in_filmed_place(turn.result, turn.result.before)
     opening = compile_opening(play.world, state, ledger, view_at_start(turn.result, play.view))
     frame = cache.put(first_frame(opening, cache, editor, play.game.seed, monitor, size))
     state = _with_frame_as_reference(play.world, state, ledger, frame)
-    transition = play.transition(turn.result, state.but(last_frame=frame))
+    # Nothing is kept of the footage before, so the shot is the same whether or not that has been filmed yet.
+    state = state.but(last_frame=frame, anchor=None, tail=None, observations=(), notes=())
+    transition = play.transition(turn.result, state)
     return transition.but(cut=True)
 
 

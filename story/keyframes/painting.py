@@ -5,7 +5,6 @@ A cut gets a new first frame, and any other shot starts where the one before it 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from ...agent.reading.queries import is_part_of_wearer
@@ -13,13 +12,12 @@ from ...agent.scenes.places import Setting
 from ...agent.writing.first_frame import frame_contents
 from ...agent.writing.transition import build_transition
 from ...backends.catalogue import Canvas
-from ...backends.protocols import Editor, Monitor, Reasoner
+from ...backends.protocols import Editor, Monitor
 from ...media.images import Picture, Size
 from ...pipeline.capabilities import capabilities_of
 from ...pipeline.joins.seams import asks_for_colour_change
 from ...pipeline.loop import Backends
 from ...pipeline.record import Record, Settings
-from ...pipeline.results import run_film_shot
 from ...pipeline.stages import paint
 from ...state.state import State
 from ...state.transition import FrameContents, ReferenceImage, Transition
@@ -31,6 +29,7 @@ from .imported import ImportedFrame, import_picture
 from .pins import Pins
 from .place_pictures import PlacePictures
 from .portraits import Portraits
+from .rounds import PaintingRounds
 from .steps import StepPainter
 
 
@@ -46,22 +45,22 @@ class _Start(NamedTuple):
 
 @dataclass(frozen=True)
 class KeyframePainter:
-    """Paints the keyframes of one story, and saves a record for each step in its folder."""
+    """Goes through one story once, for one round of its painting."""
 
     backends: Backends
     editor: Editor
     portraits: Portraits
     place_pictures: PlacePictures
-    reasoner: Reasoner
+    rounds: PaintingRounds
     settings: Settings
     style: str
     max_steps: int
-    canvas: Canvas
     size: Size
-    folder: Path
     monitor: Monitor
 
-    def paint_panels(self, plans: Sequence[ShotPlan], pins: Sequence[Pins], start_frame: Picture | None) -> list[Panel]:
+    def paint_panels(
+        self, plans: Sequence[ShotPlan], pins: Sequence[Pins], canvases: Sequence[Canvas], start_frame: Picture | None
+    ) -> list[Panel]:
         """Returns a panel for each shot. Without `start_frame`, the first shot must be a cut."""
         self._date_user_pictures(plans)
         frame = ""
@@ -70,9 +69,9 @@ class KeyframePainter:
             self.place_pictures.seen_in(plans[0].setting, frame, plans[0].before)
         start = _Start(frame, colour_anchor=frame)
         panels = []
-        for number, (plan, shot_pins) in enumerate(zip(plans, pins, strict=True), 1):
+        for number, (plan, shot_pins, canvas) in enumerate(zip(plans, pins, canvases, strict=True), 1):
             self.monitor.report(f"Keyframes of shot {number} of {len(plans)}")
-            panel, start = self._paint_panel(plan, shot_pins, start)
+            panel, start = self._paint_panel(plan, shot_pins, canvas, start)
             panels.append(panel)
         return panels
 
@@ -85,12 +84,12 @@ class KeyframePainter:
             if in_present and in_present[0].name != seen[0][1].name:
                 self.portraits.user_picture_shows(in_present[0])
 
-    def _paint_panel(self, plan: ShotPlan, pins: Pins, start: _Start) -> tuple[Panel, _Start]:
+    def _paint_panel(self, plan: ShotPlan, pins: Pins, canvas: Canvas, start: _Start) -> tuple[Panel, _Start]:
         """Returns one shot's panel, and what the next shot goes on from."""
         prompts = ShotPrompts(
             plan=plan,
             style=self.style,
-            silent=self.canvas.silent,
+            silent=canvas.silent,
             first_contents=self._contents(plan.before, plan.setting, plan.elsewhere),
             end_contents=self._contents(plan.after, plan.end_setting, plan.end_elsewhere),
         )
@@ -109,15 +108,7 @@ class KeyframePainter:
         has_end_frame = plan.shot.end_frame or pins.end is not None
         before = first.state.but(last_frame=start.frame, anchor=start.colour_anchor)
         transition = self._transition(prompts, before, needs_references=has_end_frame and not pins.filmed)
-        step_painter = StepPainter(
-            self.backends.cache,
-            self.reasoner,
-            self.monitor,
-            self.canvas,
-            self.max_steps,
-            self._import,
-            self._run_until_render,
-        )
+        step_painter = StepPainter(self.backends.cache, self.rounds, canvas, self.max_steps, self._import)
         steps = step_painter.paint(prompts, transition, settings.but(future_frame=has_end_frame), pins)
 
         waits = start.is_provisional and has_end_frame and pins.end is None
@@ -133,17 +124,11 @@ class KeyframePainter:
         cache = self.backends.cache
         return import_picture(cache, cache.get(frame), self.size)
 
-    def _run_until_render(self, record: Record) -> Step:
-        name, record = run_film_shot(record, self.backends, self.folder, self.monitor, until="render")
-        return Step(name, record)
-
     def _first_frame(self, prompts: ShotPrompts, settings: Settings, pins: Pins) -> FirstFrame:
         """Returns a cut's first frame, which is painted unless it is pinned."""
         plan = prompts.plan
         if pins.first is None:
-            painter = FirstFramePainter(
-                self.portraits, self.place_pictures, self.style, self.size, self._run_until_render
-            )
+            painter = FirstFramePainter(self.portraits, self.place_pictures, self.style, self.size, self.rounds.paint)
             first = painter.paint(plan, settings, prompts.first_contents)
         else:
             first = FirstFrame(self._import(pins.first).frame, plan.before, references={}, passes=())

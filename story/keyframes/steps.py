@@ -7,10 +7,8 @@ between each step and the next.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ...agent.scenes.dividing import divide_action
 from ...agent.writing.transition import build_transition
 from ...backends.catalogue import Canvas
-from ...backends.protocols import Monitor, Reasoner
 from ...judge.cuts import layout_distance
 from ...pipeline.cache import Cache
 from ...pipeline.capabilities import capabilities_of
@@ -25,6 +23,7 @@ from ..timing import fewest_clips, most_clips
 from .first_frames import Step
 from .imported import ImportedFrame
 from .pins import Pins
+from .rounds import PaintingRounds
 
 _MAX_DISTANCE_FOR_ONE_STEP = 0.45
 """As a share of the picture whose layout differs between a shot's first and end frames."""
@@ -40,31 +39,36 @@ class StepPainter:
     """Paints the keyframes that follow each shot's first."""
 
     cache: Cache
-    reasoner: Reasoner
-    monitor: Monitor
+    rounds: PaintingRounds
     canvas: Canvas
     """Its rules for length say how many steps a shot needs, and how many fit in it."""
     max_steps: int
     import_frame: Callable[[str], ImportedFrame]
-    run: Callable[[Record], Step]
-    """Takes a record through the loop, up to its rendering."""
 
     def paint(self, prompts: ShotPrompts, transition: Transition, settings: Settings, pins: Pins) -> list[Step]:
-        """Returns the steps of a shot, each with its end frame unless the settings turn that off."""
+        """Returns the steps of a shot, each with its end frame unless the settings turn that off.
+
+        A shot stays whole until the round in which its end frame is checked and its action is divided.
+        """
         shot = prompts.plan.shot
         whole_shot = self._paint_step(transition, settings, pins.end)
-        if pins.filmed:
+        if pins.filmed or self.rounds.is_put_off(whole_shot):
             return [whole_shot]
         wanted = len(pins.between) + 1 if pins.between else self._steps_for_distance(shot, whole_shot.record)
         step_count = max(wanted, fewest_clips(shot.seconds, shot.cut, self.canvas, settings.length))
         if step_count == 1:
             return [whole_shot]
 
+        is_unchecked = whole_shot.record.next_stage == "check"
         only_too_long = wanted == 1 or set(pins.between) == {pins.end}
         if only_too_long and _handles_hidden_thing(transition):
+            if is_unchecked:
+                return [whole_shot]
             return self._with_action_first(prompts, whole_shot.record, step_count)
 
-        actions = divide_action(self.reasoner, shot.prompt, min(step_count, _MAX_ACTIONS), self.monitor)
+        actions = self.rounds.divide_action(shot.prompt, min(step_count, _MAX_ACTIONS))
+        if actions is None or is_unchecked:
+            return [whole_shot]
         if shot.seconds is not None or pins.between:
             # A timed or approved shot needs all its steps, though the reasoner may find fewer parts in it.
             actions = [actions[index * len(actions) // step_count] for index in range(step_count)]
@@ -78,7 +82,7 @@ class StepPainter:
             verdict = Verdict.unscored(transition.checklist(still=True), _PINNED)
             still = Still(frame=imported.frame, seed=settings.seed, draft=imported.is_storyboard, verdict=verdict)
             record = record.but(stills=(still,))
-        return self.run(record)
+        return self.rounds.paint(record)
 
     def _steps_for_distance(self, shot: ScriptShot, record: Record) -> int:
         """Returns how many clips the shot takes, going by how far apart its keyframes are.
@@ -104,7 +108,7 @@ class StepPainter:
         """
         transition = whole_shot.transition
         first = prompts.for_action_first(transition, 0, step_count)
-        steps = [self.run(whole_shot.but(transition=first))]
+        steps = [self.rounds.paint(whole_shot.but(transition=first))]
 
         end_frame = transition.before.last_frame
         if whole_shot.stills and capabilities_of(whole_shot.still).can_carry_on:
@@ -113,7 +117,7 @@ class StepPainter:
         lingering = transition.but(before=before, cut=False, exposure="", exposed_by=())
         for index in range(1, step_count):
             later = prompts.for_action_first(lingering, index, step_count)
-            steps.append(self.run(whole_shot.but(transition=later)))
+            steps.append(self.rounds.paint(whole_shot.but(transition=later)))
         return steps
 
     def _split(
@@ -160,7 +164,7 @@ class StepPainter:
             relights=relights,
         )
         final = prompts.for_step(final, last_action, len(early_actions), len(actions))
-        steps.append(self.run(whole_shot.but(transition=final)))
+        steps.append(self.rounds.paint(whole_shot.but(transition=final)))
         return steps
 
 

@@ -9,7 +9,7 @@ from ..directions import Direction, take_seeds
 from .boards import SavedShots
 
 _SEEN_OR_HEARD = ("written", "seconds", "entrance", "fades_out")
-_FILMED_FROM = ("prompt", "seed", "dialogue", "sound", "camera")
+_FILMED_FROM = ("prompt", "seed", "dialogue", "sound", "camera", "renderer")
 
 
 def redo_notes(board: Storyboard, directions: Sequence[Direction], saved: SavedShots) -> list[str]:

@@ -1,8 +1,9 @@
 """What making a story produced, and how that is told to the user."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...pipeline.scheduling.usage import Usage
 from ...state.state import State
 from ..board import Panel, ShotTake, Storyboard
 
@@ -23,6 +24,7 @@ class StoryResult:
     frames: int = 0
     """The length of the film."""
     draft: bool = False
+    usage: Usage = field(default_factory=Usage)
 
     def describe(self) -> str:
         """Returns a line for each shot, with its flags and takes under it, and then the notes."""
@@ -46,6 +48,8 @@ def _describe_panel(panel: Panel) -> str:
         facts.append("pinned")
     if len(panel.records) > 1:
         facts.append(f"{len(panel.records)} steps")
+    if panel.renderer:
+        facts.append(f"renderer {panel.renderer}")
     facts.append(f"seed {panel.seed}")
     if panel.clips:
         facts.append(panel.status)

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...media.store import Store
 from ...pipeline.record import OnFailure, Settings
-from ...state.values import Document, FrameHash
+from ...state.values import Document, FrameHash, FrozenMap
 from ..planning import DEFAULT_STEPS, MAX_STEPS, Story
 
 SETTINGS_FILE = "story-settings.json"
@@ -42,6 +42,8 @@ class StorySettings(Document):
     reasoner: str | None = None
     editor: str | None = None
     renderer: str | None = None
+    shot_renderer: FrozenMap[str] | None = None
+    """The renderers that directions can name, each as a user would type it for `renderer`."""
     quantize: Quantization = "none"
     threshold: str | None = None
     offload: Offload = "auto"
@@ -91,7 +93,10 @@ class StorySettings(Document):
         if "image" in given or "clip" in given:
             # A film has one beginning, so a new one replaces the old.
             kept.update(image=None, clip=None)
-        return StorySettings(**{**kept, **given})
+        values = {**kept, **given}
+        if "shot_renderer" in kept and "shot_renderer" in given:
+            values["shot_renderer"] = {**kept["shot_renderer"], **given["shot_renderer"]}
+        return StorySettings(**values)
 
     def with_models(self, names: Mapping[str, str]) -> "StorySettings":
         """Returns a copy that selects the models with these names, by role, as far as the catalogue has them."""

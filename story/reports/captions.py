@@ -32,6 +32,8 @@ def shot_tags(panel: Panel) -> list[str]:
         tags.append("fades out")
     if panel.pinned:
         tags.append("pinned")
+    if panel.renderer:
+        tags.append(f"renderer: {panel.renderer}")
     return tags
 
 

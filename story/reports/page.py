@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...pipeline.record import Record
 from ...pipeline.reports.pages import write_page
+from ...pipeline.scheduling.usage import Usage
 from ...state.state import ENCLOSING, State
 from ..board import ShotTake, Storyboard
 from .captions import shot_details, shot_setting, shot_tags
@@ -12,7 +13,7 @@ from .captions import shot_details, shot_setting, shot_tags
 _TEMPLATE = Path(__file__).with_name("story.html")
 
 
-def write_story_report(path: Path, board: Storyboard, draft: bool) -> None:
+def write_story_report(path: Path, board: Storyboard, draft: bool, usage: Usage | None = None) -> None:
     """Writes the report to `path`, which is in the story's folder. `draft` puts a banner at its top."""
 
     def read_records(names: Iterable[str]) -> list[Record]:
@@ -27,6 +28,7 @@ def write_story_report(path: Path, board: Storyboard, draft: bool) -> None:
         _TEMPLATE,
         board=board,
         draft=draft,
+        usage=usage,
         filmed=all(panel.clips for panel in board.shots),
         read_records=read_records,
         read_take_records=read_take_records,

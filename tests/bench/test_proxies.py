@@ -10,7 +10,7 @@ from support.datasets import write_twinbench
 from support.proxy import mock_comfyui, proxy
 from worldstate.backends.protocols import SILENT, Monitor
 from worldstate.batch.workers.comfy_client import ComfyClient, server_address
-from worldstate.batch.workers.scheduler import MAX_FALSE_RETURNS, WorkerPool, run_stages
+from worldstate.batch.workers.pool import MAX_FALSE_RETURNS, WorkerPool, run_stages
 from worldstate.batch.workers.server_worker import ServerWorker
 from worldstate.batch.workers.worker import LocalWorker, Rejected
 from worldstate.errors import InputError, Unavailable
@@ -22,7 +22,7 @@ DONE = {"1": {"text": ["done"]}}
 @pytest.fixture(autouse=True)
 def profiles(tmp_path, monkeypatch):
     monkeypatch.setattr("worldstate.batch.workers.comfy_events._POLL_SECONDS", 0.01)
-    monkeypatch.setattr("worldstate.batch.workers.scheduler._RECONNECT_INTERVAL_SECONDS", 0.01)
+    monkeypatch.setattr("worldstate.batch.workers.pool._RECONNECT_INTERVAL_SECONDS", 0.01)
     monkeypatch.setattr("worldstate.batch.workers.comfy_client._BUSY_PAUSES", (0, 0, 0))
     monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
     return tmp_path / "profiles.toml"

@@ -1,4 +1,4 @@
-"""Runs many tasks stage by stage, so that a model is loaded once for a pass over the cases and not once for a case."""
+"""Has the workers of a run perform the scheduler's passes over its tasks, and copes with workers that go away."""
 
 import threading
 import time
@@ -11,7 +11,8 @@ from ...backends.remote.transport import Notice
 from ...errors import Unavailable, WorldStateError, WriteError
 from ...media.store import Store
 from ...pipeline.model_loader import Role
-from ..tasks.task import STAGES, Task
+from ...pipeline.scheduling.scheduler import Need, passes
+from ..tasks.task import Task
 from .worker import LocalWorker, Rejected, Worker, WorkerLost
 
 MAX_CRASHES = 3
@@ -71,24 +72,14 @@ def run_stages(
     `save_task` is called after every stage of every task.
     """
     errors: dict[str, str] = {}
-    while True:
-        keys = _keys_of_next_pass(tasks, errors)
-        if not keys:
-            return errors
+
+    def waiting() -> dict[str, Need]:
+        return {key: Need(task.stage, task.role) for key, task in tasks.items() if task.stage and key not in errors}
+
+    for keys in passes(waiting):
         _Pass(keys, tasks, errors, worker_pool, store, save_task, monitor).run()
         worker_pool.local.cache.prune_if_due()
-
-
-def _keys_of_next_pass(tasks: dict[str, Task], errors: dict[str, str]) -> list[str]:
-    """Returns the tasks that wait for the earliest stage, and need the same model. Retries are thus further passes."""
-    keys_by_pass: dict[tuple[int, str], list[str]] = {}
-    for key, task in tasks.items():
-        if task.stage and key not in errors:
-            position = (STAGES.index(task.stage), task.role or "")
-            keys_by_pass.setdefault(position, []).append(key)
-    if not keys_by_pass:
-        return []
-    return keys_by_pass[min(keys_by_pass)]
+    return errors
 
 
 class _Stopped(BaseException):
