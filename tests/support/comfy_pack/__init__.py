@@ -8,6 +8,7 @@ from unittest import mock
 import comfy.model_management as memory
 import folder_paths
 import torch
+from PIL import Image
 
 from .newer_core import set_newer_nodes
 from .patches import apply_patch
@@ -31,13 +32,28 @@ def log_encoding(pixels):
     log(kind="encode", frames=mean_colours(pixels), size=[width, height])
 
 
+def controls_of(conditions):
+    """Returns what VACE or MiniMax-H3 is given in one step to hold it to frames, sounds and samples."""
+    if "vace_context" in conditions:
+        # After 32 channels of pictures come the masks.
+        masks = conditions["vace_context"][0, 0, 32:].mean(dim=(0, 2, 3))
+        return {"masks": masks.tolist(), "strength": conditions["vace_strength"]}
+    payload = conditions.get("minimax_payload", {})
+    guides = []
+    for guide in payload.get("keyframes", ()):
+        sound_length = guide["audio_latent"].shape[-1] if "audio_latent" in guide else 0
+        guides.append([guide["resolved_frame_index"], guide["latent"].shape[2], sound_length])
+    return {"guides": guides, "samples": [reference["kind"] for reference in payload.get("refs", ())]}
+
+
 class FakeClip:
     """Stands in for a text encoder, since ComfyUI fixes the real ones' sizes at several GB."""
 
     def __init__(self, width):
         self.width = width
 
-    def tokenize(self, text, images=(), **_):
+    def tokenize(self, text, images=(), minimax_ref_items=(), **_):
+        images = [*images, *(item["data"] for item in minimax_ref_items if item["type"] == "image")]
         log(kind="text", text=text, images=[mean_colours(image)[0] for image in images])
         return text
 
@@ -90,25 +106,50 @@ class NamingReasoner(OpeningReasoner):
 
 
 class FakeMiniMaxVAE:
-    """Stands in for MiniMax's two VAEs, which core also fixes in size. Its tensors have their shapes."""
+    """Stands in for MiniMax's two VAEs, which core also fixes in size. Its tensors have their shapes.
+
+    What it decodes flashes and clicks on frame 13, and on every 17th after that.
+    """
 
     audio_sample_rate = 32000
 
-    def encode(self, pixels):
-        log_encoding(pixels)
-        return torch.zeros(1, 24, 1, pixels.shape[1] // 16, pixels.shape[2] // 16)
+    def encode(self, content):
+        is_audio = content.ndim == 3
+        if is_audio:
+            loud = (content[0, :, 0].abs() > 0.2).nonzero()
+            loud_from = int(loud[0]) / self.audio_sample_rate if len(loud) else None
+            log(kind="sound", seconds=content.shape[1] / self.audio_sample_rate, loud_from=loud_from)
+            return torch.zeros(1, 32, 2, content.shape[1] // 800)
+        log_encoding(content)
+        latent_length = 1 if len(content) == 1 else (len(content) - 5) // 17 * 5 + 2
+        return torch.zeros(1, 24, latent_length, content.shape[1] // 16, content.shape[2] // 16)
 
     def decode(self, latent):
         is_audio = latent.shape[1] == 32
         if is_audio:
-            sample_count = latent.shape[-1] * 800
-            tone = torch.sin(torch.arange(sample_count) / 9)
-            return tone[None, :, None].repeat(1, 1, 2)
+            times = torch.arange(latent.shape[-1] * 800) / self.audio_sample_rate
+            clicks = ((times * 24 - 13) % 17 < 0.2) * 0.8
+            return clicks[None, :, None].repeat(1, 1, 2)
         _, _, latent_length, latent_height, latent_width = latent.shape
         frame_count = (latent_length - 2) // 5 * 17 + 5
         size = (frame_count, latent_height * 16, latent_width * 16)
-        video = torch.nn.functional.interpolate(latent[:, :3].float(), size)
-        return video.sigmoid().movedim(1, -1)
+        video = torch.nn.functional.interpolate(latent[:, :3].float(), size).sigmoid() / 2
+        video[:, :, 13::17] = 1
+        return video.movedim(1, -1)
+
+
+class FillingEditor:
+    """An editor that paints everything one colour, for the tests of what a renderer does with its pictures."""
+
+    draft = False
+    max_references = 2
+
+    def __init__(self, colour):
+        self.colour = colour
+        self.name = self.identity = f"fill with {colour}"
+
+    def edit(self, request, monitor):
+        return Image.new("RGB", request.frame.size, self.colour)
 
 
 class WatchedVAE:
@@ -165,6 +206,11 @@ def TestNamer(person):
     return (NamingReasoner(person),)
 
 
+@node(("WORLDSTATE_EDITOR",), colour=("STRING", {}))
+def TestFillEditor(colour):
+    return (FillingEditor(tuple(json.loads(colour))),)
+
+
 @node(("VAE",))
 def TestH3Coder():
     return (FakeMiniMaxVAE(),)
@@ -182,7 +228,8 @@ def TestWatchModel(model, label):
     def watch(apply_model, call):
         references = [list(latent.shape[-2:]) for latent in call["c"].get("ref_latents", ())]
         shape = list(call["input"].shape[-2:])
-        log(kind="step", label=label, timestep=1000 * float(call["timestep"][0]), shape=shape, references=references)
+        timestep = 1000 * float(call["timestep"][0])
+        log(kind="step", label=label, timestep=timestep, shape=shape, references=references, **controls_of(call["c"]))
         return apply_model(call["input"], call["timestep"], **call["c"])
 
     watched = model.clone()

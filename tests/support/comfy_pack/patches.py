@@ -20,6 +20,10 @@ def apply_patch(name, log, make_clip):
         _watch_clean_up(log)
     elif name == "clip_loader":
         mock.patch.object(nodes.CLIPLoader, "load_clip", lambda *_, **__: (make_clip(_WAN_TEXT_WIDTH),)).start()
+    elif name == "no_guides":
+        host = _pack_module("nodes.shared.host")
+        others = {key: node for key, node in nodes.NODE_CLASS_MAPPINGS.items() if key != "MiniMaxH3AddGuide"}
+        mock.patch.object(host, "nodes", SimpleNamespace(NODE_CLASS_MAPPINGS=others)).start()
     else:
         available = {"ample_ram": 2**60, "short_ram": 0}[name]
         mock.patch.object(_pack_module("backends.hardware.ram"), "available_ram", lambda: available).start()
