@@ -11,8 +11,9 @@ export function findWidget(node, name) {
 // For an input that a subgraph offers on its outside, that is the widget on the subgraph's node.
 export function findEditableWidget(node, name) {
   if (!node) return null;
-  const slot = node.inputs?.findIndex((input) => input.name === name) ?? -1;
-  const link = slot >= 0 && node.graph ? node.getInputLink(slot) : null;
+  // A subgraph's node answers `getInputLink` with a link from inside it, so the graph is asked.
+  const linkId = node.inputs?.find((input) => input.name === name)?.link;
+  const link = linkId == null ? null : node.graph?.getLink(linkId);
   if (!link) return findWidget(node, name) ?? null;
   if (!link.originIsIoNode) return null;
 
