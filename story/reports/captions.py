@@ -51,7 +51,7 @@ def shot_details(panel: Panel) -> list[Detail]:
     first = panel.first_contents
     end = panel.end_contents
     details = [Detail("Camera", panel.camera)]
-    details += [Detail("Dialogue", _spoken(line)) for line in panel.dialogue]
+    details += [Detail("Dialogue", spoken_words(line)) for line in panel.dialogue]
     details.append(Detail("Sound", panel.sound))
 
     details.append(Detail("In view", "; ".join(first.in_view)))
@@ -64,7 +64,8 @@ def shot_details(panel: Panel) -> list[Detail]:
     return [detail for detail in details if detail.text]
 
 
-def _spoken(line: SpokenLine) -> str:
+def spoken_words(line: SpokenLine) -> str:
+    """Returns a line of dialogue after its speaker and its manner, as in 'Ines (softly): Goodbye.'"""
     remarks = [line.manner] if line.manner else []
     if line.off_screen:
         remarks.append("off screen")

@@ -1,0 +1,36 @@
+"""The whole panel: a card for each shot, the shelf of cast and places, and the continuity strip."""
+
+from typing import Any
+
+from ...errors import InputError
+from ..editing.facts import shot_facts
+from ..editing.project import Project
+from .card import shot_card
+from .continuity import StoryFacts, continuity_rows
+from .shelf import shelf_items
+
+
+def board_view(project: Project) -> dict[str, Any]:
+    """Returns all that the panel shows when it opens."""
+    board = project.board
+    notes = [*project.script.doubts, *(board.notes if board else ())]
+    facts: StoryFacts = {}
+    for number in range(1, len(project.identities) + 1):
+        try:
+            found = shot_facts(project, number)
+        except InputError as error:
+            notes.append(f"Shot {number}: {error}")
+            continue
+        if found:
+            facts[number] = found
+
+    return {
+        "title": project.script.title,
+        "shape": [board.width, board.height] if board else None,
+        "draft": board is not None and board.draft,
+        "can_edit_script": project.script_text is not None,
+        "cards": [shot_card(project, number, facts.get(number)) for number in range(1, len(project.identities) + 1)],
+        "shelf": shelf_items(project, facts),
+        "continuity": continuity_rows(project, facts),
+        "notes": list(dict.fromkeys(notes)),
+    }
