@@ -215,6 +215,15 @@ class CachedVLM:
         return _CachedView(view, self._cache, context_key)
 
 
+def uncached(model: Any) -> Any:
+    """Returns the VLM or the reasoner that is inside a cached one. Any other model is returned as it is."""
+    if isinstance(model, CachedVLM):
+        return uncached(model._vlm)
+    if isinstance(model, CachedReasoner):
+        return uncached(model._reasoner)
+    return model
+
+
 class _CachedView:
     def __init__(self, view: View, cache: Cache, context_key: str) -> None:
         self._view = view
