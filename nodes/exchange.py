@@ -9,13 +9,21 @@ from typing import Any
 from comfy_api.latest import io
 from torch import Tensor
 
+from ..backends.catalogue import catalogue
 from ..media import sample
 from ..pipeline.stages import layout_frame
+from ..state.editor_dialect import DEFAULT_DIALECT, EditorDialect
 from ..state.transition import Transition
 from .shared import folders, sockets
 from .shared.pictures import last_picture, to_images, to_pictures, to_sound, to_video
 
 _REFERENCE_OUTPUTS = 3
+
+
+def _dialects_by_frame_name() -> dict[str, EditorDialect]:
+    """Returns the dialect of each of the catalogue's editors, by what it calls its first picture."""
+    dialects = [catalogue().model(name).dialect for name in catalogue().names("editor")]
+    return {dialect.frame: dialect for dialect in (DEFAULT_DIALECT, *dialects)}
 
 
 class Unpack(io.ComfyNode):
@@ -41,9 +49,15 @@ class Unpack(io.ComfyNode):
                     max=_REFERENCE_OUTPUTS,
                     tooltip="How many references your editor takes. The instruction mentions only those.",
                 ),
+                io.Combo.Input(
+                    "picture_name",
+                    options=list(_dialects_by_frame_name()),
+                    optional=True,
+                    tooltip="What your editor calls its first picture. The instruction counts on from that.",
+                ),
             ],
             outputs=[
-                io.Image.Output("first_frame", tooltip="The true last frame so far; Picture 1 in the instruction."),
+                io.Image.Output("first_frame", tooltip="The true last frame so far; the instruction's first picture."),
                 io.String.Output("video_prompt"),
                 io.String.Output("edit_instruction"),
                 *reference_outputs,
@@ -51,10 +65,13 @@ class Unpack(io.ComfyNode):
         )
 
     @classmethod
-    def execute(cls, transition: Transition, max_references: int) -> io.NodeOutput:
+    def execute(
+        cls, transition: Transition, max_references: int, picture_name: str = DEFAULT_DIALECT.frame
+    ) -> io.NodeOutput:
         cache = folders.cache()
         layout = layout_frame(cache, transition)
-        instruction, reference_hashes = transition.edit_brief(max_references, layout)
+        dialect = _dialects_by_frame_name()[picture_name]
+        instruction, reference_hashes = transition.edit_brief(max_references, layout, dialect)
         references = [to_images([cache.get(frame_hash)]) for frame_hash in reference_hashes]
         empty_outputs = [None] * (_REFERENCE_OUTPUTS - len(references))
         first_frame = to_images([transition.before.boundary(cache)])

@@ -14,13 +14,15 @@ _LONG_NOTE_HEIGHT = 620
 
 @dataclass(frozen=True)
 class ModelSet:
-    """The models that a workflow loads. They are a preset's, perhaps with another renderer."""
+    """The models that a workflow loads. They are a preset's, perhaps with another renderer or editor."""
 
     name: str
     """The last word of the workflow's name."""
     preset_name: str
     other_renderer: str | None = None
     """The catalogue name of a renderer to use in place of the preset's."""
+    other_editor: str | None = None
+    """The same, of an editor."""
 
     @classmethod
     def of_preset(cls, name: str) -> "ModelSet":
@@ -31,6 +33,11 @@ class ModelSet:
     def preset(self) -> Preset:
         """The preset's entry in the catalogue."""
         return catalogue().preset(self.preset_name)
+
+    @property
+    def editor(self) -> str:
+        """The editor's catalogue name."""
+        return self.other_editor or self.preset.editor
 
     @property
     def renderer(self) -> str:
@@ -61,7 +68,7 @@ def add_models(graph: Graph, models: ModelSet, introduction: str, render: bool =
     if models.is_draft:
         draft = graph.add("WorldStateDraftModels")
         return ModelLinks(vlm, editor=draft[0], renderer=draft[1])
-    editor = add_recipe(graph, models.preset.editor)
+    editor = add_recipe(graph, models.editor)
     renderer = add_recipe(graph, models.renderer) if render else []
     return ModelLinks(vlm, editor, renderer)
 
@@ -69,7 +76,7 @@ def add_models(graph: Graph, models: ModelSet, introduction: str, render: bool =
 def _requirements(models: ModelSet, render: bool) -> str:
     """Returns the note's paragraph on the hardware and the downloads that the workflow needs."""
     preset = models.preset
-    names = [preset.vlm, preset.editor]
+    names = [preset.vlm, models.editor]
     if preset.reasoner != preset.vlm:
         names.append(preset.reasoner)
     if render:
@@ -81,8 +88,9 @@ def _requirements(models: ModelSet, render: bool) -> str:
             f"It runs on a CPU, and fetches a VLM and a reasoner ({total_gb:.0f} GB) by itself. "
             "The film is a draft: an animatic."
         )
-    if models.other_renderer:
-        hardware = f"**Licence: {catalogue().model(models.renderer).licence}.** It needs a large card"
+    other_model = models.other_renderer or models.other_editor
+    if other_model:
+        hardware = f"**Licence: {catalogue().model(other_model).licence}.** It needs a large card"
     else:
         hardware = f"Meant for {preset.meant_for}"
     file_links = []

@@ -39,6 +39,8 @@ def build(schemas: Json) -> dict[str, Graph]:
         games.turn(new_graph(f"harness_turn_{models.name}"), models)
     with_references = ModelSet("minimax_reference", preset_name="light", other_renderer="minimax-h3-reference")
     stories.story_with_cast(new_graph(f"story_{with_references.name}"), with_references)
+    with_qwen_21 = ModelSet("qwen21", preset_name="light", other_editor="qwen-image-2.1")
+    stories.story(new_graph(f"story_{with_qwen_21.name}"), with_qwen_21)
     tools.evaluate(new_graph("evaluate_draft"), draft)
     tools.memory_score(new_graph("memory_score"))
     tools.setup(new_graph("setup"))

@@ -10,13 +10,16 @@ _ON_META = {"device": "meta", "dtype": torch.bfloat16}
 
 
 def write_weights(models_folder):
-    """Writes every model file that the recipes' tests load into ComfyUI's models folder."""
+    """Writes every model file that the recipes' tests load into ComfyUI's models folder, unless they are there."""
+    last_file = models_folder / "loras" / "wan.safetensors"
+    if last_file.exists():
+        return
     torch.manual_seed(0)
     for name, model in _diffusion_models().items():
         _save_random(models_folder / "diffusion_models" / f"{name}.safetensors", model)
     for name, vae in _vaes().items():
         _save_random(models_folder / "vae" / f"{name}.safetensors", vae)
-    _save_wan_lora(models_folder / "loras" / "wan.safetensors")
+    _save_wan_lora(last_file)
 
 
 def _diffusion_models():
