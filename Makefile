@@ -2,6 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.12
 
+# The workers share the cores, so a thread that has no work must sleep, and not spin.
+PARALLEL_PYTEST := OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 \
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+# The tests start many Python processes, and each would compile everything that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup demo test test-quick lint workflows
 
 setup: .venv/installed
@@ -15,12 +22,11 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/worldstate demo
 
-# The slow tests share models and servers that use every core, so only the quick ones run in parallel.
-test: test-quick
-	$(BIN)/pytest -m slow
+test: setup
+	$(PARALLEL_PYTEST) --durations 15
 
 test-quick: setup
-	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4
+	$(PARALLEL_PYTEST) -m "not slow"
 
 # The checkout is the package, whatever its folder is called, so mypy is shown it under its import name.
 lint: setup

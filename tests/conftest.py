@@ -21,6 +21,8 @@ settings.load_profile("seeded")
 FOOTAGE = Path("/usr/share/doc/opencv-doc/opencv4/html")
 SLOW_FIXTURES = {"smolvlm", "smollm", "features", "comfyui", "browser", "cup"}
 """A test that uses one of these needs a model, a server or a system package, so `make test-quick` leaves it out."""
+SINGLE_FIXTURES = {"server", "smollm"}
+"""These cost too much to have twice, so one worker runs all the tests that use them."""
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 NO_TRAFFIC = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
 NO_GPU = ("--disable-gpu", "--disable-software-rasterizer")
@@ -31,10 +33,15 @@ def pytest_addoption(parser):
     parser.addoption("--update-workflows", action="store_true", help="write the workflows from their source")
 
 
+@pytest.hookimpl(tryfirst=True)  # xdist reads the groups in a hook of its own.
 def pytest_collection_modifyitems(items):
     for item in items:
         if not SLOW_FIXTURES.isdisjoint(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+        if not SINGLE_FIXTURES.isdisjoint(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group("single"))
+    # The real reasoner can use every core and most of the memory, so it waits until the other workers have finished.
+    items.sort(key=lambda item: "smollm" in item.fixturenames)
 
 
 @pytest.fixture

@@ -33,8 +33,10 @@ def lent_reasoner(request):
     if "smollm" not in request.fixturenames:
         yield
         return
-    with lending(request.getfixturevalue("smollm"), request.getfixturevalue("server")):
+    server = request.getfixturevalue("server")
+    with lending(request.getfixturevalue("smollm"), server):
         yield
+    server.free()  # The reasoner's later tests need the memory that the server's VLM holds.
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,7 @@
 
 import json
 import threading
-import time
-from contextlib import ExitStack
+from contextlib import contextmanager
 
 import pytest
 
@@ -63,7 +62,7 @@ def covered_things(root):
     return root
 
 
-def test_on_twins_the_harness_beats_standing_still(bench, cli, graph, server, tmp_path):
+def test_on_twins_the_harness_beats_standing_still(bench, cli, graph, server, smollm, tmp_path):
     cli("twins", "conjuror", "--out", tmp_path / "set")
     right = bench(tmp_path / "set", "harness", *SMALL, "--length", 9, "--width", 416, out="right")
     wrong = bench(tmp_path / "set", standing_still(graph, tmp_path / "still.json"), *SMALL, out="wrong")
@@ -76,7 +75,7 @@ def test_on_twins_the_harness_beats_standing_still(bench, cli, graph, server, tm
     assert cli("bench", "compare", tmp_path / "wrong", tmp_path / "right", "--json").json["end_follow"]["delta"] > 0
 
 
-def test_on_statebench_uncovering_beats_standing_still(bench, schemas, graph, tmp_path):
+def test_on_statebench_uncovering_beats_standing_still(bench, schemas, graph, smollm, tmp_path):
     dataset, other = covered_things(tmp_path / "set"), type(graph)(schemas)
     other.group("")
     right = bench(dataset, rewinding(graph, tmp_path / "rewind.json"), *SMALL, out="right")
@@ -99,7 +98,7 @@ def test_stateagent_is_sent_one_graph_for_each_stage_in_passes(bench, server, gr
     assert open_results(tmp_path / "run").models["renderer"] == "wan2.1-vace-1.3b"
 
 
-def test_the_shipped_method_runs_on_the_sample_without_a_case(server):
+def test_the_shipped_method_runs_on_the_sample_without_a_case(server, smollm):
     prompt = json.loads((PACK / "workflows" / "api" / "evaluate_draft.json").read_text())
     assert "It works" in server.run(prompt).text(max(prompt, key=int))
 
@@ -123,32 +122,43 @@ def test_a_workflow_names_a_profile_and_never_its_key(server, graph):
     assert "sesame" not in json.dumps(server.request("/history")) + (server.base / "server.log").read_text()
 
 
-def test_ray_outlives_one_of_two_servers_and_a_lone_server_may_restart(bench, comfyui, server, tmp_path):
+@contextmanager
+def midway(server, interrupt):
+    """Calls `interrupt` once the server has finished one more graph and is running another."""
+    finished_count = len(server.request("/history"))
+    block_ended = threading.Event()
+
+    def watch():
+        while not block_ended.wait(0.01):
+            if len(server.request("/history")) > finished_count and server.request("/queue")["queue_running"]:
+                interrupt()
+                return
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        block_ended.set()
+        watcher.join()
+
+
+def test_a_lone_server_may_restart_and_ray_outlives_one_of_two(bench, comfyui, server, tmp_path):
     dataset = write_twinbench(tmp_path / "set", [f"B{number}" for number in range(4)])
-    with ExitStack() as stack:
-        stack.enter_context(chat_server(answer_by_colour, tmp_path / "profiles.toml"))
-        doomed = stack.enter_context(serve(comfyui, tmp_path / "second"))
-
-        def kill_midway(victim, end):
-            def watch():
-                while not (victim.request("/history") and victim.request("/queue")["queue_running"]):
-                    time.sleep(0.01)
-                end()
-
-            threading.Thread(target=watch, daemon=True).start()
-
-        settings = ("--judge", "profile:mock", "--length", 17)
-        kill_midway(doomed, doomed.kill)
-        shared = bench(dataset, "harness", *settings, "--ray", "local", servers=(server, doomed), out="ray")
-        assert doomed.process.poll() is not None and f"{doomed.address} was lost" in shared.stderr
-        assert (shared.json["counts"]["cases"], shared.json["counts"]["no_clip"]) == (8, 0)
-
-        assert "cannot be reached" in bench(dataset, "harness", *settings, servers=(doomed,)).json["error"]
-        doomed.start()
+    command = (dataset, "harness", "--judge", "profile:mock", "--length", 17)
+    with chat_server(answer_by_colour, tmp_path / "profiles.toml"), serve(comfyui, tmp_path / "second") as doomed:
         first_process = doomed.process
-        kill_midway(doomed, doomed.restart)
-        alone = bench(dataset, "harness", *settings, servers=(doomed,))
-        assert first_process.poll() is not None and alone.json["counts"] == shared.json["counts"]
+        with midway(doomed, doomed.restart):
+            alone = bench(*command, servers=(doomed,), out="alone")
+        assert first_process.poll() is not None
+        assert (alone.json["counts"]["cases"], alone.json["counts"]["no_clip"]) == (8, 0)
+
+        # Another seed, so that no clip comes from the server's cache.
+        with midway(doomed, doomed.kill):
+            shared = bench(*command, "--seed", 1, "--ray", "local", servers=(server, doomed), out="ray")
+        assert doomed.process.poll() is not None and f"{doomed.address} was lost" in shared.stderr
+        assert shared.json["counts"] == alone.json["counts"]
+        assert "cannot be reached" in bench(*command, servers=(doomed,)).json["error"]
 
 
 def test_a_story_is_generated_on_a_server_and_its_film_is_measured(bench, graph, tmp_path):

@@ -43,7 +43,7 @@ def test_each_run_plays_one_turn_and_undo_goes_back(server):
     assert all(turn.draft for turn in games[-1].turns)
 
 
-def test_twins_start_alike_and_end_apart(server):
+def test_twins_start_alike_and_end_apart(server, smollm):
     prompt = quick("harness_twins_draft")
     run = server.run(prompt)
     first, last = (
