@@ -4,17 +4,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from ..agent.continuity import Continuity
 from ..agent.parse import DEFAULT_FRAME_COUNT, Shot, parse
 from ..agent.scenes.cast import declare
 from ..backends.canvas import DEFAULT_SIZE
 from ..backends.catalogue import Canvas
-from ..backends.protocols import SILENT, Monitor
+from ..backends.protocols import SILENT, Monitor, Renderer
 from ..errors import InputError
 from ..media.images import Picture, Size
 from ..media.moments import sample_moments
 from ..media.store import Store
 from ..media.video import sample_frames
+from ..media.voices import put_voice
 from ..pipeline.cache import CachedReasoner
 from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
@@ -29,6 +32,7 @@ from .keyframes.portraits import Portraits
 from .keyframes.rounds import PaintingRounds
 from .script import Script
 from .shot_states import ShotPlan, StateTracker
+from .subjects import CastSamples
 
 MAX_STEPS = 4
 DEFAULT_STEPS = 3
@@ -51,12 +55,16 @@ class Story:
     """Pictures of characters and props, by name or by 'name: look'."""
     max_steps: int = DEFAULT_STEPS
     """The most clips that a shot is split into when its keyframes are far apart."""
+    voices: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """Samples of speakers' voices by name, as `media.voices.voice_sample` gives them."""
 
     def __post_init__(self) -> None:
         if self.image and self.clip:
             raise InputError("A story starts from a first image or from a first clip. Give one of them.")
         if len(self.cast) > MAX_CAST:
             raise InputError(f"There are {len(self.cast)} reference pictures, and the limit is {MAX_CAST}.")
+        if len(self.voices) > MAX_CAST:
+            raise InputError(f"There are {len(self.voices)} voices, and the limit is {MAX_CAST}.")
 
     def shape(self, store: Store) -> Size:
         """Returns a size with the film's proportions: that of its first image or clip, or else the default."""
@@ -100,6 +108,7 @@ def plan_storyboard(
     plans = tracker.plan_shots(story.script, story.directions, [shot_pins.as_filmed for shot_pins in pins])
 
     style = story.script.style
+    cast = CastSamples(cast_pictures, {name: put_voice(cache, voice) for name, voice in story.voices.items()})
     rounds = PaintingRounds(backends, editor, reasoner, folder, monitor, meter)
 
     def paint_story() -> list[Panel]:
@@ -114,12 +123,16 @@ def plan_storyboard(
             max_steps=story.max_steps,
             size=size,
             monitor=monitor,
+            music=story.script.music,
+            cast=cast,
         )
         return painter.paint_panels(plans, pins, canvases, start_frame)
 
     panels = meter.run(rounds.repeat(paint_story))
 
     notes = _unused_picture_notes(cast_pictures, plans)
+    notes += cast.unused_voice_notes(plans)
+    notes += _renderer_notes(backends.renderer, story)
     for plan in plans:
         notes += plan.notes
     width, height = size
@@ -154,6 +167,16 @@ def _cast_as_state(story: Story, store: Store) -> tuple[State, dict[str, str]]:
         state, entity = declare(state, name, look, distinct_ids=pictures)
         pictures[entity.id] = store.put(picture)
     return state, pictures
+
+
+def _renderer_notes(renderer: Renderer | None, story: Story) -> list[str]:
+    """Returns the renderer's own notes, and one if the story has voices that it cannot take."""
+    if renderer is None:
+        return []
+    notes = list(getattr(renderer, "notes", ()))
+    if story.voices and not getattr(renderer, "max_voices", 0):
+        notes.append(f"{renderer.name} takes no voices, so its shots have none of yours. MiniMax-H3 Reference does.")
+    return notes
 
 
 def _unused_picture_notes(cast_ids: Iterable[str], plans: Sequence[ShotPlan]) -> list[str]:

@@ -1,6 +1,6 @@
 """Words a story's shot for the editor and the renderer, with its camera, setting, dialogue, sound and style."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..agent.writing.differences import Difference
 from ..agent.writing.transition import build_transition, ending_for_renderer
@@ -26,8 +26,8 @@ class ShotPrompts:
     """Whether the renderer makes no sound."""
     first_contents: FrameContents
     end_contents: FrameContents
-    music: str = ""
-    cast: CastSamples = field(default_factory=CastSamples)
+    music: str
+    cast: CastSamples
 
     def transition(self, before: State, after: State) -> Transition:
         """Returns the whole shot's transition. The states are the plan's, with their pictures attached."""
@@ -66,7 +66,7 @@ class ShotPrompts:
             sound=self.plan.shot.sound,
             style=self.style,
             music=self.music,
-            subjects=self.cast.subjects_of(step, lines),
+            subjects=self.cast.subjects_of(step, lines, in_flashback=bool(self.plan.shot.flashback)),
         )
         return step.but(video_prompt=plain_prompt(parts, self.silent), prompt_parts=parts)
 

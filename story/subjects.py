@@ -22,13 +22,16 @@ class CastSamples:
     voices: Mapping[str, str] = field(default_factory=dict)
     """By the name that the user gave."""
 
-    def subjects_of(self, step: Transition, lines: Sequence[SpokenLine]) -> tuple[Subject, ...]:
+    def subjects_of(self, step: Transition, lines: Sequence[SpokenLine], in_flashback: bool) -> tuple[Subject, ...]:
         """Returns a clip's speakers in order, and then whatever else it shows that has a picture, people first.
 
         Nothing that stays out of view has its picture sent, since the model would put it in the clip.
         """
         in_view = {entity.id: entity for state in (step.before, step.after) for entity in visible_entities(state)}
         pictures = {**_portraits(step), **self.pictures}
+        if in_flashback:
+            # The user's picture shows someone as they are now, and a portrait as they were then.
+            pictures.update(_portraits(step))
 
         subjects = []
         for speaker in dict.fromkeys(line.speaker for line in lines):

@@ -24,6 +24,7 @@ from ...state.transition import FrameContents, ReferenceImage, Transition
 from ..board import Panel
 from ..prompts import ShotPrompts
 from ..shot_states import ShotPlan
+from ..subjects import CastSamples
 from .first_frames import FirstFrame, FirstFramePainter, Step
 from .imported import ImportedFrame, import_picture
 from .pins import Pins
@@ -57,6 +58,8 @@ class KeyframePainter:
     max_steps: int
     size: Size
     monitor: Monitor
+    music: str
+    cast: CastSamples
 
     def paint_panels(
         self, plans: Sequence[ShotPlan], pins: Sequence[Pins], canvases: Sequence[Canvas], start_frame: Picture | None
@@ -92,6 +95,8 @@ class KeyframePainter:
             silent=canvas.silent,
             first_contents=self._contents(plan.before, plan.setting, plan.elsewhere),
             end_contents=self._contents(plan.after, plan.end_setting, plan.end_elsewhere),
+            music=self.music,
+            cast=self.cast,
         )
         settings = self.settings.but(seed=plan.seed)
         for entity_id, frame in pins.references.items():
