@@ -10,6 +10,7 @@ from . import (
     joining,
     models,
     scoring,
+    selftest,
     setup,
     stages,
     states,
@@ -67,6 +68,7 @@ NODES: list[type[io.ComfyNode]] = [
     bench.BenchStage,
     setup.Doctor,
     setup.DownloadModels,
+    selftest.SelfTest,
 ]
 
 
