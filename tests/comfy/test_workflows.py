@@ -66,7 +66,7 @@ def test_only_the_model_files_keep_a_workflow_from_running(server, path):
         errors = {key: node for key, node in errors.items() if node["class_type"] != "WorldStateQwenImage21Editor"}
         assert {error["extra_info"]["received_value"] for node in errors.values() for error in node["errors"]} == named
     else:
-        assert path.stem.endswith(("draft", "setup", "memory_score"))
+        assert path.stem.endswith(("draft", "setup", "selftest", "memory_score"))
 
 
 @pytest.mark.parametrize("name", ["stateagent_draft", "stateagent_stages_draft"])

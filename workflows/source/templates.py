@@ -44,4 +44,5 @@ def build(schemas: Json) -> dict[str, Graph]:
     tools.evaluate(new_graph("evaluate_draft"), draft)
     tools.memory_score(new_graph("memory_score"))
     tools.setup(new_graph("setup"))
+    tools.selftest(new_graph("selftest"))
     return graphs

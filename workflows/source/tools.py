@@ -19,6 +19,20 @@ def setup(graph: Graph) -> None:
     graph.add("WorldStateDownloadModels", room=2 * TEXT_HEIGHT, name="light")
 
 
+def selftest(graph: Graph) -> None:
+    """Builds the workflow that runs each stage of a preset once, and reports how it went."""
+    graph.group("Start here")
+    graph.note(
+        "## Self-test\n\nGet a preset's models with the **setup** workflow, choose it here, and run. Each stage runs "
+        "once, and its time and memory are measured. Please post the report and the contact sheet in an issue, whether "
+        "it passes or fails. Paths and keys are left out.",
+        height=220,
+    )
+
+    graph.group("Test")
+    graph.add("WorldStateSelfTest", room=2 * TEXT_HEIGHT + PREVIEW_HEIGHT, preset="light")
+
+
 def memory_score(graph: Graph) -> None:
     """Builds the workflow that shows where a long video drifts."""
     graph.group("Start here")
