@@ -3,13 +3,14 @@
 import pytest
 
 from support.pictures import BLUE, RED, room, with_spot
-from support.scripted import ScriptedEditor, ScriptedVLM, reveal, shut_box
+from support.scripted import ScriptedEditor, ScriptedRenderer, ScriptedVLM, reveal, shut_box
 from support.worlds import played, world
 from worldstate.agent.writing.rewrite_checks import rewrite_problem, with_rewrite
 from worldstate.agent.writing.transition import build_transition
 from worldstate.errors import Unavailable
 from worldstate.pipeline.loop import Backends, run_record, step
 from worldstate.pipeline.record import Record, Settings
+from worldstate.pipeline.results import run_shot
 from worldstate.state.apply import apply_changes
 from worldstate.state.changes import Add, Move, Open
 
@@ -83,6 +84,15 @@ def test_without_a_usable_rewrite_the_coded_remedy_stands_and_the_record_says_wh
     assert not failed.rewrite and problem in failed.rewrite_problem
     first, retry = (request.instruction for request in editor.requests)
     assert retry.startswith("The apple, small, inside the box must be plainly visible.") and retry.endswith(first)
+
+
+def test_the_report_has_each_attempts_prompt_and_says_why_a_rewrite_was_not_used(cache, tmp_path):
+    vlm = judge("A pear.", "A plum.", GOOD)
+    backends = Backends(cache, vlm, painting(BLUE, BLUE, RED), ScriptedRenderer())
+    run_shot(Record(transition=reveal(cache)), backends, tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert page.count("rewrite of the prompt was not used. No sentence states") == 1
+    assert f"<th>Edit instruction</th><td>{GOOD}" in page
 
 
 def test_a_rewrite_outlasts_an_attempt_that_changed_nothing(cache):
