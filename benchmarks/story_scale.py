@@ -57,13 +57,18 @@ class Cost(NamedTuple):
     seconds_per_shot: float
 
 
-def growing_story(shot_count: int) -> Story:
-    """Returns a story whose cast grows by three with every two shots."""
+def growing_script(shot_count: int) -> str:
+    """Returns a script whose cast grows by three with every two shots."""
     lines = []
     for scene in range(shot_count // 2):
         lines.append(f"CUT: Mara finds a gem{scene} and a box{scene} near a rock{scene}.")
         lines.append(f"She puts the gem{scene} in the box{scene}.")
-    script = read_script("\n".join(lines))
+    return "\n".join(lines)
+
+
+def growing_story(shot_count: int) -> Story:
+    """Returns the story of that script."""
+    script = read_script(growing_script(shot_count))
     return Story(script, read_directions("", shot_count), Settings(hold_colour=True))
 
 
