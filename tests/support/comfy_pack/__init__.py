@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from pathlib import Path
 from unittest import mock
 
@@ -10,8 +11,9 @@ import folder_paths
 import torch
 from PIL import Image
 
+from .logged_models import LoggedEditor, LoggedRenderer, UndecidedVLM
 from .newer_core import set_newer_nodes
-from .patches import apply_patch
+from .patches import apply_patch, pack_module
 from .weights import write_weights
 
 
@@ -209,6 +211,19 @@ def TestNamer(person):
 @node(("WORLDSTATE_EDITOR",), colour=("STRING", {}))
 def TestFillEditor(colour):
     return (FillingEditor(tuple(json.loads(colour))),)
+
+
+@node(("WORLDSTATE_EDITOR", "WORLDSTATE_VLM", "WORLDSTATE_RENDERER", "WORLDSTATE_RENDERER"), label=("STRING", {}))
+def TestLoggedModels(label):
+    """Returns an editor, a VLM, and two renderers with different frame rates."""
+    executing_thread = threading.current_thread()
+
+    def on_call(model):
+        log(kind="call", label=label, model=model, on_executing_thread=threading.current_thread() is executing_thread)
+
+    canvas = pack_module("backends.canvas").default_canvas().but(width=96, height=64)
+    renderers = LoggedRenderer(on_call, "renderer", canvas), LoggedRenderer(on_call, "other", canvas.but(fps=24))
+    return LoggedEditor(on_call), UndecidedVLM(on_call, NamingReasoner("Rex")), *renderers
 
 
 @node(("VAE",))

@@ -21,22 +21,22 @@ def apply_patch(name, log, make_clip):
     elif name == "clip_loader":
         mock.patch.object(nodes.CLIPLoader, "load_clip", lambda *_, **__: (make_clip(_WAN_TEXT_WIDTH),)).start()
     elif name == "no_guides":
-        host = _pack_module("nodes.shared.host")
+        host = pack_module("nodes.shared.host")
         others = {key: node for key, node in nodes.NODE_CLASS_MAPPINGS.items() if key != "MiniMaxH3AddGuide"}
         mock.patch.object(host, "nodes", SimpleNamespace(NODE_CLASS_MAPPINGS=others)).start()
     else:
         available = {"ample_ram": 2**60, "short_ram": 0}[name]
-        mock.patch.object(_pack_module("backends.hardware.ram"), "available_ram", lambda: available).start()
+        mock.patch.object(pack_module("backends.hardware.ram"), "available_ram", lambda: available).start()
 
 
-def _pack_module(name):
+def pack_module(name):
     (module,) = (module for full_name, module in list(sys.modules.items()) if full_name.endswith(f".{name}"))
     return module
 
 
 def _watch_clean_up(log):
     """Tells the pack alone that dynamic VRAM is on, since core would need a GPU for it, and logs what follows."""
-    host = _pack_module("nodes.shared.host")
+    host = pack_module("nodes.shared.host")
     comfy_as_seen = SimpleNamespace(**vars(comfy) | {"memory_management": SimpleNamespace(aimdo_enabled=True)})
     mock.patch.object(host, "comfy", comfy_as_seen).start()
 
