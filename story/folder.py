@@ -14,6 +14,7 @@ from ..pipeline.result_folder import hold_folder
 from ..pipeline.scheduling.usage import Usage, UsageMeter
 from .board import Panel, Storyboard
 from .filming import ShotOrder, StoryFilmer
+from .keyframes.painting import OnPainted
 from .keyframes.pins import Locate, find_pins, is_outgrown_draft
 from .keyframes.size import keyframe_size
 from .planning import Story, plan_storyboard
@@ -50,12 +51,14 @@ def make_story(
     notes: Sequence[str] = (),
     on_saved: Callable[[], None] = lambda: None,
     renderers: Mapping[str, ShotRenderer] | None = None,
+    on_painted: OnPainted = lambda index, keyframes: None,
 ) -> StoryResult:
     """Makes the storyboard and, if there is a renderer, the film.
 
     `locate` finds the files that directions name. `on_planned` is called once the storyboard is saved. `canvas` is
     for a caller who leaves the renderer out but knows which one will make the film. `notes` go before the run's own.
-    `on_saved` is called after each save of `story.json`. `renderers` are those that directions can name.
+    `on_saved` is called after each save of `story.json`, and `on_painted` as keyframes come, before the first save.
+    `renderers` are those that directions can name.
     """
     with hold_folder(folder, "story"):
         meter = UsageMeter()
@@ -67,7 +70,9 @@ def make_story(
         film = FilmFormat(canvas.size_for(story.shape(cache), story.settings.width, story.settings.height), canvas.fps)
         saved = saved_shots(folder, story.script, story.directions)
         with meter.timing("update"):
-            board, orders = _plan(story, backends, folder, saved, canvas, shot_renderers, film, locate, monitor, meter)
+            board, orders = _plan(
+                story, backends, folder, saved, canvas, shot_renderers, film, locate, monitor, meter, on_painted
+            )
         board = board.but(notes=(*notes, *board.notes))
 
         if saved.board is not None and saved.board.is_filmed and not (folder / FILMED_BOARD_FILE).is_file():
@@ -118,6 +123,7 @@ def _plan(
     locate: Locate,
     monitor: Monitor,
     meter: UsageMeter,
+    on_painted: OnPainted,
 ) -> tuple[Storyboard, list[ShotOrder]]:
     """Returns the storyboard, with the takes that its shots have so far, and what is asked of each shot."""
     script = story.script
@@ -145,7 +151,8 @@ def _plan(
     reusable_board = None if is_outgrown_draft(saved.board, backends.editor) else saved.board
     size = keyframe_size(story.shape(backends.cache), story.settings, canvas, reusable_board)
     canvases = [renderer.canvas for renderer in renderers]
-    board = plan_storyboard(story, backends, folder, [order.pins for order in orders], canvases, size, meter, monitor)
+    shot_pins = [order.pins for order in orders]
+    board = plan_storyboard(story, backends, folder, shot_pins, canvases, size, meter, monitor, on_painted)
 
     panels = []
     for index, (panel, order) in enumerate(zip(board.shots, orders, strict=True)):

@@ -25,7 +25,7 @@ from ..pipeline.scheduling.usage import UsageMeter
 from ..state.state import State
 from .board import Panel, Storyboard
 from .directions import Direction
-from .keyframes.painting import KeyframePainter
+from .keyframes.painting import KeyframePainter, OnPainted
 from .keyframes.pins import Pins
 from .keyframes.place_pictures import PlacePictures
 from .keyframes.portraits import Portraits
@@ -84,6 +84,7 @@ def plan_storyboard(
     size: Size,
     meter: UsageMeter,
     monitor: Monitor = SILENT,
+    on_painted: OnPainted = lambda index, keyframes: None,
 ) -> Storyboard:
     """Returns a storyboard with keyframes of this size, and saves each shot's records in `folder`.
 
@@ -125,6 +126,7 @@ def plan_storyboard(
             monitor=monitor,
             music=story.script.music,
             cast=cast,
+            on_painted=on_painted,
         )
         return painter.paint_panels(plans, pins, canvases, start_frame)
 

@@ -1,17 +1,18 @@
 """The whole panel: a card for each shot, the shelf of cast and places, and the continuity strip."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...errors import InputError
 from ..editing.facts import shot_facts
 from ..editing.project import Project
-from .card import shot_card
+from .card import shot_card, while_painting
 from .continuity import StoryFacts, continuity_rows
 from .shelf import shelf_items
 
 
-def board_view(project: Project) -> dict[str, Any]:
-    """Returns all that the panel shows when it opens."""
+def board_view(project: Project, new_keyframes: Mapping[int, Sequence[str]] | None = None) -> dict[str, Any]:
+    """Returns all that the panel shows when it opens. `new_keyframes` are those of a run under way, by index."""
     board = project.board
     notes = [*project.script.doubts, *(board.notes if board else ())]
     facts: StoryFacts = {}
@@ -24,12 +25,17 @@ def board_view(project: Project) -> dict[str, Any]:
         if found:
             facts[number] = found
 
+    cards = [shot_card(project, number, facts.get(number)) for number in range(1, len(project.identities) + 1)]
+    for index, keyframes in (new_keyframes or {}).items():
+        panel = project.panels.get(index)
+        if panel is None or tuple(keyframes) != panel.keyframes[: len(keyframes)]:
+            cards[index] = while_painting(cards[index], keyframes)
     return {
         "title": project.script.title,
         "shape": [board.width, board.height] if board else None,
         "draft": board is not None and board.draft,
         "can_edit_script": project.script_text is not None,
-        "cards": [shot_card(project, number, facts.get(number)) for number in range(1, len(project.identities) + 1)],
+        "cards": cards,
         "shelf": shelf_items(project, facts),
         "continuity": continuity_rows(project, facts),
         "notes": list(dict.fromkeys(notes)),

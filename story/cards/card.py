@@ -1,5 +1,6 @@
 """One shot's card: its pictures, its words, who and what is in it, and its verdict."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from ..board import Panel, ShotTake
@@ -46,6 +47,13 @@ def shot_card(project: Project, number: int, facts: dict[Moment, Facts] | None) 
         **_takes(project, number, take),
         **_contents(facts),
     }
+
+
+def while_painting(card: dict[str, Any], keyframes: Sequence[str]) -> dict[str, Any]:
+    """Returns the card with the keyframes that a run has just painted, and without the clip of its old ones."""
+    end = {"hash": keyframes[-1]} if len(keyframes) > 1 else None
+    pictures = {"first": {"hash": keyframes[0]}, "end": end, "clips": []}
+    return {**card, **pictures, "stage": "painting", "waits": False, "take": None, "flags": []}
 
 
 def shown_take(panel: Panel | None, direction: Direction) -> ShotTake | None:

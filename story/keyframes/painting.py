@@ -3,7 +3,7 @@
 A cut gets a new first frame, and any other shot starts where the one before it ends.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,6 +33,9 @@ from .portraits import Portraits
 from .rounds import PaintingRounds
 from .steps import StepPainter
 
+OnPainted = Callable[[int, Sequence[str]], None]
+"""Is told, in every round, of each shot's index and the keyframes that it has so far. They are in the cache."""
+
 
 class _Start(NamedTuple):
     """What a shot starts on."""
@@ -60,6 +63,7 @@ class KeyframePainter:
     monitor: Monitor
     music: str
     cast: CastSamples
+    on_painted: OnPainted
 
     def paint_panels(
         self, plans: Sequence[ShotPlan], pins: Sequence[Pins], canvases: Sequence[Canvas], start_frame: Picture | None
@@ -76,6 +80,7 @@ class KeyframePainter:
             self.monitor.report(f"Keyframes of shot {number} of {len(plans)}")
             panel, start = self._paint_panel(plan, shot_pins, canvas, start)
             panels.append(panel)
+            self.on_painted(number - 1, self.rounds.painted_so_far(panel.keyframes))
         return panels
 
     def _date_user_pictures(self, plans: Sequence[ShotPlan]) -> None:

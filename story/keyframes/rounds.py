@@ -6,8 +6,9 @@ finds other inputs for whatever was painted from it, and paints that again. The 
 checked, so it gives exactly the pictures of painting and checking one at a time.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -114,6 +115,10 @@ class PaintingRounds:
     def is_put_off(self, step: Step) -> bool:
         """Returns whether the step is left for a later round, so that nothing can be told from its pictures."""
         return step.name == _NO_FILE
+
+    def painted_so_far(self, keyframes: Sequence[str]) -> tuple[str, ...]:
+        """Returns a shot's keyframes up to the first that must wait. Some may be unchecked."""
+        return tuple(takewhile(lambda frame: frame != self._placeholder, keyframes))
 
     def divide_action(self, action: str, step_count: int) -> list[str] | None:
         """Returns the action as steps, or None if the reasoner will be asked at the end of this round."""

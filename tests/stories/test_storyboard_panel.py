@@ -50,13 +50,13 @@ class Node:
         self.values |= values
         return notes
 
-    def run(self, render=True):
+    def run(self, render=True, **callbacks):
         maker = self.maker
         script = read_script(self.values["script"])
         followed = NodeDirections.follow(self.values["directions"], script, maker.folder)
         story = Story(script, followed.directions, Settings(**{**SHAPE, "length": 5}, edit_attempts=1))
         backends = Backends(maker.cache, None, maker.editor, maker.renderer if render else None, maker.reasoner)
-        return make_story(story, backends, maker.folder, on_planned=followed.save).board
+        return make_story(story, backends, maker.folder, on_planned=followed.save, **callbacks).board
 
 
 @pytest.fixture(scope="module")
@@ -198,6 +198,21 @@ def test_a_script_from_another_node_is_shown_from_the_last_run(node):
     assert node.lines == ["3: prompt = A fox sleeps."]
     with pytest.raises(InputError, match="Another node supplies the script"):
         node.edit("move", 1, to=2)
+
+
+def test_keyframes_are_shown_as_they_are_painted_and_unchanged_shots_keep_their_clips(node):
+    node.edit("repaint", 4)
+    painted = {}
+    views = []
+
+    def show(index, keyframes):
+        painted[index] = keyframes
+        views.append(board_view(node.project, painted))
+
+    board = node.run(render=False, on_painted=show)
+    assert [card["stage"] for card in views[0]["cards"]] == ["filmed"] * 4
+    assert [card["stage"] for card in views[-1]["cards"]] == ["filmed", "filmed", "filmed", "painting"]
+    assert views[-1]["cards"][3]["end"] == {"hash": board.shots[3].keyframes[-1]}
 
 
 def test_a_lost_record_costs_only_its_shots_facts(node):
