@@ -92,7 +92,7 @@ def private_texts() -> set[str]:
     with suppress(InputError):
         sections = _read_sections(profiles_file())
 
-    texts = set()
+    texts: set[str] = set()
     for section in sections.values():
         texts.update(str(section.get(name, "")) for name in ("key", "token"))
         texts.update(os.environ.get(str(section.get(name, "")), "") for name in ("key_env", "token_env"))

@@ -8,7 +8,7 @@ from ...media.endings import Ending
 from ...media.images import Picture
 from ...media.store import Store
 from ...state.apply import apply_changes
-from ...state.changes import Add, Move, Open
+from ...state.changes import Add, Change, Move, Open
 from ...state.state import State
 from ...state.transition import Transition
 from ..joins.tails import HISTORY_SECONDS, with_ending
@@ -49,7 +49,7 @@ def bundled_case(store: Store) -> Case:
 
 def _shut_box(history: list[Picture], store: Store) -> State:
     """Returns the state at the end of the history. Its reference and its tail reach the models as a user's would."""
-    changes = [
+    changes: list[Change] = [
         Add(entity=_BOX, name="cardboard box", type="container", appearance="", closure="closed"),
         Add(entity="green_bottle", name="green bottle", type="object", appearance=""),
         Add(entity=BALL, name="red ball", type="object", appearance=""),
