@@ -70,12 +70,16 @@ class StoryFilmer:
         shots = [shot for scene in scenes for shot in scene]
         notes = [note for shot in shots for note in shot.notes]
 
+        # The last scene may have been finished long before the others, and pruned from the cache since.
+        state = shots[-1].state
+        self.backends.cache.take_from(Store(self.folder), state.held_frames(), state.held_clips())
+
         first_clip = None
         if board.first_clip:
             self.backends.cache.take_from(Store(self.folder), frames=(), clips=[board.first_clip])
             first_clip = conformed(self.backends.cache, board.first_clip, self.film)
         panels = tuple(shot.panel for shot in shots)
-        return board.but(shots=panels, first_clip=first_clip, notes=(*board.notes, *notes)), shots[-1].state
+        return board.but(shots=panels, first_clip=first_clip, notes=(*board.notes, *notes)), state
 
     def _film_scene(
         self, board: Storyboard, scene: range, orders: Sequence[ShotOrder], save_panel: Callable[[int, Panel], None]
@@ -93,7 +97,8 @@ class StoryFilmer:
                 progress = ShotProgress(panel, partial(save_panel, index))
                 job = self._film_shot(number, panel, order, shots[-1] if shots else None, follows, progress)
             shot = yield from announced(job, partial(self.monitor.report, f"Shot {number} of {len(board.shots)}"))
-            Store(self.folder).take_from(self.backends.cache, shot.state.held_frames(), shot.panel.clips)
+            clips = [*shot.panel.clips, *shot.state.held_clips()]
+            Store(self.folder).take_from(self.backends.cache, shot.state.held_frames(), clips)
             shots.append(shot)
             follows = shot.state.last_frame
         return shots

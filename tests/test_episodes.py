@@ -250,15 +250,9 @@ def test_a_first_frame_from_the_scene_has_the_renderers_own_size(cache, tmp_path
     assert first.size == (renderer.canvas.width, renderer.canvas.height)
 
 
-def test_a_turn_is_saved_and_a_refusal_is_neither_filmed_nor_saved(cache, tmp_path):
-    filmed_actions = []
-
-    def film_turn(turn):
-        filmed_actions.append(turn.result.action)
-        return turn.add_to_game()
-
+def test_a_turn_is_saved_and_a_refusal_is_not(cache, tmp_path):
     def take(play, text, folder):
-        return take_turn(play, text, get_reasoner=pytest.fail, film=film_turn, folder=folder, cache=cache)
+        return take_turn(play, text, get_reasoner=pytest.fail, folder=folder, cache=cache)
 
     first = take(Play.new(world()), "read", tmp_path / "first")
     assert first.describe().startswith("Turn 1: The monk reads")
@@ -267,7 +261,6 @@ def test_a_turn_is_saved_and_a_refusal_is_neither_filmed_nor_saved(cache, tmp_pa
     second = take(first.play, "read", tmp_path / "second")
     assert second.play is first.play
     assert second.describe() == second.as_json()["refused"] == "'read' is refused. It needs: not knows_word."
-    assert filmed_actions == ["read"]
     assert not (tmp_path / "second").exists()
 
 

@@ -200,7 +200,6 @@ class PlaySession:
             self.play,
             text,
             get_reasoner=lambda: self.reasoner,
-            film=None,
             folder=self.out,
             cache=self.cache,
             monitor=self.terminal.monitor,

@@ -92,11 +92,6 @@ class Episode:
                         reports.append(TurnReport(text, play))
         return reports
 
-    def film(self, turn: PendingTurn, settings: Settings | None = None) -> Play:
-        """Films a turn, and returns the game with it added. `settings` replace the episode's for this turn."""
-        (play,) = self.meter.run(self._film_turns(turn.play, [_TurnOrder(turn, settings)]))
-        return play
-
     def redo(self, play: Play, earlier_settings: Sequence[Settings | None]) -> Play:
         """Films a game again, from the first turn that has a seed of its own.
 

@@ -1,4 +1,4 @@
-"""Takes one turn of a game: chooses the action from what the player typed, films it if asked to, and saves the game."""
+"""Takes one turn of a game: chooses the action from what the player typed, works it out by the rules, and saves it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -75,22 +75,20 @@ def take_turn(
     text: str,
     *,
     get_reasoner: Callable[[], Reasoner],
-    film: Callable[[PendingTurn], Play] | None,
     folder: Path | None,
     cache: Cache,
     monitor: Monitor = SILENT,
 ) -> TurnReport:
-    """Chooses, films and saves one turn. A refusal is reported, and changes nothing.
+    """Chooses and saves one turn without video. A refusal is reported, and changes nothing.
 
-    `film` returns the game with the filmed turn added; without it, only the rules run. Without a `folder`, nothing
-    is saved.
+    Without a `folder`, nothing is saved.
     """
     try:
         turn = choose_turn(play, text, get_reasoner, monitor)
     except Refused as refusal:
         return TurnReport(text, play, refusal=str(refusal))
 
-    play = turn.add_to_game() if film is None else film(turn)
+    play = turn.add_to_game()
     if folder is not None:
         save_game(play.game, folder, cache)
     return TurnReport(text, play)

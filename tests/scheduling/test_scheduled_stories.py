@@ -162,6 +162,19 @@ def test_a_cancelled_run_goes_on_from_its_folder_and_shows_clips_as_they_come(ne
     assert make(gpu, relay(3)).usage.model_changes == 0
 
 
+def test_a_cache_that_is_emptied_while_scenes_wait_loses_nothing(new_gpu):
+    gpu = new_gpu("run", answers=RELAY_ANSWERS)
+    cache = gpu.backends.cache
+
+    def prune_between_turns(text, done, total):
+        if text.startswith("Shot ") and "renderer" in gpu.calls:
+            cache.prune(limit_gb=0, spare_recent=False)
+
+    result = make(gpu, f"{relay(1)}\nCUT: Mara has a gem9 in a room9.", monitor=Monitor(prune_between_turns))
+    assert gpu.calls.count("renderer") == 3
+    assert cache.get(result.state.last_frame).size == (96, 64)
+
+
 def test_shots_with_their_own_renderer_are_filmed_together_and_fitted_to_the_film(new_gpu):
     gpu = new_gpu("run", answers=RELAY_ANSWERS)
     other = gpu.new_renderer("other", fps=24, multiple=6, max_length=17)
