@@ -1,6 +1,8 @@
 """Reads, writes, hashes, resizes and measures still images."""
 
 import hashlib
+from base64 import b64encode
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +45,13 @@ def write_png(path: Path, image: Picture) -> None:
     """Writes an image atomically, as a PNG."""
     with atomic_write(path) as scratch:
         image.save(scratch, format="PNG", compress_level=_PNG_COMPRESSION)
+
+
+def jpeg_data_url(image: Picture, quality: int) -> str:
+    """Returns a URL that holds the picture itself, as a JPEG."""
+    jpeg = BytesIO()
+    image.save(jpeg, "JPEG", quality=quality)
+    return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
 
 
 def image_hash(image: Picture) -> str:

@@ -1,7 +1,5 @@
 """A VLM on an OpenAI-compatible server, such as vLLM, Ollama, LM Studio or llama.cpp."""
 
-import base64
-import io
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +7,7 @@ from http import HTTPStatus
 
 from ...errors import ModelError, Unavailable
 from ...media.files import digest
-from ...media.images import Picture, shrink
+from ...media.images import jpeg_data_url, shrink
 from ..prompts import Prompt
 from ..protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part
 from ..vlm.choices import WORDING
@@ -201,11 +199,4 @@ def _size_of(parts: Sequence[Part]) -> RequestSize:
 def _message_part(part: Part) -> Json:
     if isinstance(part, str):
         return {"type": "text", "text": part}
-    return {"type": "image_url", "image_url": {"url": _data_url(part)}}
-
-
-def _data_url(picture: Picture) -> str:
-    jpeg = io.BytesIO()
-    picture.save(jpeg, "JPEG", quality=_JPEG_QUALITY)
-    encoded = base64.b64encode(jpeg.getvalue()).decode()
-    return f"data:image/jpeg;base64,{encoded}"
+    return {"type": "image_url", "image_url": {"url": jpeg_data_url(part, _JPEG_QUALITY)}}

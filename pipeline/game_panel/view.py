@@ -1,17 +1,17 @@
 """Gathers all that the game panel draws, as JSON."""
 
-from base64 import b64encode
-from io import BytesIO
-from pathlib import PurePosixPath
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
 from typing import Any
 
+from ...backends.canvas import DEFAULT_SIZE
 from ...errors import InputError
 from ...harness.compile.opening import compile_opening
 from ...harness.game import Play
 from ...harness.player_view import player_view
-from ...media.images import shrink
-from ..cache import Cache
-from ..opening import first_frame
+from ...media.images import jpeg_data_url, read_image, shrink
+from ...scene.motion import render_still
+from ...state.scene import Scene
 from .session import NOT_PLAYABLE, GameSession
 
 _PICTURE_SIDE = 1280
@@ -33,19 +33,25 @@ def panel_view(session: GameSession) -> dict[str, Any]:
     }
     try:
         play = session.play()
-        return {**view, "game": player_view(play), "picture": _unfilmed_picture(play, session.saves.cache)}
+        return {**view, "game": player_view(play), "picture": _unfilmed_picture(play)}
     except InputError as error:
         return {**view, "problem": str(error)}
 
 
-def _unfilmed_picture(play: Play, cache: Cache) -> str | None:
+def _unfilmed_picture(play: Play) -> str | None:
     """Returns the world's image or 3D scene as a data URL, if it has one and the game's last turn has no clip."""
     if play.game.turns and play.game.turns[-1].clip:
         return None
     opening = compile_opening(play.world, play.state, play.ledger, play.view)
-    if not opening.image and not opening.scene:
-        return None
-    picture = first_frame(opening, cache, editor=None, seed=0)
-    jpeg = BytesIO()
-    shrink(picture, _PICTURE_SIDE).save(jpeg, "JPEG", quality=_PICTURE_QUALITY)
-    return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
+    if opening.image:
+        return jpeg_data_url(shrink(read_image(Path(opening.image)), _PICTURE_SIDE), _PICTURE_QUALITY)
+    if opening.scene:
+        return _scene_picture(opening.scene.model_dump_json())
+    return None
+
+
+@lru_cache(maxsize=4)
+def _scene_picture(scene_json: str) -> str:
+    """Renders a scene. The panel asks again at every change to ComfyUI's queue, so the last few are remembered."""
+    picture = render_still(Scene.model_validate_json(scene_json), DEFAULT_SIZE)
+    return jpeg_data_url(picture, _PICTURE_QUALITY)
