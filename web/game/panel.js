@@ -47,7 +47,7 @@ class GamePanel {
   #requestCount = 0;
 
   #film = new Film();
-  #status = new Status(() => stopRun(this.#view.run));
+  #status = new Status(() => stopRun(this.#view.run).catch((error) => this.#showError(error)));
   #standing = element("div", "game-standing");
   #choices = element("div", "game-choices");
   #drawer = element("div", "game-drawer");

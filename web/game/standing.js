@@ -41,6 +41,7 @@ function drawAction({ name, label, does }, number, play) {
   const wording = element("span", "", element("b", "", label), element("small", "", does));
   const created = control(wording, () => play(name), "game-action");
   created.dataset.action = name;
+  created.title = does;
   if (number <= NUMBERED_ACTIONS) {
     const key = element("kbd", "", number);
     key.setAttribute("aria-hidden", "true");

@@ -15,6 +15,7 @@ export class Status {
     this.#progress = element("div", "game-progress", this.#stage, control("Stop", stop), this.#bar);
     this.#progress.hidden = true;
     this.element = element("div", "game-status", this.#progress, this.#notice);
+    this.reset();
   }
 
   // Shows {kind, text}, or with null takes the last message away.
@@ -24,8 +25,14 @@ export class Status {
   }
 
   setRunning(isRunning) {
-    if (isRunning && this.#progress.hidden) this.showStage("Playing the turn");
+    const hasEnded = !isRunning && !this.#progress.hidden;
+    if (hasEnded) this.reset();
     this.#progress.hidden = !isRunning;
+  }
+
+  // Forgets the progress of any earlier run.
+  reset() {
+    this.showStage("Playing the turn");
   }
 
   showStage(text) {
