@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from ..state.display import display_value
 from ..state.words import capitalised
 from .game import Play
-from .schema.variables import Ledger, Variable, format_literal
+from .schema.variables import Ledger, Variable
 from .schema.world import World
 
 
@@ -18,15 +19,6 @@ def variable_label(path: str, variable: Variable) -> str:
 def action_label(name: str) -> str:
     """Returns an action's name in words: `Open crate` for `open_crate`."""
     return capitalised(name.replace("_", " "))
-
-
-def display_value(value: Any) -> str:
-    """Returns a value as the player reads it, such as `yes` or `bell, old book`."""
-    if isinstance(value, tuple):
-        return ", ".join(display_value(item) for item in value) or "nothing"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return str(value).replace("_", " ")
 
 
 def without_hidden(world: World, ledger: Ledger) -> Ledger:
@@ -98,7 +90,7 @@ def describe_last_turn(play: Play) -> str:
 
     changes = without_hidden(play.world, _last_changes(play))
     if changes:
-        assignments = ", ".join(f"{path} = {format_literal(value)}" for path, value in changes.items())
+        assignments = "; ".join(f"{path} = {display_value(value)}" for path, value in changes.items())
         details.append(f"Now: {assignments}")
 
     details.extend(str(observation) for observation in turn.state.observations)

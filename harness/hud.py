@@ -13,7 +13,8 @@ from PIL import Image, ImageDraw
 from ..media.images import Picture, Size
 from ..media.lettering import font_for, wrap_text
 from ..media.marks import AMBER, INK
-from .formatting import display_value, variable_label
+from ..state.display import display_value
+from .formatting import variable_label
 from .schema.variables import Variable
 from .schema.world import World
 

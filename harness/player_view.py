@@ -3,8 +3,9 @@
 from typing import Any
 
 from ..errors import InputError
+from ..state.display import display_value
 from ..state.words import as_sentence, capitalised
-from .formatting import action_label, describe_goal, display_value, variable_label, variables_for_player
+from .formatting import action_label, describe_goal, variable_label, variables_for_player
 from .game import Play, Turn
 from .intent import MAX_TEXT_LENGTH, named_action
 from .schema.variables import Variable

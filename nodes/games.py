@@ -199,6 +199,6 @@ class PlayEpisode(io.ComfyNode):
             if "film" not in files:
                 raise InputError(f"No turn was played. {' '.join(descriptions)}")
             host.embed_workflow(files["film"], cls.hidden)
-        report_line = f"Report: {folders.display_name(files['report'])}"
-        lines = [*descriptions, describe_status(play), episode.meter.usage.describe(), report_line]
-        return io.NodeOutput(to_video(files["film"]), play, ui=ui.PreviewText("\n".join(lines)))
+        lines = [*descriptions, describe_status(play), episode.meter.usage.describe()]
+        preview = views.node_ui("\n".join(lines), report=files["report"])
+        return io.NodeOutput(to_video(files["film"]), play, ui=preview)

@@ -17,7 +17,7 @@ from ..memory.geometry import PoseConvention
 from ..memory.measures.camera import CAMERA_COMMANDS
 from ..memory.scoring import MemoryJudge, ScoreRequest, score_video
 from ..state.transition import Transition
-from .shared import folders, host, sockets
+from .shared import folders, host, sockets, views
 from .shared.pictures import all_frames, is_draft, to_images, video_seconds
 
 
@@ -91,8 +91,10 @@ class MemoryScore(io.ComfyNode):
         judge = MemoryJudge(vlm, reasoner, folders.cache()) if vlm else None
         report = score_video(request, features, monitor, open_judge=lambda: judge)
 
-        plot = to_images([report.plot()])
-        previews = ui.PreviewImage(plot, cls=cls).as_dict() | ui.PreviewText(report.describe()).as_dict()
+        picture = report.plot()
+        plot = to_images([picture])
+        plot_view = views.picture_view("Each score over time", picture)
+        previews = ui.PreviewImage(plot, cls=cls).as_dict() | views.node_ui(report.describe(), plot_view)
         return io.NodeOutput(plot, report.score.model_dump_json(), ui=previews)
 
 

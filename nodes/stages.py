@@ -168,9 +168,8 @@ class Edit(io.ComfyNode):
         end_frame = to_images([cache.get(record.end_frame)])
         attempts = to_images([cache.get(still.frame) for still in record.stills])
         verdict = record.still.verdict
-        return io.NodeOutput(
-            end_frame, verdict, attempts, ui=views.node_ui(record.describe(), views.verdict_view(verdict))
-        )
+        preview = views.node_ui(record.describe(), views.verdict_view(verdict, record.flags))
+        return io.NodeOutput(end_frame, verdict, attempts, ui=preview)
 
 
 class Render(io.ComfyNode):
@@ -367,6 +366,6 @@ class Continue(io.ComfyNode):
 
         end_frame = to_images([cache.get(record.end_frame)])
         last_frame = to_images([cache.get(record.take.last_frame)])
-        text = f"{record.describe()}\nReport: {folders.display_name(out / FILES['report'])}"
-        preview = views.node_ui(text, views.verdict_view(record.verdict))
+        verdict_view = views.verdict_view(record.verdict, record.flags)
+        preview = views.node_ui(record.describe(), verdict_view, report=out / FILES["report"])
         return io.NodeOutput(to_video(video_path), record.state, record.verdict, end_frame, last_frame, ui=preview)

@@ -118,13 +118,12 @@ class CorrectState(io.ComfyNode):
                 io.String.Input("corrections", multiline=True, default="", tooltip=_CORRECTION_EXAMPLES),
             ],
             outputs=[sockets.State.Output("state")],
+            has_intermediate_output=True,
         )
 
     @classmethod
     def execute(cls, state: State, corrections: str) -> io.NodeOutput:
         corrected = correct(state, corrections)
-        if not corrections.strip():
-            return io.NodeOutput(corrected)
         view = views.state_view(corrected, compared_with=state)
         return io.NodeOutput(corrected, ui=views.node_ui(describe_state(corrected), view))
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from comfy_api.latest import io, ui
+from comfy_api.latest import io
 from torch import Tensor
 
 from ..backends.downloads import fingerprint
@@ -23,7 +23,7 @@ from ..story.project.outputs import FILM_FILE
 from ..story.project.settings import remember_settings
 from ..story.script import EXAMPLE, MAX_SHOTS, read_script
 from .models import reasoner_or_default
-from .shared import folders, host, reruns, sockets
+from .shared import folders, host, reruns, sockets, views
 from .shared.pictures import last_picture, store_video, to_images, to_video
 from .story_cast import Cast
 
@@ -157,7 +157,7 @@ class MakeStory(io.ComfyNode):
             notes = [*_shared_folder_notes(cls.hidden.prompt, folder), *followed.notes]
             result = make_story(story, backends, path, host.monitor(), _locate_file, remember_inputs, notes=notes)
             sheets = to_images([read_image(sheet) for sheet in result.sheets])
-            preview = ui.PreviewText(f"{result.describe()}\nReport: {folders.display_name(result.files['report'])}")
+            preview = views.node_ui(result.describe(), report=result.files["report"])
             if result.state is None:
                 skipped = host.skipped_output()
                 output = io.NodeOutput(skipped, sheets, skipped, skipped, ui=preview)

@@ -14,10 +14,10 @@ from ..harness.analysis.twins import MAX_PAIRS, find_twins
 from ..harness.analysis.world_check import MAX_STATES, check
 from ..harness.game import Play
 from ..harness.loading import example_worlds, load_world, read_world, with_scene_changes
-from ..harness.schema.variables import format_literal
 from ..harness.schema.world import World
 from ..media.files import path_inside
 from ..scene.motion import depth_picture, render_staging
+from ..state.display import display_value
 from ..state.transition import Transition
 from .shared import folders, host, sockets
 from .shared.pictures import to_images
@@ -230,6 +230,6 @@ class FindTwins(io.ComfyNode):
             raise InputError(f"There is no pair {pair}: this world has {len(pairs)}.")
         twins = pairs[-1]
         game_a, game_b = (Play.new(world, start=side.before) for side in twins.sides)
-        values = " against ".join(format_literal(value) for value in twins.values)
-        text = f"{twins.action}, with {twins.variable} at {values}"
+        values = " in one game, and ".join(display_value(value) for value in twins.values)
+        text = f"{twins.action}, where {twins.variable} is {values} in the other"
         return io.NodeOutput(game_a, game_b, twins.action, ui=ui.PreviewText(text))

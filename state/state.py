@@ -15,6 +15,7 @@ from pydantic import Field, StringConstraints, model_validator
 from ..errors import InputError
 from ..media.images import Picture
 from ..media.store import Store
+from .display import display_value
 from .values import Document, FrameHash, FrozenMap, Value
 
 MAX_ENTITIES = 500
@@ -140,7 +141,7 @@ class Observation(Value):
 
     def __str__(self) -> str:
         outcome = f"rejected: {self.rejected}" if self.rejected else "admitted"
-        return f"Seen: {self.path} = {self.value} ({outcome})"
+        return f"Seen: {self.path} = {display_value(self.value)} ({outcome})"
 
 
 class Tail(Value):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from .display import display_value
 from .inflection import head_noun, singular_name
 from .state import PLACEMENTS, Entity, State, existing_entities, name_words
 
@@ -135,7 +136,7 @@ def _entity_line(state: State, entity: Entity) -> str:
 def describe_state(state: State) -> str:
     """Returns the whole state as text, for a person to read."""
     facts = state_lines(state)
-    facts += [f"{path} = {value}" for path, value in state.ledger.items()]
+    facts += [f"{path} = {display_value(value)}" for path, value in state.ledger.items()]
     if not facts:
         facts = ["No entities."]
     lines = [f"Turn {state.turn}", *facts]

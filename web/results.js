@@ -1,56 +1,57 @@
-// Shows a WorldState node's result on the node itself, and makes the buttons in it work.
-// A result is plain text and a list of views; nodes/shared/views.py writes them, and views/ draws them.
+// Shows each WorldState node's latest result on the node itself.
+// nodes/shared/views.py writes a result, results/ keeps it and puts it on its node, and views/ draws it.
+import { api } from "../../scripts/api.js";
 import { app } from "../../scripts/app.js";
-import { addStylesheet, element } from "./shared/dom.js";
-import { findWidget } from "./shared/graph.js";
-import { drawView } from "./shared/view_kinds.js";
+import { tidyProgressText } from "./results/progress.js";
+import { followRuns } from "./results/runs.js";
+import { signaturesOf } from "./results/signatures.js";
+import { resultsOf } from "./results/store.js";
+import { showResult } from "./results/widget.js";
+import { addStylesheet } from "./shared/dom.js";
+import { findNodeByExecutionId } from "./shared/graph.js";
 
-const RESULT_WIDGET = "worldstate_result";
-const CORE_PROGRESS_WIDGET = "$$node-text-preview";
-const TEXT_HEIGHT = 130;
-const VIEW_HEIGHT = 280;
+// Brings the open workflow's nodes up to date with the results that are kept for it.
+async function showResults() {
+  const workflowId = app.rootGraph.id;
+  const results = await resultsOf(workflowId);
+  if (results.size === 0 || app.rootGraph.id !== workflowId) return;
 
-// Adds the widget that holds results, which is not saved with the workflow, and grows the node to fit it.
-function addResultWidget(node, height) {
-  const options = { serialize: false, getMinHeight: () => height };
-  const widget = node.addDOMWidget(RESULT_WIDGET, "worldstate", element("div", "worldstate"), options);
-  widget.serialize = false;
-  const neededHeight = node.computeSize()[1];
-  node.setSize([node.size[0], Math.max(node.size[1], neededHeight)]);
-  return widget;
+  // The uses of a subgraph share its nodes, so there the latest result wins.
+  const latestByNode = new Map();
+  for (const result of [...results.values()].sort((a, b) => a.time - b.time)) {
+    const node = findNodeByExecutionId(result.nodeId);
+    if (node?.type === result.nodeType) latestByNode.set(node, result);
+  }
+  const signatureOf = signaturesOf(app.rootGraph.serialize());
+  for (const [node, result] of latestByNode) {
+    showResult(node, result.output, whyOutOfDate(result, signatureOf(result.nodeId)));
+  }
 }
 
-function showResult(node, output) {
-  // ComfyUI leaves the last progress line in place; the result replaces it.
-  const progress = findWidget(node, CORE_PROGRESS_WIDGET);
-  if (progress) node.removeWidget(progress);
-
-  const resultViews = output.worldstate ?? [];
-  const hasViews = resultViews.length > 0;
-  let widget = findWidget(node, RESULT_WIDGET);
-  if (!widget) widget = addResultWidget(node, hasViews ? VIEW_HEIGHT : TEXT_HEIGHT);
-
-  const text = element("pre", "", output.text.join("\n"));
-  if (!hasViews) {
-    widget.element.replaceChildren(text);
-    return;
-  }
-  const drawings = resultViews.map((view) => drawView(view, node));
-  const foldedText = element("details", "", element("summary", "", "As text"), text);
-  widget.element.replaceChildren(...drawings, foldedText);
+// Returns the words that warn of a result which may no longer be true, or "" for one that is.
+function whyOutOfDate(result, signature) {
+  if (result.signature !== signature) return "Out of date: an input has changed. Run the workflow again.";
+  if (result.isSuperseded) return "Out of date: this is from before the latest run.";
+  return "";
 }
 
 app.registerExtension({
   name: "WorldState.results",
   setup() {
+    addStylesheet(new URL("shared/shared.css", import.meta.url));
     addStylesheet(new URL("views/views.css", import.meta.url));
+    api.addEventListener("graphChanged", showResults);
+    followRuns(showResults);
+    tidyProgressText();
   },
-  beforeRegisterNodeDef(nodeType, definition) {
-    if (!definition.name.startsWith("WorldState")) return;
-    const originalOnExecuted = nodeType.prototype.onExecuted;
-    nodeType.prototype.onExecuted = function (output, ...rest) {
-      originalOnExecuted?.call(this, output, ...rest);
-      if (output?.text) showResult(this, output);
-    };
+  afterConfigureGraph() {
+    // The editor waits for whatever this returns, and opening a workflow need not wait for its results.
+    showResults();
+  },
+  nodeCreated(node) {
+    // The plot is one of this node's views. Nodes 2.0 would take the editor's own preview of it for a video.
+    if (node.comfyClass !== "WorldStateMemoryScore") return;
+    node.hideOutputImages = true;
+    node.onDrawBackground = () => {};
   },
 });

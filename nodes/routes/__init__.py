@@ -6,10 +6,10 @@ A module lists its routes in an aiohttp route table called `ROUTES`, with the he
 from aiohttp import web
 from server import PromptServer
 
-from . import files, games
+from . import files, games, reports
 
 _PREFIX = "/worldstate"
-_TABLES = [files.ROUTES, games.ROUTES]
+_TABLES = [files.ROUTES, games.ROUTES, reports.ROUTES]
 
 
 def register_routes() -> None:

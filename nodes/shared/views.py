@@ -4,16 +4,19 @@ Each view has a "kind", and a module in `web/` registers the function that draws
 """
 
 from base64 import b64encode
+from collections.abc import Sequence
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 from ...harness.formatting import values_for_player
 from ...harness.game import Play
-from ...media.images import shrink
-from ...state.checklist import Answer, Verdict
+from ...media.images import Picture, shrink
+from ...state.checklist import YES_NO, Answer, Verdict
+from ...state.display import display_value
 from ...state.state import PLACEMENTS, Entity, State
 from ...state.transition import Transition
-from ...state.words import describe_look, describe_place
+from ...state.words import as_sentence, describe_look, describe_place, preposition
 from . import folders
 
 View = dict[str, Any]
@@ -21,11 +24,18 @@ View = dict[str, Any]
 MAX_CARDS = 40
 """How many of a state's entities are drawn."""
 _THUMBNAIL_SIDE = 112
+_CORRECTABLE_FIELDS = {"name", "appearance", "condition", "location", "count", "closure"}
+_VERDICT_TITLES = {"pass": "Passed", "fail": "Failed", "unscored": "Unscored"}
 
 
-def node_ui(text: str, *views: View) -> dict[str, Any]:
-    """Returns the `ui` of a node's output: a result as plain text, and any views of it."""
-    return {"text": [text], "worldstate": list(views)}
+def node_ui(text: str, *views: View, report: Path | None = None) -> dict[str, Any]:
+    """Returns the `ui` of a node's output: a result as plain text, any views of it, and a link to any report."""
+    ui: dict[str, Any] = {"text": [text], "worldstate": list(views)}
+    if report:
+        name = folders.display_name(report)
+        ui["text"] = [f"{text}\nReport: {name}"]
+        ui["worldstate_report"] = [name]
+    return ui
 
 
 def state_view(current: State, compared_with: State | None = None) -> View:
@@ -43,6 +53,7 @@ def state_view(current: State, compared_with: State | None = None) -> View:
     return {
         "kind": "state",
         "entities": cards,
+        "placements": {placement: preposition(placement) for placement in PLACEMENTS},
         "lines": _fact_lines(current, compared_with),
         "thumbnails": {frame_hash: _thumbnail(frame_hash) for frame_hash in frame_hashes},
     }
@@ -72,6 +83,7 @@ def _card(owner: State, entity: Entity, changed: bool) -> dict[str, Any]:
         "facts": "; ".join(facts),
         "visibility": entity.visibility,
         "changed": changed,
+        "fields": entity.model_dump(include=_CORRECTABLE_FIELDS),
         "frame": entity.references[0].frame if entity.references else None,
     }
     placement = owner.placement(entity.id)
@@ -89,7 +101,7 @@ def _fact_lines(current: State, other: State | None) -> list[str]:
             lines.append(" \N{RIGHTWARDS ARROW} ".join([relation.subject, relation.predicate, relation.object]))
     for path, value in current.ledger.items():
         if other is None or other.ledger.get(path) != value:
-            lines.append(f"{path} = {value}")
+            lines.append(f"{path} = {display_value(value)}")
     if len(current.entities) > MAX_CARDS:
         lines.append(f"and {len(current.entities) - MAX_CARDS} more")
     for note in current.notes:
@@ -100,10 +112,18 @@ def _fact_lines(current: State, other: State | None) -> list[str]:
 
 def _thumbnail(frame_hash: str) -> str:
     """Returns a small copy of a cached frame, as a data URL."""
-    picture = shrink(folders.cache().get(frame_hash), _THUMBNAIL_SIDE)
-    jpeg = BytesIO()
-    picture.save(jpeg, "JPEG")
-    return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
+    return _data_url(shrink(folders.cache().get(frame_hash), _THUMBNAIL_SIDE), "jpeg")
+
+
+def _data_url(picture: Picture, image_format: str) -> str:
+    encoded = BytesIO()
+    picture.save(encoded, image_format)
+    return f"data:image/{image_format};base64,{b64encode(encoded.getvalue()).decode()}"
+
+
+def picture_view(title: str, picture: Picture) -> View:
+    """Returns the view of a picture such as a plot, at its full size and without loss."""
+    return {"kind": "picture", "title": title, "url": _data_url(picture, "png")}
 
 
 def transition_view(change: Transition) -> View:
@@ -115,24 +135,40 @@ def transition_view(change: Transition) -> View:
     }
 
 
-def verdict_view(result: Verdict | None) -> View:
-    """Returns the view of a verdict, with a row for each answer. None stands for a clip that was not judged."""
+def verdict_view(result: Verdict | None, flags: Sequence[str] = ()) -> View:
+    """Returns the view of a verdict, with a row for each answer. None stands for a clip that was not judged.
+
+    `flags` are sentences on what else went wrong. A reason that left every question unscored is given once.
+    """
     if result is None:
-        return {"kind": "verdict", "title": "Not judged", "answers": []}
-    first_line = result.describe().partition("\n")[0]
-    return {"kind": "verdict", "title": first_line, "answers": [_answer_row(answer) for answer in result.answers]}
+        return {"kind": "verdict", "title": "Not judged", "notes": list(flags), "answers": []}
+    title = _VERDICT_TITLES[result.status]
+    if result.draft:
+        title += " (draft)"
+
+    notes = list(flags)
+    rows = [_answer_row(answer) for answer in result.answers]
+    reasons = {answer.reason for answer in result.answers}
+    if not rows:
+        notes.append("There was no question to ask.")
+    elif result.status == "unscored" and len(reasons) == 1:
+        notes.append(as_sentence(reasons.pop()))
+        rows = [{**row, "detail": ""} for row in rows]
+    return {"kind": "verdict", "title": title, "notes": notes, "answers": rows}
 
 
 def _answer_row(answer: Answer) -> dict[str, Any]:
     question = answer.question
-    is_yes_or_no = "yes" in question.options
-    return {
-        "status": answer.status,
-        # For a choice among options, the expected option says more than the question does.
-        "question": question.title if is_yes_or_no else question.expected,
-        "probability": answer.probability,
-        "reason": answer.reason,
-    }
+    row = {"status": answer.status, "question": question.text, "probability": answer.probability}
+    if answer.status == "unscored":
+        detail = as_sentence(f"unscored: {answer.reason or 'the judge gave no answer'}")
+        return {**row, "question": question.title, "answer": "", "detail": detail, "reason": answer.reason}
+
+    detail = "As expected." if answer.status == "pass" else as_sentence(f"expected: {question.expected}")
+    if answer.probability is not None:
+        expected = question.expected if question.expected in YES_NO else "that"
+        detail += f" The judge put {answer.probability:.0%} on {expected}."
+    return {**row, "answer": as_sentence(answer.answer or ""), "detail": detail, "reason": answer.reason}
 
 
 def ledger_view(play: Play) -> View:

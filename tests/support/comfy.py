@@ -90,6 +90,8 @@ class Server:
         command = [python_of(self.comfyui), "main.py", "--cpu", "--disable-api-nodes"]
         command += ["--listen", "127.0.0.1", "--port", str(self.port), "--base-directory", str(self.base)]
         command += ["--database-url", f"sqlite:///{self.base / 'user' / 'test.db'}"]
+        if front_end := os.environ.get("COMFYUI_FRONT_END"):
+            command += ["--front-end-root", str(Path(front_end).resolve())]
         environment = {**os.environ, "WORLDSTATE_PROFILES": str(self.base / "profiles.toml")}
         log = self.base / "server.log"
         with log.open("a") as output:

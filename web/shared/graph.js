@@ -86,6 +86,12 @@ export function nodesIn(graph) {
   return graph.nodes.flatMap((node) => (node.subgraph ? [node, ...nodesIn(node.subgraph)] : [node]));
 }
 
+// Returns the element that Nodes 2.0 draws a node with. It is null in the classic style, or outside the graph on show.
+export function nodeElement(node) {
+  if (node.graph !== app.canvas.graph) return null;
+  return document.querySelector(`.lg-node[data-node-id="${CSS.escape(node.id)}"]`);
+}
+
 // Returns the subgraph nodes that lead from the root graph to `target`, outermost first, or null if none do.
 function pathToGraph(target, graph = app.rootGraph) {
   if (graph === target) return [];

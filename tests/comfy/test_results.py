@@ -1,0 +1,318 @@
+"""What nodes show of their results and refusals, worked by mouse and keyboard in both of the editor's node styles."""
+
+import itertools
+import json
+import re
+import urllib.error
+import urllib.request
+
+import pytest
+from playwright.sync_api import expect
+
+from support.editor import RUN, load, queue, reload_editor
+from support.pictures import GREEN, RED, flat
+from support.scripted import shut_box
+
+DEFAULT_STYLE = {"Comfy.VueNodes.Enabled": False, "Comfy.ColorPalette": "dark"}
+NEW_STYLE = {"Comfy.VueNodes.Enabled": True, "Comfy.ColorPalette": "light"}
+SET_SETTINGS = """async (settings) => {
+  for (const [id, value] of Object.entries(settings)) await app.extensionManager.setting.set(id, value);
+}"""
+NODE_BOXES = """() => app.canvas.graph.nodes.map((node) => {
+  const top = node.pos[1] - LiteGraph.NODE_TITLE_HEIGHT;
+  const drawn = document.querySelector(`.lg-node[data-node-id="${node.id}"]`);
+  return [node.pos[0], top, node.pos[0] + node.size[0], drawn ? top + drawn.offsetHeight : node.pos[1] + node.size[1]];
+})"""
+ENTER_NEW_SUBGRAPH = """(ids) => {
+  const { subgraph } = app.graph.convertToSubgraph(new Set(ids.map((id) => app.graph.getNodeById(id))));
+  app.canvas.setGraph(subgraph);
+}"""
+HISTORY_IS_CURRENT = """() => {
+  const tracker = app.extensionManager.workflow.activeWorkflow.changeTracker;
+  return tracker.constructor.graphEqual(tracker.activeState, JSON.parse(JSON.stringify(app.rootGraph.serialize())));
+}"""
+EMPTY_CANVAS = (1700, 700)
+HAS_PROGRESS_TEXT = "app.graph.nodes.some((node) => node.widgets?.some(({ name }) => name === '$$node-text-preview'))"
+SELECTED_TEXT = "(box) => box.value.slice(box.selectionStart, box.selectionEnd)"
+PYTHON_REPR = re.compile(r"\b(True|False|None)\b|[(\[{]'|',\)|\(\)|<\w+ object")
+
+
+@pytest.fixture
+def new_style(page):
+    """Turns on Nodes 2.0 and the light theme."""
+    page.evaluate(SET_SETTINGS, NEW_STYLE)
+    yield
+    page.evaluate(SET_SETTINGS, DEFAULT_STYLE)
+
+
+def add_saved_state(graph, server, cache):
+    state = shut_box(cache, flat(RED), {"apple": flat(GREEN)})
+    state.but(ledger={"lamp.lit": True, "bag": ("old_book",)}).save(server.input / "results.json", cache)
+    return graph.add("WorldStateLoadState", folder="input", name="results.json")
+
+
+def show(page, graph):
+    """Opens a graph at full size, clear of the editor's toolbars."""
+    load(page, graph.editor())
+    look_at_nodes(page)
+
+
+def look_at_nodes(page):
+    page.evaluate(
+        "() => { app.canvas.ds.scale = 1; app.canvas.ds.offset = [150, 60]; app.canvas.setDirty(true, true) }"
+    )
+
+
+def results(page):
+    return page.locator(".worldstate:visible")
+
+
+def open_tab(page):
+    name = page.evaluate("app.extensionManager.workflow.activeWorkflow.filename")
+    return page.locator(".workflow-tabs").get_by_text(name, exact=True)
+
+
+def press_on_canvas(page, keys):
+    """Presses keys outside any text box, once the nodes' growth has gone into the undo history."""
+    page.wait_for_function(HISTORY_IS_CURRENT, polling=50)
+    page.mouse.click(*EMPTY_CANVAS)
+    page.keyboard.press(keys)
+
+
+def text_box(page, name):
+    """Returns the text box that is on show. The classic style names it by a placeholder, and Nodes 2.0 by a label."""
+    return page.locator(f"textarea[placeholder={name}]:visible, :is(label:text-is('{name}') ~ textarea):visible")
+
+
+def assert_no_node_covers_another(page):
+    for a, b in itertools.combinations(page.evaluate(NODE_BOXES), 2):
+        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], (a, b)
+
+
+def correct_apple(page, result, **fields):
+    result.locator(".card", has_text="apple").click()
+    form = page.get_by_role("dialog", name="Correct apple")
+    for label, value in fields.items():
+        control = form.get_by_label(label, exact=True)
+        if label in ("Place", "Visibility"):
+            control.select_option(label=value)
+        else:
+            control.fill(value)
+    form.get_by_label("Name").press("Enter")
+    expect(form).to_have_count(0)
+
+
+def test_a_state_is_corrected_by_a_click_and_its_result_outlasts_undo_tabs_and_a_reload(page, server, graph, cache):
+    loaded = add_saved_state(graph, server, cache)
+    graph.add("WorldStateViewState", state=loaded[0])
+    saver = graph.add("WorldStateSaveState", state=loaded[0], name="results/state")
+    show(page, graph)
+    page.evaluate("(id) => { app.graph.getNodeById(id).widgets[0].value = 'results/renamed' }", str(saver.id))
+    queue(page)
+    expect(results(page)).to_have_count(2)
+    expect(results(page).first).to_contain_text("lamp.lit = yesbag = old book")
+    assert not PYTHON_REPR.search(results(page).first.text_content())
+    assert_no_node_covers_another(page)
+
+    # The nodes' growth is no step of its own, so one undo reaches the edit before the run, and it can be redone.
+    press_on_canvas(page, "Control+z")
+    expect(page.locator(".worldstate.out-of-date")).to_contain_text("Saved as results/renamed")
+    assert_no_node_covers_another(page)
+    press_on_canvas(page, "Control+y")
+    expect(page.locator(".worldstate:not(.out-of-date)")).to_have_count(2)
+
+    # The correction gets a node of its own, which every taker of the state is wired to.
+    correct_apple(page, results(page), Count="3", Place="on", Visibility="visible")
+    corrections = text_box(page, "corrections")
+    expect(corrections).to_have_value("apple.count = 3\napple on box\napple.visibility = visible")
+    expect(page.locator(".worldstate.out-of-date")).to_have_count(2)
+    assert_no_node_covers_another(page)
+    prompt = page.evaluate("async () => (await app.graphToPrompt()).output")
+    assert prompt[prompt[str(saver.id)]["inputs"]["state"][0]]["class_type"] == "WorldStateCorrectState"
+
+    press_on_canvas(page, "Control+z")
+    expect(corrections).to_have_count(0)
+    expect(page.locator(".worldstate:not(.out-of-date)")).to_have_count(2)
+    press_on_canvas(page, "Control+y")
+    expect(corrections).to_have_count(1)
+    queue(page)
+    three_apples = page.locator(".worldstate:not(.out-of-date) .card.visible", has_text="apple \u00d73")
+    expect(three_apples).to_have_count(2)
+    assert_no_node_covers_another(page)
+
+    # The same nodes in another tab have results of their own.
+    own_tab = open_tab(page)
+    show(page, graph)
+    other_tab = open_tab(page)
+    expect(results(page)).to_have_count(0)
+    other = page.evaluate("() => app.graphToPrompt()")
+    own_tab.click()
+    expect(three_apples).to_have_count(2)
+
+    # The server forgets this tab's runs, as on a restart, and then runs the other tab's unseen by the page.
+    server.request("/history", {"clear": True})
+    extra_data = {"extra_pnginfo": {"workflow": other["workflow"]}}
+    server.request("/prompt", {"prompt": other["output"], "client_id": "away", "extra_data": extra_data})
+    reload_editor(page)
+    expect(three_apples).to_have_count(2)
+    other_tab.click()
+    expect(results(page).filter(has_text="Saved as results/state")).to_have_count(1)
+    own_tab.click()
+
+    corrections.fill("")
+    page.mouse.click(*EMPTY_CANVAS)
+    expect(three_apples).to_have_count(0)
+    queue(page)
+    expect(page.locator(".worldstate:not(.out-of-date) .card.hidden", has_text="apple")).to_have_count(2)
+    expect(results(page).filter(has_text="\u00d73")).to_have_count(0)
+
+
+def test_corrections_and_their_typos_work_in_a_subgraph_of_the_new_style(page, server, graph, cache, new_style):
+    loaded = add_saved_state(graph, server, cache)
+    viewer = graph.add("WorldStateViewState", state=loaded[0])
+    saver = graph.add("WorldStateSaveState", state=loaded[0], name="results/state")
+    show(page, graph)
+    page.evaluate(ENTER_NEW_SUBGRAPH, [viewer.id, saver.id])
+    look_at_nodes(page)
+    queue(page)
+    expect(results(page)).to_have_count(2)
+
+    results(page).get_by_role("button", name="Add a thing").press("Enter")
+    page.keyboard.type("key")
+    page.keyboard.press("Tab")
+    page.keyboard.type("small, brass\n")
+    corrections = text_box(page, "corrections")
+    expect(corrections).to_have_value("add key: small, brass")
+    corrections.click()
+    page.keyboard.press("Control+End")
+    page.keyboard.type("\nkey insde box\napple.count = 2")
+    assert queue_refused(page) == "WorldStateCorrectState"
+
+    refusal = results(page).get_by_role("alert")
+    expect(refusal).to_contain_text("Did you mean 'inside'?")
+    refusal.get_by_role("button", name="Line 2").click()
+    page.keyboard.type("key inside box")
+    expect(corrections).to_have_value("add key: small, brass\nkey inside box\napple.count = 2")
+    queue(page)
+    expect(refusal).to_have_count(0)
+    expect(page.locator(".worldstate:not(.out-of-date) .edge .card", has_text="key")).to_have_count(2)
+    assert_no_node_covers_another(page)
+
+    press_on_canvas(page, "Control+z")
+    expect(corrections).to_have_value(re.compile("key insde box"))
+    expect(page.locator(".worldstate.out-of-date:visible")).to_have_count(3)
+
+
+def queue_refused(page):
+    """Runs the open workflow, and returns the type of the node that stopped it."""
+    ended = page.evaluate(RUN)
+    assert ended["kind"] == "execution_error", ended
+    return ended["node_type"]
+
+
+def test_a_typo_in_any_text_is_shown_at_its_line(page, graph):
+    drafts = graph.add("WorldStateDraftModels")
+    reasoner = graph.add("TestOpener")
+    vlm = graph.add("WorldStateLoadVLM", model="vlm/tiny")
+    clip = graph.add("WorldStateSampleClip")
+    graph.group("Story")
+    story = graph.add("WorldStateStory", editor=drafts[0], reasoner=reasoner[0], folder="results/typos")
+    sheet = graph.add("PreviewImage", images=story[1])
+    graph.group("Others")
+    judge = graph.add("WorldStateJudge", vlm=vlm[0], video=clip[0], reasoner=reasoner[0])
+    world = graph.add("WorldStateTypeWorld")
+    checker = graph.add("WorldStateCheckWorld", world=world[0])
+    show(page, graph)
+
+    typos = [
+        (sheet, "directions", "1: seed = 7\n\n99: seed = 7", "99: seed = 7"),
+        (sheet, "directions", "1: seed = 7\n1: unicorn.count = 2", "1: unicorn.count = 2"),
+        (sheet, "script", "A cat sits.\nIt sleeps. (9999s)", "It sleeps. (9999s)"),
+        (judge, "questions", "state: Is it shut?\nviolaton: <b>Is it open?</b>", "violaton: <b>Is it open?</b>"),
+        (checker, "text", "name: typo\nstate:\n  lit: {type: bool}}\nactions: {}", "  lit: {type: bool}}"),
+    ]
+    for output, name, text, bad_line in typos:
+        text_box(page, name).fill(text)
+        page.evaluate("(id) => app.queuePrompt(0, 1, [id])", str(output.id))
+        page.locator(".worldstate:not(.out-of-date) .excerpt", has_text=bad_line).click()
+        assert page.locator("textarea:focus").evaluate(SELECTED_TEXT) == bad_line
+    assert_no_node_covers_another(page)
+
+
+def test_a_verdict_a_plot_and_a_report_are_shown_in_the_new_style(page, server, graph, cache, new_style):
+    loaded = add_saved_state(graph, server, cache)
+    drafts = graph.add("WorldStateDraftModels")
+    reasoner = graph.add("TestOpener")
+    vlm = graph.add("WorldStateLoadVLM", model="vlm/tiny")
+    graph.group("Shot")
+    update = graph.add("WorldStateUpdate", vlm=vlm[0], state=loaded[0], prompt="The box opens.", reasoner=reasoner[0])
+    graph.group("")
+    settings = {"length": 5, "width": 128, "height": 96, "folder": "results/a shot #"}
+    shot = graph.add("WorldStateContinue", transition=update[0], renderer=drafts[1], **settings)
+    graph.group("Scores")
+    graph.add("WorldStateMemoryScore", video=shot[0], dimensions="rendering_lighting")
+    show(page, graph)
+    page.evaluate("app.api.addEventListener('progress_text', () => { window.sawProgress = true }, { once: true })")
+    queue(page)
+    assert page.evaluate("window.sawProgress") and not page.evaluate(HAS_PROGRESS_TEXT)
+
+    expect(results(page).locator(".verdict")).to_contain_text(re.compile(r"^Unscored.*No VLM was given\."))
+    expect(results(page).locator(".picture img")).not_to_have_js_property("naturalWidth", 0)
+    expect(page.locator(".lg-node video")).to_have_count(0)
+    assert not PYTHON_REPR.search(" ".join(results(page).all_text_contents()))
+
+    with page.expect_popup() as opened:
+        results(page).get_by_role("link", name="Open the report").click()
+    with opened.value as report:
+        expect(report.locator("img").first).not_to_have_js_property("naturalWidth", 0)
+
+        # A folder from someone else may hold any page under the report's name.
+        (path,) = server.output.glob("results/a shot*/report.html")
+        path.write_text("<p>Untouched</p><script>document.body.textContent = 'A script ran'</script>")
+        report.reload()
+        expect(report.locator("body")).to_have_text("Untouched")
+
+
+def test_a_verdict_gives_each_answer_and_why_one_is_missing(server, graph):
+    talker = graph.add("TestTalker", replies=json.dumps(["no", "yes", "no"]))
+    vlm = graph.add("WorldStateEncoderVLM", clip=talker[0])
+    clip = graph.add("CreateVideo", images=graph.add("EmptyImage", width=64, height=64)[0])
+    prompt_texts = [
+        "violation: Is there a blue cube?\nviolation: Is there a ball?",
+        "exposure: Is it hit?\nIs it flat?",
+    ]
+    rows = []
+    judge = graph.add("WorldStateJudge", vlm=vlm[0], video=clip[0], frames=2)
+    for questions in prompt_texts:
+        judge.inputs["questions"] = questions
+        (view,) = server.run(graph.api()).outputs[str(judge.id)]["worldstate"]
+        rows += [(row["status"], row["question"], row["answer"], row["detail"]) for row in view["answers"]]
+    assert rows == [
+        ("pass", "Is there a blue cube?", "No.", "As expected."),
+        ("fail", "Is there a ball?", "Yes.", "Expected: no."),
+        ("fail", "Is it hit?", "No.", "Expected: yes."),
+        ("unscored", "Is it flat?", "", "Unscored: the action did not take place."),
+    ], rows
+
+
+def test_reports_are_served_only_from_result_folders(server):
+    def fetch(path):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with opener.open(f"http://{server.address}/worldstate/report/{path}") as response:
+                return response.read().decode()
+        except urllib.error.HTTPError as error:
+            return f"{error.code} {error.read().decode()}"
+
+    for folder in (server.output / "served/shot", server.output / "served/other", server.input / "served"):
+        (folder / "frames").mkdir(parents=True)
+        (folder / "report.html").write_text("A page")
+        if folder.name != "other":
+            (folder / "record.json").write_text('{"format": "worldstate/record@1"}')
+    (server.output / "served/shot/frames/ab.png").symlink_to(server.input / "served/report.html")
+
+    assert fetch("served/shot/report.html") == "A page"
+    assert "does not hold a shot" in fetch("served/other/report.html")
+    assert "leads outside" in fetch("..%2Finput%2Fserved/report.html")
+    assert "no frames/ab.png of its own" in fetch("served/shot/frames/ab.png")
+    assert fetch("served/shot/record.json").startswith("404")
