@@ -89,7 +89,10 @@ class Rewrite(_ScriptEdit):
         if direction.prompt or changes.project.script_text is None:
             changes.set(self.shot, "prompt", single_spaced(self.text))
         else:
-            changes.use_script(self.script_text(changes.project).rewrite(self.shot - 1, self.text))
+            edited = self.script_text(changes.project).rewrite(self.shot - 1, self.text)
+            changes.use_script(edited)
+            if edited.script.shots[self.shot - 1].seconds != changes.project.script.shots[self.shot - 1].seconds:
+                changes.set(self.shot, "length", "")  # It would override the length that has just been typed.
         if direction.keeps_a_take:
             changes.notes.append(f"Shot {self.shot} keeps its chosen take. Ask for another take to film the new words.")
         elif direction.approved:

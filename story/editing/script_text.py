@@ -26,6 +26,8 @@ from .layouts.tables import MARKDOWN, TableLayout
 Order = Sequence[int | None]
 """For each shot after an edit, the index that it had before. It is None for a new shot."""
 
+_NOT_IN_HEADER = {"shots", "left_out", "doubts"}
+
 
 class NotInPlace(InputError):
     """An edit cannot be made in the script's own format. It can be made in exact JSON."""
@@ -161,7 +163,7 @@ def _unfilmed(script: Script) -> Counter[tuple[str, ...]]:
 
 def _keeps_the_rest(old: Script, new: Script, order: Order) -> bool:
     """Returns whether every old shot is as it was, apart from the joins that the new order makes."""
-    if (old.title, old.style, old.cast) != (new.title, new.style, new.cast):
+    if old.model_dump(exclude=_NOT_IN_HEADER) != new.model_dump(exclude=_NOT_IN_HEADER):
         return False
     if len(new.shots) != len(order) or len(new.doubts) > len(old.doubts):
         return False

@@ -118,6 +118,15 @@ def test_directions_go_with_their_shots_and_other_lines_stay_as_typed(tmp_path):
     assert [direction.seed for direction in node.project.directions] == [7, None, None, None, None]
 
 
+def test_the_length_that_was_given_last_holds(tmp_path):
+    node = Node(tmp_path, "A bell rings. (2s)")
+    node.edit("set", 1, name="length", value="3")
+    node.edit("rewrite", 1, text="A bell tolls. (2s)")
+    assert node.cards("seconds") == [3]
+    node.edit("rewrite", 1, text="A bell tolls. (5s)")
+    assert node.cards("seconds") == [5]
+
+
 def test_a_new_shot_is_not_approved_by_an_earlier_approval_of_all(node):
     node.values["directions"] = "all: approve"
     node.edit("insert", 5, text="A bell rings.")
