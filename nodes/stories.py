@@ -23,6 +23,7 @@ from ..story.project.outputs import FILM_FILE
 from ..story.project.settings import remember_settings
 from ..story.script import EXAMPLE, MAX_SHOTS, read_script
 from .models import reasoner_or_default
+from .routes.story_runs import story_run
 from .shared import folders, host, reruns, sockets, views
 from .shared.pictures import last_picture, store_video, to_images, to_video
 from .story_cast import Cast
@@ -138,7 +139,7 @@ class MakeStory(io.ComfyNode):
         if first_clip is not None:
             clip, _ = store_video(first_clip, cache)
         path = folders.resolve_name(folder)
-        with hold_folder(path, "story"):
+        with hold_folder(path, "story"), story_run(folder, shot_list) as run:
             followed = NodeDirections.follow(directions, shot_list, path)
             story = Story(
                 script=shot_list,
@@ -155,7 +156,17 @@ class MakeStory(io.ComfyNode):
                 remember_settings(story, backends.names, path, cache)
 
             notes = [*_shared_folder_notes(cls.hidden.prompt, folder), *followed.notes]
-            result = make_story(story, backends, path, host.monitor(), _locate_file, remember_inputs, notes=notes)
+            result = make_story(
+                story,
+                backends,
+                path,
+                host.monitor(),
+                _locate_file,
+                remember_inputs,
+                notes=notes,
+                on_saved=run.saved,
+                on_painted=run.painted,
+            )
             sheets = to_images([read_image(sheet) for sheet in result.sheets])
             preview = views.node_ui(result.describe(), report=result.files["report"])
             if result.state is None:

@@ -6,10 +6,10 @@ A module lists its routes in an aiohttp route table called `ROUTES`, with the he
 from aiohttp import web
 from server import PromptServer
 
-from . import files, games, reports
+from . import files, games, reports, stories
 
 _PREFIX = "/worldstate"
-_TABLES = [files.ROUTES, games.ROUTES, reports.ROUTES]
+_TABLES = [files.ROUTES, games.ROUTES, reports.ROUTES, stories.ROUTES]
 
 
 def register_routes() -> None:

@@ -13,6 +13,7 @@ from ...media.images import read_image, shrink
 from ...media.store import Store
 from ..games import saved_games
 from .serving import in_thread, parameter, result_folder
+from .story_runs import run_in
 
 ROUTES = web.RouteTableDef()
 
@@ -46,12 +47,18 @@ def clip(request: web.Request) -> web.StreamResponse:
     return web.FileResponse(_stored_file(request, is_clip=True), headers=_NEVER_CHANGES)
 
 
+def _folder_of(name: str) -> Path:
+    """A story's first run has pictures to show before its folder can be recognised as a story's."""
+    run = run_in(name)
+    return run.folder if run else result_folder(name, "story", "game")
+
+
 def _stored_file(request: web.Request, is_clip: bool) -> Path:
     key = parameter(request, "hash")
     if "game" in request.query:
         store = saved_games().store_holding(request.query["game"], key)
     else:
-        store = Store(result_folder(parameter(request, "folder"), "story", "game"))
+        store = Store(_folder_of(parameter(request, "folder")))
     path = store.clip_path(key) if is_clip else store.frame_path(key)
     # A folder may have come from someone else, with a link in it to a file elsewhere.
     if not path.is_file() or not path.resolve().is_relative_to(store.root):

@@ -8,6 +8,10 @@ from support.editor import open_editor
 from support.tiny_vlms import save_qwen
 from worldstate.workflows.source.graph import Graph
 
+SET_SETTINGS = """async (settings) => {
+  for (const [id, value] of Object.entries(settings)) await app.extensionManager.setting.set(id, value);
+}"""
+
 
 @pytest.fixture(scope="session")
 def comfyui(request):
@@ -69,3 +73,11 @@ def page(server, browser):
     yield page
     page.close()
     assert page.errors == []
+
+
+@pytest.fixture
+def light_nodes_2(page):
+    """Puts the editor in Nodes 2.0 and the light theme for one test."""
+    page.evaluate(SET_SETTINGS, {"Comfy.VueNodes.Enabled": True, "Comfy.ColorPalette": "light"})
+    yield
+    page.evaluate(SET_SETTINGS, {"Comfy.VueNodes.Enabled": False, "Comfy.ColorPalette": "dark"})

@@ -2,7 +2,6 @@
 
 import urllib.request
 
-import pytest
 from playwright.sync_api import expect
 
 from support.editor import SET_WIDGETS, load, queue, reload_editor
@@ -17,9 +16,6 @@ OPEN_BUTTON_CENTRE = """(id) => {
   const node = app.graph.getNodeById(id);
   const widget = node.widgets.find((widget) => widget.name === "Open game");
   return app.canvasPosToClientPos([node.pos[0] + node.size[0] / 2, node.pos[1] + widget.y + 10]);
-}"""
-SET_SETTINGS = """async (settings) => {
-  for (const [id, value] of Object.entries(settings)) await app.extensionManager.setting.set(id, value);
 }"""
 INTO_SUBGRAPH = """(ids) => {
   app.graph.convertToSubgraph(new Set(ids.map((id) => app.graph.getNodeById(id))));
@@ -132,13 +128,6 @@ def test_run_plays_each_action_once_and_a_reload_keeps_the_game(page, server, gr
     panel.button("Undo").click()
     panel.expect_turns("Whisper")
     panel.close()
-
-
-@pytest.fixture
-def light_nodes_2(page):
-    page.evaluate(SET_SETTINGS, {"Comfy.VueNodes.Enabled": True, "Comfy.ColorPalette": "light"})
-    yield
-    page.evaluate(SET_SETTINGS, {"Comfy.VueNodes.Enabled": False, "Comfy.ColorPalette": "dark"})
 
 
 def test_the_keyboard_plays_a_subgraph_s_game_and_hears_of_refusals_and_errors(page, server, graph, light_nodes_2):

@@ -1,8 +1,8 @@
 // Adds the ways to open the game panel: a button on Start or Resume Game, and a command with a key and a menu item.
 import { app } from "../../../scripts/app.js";
-import { executionId } from "../shared/graph.js";
+import { executionId, nodesIn } from "../shared/graph.js";
 import { openGame } from "./panel.js";
-import { LOAD_GAME, nodesIn, watchQueueing } from "./queueing.js";
+import { LOAD_GAME, watchQueueing } from "./queueing.js";
 
 const OPEN_COMMAND = "WorldState.OpenGame";
 

@@ -2,6 +2,7 @@
 // The server decides what to change: see `RunPlan` in pipeline/game_panel/session.py.
 import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
+import { nodesIn } from "../shared/graph.js";
 import { postJson } from "../shared/server.js";
 import { changeRun, changeWorkflow, widgetOf } from "./inputs.js";
 
@@ -87,11 +88,6 @@ export async function queueWith(changes) {
 export async function stopRun(runId) {
   await api.deleteItem("queue", runId);
   await api.interrupt(runId);
-}
-
-// Returns every node of a graph, with those in its subgraphs.
-export function nodesIn(graph) {
-  return graph.nodes.flatMap((node) => (node.subgraph ? [node, ...nodesIn(node.subgraph)] : [node]));
 }
 
 function widgetsIn(graph) {

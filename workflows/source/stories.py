@@ -6,8 +6,8 @@ from .model_sets import ModelSet, add_models
 
 _INSTRUCTIONS = (
     "Write one shot to a line, with `CUT:` before a cut. "
-    "Under `directions`, redo a shot (`3: seed = 7`), correct a fact (`2: key inside drawer`) or pin keyframes "
-    "(`1-4: approve`). Only what depends on a change is made again."
+    "Press **Open storyboard** on the Story node to edit shots, approve keyframes, choose takes and correct facts. "
+    "Only what depends on a change is made again."
 )
 
 
