@@ -10,7 +10,7 @@ from ..backends.downloads import fingerprint
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
 from ..errors import InputError
 from ..media.files import digest, path_inside
-from ..media.images import Picture, read_image
+from ..media.images import read_image
 from ..pipeline.loop import Backends
 from ..pipeline.record import Settings
 from ..pipeline.result_folder import hold_folder
@@ -26,7 +26,7 @@ from .models import reasoner_or_default
 from .routes.story_runs import story_run
 from .shared import folders, host, reruns, sockets, views
 from .shared.pictures import last_picture, store_video, to_images, to_video
-from .story_cast import Cast
+from .story_cast import Cast, GivenCast
 
 
 def _locate_file(name: str) -> Path:
@@ -88,7 +88,7 @@ class MakeStory(io.ComfyNode):
                 sockets.Renderer.Input("renderer", optional=True, tooltip="Without one, only the storyboard is made."),
                 io.Image.Input("first_image", optional=True, tooltip="The film's first frame."),
                 io.Video.Input("first_clip", optional=True, tooltip="A clip that the film begins with."),
-                Cast.Input("cast", optional=True, tooltip="From Story Reference."),
+                Cast.Input("cast", optional=True, tooltip="From Story Reference and Story Voice."),
                 sockets.reasoner(),
             ],
             outputs=[
@@ -128,11 +128,12 @@ class MakeStory(io.ComfyNode):
         reasoner: Reasoner | None = None,
         first_image: Tensor | None = None,
         first_clip: Any = None,
-        cast: dict[str, Picture] | None = None,
+        cast: GivenCast | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
         cache = folders.cache()
         shot_list = read_script(script)
+        cast = cast or GivenCast()
         backends = Backends(cache, vlm, editor, renderer, reasoner_or_default(reasoner, vlm))
         image = None if first_image is None else last_picture(first_image)
         clip = None
@@ -147,7 +148,8 @@ class MakeStory(io.ComfyNode):
                 settings=Settings(**settings),
                 image=image,
                 clip=clip,
-                cast=cast or {},
+                cast=cast.pictures,
+                voices=cast.voices,
                 max_steps=max_steps,
             )
 
