@@ -330,6 +330,12 @@ def test_the_game_of_each_shipped_turn_workflow_is_found_from_any_of_its_nodes(p
     assert {workflow.game_nodes(node_id) for node_id in ids} == {GameNodes(*ids[:3])}
 
 
+def test_the_nodes_that_a_change_outdates_are_those_after_the_game(editor):
+    editor.nodes["world"] = {"class_type": "WorldStateLoadWorld", "inputs": {}}
+    editor.type("load", world=["world", 0])
+    assert Workflow(nodes=editor.nodes).ids_from("load") == ["load", "rule", "record", "save"]
+
+
 def test_wires_in_a_circle_are_reported(editor):
     editor.type("rule", game=["record", 0])
     with pytest.raises(InputError, match="circle"):

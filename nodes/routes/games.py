@@ -97,10 +97,14 @@ def turn(request: TurnRequest) -> dict[str, Any]:
 @ROUTES.post("/game/change")
 @with_json_body(ChangeRequest)
 def change(request: ChangeRequest) -> dict[str, Any]:
-    """Saves the changed game, and answers with the `inputs` by which the workflow goes on from it."""
+    """Saves the changed game, and answers with the `inputs` by which the workflow goes on from it.
+
+    The nodes that are `outdated` show results of the game as it was.
+    """
     with _changing:
         session = _session(request, request.game_nodes(request.node_id))
-        return {"inputs": _as_json(session.change(request.change, request.seen, request.target))}
+        changes = session.change(request.change, request.seen, request.target)
+    return {"inputs": _as_json(changes), "outdated": request.ids_from(session.nodes.load)}
 
 
 @ROUTES.post("/game/run")

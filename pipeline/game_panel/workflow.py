@@ -66,6 +66,15 @@ class Workflow(BaseModel):
         """Returns the ids of the nodes of one type."""
         return [node_id for node_id, node in self.nodes.items() if node.class_type == class_type]
 
+    def ids_from(self, node_id: str) -> list[str]:
+        """Returns this node's id, and those of all the nodes that it leads to."""
+        found = [node_id]
+        for source_id in found:  # The list grows as it is walked.
+            for other_id, other in self.nodes.items():
+                if other_id not in found and source_id in map(other.linked_id, other.inputs):
+                    found.append(other_id)
+        return found
+
     def value(self, node_id: str, name: str, expected: type[_T]) -> _T:
         """Returns the text or number of an input, whether it is typed there or comes from a primitive."""
         source_id, source_name = self._typed_at(node_id, name)

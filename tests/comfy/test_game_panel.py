@@ -4,7 +4,7 @@ import urllib.request
 
 from playwright.sync_api import expect
 
-from support.editor import SET_WIDGETS, load, queue, reload_editor
+from support.editor import RUN, SET_WIDGETS, load, queue, reload_editor
 from support.game_panel import GamePanel, add_game
 from worldstate.harness.game import Game
 from worldstate.media.video import read_header
@@ -89,8 +89,17 @@ def test_a_game_is_played_undone_branched_and_restarted_by_mouse(page, server, g
     panel.button("Saves").click()
     panel.dialog.locator(".game-save", has_text="first, turn 2").click()
     panel.expect_turns("Whisper", "Tap")
-    panel.close()
     assert panel.inputs() == {"name": "mouse/first", "undo": 0, "action": "", "saved_as": "mouse/first"}
+
+    panel.button("Undo").click()
+    panel.expect_turns("Whisper")
+    page.evaluate(SET_WIDGETS, {"length": 1000, "width": 1280, "height": 800})
+    panel.action("tap").click()
+    expect(panel.dialog.locator("progress[value]")).to_be_visible()
+    panel.button("Stop").click()
+    expect(panel.notice).to_have_text("Stopped. No turn was played.")
+    panel.expect_turns("Whisper")
+    panel.close()
 
 
 def test_run_plays_each_action_once_and_a_reload_keeps_the_game(page, server, graph):
@@ -125,9 +134,11 @@ def test_run_plays_each_action_once_and_a_reload_keeps_the_game(page, server, gr
     assert saved_actions(server, "run/first") == [["whisper"]]
     assert saved_actions(server, "run/second") == [[], ["whisper"], ["whisper", "whisper"]]
 
+    expect(ledger).to_contain_text("Turn 2")
     panel.button("Undo").click()
     panel.expect_turns("Whisper")
     panel.close()
+    expect(ledger).to_have_count(0)
 
 
 def test_the_keyboard_plays_a_subgraph_s_game_and_hears_of_refusals_and_errors(page, server, graph, light_nodes_2):
@@ -141,7 +152,11 @@ def test_the_keyboard_plays_a_subgraph_s_game_and_hears_of_refusals_and_errors(p
     expect(panel.notice).to_contain_text("leads outside the output folder")
     panel.close()
 
-    page.evaluate(SET_WIDGETS, {"folder": "keys/shot"})
+    page.evaluate(SET_WIDGETS, {"action": "insult"})
+    assert page.evaluate(RUN)["kind"] == "execution_error"
+    expect(page.get_by_role("textbox", name="action")).to_have_value("insult")
+
+    page.evaluate(SET_WIDGETS, {"folder": "keys/shot", "action": ""})
     page.evaluate(INTO_SUBGRAPH, [nodes["load"].id, nodes["rule"].id])
     panel.open()
     expect(panel.action("ask_about_work")).to_be_focused()

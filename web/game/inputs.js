@@ -1,4 +1,7 @@
-// Makes the changes to nodes' inputs that the server asks for. A change is {node, name, value}, with an execution id.
+// Makes the changes to nodes that the server asks for. A change is {node, name, value}, with an execution id.
+import { app } from "../../../scripts/app.js";
+import { clearResult, resultsOf } from "../results/store.js";
+import { showResult } from "../results/widget.js";
 import { asOneChange, findEditableWidget, findNodeByExecutionId, setInputs } from "../shared/graph.js";
 
 // Returns the node and the input in which a value is typed. The server cannot see the editor's own Primitive node.
@@ -28,4 +31,15 @@ export function changeWorkflow(changes) {
 // Changes a workflow in the API's format, for one run.
 export function changeRun(nodes, changes) {
   for (const { node, name, value } of changes) nodes[node].inputs[name] = value;
+}
+
+// Takes these nodes' results away. An undo or a restart makes them untrue without changing any input.
+export async function clearResults(nodeIds) {
+  const results = await resultsOf(app.rootGraph.id);
+  for (const nodeId of nodeIds.filter((id) => results.has(id))) {
+    const result = results.get(nodeId);
+    // The later time keeps the server's history from bringing the result back after a reload.
+    await clearResult(result, result.time + 1);
+    showResult(findNodeByExecutionId(nodeId), null);
+  }
 }

@@ -7,7 +7,7 @@ import { addStylesheet, element } from "../shared/dom.js";
 import { postJson } from "../shared/server.js";
 import { control, lineForm, setEnabled } from "./controls.js";
 import { Film } from "./film.js";
-import { changeWorkflow } from "./inputs.js";
+import { changeWorkflow, clearResults } from "./inputs.js";
 import { queueWith, stopRun } from "./queueing.js";
 import { drawBranchForm, drawSaves } from "./saves.js";
 import { drawChoices, drawStanding, NUMBERED_ACTIONS } from "./standing.js";
@@ -113,8 +113,9 @@ class GamePanel {
 
   #change(change, target) {
     return this.#act(async () => {
-      const { inputs } = await this.#ask("change", { change, target, seen: this.#view.save });
+      const { inputs, outdated } = await this.#ask("change", { change, target, seen: this.#view.save });
       changeWorkflow(inputs);
+      await clearResults(outdated);
       this.#status.tell({ kind: "note", text: NOTES[change] });
       this.#closeDrawer();
     });

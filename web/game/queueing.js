@@ -10,6 +10,8 @@ export const LOAD_GAME = "WorldStateLoadGame";
 
 // For each run in the queue, what was cleared from its nodes, as a list of {saveId, widget, change}.
 const clearedByRun = new Map();
+// The event by which the last run ended. That of a run that fails at once can come before the run's id does.
+let lastEnding = null;
 
 // Follows the server's plan whenever a workflow with a game is queued. ComfyUI has no hook that gives a run's id.
 export function watchQueueing() {
@@ -24,11 +26,12 @@ export function watchQueueing() {
       throw error;
     });
     clearedByRun.set(queued.prompt_id, cleared);
+    if (lastEnding?.detail.prompt_id === queued.prompt_id) noteEnding(lastEnding);
     return queued;
   };
-  api.addEventListener("execution_success", ({ detail }) => clearedByRun.delete(detail.prompt_id));
-  api.addEventListener("execution_error", restoreUnplayed);
-  api.addEventListener("execution_interrupted", restoreUnplayed);
+  for (const type of ["execution_success", "execution_error", "execution_interrupted"]) {
+    api.addEventListener(type, noteEnding);
+  }
 }
 
 function isOpenGame({ output, workflow }) {
@@ -58,11 +61,14 @@ function valuesToClear(plan) {
 }
 
 // Gives back the action of a run that failed before it saved the turn, so that Run tries it again.
-function restoreUnplayed({ detail }) {
+function noteEnding(event) {
+  lastEnding = event;
+  const { type, detail } = event;
   const cleared = clearedByRun.get(detail.prompt_id) ?? [];
   clearedByRun.delete(detail.prompt_id);
   const wouldFailAgain = detail.exception_type?.endsWith(".Refused");
-  if (!wouldFailAgain) restore(cleared.filter(({ saveId }) => !detail.executed.includes(saveId)));
+  if (type === "execution_success" || wouldFailAgain) return;
+  restore(cleared.filter(({ saveId }) => !detail.executed.includes(saveId)));
 }
 
 function restore(cleared) {
