@@ -52,7 +52,7 @@ def shot_card(project: Project, number: int, facts: dict[Moment, Facts] | None) 
 def while_painting(card: dict[str, Any], keyframes: Sequence[str]) -> dict[str, Any]:
     """Returns the card with the keyframes that a run has just painted, and without the clip of its old ones."""
     end = {"hash": keyframes[-1]} if len(keyframes) > 1 else None
-    pictures = {"first": {"hash": keyframes[0]}, "end": end, "clips": []}
+    pictures: dict[str, Any] = {"first": {"hash": keyframes[0]}, "end": end, "clips": []}
     return {**card, **pictures, "stage": "painting", "waits": False, "take": None, "flags": []}
 
 

@@ -53,7 +53,8 @@ class Changes:
         board = self.project.board
         if board is None:
             return
-        wanted = {new: self.project.panels[old] for new, old in enumerate(edited.order) if old in self.project.panels}
+        panels = self.project.panels
+        wanted = {new: panels[old] for new, old in enumerate(edited.order) if old is not None and old in panels}
         named = read_directions("", len(edited.order))
         for _ in wanted:
             # Naming one shot can change how the rest are matched, so they are matched again.
