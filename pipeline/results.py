@@ -17,6 +17,7 @@ from .record import Record, Stage
 from .reports.pages import write_report
 from .result_folder import hold_folder
 from .scheduling.jobs import Job, run_job
+from .scheduling.scheduler import Need
 
 FILES = {
     "video": "continuation.mp4",
@@ -91,39 +92,57 @@ def _save_or_remove(document: Document | None, target: Path, store: Store) -> No
 class FilmShot:
     """One shot of a film, whose record is saved in the film's folder after every stage.
 
-    The file's name depends on the record and the models, so a shot that the folder already has is resumed.
+    The file's name depends on the record and the models, so a shot that the folder already has is resumed. While the
+    shot waits for a model its record is only in that file, since every scene of a long film may be waiting at once.
     """
 
     def __init__(
         self, record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT, until: Stage | None = None
     ) -> None:
         self.name = _record_name(record, backends, until)
-        self.record = record
-        """The record as far as it has come."""
+        self._path = folder / self.name
         self._backends = backends
-        self._folder = folder
         self._monitor = monitor
         self._until = until
-        if (folder / self.name).is_file():
+        self._record: Record | None = record
+        if self._path.is_file():
             try:
-                self.record = Record.load(folder / self.name, backends.cache)
+                self._record = Record.load(self._path, backends.cache)
             except InputError:
                 monitor.report(f"{self.name} has a damaged or missing file, so its shot is made again")
 
+    @property
+    def record(self) -> Record:
+        """The record as far as it has come."""
+        return self._record or Record.read(self._path)
+
     def job(self) -> Job[None]:
         """Returns the job that does the rest of its stages. One that is left unfinished can be followed by another."""
-        self._restore_files()
-        for need in record_job(self.record, self._backends, self._monitor, self._save, self._until):
+        awaited = yield from self._use_model(granted=None)
+        while awaited is not None:
+            self._record = None
+            yield awaited
+            awaited = yield from self._use_model(granted=awaited)
+
+    def _use_model(self, granted: Need | None) -> Job[Need | None]:
+        """Does the stage that was waited for, and those after it that need no other model. Gives the next wait."""
+        self._record = self.record
+        # The wait may have lasted hours, and the cache may have been pruned meanwhile.
+        self._backends.cache.take_from(Store(self._path.parent), self._record.held_frames(), self._record.clips())
+        needs = record_job(self._record, self._backends, self._monitor, self._save, self._until)
+        loaded_model = None
+        if granted is not None:
+            next(needs)
+            loaded_model = granted.model
+        for need in needs:
+            if need.model not in (None, loaded_model):
+                return need
             yield need
-            self._restore_files()
+        return None
 
     def _save(self, record: Record) -> None:
-        self.record = record
-        record.save(self._folder / self.name, self._backends.cache)
-
-    def _restore_files(self) -> None:
-        """A shot may wait for hours while others have their turns, and the cache may be pruned meanwhile."""
-        self._backends.cache.take_from(Store(self._folder), self.record.held_frames(), self.record.clips())
+        record.save(self._path, self._backends.cache)
+        self._record = record
 
 
 def run_film_shot(

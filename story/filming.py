@@ -1,6 +1,7 @@
 """Films a storyboard. Each scene is a job, so the scheduler renders a clip of every scene and then judges them all.
 
-Within a scene each clip starts on the one before it, which must be judged first. No pictures are held in memory.
+Within a scene each clip starts on the one before it, which must be judged first. A job that waits holds only names
+and hashes, so memory does not grow with the number of scenes.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,7 @@ from ..pipeline.capabilities import capabilities_of
 from ..pipeline.joins.splice import Segment
 from ..pipeline.joins.tails import with_ending_of
 from ..pipeline.loop import Backends
-from ..pipeline.record import Record
+from ..pipeline.record import Record, Still
 from ..pipeline.results import FilmShot
 from ..pipeline.scheduling.jobs import Job, announced, together
 from ..pipeline.scheduling.needs import reader_key
@@ -32,7 +33,7 @@ from .takes.fitting import FilmFormat, conformed, fit_take, frames_in_film
 from .takes.history import take_of_records, verdict_of_steps, with_take_in_film
 from .takes.playing import FilmedShot, play_choice
 from .takes.progress import ShotProgress
-from .timing import ClipLength, clip_lengths
+from .timing import clip_lengths
 
 
 class ShotOrder(NamedTuple):
@@ -42,6 +43,23 @@ class ShotOrder(NamedTuple):
     take_count: int
     choice: Choice | None
     renderer: ShotRenderer
+
+
+class _PlannedStep(NamedTuple):
+    """One step of a shot, as the storyboard has it."""
+
+    record_name: str
+    stills: tuple[Still, ...] | None = None
+    """These replace the record's. If there are none, its keyframe is painted again."""
+
+
+class _FilmedScene(NamedTuple):
+    """The shots from one cut to the next."""
+
+    panels: list[Panel]
+    notes: list[str]
+    state: State | None
+    """The state at its end, if that is the end of the film."""
 
 
 @dataclass(frozen=True)
@@ -67,25 +85,28 @@ class StoryFilmer:
             save(board.but(shots=tuple(saved_panels)))
 
         scenes = yield from together([self._film_scene(board, scene, orders, save_panel) for scene in _scenes(board)])
-        shots = [shot for scene in scenes for shot in scene]
-        notes = [note for shot in shots for note in shot.notes]
+        panels = tuple(panel for scene in scenes for panel in scene.panels)
+        notes = [note for scene in scenes for note in scene.notes]
 
         # The last scene may have been finished long before the others, and pruned from the cache since.
-        state = shots[-1].state
+        state = scenes[-1].state
+        assert state is not None
         self.backends.cache.take_from(Store(self.folder), state.held_frames(), state.held_clips())
 
         first_clip = None
         if board.first_clip:
             self.backends.cache.take_from(Store(self.folder), frames=(), clips=[board.first_clip])
             first_clip = conformed(self.backends.cache, board.first_clip, self.film)
-        panels = tuple(shot.panel for shot in shots)
         return board.but(shots=panels, first_clip=first_clip, notes=(*board.notes, *notes)), state
 
     def _film_scene(
         self, board: Storyboard, scene: range, orders: Sequence[ShotOrder], save_panel: Callable[[int, Panel], None]
-    ) -> Job[list[FilmedShot]]:
-        """Films the shots with these indices in order, each from the state that the one before it leaves."""
-        shots: list[FilmedShot] = []
+    ) -> Job[_FilmedScene]:
+        """Films the shots with these indices in order, each from the ending that the one before it leaves."""
+        panels = []
+        notes: list[str] = []
+        final_state = None
+        start = None
         follows = board.first_clip if scene.start == 0 else None
         for index in scene:
             number = index + 1
@@ -94,14 +115,28 @@ class StoryFilmer:
             if order.choice:
                 job = self._play_choice(number, panel, order.choice, follows)
             else:
+                if index == 0 and board.first_clip and not panel.cut:
+                    start = self._ending_of_first_clip(panel, board.first_clip)
                 progress = ShotProgress(panel, partial(save_panel, index))
-                job = self._film_shot(number, panel, order, shots[-1] if shots else None, follows, progress)
+                job = self._film_shot(number, panel, order, start, follows, progress)
             shot = yield from announced(job, partial(self.monitor.report, f"Shot {number} of {len(board.shots)}"))
+
             clips = [*shot.panel.clips, *shot.state.held_clips()]
             Store(self.folder).take_from(self.backends.cache, shot.state.held_frames(), clips)
-            shots.append(shot)
+            panels.append(shot.panel)
+            notes += shot.notes
+            start = _ending_of(shot.state) if shot.can_carry_on else None
             follows = shot.state.last_frame
-        return shots
+            if number == len(board.shots):
+                final_state = shot.state
+            del shot  # It has the whole state, and the next shot may wait long.
+        return _FilmedScene(panels, notes, final_state)
+
+    def _ending_of_first_clip(self, panel: Panel, first_clip: str) -> State:
+        """Returns what the film's first shot starts on, with the end of the user's opening clip as its tail."""
+        cache = self.backends.cache
+        before = Record.load(self.folder / panel.records[0], cache).transition.before
+        return _ending_of(with_ending_of(before, cache, cache.get_clip(first_clip)))
 
     def _play_choice(self, number: int, panel: Panel, choice: Choice, follows: str | None) -> Job[FilmedShot]:
         is_judged = choice.take.source is not None
@@ -113,92 +148,81 @@ class StoryFilmer:
         number: int,
         panel: Panel,
         order: ShotOrder,
-        previous: FilmedShot | None,
+        start: State | None,
         follows: str | None,
         progress: ShotProgress,
     ) -> Job[FilmedShot]:
-        """Films a shot's takes, and puts the best in the film."""
-        planned = [Record.load(self.folder / name, self.backends.cache) for name in panel.records]
-        stops_on_failure = planned[0].settings.on_failure == "stop"
-        start = None
-        if previous is not None and previous.can_carry_on:
-            start = previous.state
-        if previous is None and follows is not None and not panel.cut:
-            planned[0] = self._after_first_clip(planned[0], follows)
-        if start is not None and panel.end_frame_waits:
+        """Films a shot's takes, and puts the best in the film. `start` is the real ending to begin on, if any."""
+        planned = [_PlannedStep(name) for name in panel.records]
+        repaints = start is not None and panel.end_frame_waits
+        if start is not None and repaints:
             planned = _without_unpinned_stills(planned, order.pins)
             panel = panel.but(keyframes=(str(start.last_frame), *panel.keyframes[1:]), end_frame_waits=False)
 
-        def film_take(take_index: int, seed: int, records: Sequence[Record]) -> Job[list[Record]]:
+        def film_take(take_index: int, seed: int) -> Job[list[str]]:
             on_clip = partial(progress.add_clip, take_index)
-            names, steps = yield from self._film_take(panel, records, start, seed, order.renderer, on_clip)
-            progress.finish_take(take_index, take_of_records(names, steps, panel, follows))
-            return steps
+            names = yield from self._film_take(panel, planned, start, seed, order.renderer, on_clip)
+            progress.finish_take(take_index, take_of_records(names, self._read(names), panel, follows))
+            return names
 
         seeds = list(enumerate(take_seeds(panel.seed, order.take_count)))
-        steps_of_takes = []
-        if any(record.next_stage == "edit" for record in planned):
+        if repaints:
             # Every take is filmed between the same keyframes, even where the first has to paint them.
-            first_steps = yield from film_take(*seeds.pop(0), planned)
-            planned = [record.but(stills=step.stills) for record, step in zip(planned, first_steps, strict=True)]
-            steps_of_takes.append(first_steps)
-        steps_of_takes += yield from together([film_take(take_index, seed, planned) for take_index, seed in seeds])
+            names = yield from film_take(*seeds.pop(0))
+            planned = [
+                step._replace(stills=filmed.stills) for step, filmed in zip(planned, self._read(names), strict=True)
+            ]
+        yield from together([film_take(take_index, seed) for take_index, seed in seeds])
+        return self._with_best_take(number, panel.but(takes=progress.panel.takes), progress.new_takes)
 
-        candidates = zip(progress.new_takes, steps_of_takes, strict=True)
-        best, best_steps = max(candidates, key=lambda candidate: _merit(*candidate))
-        if best.flags and stops_on_failure:
+    def _with_best_take(self, number: int, panel: Panel, candidates: Sequence[ShotTake]) -> FilmedShot:
+        best = max(candidates, key=lambda take: _merit(take, self._read(take.records)))
+        planned = self._read(panel.records)
+        if best.flags and planned[0].settings.on_failure == "stop":
             raise CheckFailed(
                 f"Stopped at shot {number}, after every attempt failed. {' '.join(best.flags)} "
                 f"To keep it even so, choose it with '{number}: take = {best.number}'."
             )
-        state = best_steps[-1].state
-        assert state is not None
-        self.backends.cache.take_from(Store(self.folder), state.held_frames(), [*best.clips, *state.held_clips()])
+        self.backends.cache.take_from(Store(self.folder), frames=(), clips=best.clips)
+        last_step = Record.load(self.folder / best.records[-1], self.backends.cache)
+        assert last_step.state is not None
         filmed = panel.but(
             keyframes=best.keyframes,
             records=best.records,
             clips=self._in_film_format(best, panel),
             status=best.status,
-            flags=(*self._first_frame_flags(panel), *best.flags),
-            takes=with_take_in_film(progress.panel.takes, best.number),
-            **best_steps[-1].prompts,
+            flags=(*_first_frame_flags(panel, planned), *best.flags),
+            takes=with_take_in_film(panel.takes, best.number),
+            **last_step.prompts,
         )
-        return FilmedShot(filmed, state, capabilities_of(best).can_carry_on)
-
-    def _after_first_clip(self, record: Record, first_clip: str) -> Record:
-        """Returns the film's first step with the end of the user's opening clip as its tail."""
-        cache = self.backends.cache
-        return _starting_from(record, with_ending_of(record.transition.before, cache, cache.get_clip(first_clip)))
+        return FilmedShot(filmed, last_step.state, capabilities_of(best).can_carry_on)
 
     def _film_take(
         self,
         panel: Panel,
-        planned: Sequence[Record],
+        planned: Sequence[_PlannedStep],
         start: State | None,
         seed: int,
         renderer: ShotRenderer,
         on_clip: Callable[[str], None],
-    ) -> Job[tuple[list[str], list[Record]]]:
-        """Films each step once, and returns the names of their files and their records. Two may be the same.
+    ) -> Job[list[str]]:
+        """Films each step once, and returns the names of their records' files. Two may be the same.
 
-        `start` has the real frame to begin on, in place of the planned one. `on_clip` is given each clip that has to
-        wait for the VLM.
+        `on_clip` is given each clip that has to wait for the VLM.
         """
         backends = replace(self.backends, renderer=renderer.model)
-        lengths = clip_lengths(panel.seconds, panel.cut, renderer.canvas, planned[0].settings.length, len(planned))
         names = []
-        records = []
-        for record, length in zip(planned, lengths, strict=True):
-            record = self._ready_to_film(_starting_from(record, start), length, seed)
-            shot = FilmShot(record, backends, self.folder, self.monitor)
+        for index, step in enumerate(planned):
+            shot = FilmShot(
+                self._ready_to_film(panel, step, index, start, seed, renderer), backends, self.folder, self.monitor
+            )
             for need in shot.job():
                 if need.stage == "judge" and need.model:
                     on_clip(shot.record.takes[-1].clip)
                 yield need
             names.append(shot.name)
-            records.append(shot.record)
-            start = shot.record.state if capabilities_of(shot.record.take).can_carry_on else None
-        return names, records
+            start = _ending_after(shot.record)
+        return names
 
     def _in_film_format(self, take: ShotTake, panel: Panel) -> tuple[str, ...]:
         """Returns a take's clips at the film's size and rate, which a shot's own renderer may not have."""
@@ -207,18 +231,41 @@ class StoryFilmer:
         wanted_frames = frames_in_film(panel.seconds, self.film)
         return fit_take(self.backends.cache, take.clips, self.film, wanted_frames, panel.cut, skip_first=False).clips
 
-    def _ready_to_film(self, record: Record, length: ClipLength, seed: int) -> Record:
+    def _ready_to_film(
+        self, panel: Panel, step: _PlannedStep, index: int, start: State | None, seed: int, renderer: ShotRenderer
+    ) -> Record:
         """A take that fails is finished and listed even so. Whether to stop is decided once all are filmed."""
+        record = Record.load(self.folder / step.record_name, self.backends.cache)
+        if step.stills is not None:
+            record = record.but(stills=step.stills)
+        lengths = clip_lengths(panel.seconds, panel.cut, renderer.canvas, record.settings.length, len(panel.records))
+        length = lengths[index]
         width, height = self.film.size
         settings = record.settings.but(
             seed=seed, width=width, height=height, length=length.rendered, trim_to=length.kept, on_failure="keep"
         )
-        return record.but(settings=settings)
+        return _starting_from(record, start).but(settings=settings)
 
-    def _first_frame_flags(self, panel: Panel) -> list[str]:
-        """Returns the planned flags that are not about an end frame, which the take has for itself."""
-        end_flags = {flag for name in panel.records for flag in Record.read(self.folder / name).flags}
-        return [flag for flag in panel.flags if flag not in end_flags]
+    def _read(self, record_names: Sequence[str]) -> list[Record]:
+        return [Record.read(self.folder / name) for name in record_names]
+
+
+def _first_frame_flags(panel: Panel, planned: Sequence[Record]) -> list[str]:
+    """Returns the planned flags that are not about an end frame, which the take has for itself."""
+    end_flags = {flag for record in planned for flag in record.flags}
+    return [flag for flag in panel.flags if flag not in end_flags]
+
+
+def _ending_of(state: State) -> State:
+    """Returns a state with only the footage that this one ends on, which is all that the next clip needs of it."""
+    return State().ending_as(state)
+
+
+def _ending_after(step: Record) -> State | None:
+    """Returns the ending of a filmed step, unless nothing can go on from it."""
+    if step.state is None or not capabilities_of(step.take).can_carry_on:
+        return None
+    return _ending_of(step.state)
 
 
 def _scenes(board: Storyboard) -> list[range]:
@@ -234,14 +281,14 @@ def _starting_from(record: Record, state: State | None) -> Record:
     return record.but(transition=transition.but(before=transition.before.ending_as(state)))
 
 
-def _without_unpinned_stills(records: Sequence[Record], pins: Pins) -> list[Record]:
+def _without_unpinned_stills(planned: Sequence[_PlannedStep], pins: Pins) -> list[_PlannedStep]:
     """Returns the steps with their keyframes left to be painted again, on the frames that they really start on."""
-    *early_steps, last_step = records
+    *early_steps, last_step = planned
     steps = []
     for index, step in enumerate(early_steps):
         is_pinned = index < len(pins.between)
-        steps.append(step if is_pinned else step.but(stills=()))
-    steps.append(last_step if pins.end else last_step.but(stills=()))
+        steps.append(step if is_pinned else step._replace(stills=()))
+    steps.append(last_step if pins.end else last_step._replace(stills=()))
     return steps
 
 

@@ -148,9 +148,12 @@ class PaintingRounds:
     def _check_pictures(self) -> Job[None]:
         """Checks the round's pictures in order, except those that were painted on a rejected one."""
         outdated_frames = set()
-        for number, shot in enumerate(self._unchecked.values(), 1):
-            frame = shot.record.stills[-1].frame
-            if shot.record.transition.before.last_frame in outdated_frames:
+        picture_count = len(self._unchecked)
+        for number, name in enumerate(list(self._unchecked), 1):
+            shot = self._unchecked.pop(name)
+            record = shot.record
+            frame = record.stills[-1].frame
+            if record.transition.before.last_frame in outdated_frames:
                 outdated_frames.add(frame)
                 continue
             with suppress(CheckFailed):  # The next round comes to it in the story's order.
@@ -158,13 +161,12 @@ class PaintingRounds:
                     if need.stage != "check":
                         break
                     yield need
-                    self._monitor.report(f"Checking picture {number} of {len(self._unchecked)}")
+                    self._monitor.report(f"Checking picture {number} of {picture_count}")
             if shot.record.next_stage == "render":
                 self._pass_count += 1
             else:
                 self._rejection_count += 1
                 outdated_frames.add(frame)
-        self._unchecked.clear()
         self._unchecked_in_a_row.clear()
 
     def _divide_actions(self) -> Job[None]:
