@@ -16,6 +16,7 @@ from . import (
     states,
     stories,
     story_cast,
+    story_renderers,
     turns,
     worlds,
 )
@@ -33,6 +34,7 @@ NODES: list[type[io.ComfyNode]] = [
     joining.Join,
     stories.MakeStory,
     story_cast.StoryReference,
+    story_renderers.StoryRenderer,
     delivery.StoryShots,
     delivery.ExportFilm,
     worlds.LoadWorld,
