@@ -21,12 +21,14 @@ from ..story.project.boards import BOARD_FILE
 from ..story.project.following import NodeDirections
 from ..story.project.outputs import FILM_FILE
 from ..story.project.settings import remember_settings
+from ..story.renderers import ShotRenderer, check_renderer_names
 from ..story.script import EXAMPLE, MAX_SHOTS, read_script
 from .models import reasoner_or_default
 from .routes.story_runs import story_run
 from .shared import folders, host, reruns, sockets, views
 from .shared.pictures import last_picture, store_video, to_images, to_video
 from .story_cast import Cast, GivenCast
+from .story_renderers import Renderers
 
 
 def _locate_file(name: str) -> Path:
@@ -90,6 +92,7 @@ class MakeStory(io.ComfyNode):
                 io.Video.Input("first_clip", optional=True, tooltip="A clip that the film begins with."),
                 Cast.Input("cast", optional=True, tooltip="From Story Reference and Story Voice."),
                 sockets.reasoner(),
+                Renderers.Input("renderers", optional=True, tooltip="From Story Renderer, for single shots."),
             ],
             outputs=[
                 io.Video.Output("film", tooltip="Needs a renderer."),
@@ -129,6 +132,7 @@ class MakeStory(io.ComfyNode):
         first_image: Tensor | None = None,
         first_clip: Any = None,
         cast: GivenCast | None = None,
+        renderers: dict[str, ShotRenderer] | None = None,
         **settings: Any,
     ) -> io.NodeOutput:
         cache = folders.cache()
@@ -142,6 +146,8 @@ class MakeStory(io.ComfyNode):
         path = folders.resolve_name(folder)
         with hold_folder(path, "story"), story_run(folder, shot_list) as run:
             followed = NodeDirections.follow(directions, shot_list, path)
+            remedy = "Or name it with a Story Renderer node, and wire that to 'renderers'."
+            check_renderer_names(followed.directions, list(renderers or {}), remedy)
             story = Story(
                 script=shot_list,
                 directions=followed.directions,
@@ -168,9 +174,10 @@ class MakeStory(io.ComfyNode):
                 notes=notes,
                 on_saved=run.saved,
                 on_painted=run.painted,
+                renderers=renderers,
             )
             sheets = to_images([read_image(sheet) for sheet in result.sheets])
-            preview = views.node_ui(result.describe(), report=result.files["report"])
+            preview = views.node_ui(f"{result.describe()}\n{result.usage.describe()}", report=result.files["report"])
             if result.state is None:
                 skipped = host.skipped_output()
                 output = io.NodeOutput(skipped, sheets, skipped, skipped, ui=preview)
