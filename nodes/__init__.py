@@ -34,6 +34,7 @@ NODES: list[type[io.ComfyNode]] = [
     joining.Join,
     stories.MakeStory,
     story_cast.StoryReference,
+    story_cast.StoryVoice,
     story_renderers.StoryRenderer,
     delivery.StoryShots,
     delivery.ExportFilm,
