@@ -48,6 +48,10 @@ app.registerExtension({
     // The editor waits for whatever this returns, and opening a workflow need not wait for its results.
     showResults();
   },
+  afterLoadGraph() {
+    // Newer editors keep each tab's graph, and call only this on a return to it.
+    showResults();
+  },
   nodeCreated(node) {
     // The plot is one of this node's views. Nodes 2.0 would take the editor's own preview of it for a video.
     if (node.comfyClass !== "WorldStateMemoryScore") return;

@@ -31,6 +31,10 @@ HISTORY_IS_CURRENT = """() => {
   const tracker = app.extensionManager.workflow.activeWorkflow.changeTracker;
   return tracker.constructor.graphEqual(tracker.activeState, JSON.parse(JSON.stringify(app.rootGraph.serialize())));
 }"""
+OPEN_TAB = "app.extensionManager.workflow.activeWorkflow.filename"
+WATCH_FOR_END = """() => {
+  window.runEnded = new Promise((end) => app.api.addEventListener("execution_success", () => end(), { once: true }));
+}"""
 EMPTY_CANVAS = (1700, 700)
 HAS_PROGRESS_TEXT = "app.graph.nodes.some((node) => node.widgets?.some(({ name }) => name === '$$node-text-preview'))"
 SELECTED_TEXT = "(box) => box.value.slice(box.selectionStart, box.selectionEnd)"
@@ -67,9 +71,11 @@ def results(page):
     return page.locator(".worldstate:visible")
 
 
-def open_tab(page):
-    name = page.evaluate("app.extensionManager.workflow.activeWorkflow.filename")
-    return page.locator(".workflow-tabs").get_by_text(name, exact=True)
+def switch_to(page, name):
+    page.locator(".workflow-tabs").get_by_text(name, exact=True).click()
+    page.mouse.move(*EMPTY_CANVAS)
+    page.wait_for_function(f"(name) => {OPEN_TAB} === name", arg=name, polling=50)
+    look_at_nodes(page)
 
 
 def press_on_canvas(page, keys):
@@ -80,8 +86,7 @@ def press_on_canvas(page, keys):
 
 
 def text_box(page, name):
-    """Returns the text box that is on show. The classic style names it by a placeholder, and Nodes 2.0 by a label."""
-    return page.locator(f"textarea[placeholder={name}]:visible, :is(label:text-is('{name}') ~ textarea):visible")
+    return page.get_by_role("textbox", name=name, exact=True)
 
 
 def assert_no_node_covers_another(page):
@@ -141,23 +146,36 @@ def test_a_state_is_corrected_by_a_click_and_its_result_outlasts_undo_tabs_and_a
     assert_no_node_covers_another(page)
 
     # The same nodes in another tab have results of their own.
-    own_tab = open_tab(page)
+    own_tab = page.evaluate(OPEN_TAB)
     show(page, graph)
-    other_tab = open_tab(page)
+    other_tab = page.evaluate(OPEN_TAB)
     expect(results(page)).to_have_count(0)
     other = page.evaluate("() => app.graphToPrompt()")
-    own_tab.click()
+    switch_to(page, own_tab)
     expect(three_apples).to_have_count(2)
 
-    # The server forgets this tab's runs, as on a restart, and then runs the other tab's unseen by the page.
+    def run_other_tab(client_id, name):
+        other["output"][str(saver.id)]["inputs"]["name"] = name
+        extra_data = {"extra_pnginfo": {"workflow": other["workflow"]}}
+        server.request("/prompt", {"prompt": other["output"], "client_id": client_id, "extra_data": extra_data})
+
+    # A run's results go to its own tab, whichever is open.
+    page.evaluate(WATCH_FOR_END)
+    run_other_tab(page.evaluate("app.api.clientId"), "results/behind")
+    page.evaluate("() => window.runEnded")
+    expect(three_apples).to_have_count(2)
+    switch_to(page, other_tab)
+    expect(results(page).filter(has_text="Saved as results/behind")).to_have_count(1)
+    switch_to(page, own_tab)
+
+    # The server forgets its runs, as on a restart, and then has one that the page does not hear of.
     server.request("/history", {"clear": True})
-    extra_data = {"extra_pnginfo": {"workflow": other["workflow"]}}
-    server.request("/prompt", {"prompt": other["output"], "client_id": "away", "extra_data": extra_data})
+    run_other_tab("away", "results/unseen")
     reload_editor(page)
     expect(three_apples).to_have_count(2)
-    other_tab.click()
-    expect(results(page).filter(has_text="Saved as results/state")).to_have_count(1)
-    own_tab.click()
+    switch_to(page, other_tab)
+    expect(results(page).filter(has_text="Saved as results/unseen")).to_have_count(1)
+    switch_to(page, own_tab)
 
     corrections.fill("")
     page.mouse.click(*EMPTY_CANVAS)
@@ -267,7 +285,7 @@ def test_a_verdict_a_plot_and_a_report_are_shown_in_the_new_style(page, server, 
         expect(report.locator("img").first).not_to_have_js_property("naturalWidth", 0)
 
         # A folder from someone else may hold any page under the report's name.
-        (path,) = server.output.glob("results/a shot*/report.html")
+        path = max(server.output.glob("results/a shot*/report.html"))
         path.write_text("<p>Untouched</p><script>document.body.textContent = 'A script ran'</script>")
         report.reload()
         expect(report.locator("body")).to_have_text("Untouched")
