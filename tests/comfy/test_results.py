@@ -31,6 +31,11 @@ HISTORY_IS_CURRENT = """() => {
   const tracker = app.extensionManager.workflow.activeWorkflow.changeTracker;
   return tracker.constructor.graphEqual(tracker.activeState, JSON.parse(JSON.stringify(app.rootGraph.serialize())));
 }"""
+OFFER_CORRECTIONS_OUTSIDE = """() => {
+  const [node] = app.canvas.graph.nodes;
+  const input = node.inputs.find(({ name }) => name === "corrections");
+  if (input.link == null) app.canvas.graph.addInput("lines", "STRING").connect(input, node);
+}"""
 OPEN_TAB = "app.extensionManager.workflow.activeWorkflow.filename"
 WATCH_FOR_END = """() => {
   window.runEnded = new Promise((end) => app.api.addEventListener("execution_success", () => end(), { once: true }));
@@ -92,6 +97,13 @@ def text_box(page, name):
 def assert_no_node_covers_another(page):
     for a, b in itertools.combinations(page.evaluate(NODE_BOXES), 2):
         assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], (a, b)
+
+
+def queue_refused(page):
+    """Runs the open workflow, and returns the type of the node that stopped it."""
+    ended = page.evaluate(RUN)
+    assert ended["kind"] == "execution_error", ended
+    return ended["node_type"]
 
 
 def correct_apple(page, result, **fields):
@@ -221,11 +233,19 @@ def test_corrections_and_their_typos_work_in_a_subgraph_of_the_new_style(page, s
     expect(page.locator(".worldstate.out-of-date:visible")).to_have_count(3)
 
 
-def queue_refused(page):
-    """Runs the open workflow, and returns the type of the node that stopped it."""
-    ended = page.evaluate(RUN)
-    assert ended["kind"] == "execution_error", ended
-    return ended["node_type"]
+def test_an_input_that_a_subgraph_offers_outside_is_set_there(page, server, graph, cache):
+    loaded = add_saved_state(graph, server, cache)
+    corrector = graph.add("WorldStateCorrectState", state=loaded[0], corrections="apple.count = 2")
+    graph.add("WorldStateSaveState", state=corrector[0], name="results/state")
+    show(page, graph)
+    page.evaluate(ENTER_NEW_SUBGRAPH, [corrector.id])
+    page.evaluate(OFFER_CORRECTIONS_OUTSIDE)
+    look_at_nodes(page)
+    queue(page)
+    correct_apple(page, results(page), Condition="bruised")
+    expect(page.locator(".worldstate.out-of-date:visible")).to_have_count(1)
+    queue(page)
+    expect(results(page).locator(".card", has_text="apple \u00d72")).to_contain_text("bruised")
 
 
 def test_a_typo_in_any_text_is_shown_at_its_line(page, graph):

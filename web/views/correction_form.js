@@ -24,7 +24,7 @@ export function openCorrection(node, entity, state) {
   };
   controls.count.value = facts.count;
   const hosts = state.entities.filter((other) => other !== entity && other.visibility !== "gone");
-  const hostChoices = hosts.map((host) => [host.id, `${host.name} (${host.id})`]);
+  const hostChoices = hosts.map((host) => [host.id, host.name === host.id ? host.id : `${host.name} (${host.id})`]);
   // Of a large state only some entities are drawn, and this one's host may not be among them.
   if (entity.host && !hosts.some((host) => host.id === entity.host)) hostChoices.push([entity.host]);
   const relation = menu(entity.relation, [["", "on its own"], ...Object.entries(state.placements)]);
