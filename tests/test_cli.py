@@ -81,7 +81,7 @@ def test_a_saved_state_continues_through_diffusers(cli, cache, tiny, tmp_path, s
         "--json",
     )
     record = Record.read(tmp_path / "out" / "record.json")
-    assert (result.json["draft"], record.take.seed, record.take.width) == (False, 3, 64)
+    assert (result.json["draft"], record.take.seed, record.take.width, record.take.height) == (False, 3, 96, 64)
     assert "exactly 2 apple" in record.verdict.describe()
 
 
