@@ -36,7 +36,7 @@ def add_render(graph, renderer, end=BLUE, **options):
     frames = {"first_frame": image(RED)}
     if end:
         frames["end_frame"] = image(end)
-    settings = {"prompt": "a drawer opens", "width": 100, "height": 60, "length": 10, **options}
+    settings = {"prompt": "a drawer opens", "width": 100, "height": 66, "length": 10, **options}
     clip = graph.add("WorldStateRender", renderer=renderer[0], **frames, **settings)
     return graph.add("SaveVideo", video=clip[0]), graph.add("SaveImage", images=clip[1])
 
