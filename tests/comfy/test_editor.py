@@ -28,7 +28,7 @@ def test_every_template_loads_as_its_api_form_with_a_thumbnail(page, server):
 
 @pytest.mark.parametrize("name", [name for name in TEMPLATES if name.endswith("draft") and "turn" not in name])
 def test_a_draft_template_runs_to_its_end(page, name):
-    load(page, name, length=9, judge_frames=2, folder=f"editor/{name}", model="vlm/tiny")
+    load(page, name, length=9, width=256, frames=2, judge_frames=2, folder=f"editor/{name}", model="vlm/tiny")
     page.evaluate(WIRE_SCRIPTED_REASONER)
     queue(page)
     expect(page.locator(".worldstate").first).to_be_attached()

@@ -24,6 +24,8 @@ PACK = Path(__file__).parents[2]
 TEST_PACK = Path(__file__).with_name("comfy_pack")
 HOOKS = Path(__file__).with_name("comfy_hooks.py")
 START_SECONDS = 400
+SILENCE_SECONDS = 900
+"""How long a run may send no message. A lent reasoner reports no progress, and takes minutes on a slow CPU."""
 
 
 def find_comfyui():
@@ -122,7 +124,7 @@ class Server:
         data = None if body is None else json.dumps(body).encode()
         request = urllib.request.Request(f"http://{self.address}{path}", data, {"Content-Type": "application/json"})
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as response:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=180) as response:
                 return json.loads(response.read() or "null")
         except urllib.error.HTTPError as error:
             return json.loads(error.read())
@@ -134,11 +136,13 @@ class Server:
 
     def run(self, prompt, on_text=lambda text: None, succeed=True):
         client, run = uuid.uuid4().hex, Run()
-        with connect(f"ws://{self.address}/ws?clientId={client}", max_size=None, proxy=None) as events:
+        with connect(
+            f"ws://{self.address}/ws?clientId={client}", max_size=None, proxy=None, ping_interval=None
+        ) as events:
             queued = self.request("/prompt", {"prompt": prompt, "client_id": client})
             assert "prompt_id" in queued and not queued["node_errors"], queued
             while not any(data["node"] is None for data in run.of("executing")):
-                message = events.recv(timeout=400)
+                message = events.recv(timeout=SILENCE_SECONDS)
                 if isinstance(message, str):
                     run.events.append(json.loads(message))
                 elif int.from_bytes(message[:4], "big") == 3:
