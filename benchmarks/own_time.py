@@ -1,7 +1,8 @@
 """Measures the time that a story spends outside its models, and how often it compresses each frame.
 
-The models cost nothing: they hand back real footage. Each shot has 81 frames at 832x480, and its colour is held. The
-whole story is timed, from its script to its film and report. The target is 2.5 times one libx264 encode of each shot.
+The models cost nothing: they hand back real footage, and pass every check. Each shot has 81 frames at 832x480, and its
+colour is held. The whole story is timed, from its script to its film and report. The target is 2.5 times one libx264
+encode of each shot.
 
 Run with: python benchmarks/own_time.py VIDEO
 """
@@ -21,7 +22,7 @@ import numpy as np
 
 from worldstate.backends.catalogue import Canvas
 from worldstate.backends.protocols import EditRequest, Monitor, Rendering, RenderRequest
-from worldstate.benchmarks.story_scale import PropLister
+from worldstate.benchmarks.model_changes import LoggingVLM
 from worldstate.media.codec.encoder import VideoEncoder
 from worldstate.media.colour import NEUTRAL_GRADE, apply_grade
 from worldstate.media.images import Picture, cover
@@ -46,18 +47,21 @@ Clip = Sequence[Picture]
 
 
 class FreeEditor:
-    """Returns the next of some frames that are ready."""
+    """Returns the first frame of the footage for a new picture, and the end of each clip in turn for an edit."""
 
     name = identity = "free-editor"
     max_references = 2
     draft = False
 
-    def __init__(self, frames: Sequence[Picture]) -> None:
-        self._frames = cycle(frames)
+    def __init__(self, clips: Sequence[Clip]) -> None:
+        self._first_frame = clips[0][0]
+        self._end_frames = (clip[-1] for clip in clips)
 
     def edit(self, request: EditRequest, monitor: Monitor) -> Picture:
         """Returns the frame."""
-        return next(self._frames)
+        if request.purpose == "change":
+            return next(self._end_frames)
+        return self._first_frame
 
 
 class FreeRenderer:
@@ -119,10 +123,11 @@ def time_story(clips: Sequence[Clip]) -> tuple[Time, int]:
     """Returns how long a story of these clips takes, and how many frames its film has."""
     script = read_script("\n".join(f"Mara lifts a gem{number}." for number in range(SHOT_COUNT)))
     settings = Settings(hold_colour=True, edit_attempts=1, render_attempts=1)
-    story = Story(script, read_directions("", SHOT_COUNT), settings, image=clips[0][0], max_steps=1)
-    editor = FreeEditor([clip[-1] for clip in clips])
+    story = Story(script, read_directions("", SHOT_COUNT), settings, max_steps=1)
+    vlm = LoggingVLM(calls=[], rejected_share=0, remote=False)
+    editor = FreeEditor(clips)
     with tempfile.TemporaryDirectory() as scratch:
-        backends = Backends(Cache(Path(scratch, "cache")), None, editor, FreeRenderer(clips), PropLister())
+        backends = Backends(Cache(Path(scratch, "cache")), vlm, editor, FreeRenderer(clips), vlm)
         start = Time.now()
         result = make_story(story, backends, Path(scratch, "story"), Monitor())
         return start.until_now(), result.frames

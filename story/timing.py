@@ -35,8 +35,12 @@ def fewest_clips(seconds: float | None, cut: bool, canvas: Canvas, length: int) 
     """
     if seconds is None:
         return 1
-    longest = max(canvas.max_length, canvas.length, canvas.length_for(length))
-    return math.ceil((frames_to_film(seconds, cut, canvas) - 1) / (longest - 1))
+    frames = frames_to_film(seconds, cut, canvas)
+    if cut and frames <= canvas.max_length:
+        return 1
+    longest_after_lead_in = canvas.max_length - (canvas.lead_in - 1)
+    longest = max(longest_after_lead_in, canvas.length, canvas.length_for(length))
+    return math.ceil((frames - 1) / (longest - 1))
 
 
 def most_clips(seconds: float | None, cut: bool, canvas: Canvas, length: int) -> int:

@@ -41,3 +41,13 @@ def test_every_model_gives_a_shot_its_time_in_lengths_that_it_can_make(renderer,
     for length in lengths[1:]:
         with_lead_in = length.rendered + canvas.lead_in - 1
         assert with_lead_in == canvas.length_for(with_lead_in)
+
+
+@pytest.mark.parametrize("cut", [True, False])
+@pytest.mark.parametrize("seconds", [14, 14.5, 15, 29, 30, 45])
+def test_no_clip_is_past_the_models_limit_with_its_lead_in(seconds, cut):
+    canvas = catalogue().model("minimax-h3").canvas
+    first, *later = clip_lengths(seconds, cut, canvas, 0, fewest_clips(seconds, cut, canvas, 0))
+    repeated = canvas.lead_in - 1
+    assert first.rendered + (0 if cut else repeated) <= canvas.max_length
+    assert all(clip.rendered + repeated <= canvas.max_length for clip in later)
