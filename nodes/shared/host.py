@@ -82,6 +82,9 @@ def as_own_node() -> Iterator[None]:
             comfy.model_prefetch.cleanup_prefetch_queues()
             comfy.model_management.reset_cast_buffers()
             comfy_aimdo.model_vbar.vbars_reset_watermark_limits()
+        if hasattr(comfy.model_management, "cleanup_ephemeral_models"):
+            # A ComfyUI that has this keeps the key-value cache of each `clip.generate` until it is called.
+            comfy.model_management.cleanup_ephemeral_models()
         drop_parked_weights_if_ram_is_short()
 
 

@@ -42,14 +42,15 @@ def test_cores_clean_up_follows_each_inner_node_and_each_generation(comfyui, ser
     entries = logged(server)
     letters = {"inner node": "N", "generate": "G", "clean-up": "c"}
     sequence = "".join(letters.get(entry["kind"], "w") for entry in entries)
-    assert re.fullmatch("(Nw*ccc|wGccc)+", sequence), "All of a model's work must come before its clean-up."
+    assert re.fullmatch("(Nw*cccc|wGcccc)+", sequence), "All of a model's work must come before its clean-up."
     inner_nodes = [entry["name"] for entry in entries if entry["kind"] == "inner node"]
     assert inner_nodes.count("KSamplerAdvanced") == sequence.count("G") == 2
 
-    # The calls must be those that this ComfyUI makes after a node of its own.
+    # The calls must be those that this ComfyUI makes after a node of its own, and one that only newer ones make.
     block = re.search(r"finally:\s+if [\w.]+aimdo_enabled:(.+?)\n\n", (comfyui / "execution.py").read_text(), re.DOTALL)
     cores_calls = set(re.findall(r"(\w+)\(\)", block[1])) - {"analyze"}
-    assert {entry["name"] for entry in entries if entry["kind"] == "clean-up"} == cores_calls
+    our_calls = {entry["name"] for entry in entries if entry["kind"] == "clean-up"}
+    assert our_calls == cores_calls | {"cleanup_ephemeral_models"}
 
 
 def test_an_evicted_vlm_stays_in_ram_only_if_there_is_room(server, graph, inside_server, stand_in):

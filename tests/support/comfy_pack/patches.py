@@ -56,3 +56,6 @@ def _watch_clean_up(log):
     watch_clean_up(comfy.model_prefetch, "cleanup_prefetch_queues")
     watch_clean_up(comfy.model_management, "reset_cast_buffers")
     watch_clean_up(comfy_aimdo.model_vbar, "vbars_reset_watermark_limits", runs=False)  # Its library needs CUDA.
+    if not hasattr(comfy.model_management, "cleanup_ephemeral_models"):
+        mock.patch.object(comfy.model_management, "cleanup_ephemeral_models", lambda: None, create=True).start()
+    watch_clean_up(comfy.model_management, "cleanup_ephemeral_models")
