@@ -104,7 +104,11 @@ def _rendered_length(canvas: Canvas, settings: Settings, repeated_frames: int) -
     """Returns how many frames to ask for. Those that repeat the clip before come on top of the shot's own."""
     if settings.trim_to:
         return canvas.length_at_least(settings.trim_to + repeated_frames)
-    wanted = canvas.length_for(canvas.length_for(settings.length) + repeated_frames)
+    own_length = canvas.length_for(settings.length)
+    wanted = canvas.length_for(own_length + repeated_frames)
+    if own_length <= canvas.max_length:
+        # Only the user may take a clip past the model's limit.
+        wanted = min(wanted, canvas.length_for(canvas.max_length))
     return max(wanted, canvas.length_at_least(repeated_frames + 2))
 
 

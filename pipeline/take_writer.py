@@ -138,6 +138,11 @@ class TakeWriter:
 
     def _store_tail(self, sound: np.ndarray | None, last_frame: str) -> Tail:
         frames = list(self._tail_frames)
+        cuts = self._cut_finder.cuts
+        if cuts:
+            # A lead-in that holds a cut would show the next clip that it may cut too.
+            frames_since_cut = self._length - cuts[-1]
+            frames = frames[-frames_since_cut:]
         if sound is not None:
             sample_count = samples_in(len(frames), self._fps)
             silence = np.zeros((len(sound), sample_count), sound.dtype)

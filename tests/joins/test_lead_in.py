@@ -108,7 +108,13 @@ def test_ten_joins_keep_every_frame_once_and_the_sound_in_step(cache, tmp_path, 
 
 @pytest.mark.parametrize(
     ("canvas", "settings", "rendered", "kept"),
-    [(LIKE_VACE, {}, 13, 9), (LIKE_H3, {}, 39, 18), (LIKE_H3, {"trim_to": 30}, 56, 30)],
+    [
+        (LIKE_VACE, {}, 13, 9),
+        (LIKE_H3, {}, 39, 18),
+        (LIKE_H3, {"trim_to": 30}, 56, 30),
+        (LIKE_H3.but(max_length=56), {"length": 56}, 56, 35),
+        (LIKE_H3.but(max_length=39), {"length": 56}, 73, 52),
+    ],
 )
 def test_the_lead_in_comes_on_top_of_the_length_that_was_asked_for(cache, canvas, settings, rendered, kept):
     renderer = Panning(canvas)
@@ -170,6 +176,15 @@ def test_a_history_that_has_just_cut_gives_its_last_frame_alone(cache, tmp_path)
     write_video(path, [*[room(9, SIZE)] * 20, moment(0), moment(1), moment(2)], 16, lossless=True)
     state = with_ending_of(State(last_frame=cache.put(moment(2))), cache, path)
     assert film(cache, Panning(LIKE_VACE), state).take.lead_in == 1
+
+
+@pytest.mark.parametrize(("frames_since_cut", "lead_in"), [(1, 1), (4, 1), (5, 5)])
+def test_a_cut_that_the_renderer_made_is_not_handed_on(cache, frames_since_cut, lead_in):
+    frames = [*[room(9, SIZE)] * (9 - frames_since_cut), *map(moment, range(frames_since_cut))]
+    cutting = Panning(LIKE_VACE)
+    cutting.render = lambda request, monitor: Rendering(frames, sound=[clicks(0, 9, 16)])
+    state = film(cache, cutting, State(last_frame=cache.put(frames[0]))).state
+    assert film(cache, Panning(LIKE_VACE), state).take.lead_in == lead_in
 
 
 CAT = "A cat sits.\nThe cat yawns.\nThe cat sits."
