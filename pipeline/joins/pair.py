@@ -13,7 +13,7 @@ from ...media.colour import apply_grade, mean_difference
 from ...media.images import Picture, cover
 from ...media.joining import ClipPart, can_copy
 from ...media.sound import excerpt, samples_in, sound_if_any
-from ...media.video import Header, read_frames_at_rate, read_header, sample_frames
+from ...media.video import Header, frame_times, read_frames_at_rate, read_header, sample_frames
 from ..cache import Cache
 from ..capabilities import capabilities_of
 from ..record import Seam
@@ -82,11 +82,11 @@ def join_pair(
     film = read_header(before)
     own = read_header(after)
     has_shared_frame = shared_frames > 0 and not cut
-    start = round((shared_frames - 1) * film.fps / own.fps) if has_shared_frame else 0
+    start = _last_shared_index(after, shared_frames, film.fps) if has_shared_frame else 0
     next_clip = _NextClip(after, film, start)
     first_frames, last_frame, length = _survey(next_clip, monitor)
     if last_frame is None or (has_shared_frame and length < 2):
-        raise InputError(f"The second clip has no frames after the {shared_frames} that it shares. Share fewer.")
+        raise _too_many_shared_error(shared_frames)
 
     seam = None
     grades = None
@@ -110,6 +110,18 @@ def join_pair(
     segments = [Segment(before, cut=True), Segment(after, cut=not has_shared_frame)]
     clip, _ = cache.put_written(partial(write_spliced, segments=segments, monitor=monitor))
     return Joined(clip, read_header(cache.clip_path(clip)), seam, _format_notes(film, own))
+
+
+def _last_shared_index(clip: Path, shared_frames: int, fps: float) -> int:
+    """Returns where the last shared frame falls at another rate. A header's rate is a mean, so it is not used."""
+    times = frame_times(clip)
+    if len(times) <= shared_frames:
+        raise _too_many_shared_error(shared_frames)
+    return round(times[shared_frames - 1] * fps)
+
+
+def _too_many_shared_error(shared_frames: int) -> InputError:
+    return InputError(f"The second clip has no frames after the {shared_frames} that it shares. Share fewer.")
 
 
 def _survey(clip: _NextClip, monitor: Monitor) -> tuple[list[Picture], Picture | None, int]:

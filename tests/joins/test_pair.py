@@ -1,5 +1,7 @@
 """Joining two finished clips, as the Join Clips node does."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -42,6 +44,18 @@ def test_every_moment_appears_once_and_the_sound_stays_with_its_frame(join, cach
     assert max(map(mean_difference, frames, pan(range(33)))) < 2.5
     assert beep_times(read_sound(cache.clip_path(joined.clip))) == pytest.approx([24 / 16], abs=0.005)
     assert joined.seam.motion < 0.2
+
+
+def test_shared_frames_are_found_by_their_times_where_the_frame_rate_varies(cache, tmp_path):
+    moments = [*range(8, 25), 40, 56]
+    write_video(tmp_path / "first.mp4", pan(range(17)), 20)
+    durations = [50 * (later - earlier) for earlier, later in pairwise([*moments, 57])]
+    first, *others = pan(moments)
+    first.save(tmp_path / "second.webp", save_all=True, append_images=others, duration=durations, lossless=True)
+    joined = join_pair(tmp_path / "first.mp4", tmp_path / "second.webp", 9, False, False, cache)
+    frames = list(read_frames(cache.clip_path(joined.clip)))
+    assert len(frames) == 57
+    assert max(map(mean_difference, frames, pan(range(25)))) < 2.5
 
 
 def test_clips_that_need_no_change_are_copied(join, tmp_path):
