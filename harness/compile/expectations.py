@@ -3,6 +3,7 @@
 The checks come from comparing the turn with its alternatives: the outcomes and opponents' actions that did not happen.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,13 @@ from ..turns import TurnResult
 from .scene_keyframes import in_filmed_place
 
 MAX_RIVALS = 5
+
+_PUTS_AWAY = re.compile(
+    r"\b(?:hides|conceals|stows|tucks|swallows|pockets (?:it|them|an?|the|some))\b"
+    r"|\b(?:puts|slips|drops|stuffs)\b[^.;]*\b(?:away|in(?:to|side)? (?:his|her|their|your))\b",
+    re.IGNORECASE,
+)
+"""Matches narration that takes a thing out of sight, such as 'pockets it' or 'slips the key into her bag'."""
 
 
 @dataclass(frozen=True)
@@ -105,8 +113,10 @@ def expected_finds(world: World, turn_result: TurnResult) -> list[Expectation]:
     """Returns an expectation that the last frame shows each thing that the turn finds.
 
     That is an item which a set gains and which has no look of its own. The narration must name it. An item that it
-    does not name may be a secret, or nothing that can be seen.
+    does not name may be a secret, or nothing that can be seen. Nor can one be seen that is put away again.
     """
+    if _PUTS_AWAY.search(turn_result.story):
+        return []
     told_words = set(singular_words(turn_result.story))
     names = []
     for path, variable in world.variables_in_view(turn_result.after).items():
@@ -114,7 +124,8 @@ def expected_finds(world: World, turn_result: TurnResult) -> list[Expectation]:
             continue
         for item in _gained_items(turn_result, path):
             name = item.replace("_", " ")
-            if not variable.phrases([item]) and told_words.issuperset(singular_words(name)):
+            words = singular_words(name)
+            if words and told_words.issuperset(words) and not variable.phrases([item]):
                 names.append(name)
     return [_found_thing(name) for name in dict.fromkeys(names)]
 

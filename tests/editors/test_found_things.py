@@ -49,6 +49,10 @@ def test_an_open_crate_with_no_key_fails_and_is_painted_again(cache):
     ("bag", "shows", "questions"),
     [
         ("values: [gold_coins]", "Gold coins spill out", ["Can you see the gold coins?"]),
+        ("values: [gold_coins]", "Gold coins spill out of its pockets", ["Can you see the gold coins?"]),
+        ("values: [gold_coins]", "Gold coins spill out. She pockets them", []),
+        ("values: [gold_coins]", "She slips the gold coins into her bag", []),
+        ("values: [gold_coins]", "She finds gold coins and hides them", []),
         ("values: [gold_coins]", "Something spills out", []),
         ("values: [gold_coins], hidden: true", "Gold coins spill out", []),
         ("values: [gold_coins], start: gold_coins", "Gold coins spill out", []),
