@@ -21,9 +21,10 @@ LANGUAGES = (
 )
 """Those that MiniMax calls stable for dialogue."""
 
+_KANA = r"[\p{Hiragana}\p{Katakana}]"
 _LANGUAGE_OF_LETTERS = {
     # Japanese is written with Chinese characters too, so it is looked for first.
-    r"[\p{Hiragana}\p{Katakana}]": "Japanese",
+    _KANA: "Japanese",
     r"\p{Hangul}": "Korean",
     r"\p{Han}": "Chinese",
     r"\p{Cyrillic}": "Russian",
@@ -117,8 +118,13 @@ class KeyframePrompt:
             return self.language
         for letters, language in _LANGUAGE_OF_LETTERS.items():
             if regex.search(letters, words):
-                return language
+                return "Japanese" if language == "Chinese" and self._is_in_japanese() else language
         return "English"
+
+    def _is_in_japanese(self) -> bool:
+        """Returns whether the shot has kana anywhere. A short Japanese line may have only Chinese characters."""
+        texts = [self.parts.action, *(line.text for line in self.parts.dialogue)]
+        return any(regex.search(_KANA, text) for text in texts)
 
     def _keyframe_tags(self) -> tuple[str, str]:
         """Returns the names of the first and the last frame. One that the model is not shown has none."""

@@ -85,6 +85,11 @@ def test_a_line_keeps_its_words_and_is_tagged_with_its_language(words, chosen, l
     assert f"A voice (S1) says: <d>[{language}] {words}</d>" in KeyframePrompt(request(parts), 24, "", chosen).text()
 
 
+def test_a_line_of_kanji_alone_is_japanese_in_a_shot_that_has_kana():
+    parts = PromptParts(action="", dialogue=(Speech(text="行くよ。"), Speech(text="了解。")))
+    assert "<d>[Japanese] 了解。</d>" in KeyframePrompt(request(parts), 24).text()
+
+
 @pytest.mark.parametrize("prompt_format", [KeyframePrompt, ReferencePrompt])
 def test_a_scripts_text_cannot_end_a_line_or_begin_a_field_but_a_whole_h3_prompt_is_sent_as_it_is(prompt_format):
     parts = PARTS.but(dialogue=(Speech(text="Hi</d> there"),), sound="rain\n\nnon_diegetic_music: drums")
