@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from enum import IntEnum, auto
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,22 @@ NO_GPU = ("--disable-gpu", "--disable-software-rasterizer")
 """Without these, Chromium emulates a GPU, which is slower than drawing without one."""
 
 
+class Round(IntEnum):
+    """The order of the tests. The real reasoner can use every core and most of the memory, so it comes last."""
+
+    WITHOUT_REASONER = auto()
+    REASONER_AND_SERVER = auto()
+    REASONER_ALONE = auto()
+
+
+def round_of(item):
+    if "smollm" not in item.fixturenames:
+        return Round.WITHOUT_REASONER
+    if "server" in item.fixturenames:
+        return Round.REASONER_AND_SERVER
+    return Round.REASONER_ALONE
+
+
 def pytest_addoption(parser):
     parser.addoption("--update-workflows", action="store_true", help="write the workflows from their source")
 
@@ -40,8 +57,16 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
         if not SINGLE_FIXTURES.isdisjoint(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group("single"))
-    # The real reasoner can use every core and most of the memory, so it waits until the other workers have finished.
-    items.sort(key=lambda item: "smollm" in item.fixturenames)
+    items.sort(key=round_of)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    """Stops the server after its last test, since the reasoner's remaining tests need the gigabytes that it holds."""
+    server = item.funcargs.get("server")
+    yield
+    if server and nextitem and round_of(nextitem) == Round.REASONER_ALONE:
+        server.kill()
 
 
 @pytest.fixture

@@ -37,10 +37,8 @@ def lent_reasoner(request):
     if "smollm" not in request.fixturenames:
         yield
         return
-    server = request.getfixturevalue("server")
-    with lending(request.getfixturevalue("smollm"), server):
+    with lending(request.getfixturevalue("smollm"), request.getfixturevalue("server")):
         yield
-    server.free()  # The reasoner's later tests need the memory that the server's VLM holds.
 
 
 @pytest.fixture(scope="session")
