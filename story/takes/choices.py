@@ -117,6 +117,7 @@ class TakeFinder:
         fitted = fit_take(cache, take.clips, self.film, wanted_frames, take.cut, skip_first=False)
         if fitted.trimmed and capabilities_of(take).can_carry_on:
             last_frame = cache.put(sample_frames(cache.get_clip(fitted.clips[-1]), 1)[-1])
+        Store(self.folder).take_from(cache, [last_frame], fitted.clips)  # They may be needed only hours from now.
         return Choice(take, takes, fitted.clips, last_frame, accepted)
 
 

@@ -45,6 +45,8 @@ def play_choice(
     cache = backends.cache
     planned = Record.load(folder / panel.records[-1], cache)
     take = choice.take
+    # The cache may have been pruned since the story was planned.
+    cache.take_from(Store(folder), [choice.last_frame, str(take.last_frame)], [*choice.clips, *take.clips])
     takes = choice.takes
     if take.source:
         takes, take = add_take(takes, _judged(take, planned, backends, folder, monitor))
