@@ -5,6 +5,7 @@ To bring your own model, write a class with the members of one of them. It need 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Protocol, TypeVar
 
 import numpy as np
@@ -51,6 +52,8 @@ class Monitor:
 
     progress: Callable[[str, int, int], None] = lambda text, done, total: None
     check_cancel: Callable[[], None] = lambda: None
+    show_clip: Callable[[str, Path], None] = lambda title, path: None
+    """It is given each clip of a film as soon as it can be watched, which is before it is judged."""
 
     def report(self, text: str, done: int = 0, total: int = 0) -> None:
         """Stops if the work was cancelled, and otherwise reports that `done` of `total` steps are finished."""

@@ -4,7 +4,7 @@ A single shot's folder has plain files for people, and the record with every att
 for each shot.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..backends.protocols import SILENT, Monitor, threshold_of
@@ -124,15 +124,37 @@ class FilmShot:
             yield awaited
             awaited = yield from self._use_model(granted=awaited)
 
+    def job_showing_clips(self, title: str, on_clip: Callable[[str], None] = lambda clip: None) -> Job[None]:
+        """Returns the same job, which shows each new clip on the monitor under this title.
+
+        `on_clip` is given the hash of each one that has to wait for the VLM.
+        """
+        for need in self.job():
+            if need.stage == "judge":
+                clip = self._show_latest_clip(title)
+                if need.model:
+                    on_clip(clip)
+            yield need
+
+    def _show_latest_clip(self, title: str) -> str:
+        takes = self.record.takes
+        if len(takes) > 1:
+            title = f"{title}, attempt {len(takes)}"
+        self._monitor.show_clip(title, Store(self._path.parent).clip_path(takes[-1].clip))
+        return takes[-1].clip
+
     def _use_model(self, granted: Need | None) -> Job[Need | None]:
-        """Does the stage that was waited for, and those after it that need no other model. Gives the next wait."""
+        """Does the stage that was waited for, and those after it that need no other model. Gives the next wait.
+
+        `granted` is the need whose turn has come, or None before the first wait.
+        """
         self._record = self.record
         # The wait may have lasted hours, and the cache may have been pruned meanwhile.
         self._backends.cache.take_from(Store(self._path.parent), self._record.held_frames(), self._record.clips())
         needs = record_job(self._record, self._backends, self._monitor, self._save, self._until)
         loaded_model = None
         if granted is not None:
-            next(needs)
+            next(needs)  # The new job begins by asking for what has just been granted.
             loaded_model = granted.model
         for need in needs:
             if need.model not in (None, loaded_model):

@@ -161,7 +161,8 @@ class StoryFilmer:
 
         def film_take(take_index: int, seed: int) -> Job[list[str]]:
             on_clip = partial(progress.add_clip, take_index)
-            names = yield from self._film_take(panel, planned, start, seed, order.renderer, on_clip)
+            title = f"Shot {number}, seed {seed}" if order.take_count > 1 else f"Shot {number}"
+            names = yield from self._film_take(title, panel, planned, start, seed, order.renderer, on_clip)
             progress.finish_take(take_index, take_of_records(names, self._read(names), panel, follows))
             return names
 
@@ -199,6 +200,7 @@ class StoryFilmer:
 
     def _film_take(
         self,
+        title: str,
         panel: Panel,
         planned: Sequence[_PlannedStep],
         start: State | None,
@@ -216,10 +218,8 @@ class StoryFilmer:
             shot = FilmShot(
                 self._ready_to_film(panel, step, index, start, seed, renderer), backends, self.folder, self.monitor
             )
-            for need in shot.job():
-                if need.stage == "judge" and need.model:
-                    on_clip(shot.record.takes[-1].clip)
-                yield need
+            step_title = f"{title}, step {index + 1} of {len(planned)}" if len(planned) > 1 else title
+            yield from shot.job_showing_clips(step_title, on_clip)
             names.append(shot.name)
             start = _ending_after(shot.record)
         return names

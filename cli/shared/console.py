@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, TextIO
 
 import typer
@@ -30,7 +31,7 @@ class Terminal:
     """A command's way to talk to its user. Its `monitor` shows progress as a bar, or in a log as lines."""
 
     def __init__(self, as_json: bool, stdout: TextIO) -> None:
-        self.monitor = Monitor(progress=self._show_progress)
+        self.monitor = Monitor(progress=self._show_progress, show_clip=self._show_clip)
         self.as_json = as_json
         self._has_result = False
         self._stdout = stdout
@@ -63,6 +64,9 @@ class Terminal:
             self.say(f"{text}: {done} of {total}")
         else:
             self.say(text)
+
+    def _show_clip(self, title: str, path: Path) -> None:
+        self.say(f"{title} can be watched: {path}")
 
     def pause(self) -> None:
         """Takes the progress bar off the screen, until the next report of progress."""

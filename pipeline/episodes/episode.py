@@ -188,7 +188,7 @@ class Episode:
             settings = settings.but(seed=self.seeds[turn_number])
 
         shot = FilmShot(Record(transition=transition, settings=settings), self._models, self.folder, self.monitor)
-        yield from shot.job()
+        yield from shot.job_showing_clips(f"Turn {turn_number}")
         return shot
 
     def _renderer_size(self) -> Size | None:

@@ -8,7 +8,10 @@ A job is a generator. Before each stage it yields what that stage needs, and it 
         yield Need("check", vlm)
         return check(picture)
 
-One job calls another with `yield from`, or several at once with `yield from together(jobs)`.
+One job calls another with `yield from`, or several at once with `yield from together(jobs)`. Calling a function that
+returns a `Job` does none of its work: that takes `yield from`, or `run_job` at the top. Other jobs run only at a
+`yield`, so nothing needs a lock. A `yield` can last hours, so a job keeps what it needs afterwards in the result
+folder, and not only in the cache.
 """
 
 from collections.abc import Callable, Generator, Sequence

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.folders import STORY, set_up_workshop
+from support.folders import PLAY, STORY, set_up_workshop
 from support.reasoner import names
 from worldstate.backends.local import LocalModels
 from worldstate.backends.protocols import Monitor
@@ -173,6 +173,32 @@ def test_a_cache_that_is_emptied_while_scenes_wait_loses_nothing(new_gpu):
     result = make(gpu, f"{relay(1)}\nCUT: Mara has a gem9 in a room9.", monitor=Monitor(prune_between_turns))
     assert gpu.calls.count("renderer") == 3
     assert cache.get(result.state.last_frame).size == (96, 64)
+
+
+def test_a_chosen_take_and_an_own_clip_outlast_the_cache(new_gpu, tmp_path):
+    gpu = new_gpu("run", answers=RELAY_ANSWERS)
+    shutil.copy(make(gpu, relay(2)).files["film"], tmp_path / "mine.mp4")
+
+    def prune_between_turns(text, done, total):
+        if text.startswith("Shot "):
+            gpu.backends.cache.prune(limit_gb=0, spare_recent=False)
+
+    directions = f"1: seed = 5\n2: take = 1\n2: length = 0.125s\n4: clip = {tmp_path / 'mine.mp4'}"
+    result = make(gpu, relay(2), directions, monitor=Monitor(prune_between_turns))
+    assert [shot.chosen for shot in result.board.shots] == [None, 1, None, 2]
+    assert result.frames == 5 + 2 + 5 + 18
+
+
+def test_the_command_says_where_each_new_clip_can_be_watched(cli, tmp_path, monkeypatch):
+    set_up_workshop(tmp_path, monkeypatch)
+    command = [*STORY.split(), "--out", "film", "--takes", "3=2", "--json"]
+    run = cli(*command)
+    shown = re.findall("(.*) can be watched: (.*)", run.stderr)
+    assert [title for title, _ in shown] == ["Shot 1", "Shot 3, seed 0", "Shot 3, seed 10", "Shot 2"]
+    clips = [take["clips"][0] for shot in run.json["shots"] for take in shot["takes"]]
+    assert {Path(path) for _, path in shown} == {Path("film", "clips", f"{clip}.mp4") for clip in clips}
+    assert "can be watched" not in cli(*command).stderr
+    assert "Turn 1 can be watched: " in cli(*PLAY.split(), "--actions", "read").stderr
 
 
 def test_shots_with_their_own_renderer_are_filmed_together_and_fitted_to_the_film(new_gpu):
