@@ -36,6 +36,13 @@ OFFER_CORRECTIONS_OUTSIDE = """() => {
   const input = node.inputs.find(({ name }) => name === "corrections");
   if (input.link == null) app.canvas.graph.addInput("lines", "STRING").connect(input, node);
 }"""
+# The editor fits the view to a graph that it has just opened, a frame or two later.
+LOOK_AT_NODES = """async () => {
+  for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+  app.canvas.ds.scale = 1;
+  app.canvas.ds.offset = [150, 60];
+  app.canvas.setDirty(true, true);
+}"""
 OPEN_TAB = "app.extensionManager.workflow.activeWorkflow.filename"
 WATCH_FOR_END = """() => {
   window.runEnded = new Promise((end) => app.api.addEventListener("execution_success", () => end(), { once: true }));
@@ -67,9 +74,7 @@ def show(page, graph):
 
 
 def look_at_nodes(page):
-    page.evaluate(
-        "() => { app.canvas.ds.scale = 1; app.canvas.ds.offset = [150, 60]; app.canvas.setDirty(true, true) }"
-    )
+    page.evaluate(LOOK_AT_NODES)
 
 
 def results(page):
@@ -203,8 +208,8 @@ def test_corrections_and_their_typos_work_in_a_subgraph_of_the_new_style(page, s
     saver = graph.add("WorldStateSaveState", state=loaded[0], name="results/state")
     show(page, graph)
     page.evaluate(ENTER_NEW_SUBGRAPH, [viewer.id, saver.id])
-    look_at_nodes(page)
     queue(page)
+    look_at_nodes(page)
     expect(results(page)).to_have_count(2)
 
     results(page).get_by_role("button", name="Add a thing").press("Enter")
@@ -240,8 +245,8 @@ def test_an_input_that_a_subgraph_offers_outside_is_set_there(page, server, grap
     show(page, graph)
     page.evaluate(ENTER_NEW_SUBGRAPH, [corrector.id])
     page.evaluate(OFFER_CORRECTIONS_OUTSIDE)
-    look_at_nodes(page)
     queue(page)
+    look_at_nodes(page)
     correct_apple(page, results(page), Condition="bruised")
     expect(page.locator(".worldstate.out-of-date:visible")).to_have_count(1)
     queue(page)
