@@ -1,5 +1,7 @@
 """Matches SIFT features between two pictures, and tells from them whether the whole picture has moved."""
 
+from functools import lru_cache
+
 import numpy as np
 
 _RATIO_TEST = 0.75
@@ -23,18 +25,36 @@ def matching_points(
     """
     import cv2
 
-    sift = cv2.SIFT_create(features, contrastThreshold=contrast)
-    first_keypoints, first_descriptors = sift.detectAndCompute(cv2.cvtColor(first, cv2.COLOR_RGB2GRAY), None)
-    second_keypoints, second_descriptors = sift.detectAndCompute(cv2.cvtColor(second, cv2.COLOR_RGB2GRAY), None)
+    first_points, first_descriptors = _features_of(first, features, contrast)
+    second_points, second_descriptors = _features_of(second, features, contrast)
 
     matches = []
-    if first_keypoints and len(second_keypoints) > 1:
+    if len(first_points) > 0 and len(second_points) > 1:
         candidates = cv2.BFMatcher().knnMatch(first_descriptors, second_descriptors, k=2)
         matches = [best for best, runner_up in candidates if best.distance < _RATIO_TEST * runner_up.distance]
 
-    first_points = np.array([first_keypoints[match.queryIdx].pt for match in matches], np.float32)
-    second_points = np.array([second_keypoints[match.trainIdx].pt for match in matches], np.float32)
-    return first_points.reshape(-1, 2), second_points.reshape(-1, 2)
+    first_indices = [match.queryIdx for match in matches]
+    second_indices = [match.trainIdx for match in matches]
+    return first_points[first_indices], second_points[second_indices]
+
+
+def _features_of(picture: np.ndarray, features: int, contrast: float) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the places of a picture's features, as rows of x, y, and their descriptors."""
+    import cv2
+
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    return _detect(grey.tobytes(), grey.shape, features, contrast)
+
+
+@lru_cache(maxsize=8)
+def _detect(grey: bytes, shape: tuple[int, ...], features: int, contrast: float) -> tuple[np.ndarray, np.ndarray]:
+    """Its results are kept, since every shot of a scene is matched with the same frame."""
+    import cv2
+
+    sift = cv2.SIFT_create(features, contrastThreshold=contrast)
+    keypoints, descriptors = sift.detectAndCompute(np.frombuffer(grey, np.uint8).reshape(shape), None)
+    points = np.array([keypoint.pt for keypoint in keypoints], np.float32)
+    return points.reshape(-1, 2), descriptors
 
 
 def overlay_motion(frame: np.ndarray, edit: np.ndarray) -> np.ndarray | None:
