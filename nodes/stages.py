@@ -11,6 +11,7 @@ from torch import Tensor
 from ..agent.parse import match_prompts, parse
 from ..agent.update import update
 from ..backends.protocols import VLM, Editor, Reasoner, Renderer
+from ..errors import InputError
 from ..judge.checklist import judge
 from ..judge.checklist_text import read_checklist
 from ..judge.cuts import find_cuts, with_cuts
@@ -83,6 +84,11 @@ class Parse(io.ComfyNode):
     ) -> io.NodeOutput:
         # The inputs are video, video_2 and video_3, so their names sort oldest first.
         connected = [videos[name] for name in sorted(videos) if videos[name] is not None]
+        if not connected:
+            raise InputError(
+                "There is no clip to read. Case Input gives none for twins, which have only a first frame. "
+                "For those, use its first_frame, as the workflow evaluate_twins_draft does."
+            )
         clips = []
         for video in connected:
             candidates = sample_video(video, candidate_count(frames))

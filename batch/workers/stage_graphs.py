@@ -155,7 +155,8 @@ class StageGraphs:
         for choice in choices:
             if PurePosixPath(choice.replace("\\", "/")).name == value:
                 return choice
-        raise Rejected(f"{self.server_name} does not have {value}. Run the setup workflow there, or use --loaders.")
+        remedy = "Run the template 'Get the models' there, or use --loaders."
+        raise Rejected(f"{self.server_name} does not have {value}. {remedy}")
 
 
 def _prefix_link(link: Link, prefix: str) -> Link:

@@ -24,7 +24,7 @@ Change = Literal["undo", "restart", "branch", "resume"]
 
 NOT_PLAYABLE = (
     "To play here, wire Start or Resume Game to one Rule Execute, that to Record Turn, and that to Save Game, "
-    "as the Harness turn workflow does."
+    "as the template 'Play a game' does."
 )
 
 

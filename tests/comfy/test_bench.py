@@ -10,6 +10,7 @@ from support.chat_server import answer_by_colour, chat_server, completion_respon
 from support.comfy import PACK, serve
 from support.datasets import asked, continuation, write_statebench, write_twinbench
 from support.recipe_nodes import klein, vace
+from support.workflows import small_api_form
 from worldstate.batch.benchmarks.official_results import open_results
 from worldstate.media.video import read_header, write_video
 from worldstate.scene.motion import render_staging
@@ -101,6 +102,17 @@ def test_stateagent_is_sent_one_graph_for_each_stage_in_passes(bench, server, gr
 def test_the_shipped_method_runs_on_the_sample_without_a_case(server, smollm):
     prompt = json.loads((PACK / "workflows" / "api" / "evaluate_draft.json").read_text())
     assert "It works" in server.run(prompt).text(max(prompt, key=int))
+
+
+def test_one_shipped_method_runs_on_twins_and_the_other_says_why_it_cannot(bench, tmp_path):
+    dataset = write_twinbench(tmp_path / "set", ["B01"])
+    for name in ("evaluate_twins_draft", "evaluate_draft"):
+        (tmp_path / f"{name}.json").write_text(json.dumps(small_api_form(name)))
+    with chat_server(answer_by_colour, tmp_path / "profiles.toml"):
+        ran = bench(dataset, tmp_path / "evaluate_twins_draft.json", "--judge", "profile:mock")
+        refused = bench(dataset, tmp_path / "evaluate_draft.json", "--judge", "profile:mock", out="refused")
+    assert (ran.json["counts"]["cases"], ran.json["counts"]["no_clip"]) == (2, 0)
+    assert "Case Input gives none for twins" in refused.stderr
 
 
 def test_a_nodes_error_fails_its_case_and_a_missing_model_stops_the_run(bench, graph, tmp_path):

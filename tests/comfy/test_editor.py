@@ -7,26 +7,60 @@ import pytest
 from playwright.sync_api import expect
 
 from support.comfy import PACK, serve
-from support.editor import WIRE_SCRIPTED_REASONER, load, queue
+from support.editor import WIRE_SCRIPTED_REASONER, assert_no_node_covers_another, load, queue
 from support.pictures import GREEN, RED, flat, mean_colour, nearest
 from support.scripted import shut_box
 from worldstate.media.images import read_image
+from worldstate.workflows.source.gallery import GALLERY
 
-TEMPLATES = sorted(path.stem for path in (PACK / "workflows").glob("*.json"))
+WORKFLOWS = sorted(path.stem for path in (PACK / "workflows" / "api").glob("*.json"))
+RUN_ELSEWHERE = {"harness_turn_draft", "shots_draft", "evaluate_twins_draft"}
+LAPTOP_WINDOW = {"width": 1600, "height": 950}
+LEAST_READABLE_ZOOM = 0.8
+OPEN_TEMPLATE = """async (title) => {
+  const response = await fetch(`/api/workflow_templates/ComfyUI-WorldState/${title}.json`);
+  await app.loadGraphData(await response.json(), true, true, title, { openSource: "template" });
+  return app.graph.nodes.length;
+}"""
 
 
-def test_every_template_loads_as_its_api_form_with_a_thumbnail(page, server):
-    for name in TEMPLATES:
+def test_every_workflow_loads_as_its_api_form(page, server):
+    for name in WORKFLOWS:
         load(page, name)
         made = page.evaluate("async () => (await app.graphToPrompt()).output")
         for key, node in json.loads((PACK / "workflows" / "api" / f"{name}.json").read_text()).items():
             assert made[key]["class_type"] == node["class_type"], name
             assert {given: made[key]["inputs"].get(given) for given in node["inputs"]} == node["inputs"], name
-        assert page.request.get(f"http://{server.address}/api/workflow_templates/ComfyUI-WorldState/{name}.jpg").ok
     assert page.request.get(f"http://{server.address}/extensions/ComfyUI-WorldState/docs/WorldStateStory.md").ok
 
 
-@pytest.mark.parametrize("name", [name for name in TEMPLATES if name.endswith("draft") and "turn" not in name])
+@pytest.fixture
+def laptop(page):
+    """Gives the editor a laptop's window for one test."""
+    usual_size = page.viewport_size
+    page.set_viewport_size(LAPTOP_WINDOW)
+    yield
+    page.set_viewport_size(usual_size)
+
+
+def test_the_browser_shows_each_template_and_each_opens_readable(page, laptop, light_nodes_2):
+    page.get_by_role("button", name="Templates").first.click()
+    page.get_by_role("dialog").get_by_text("ComfyUI-WorldState").first.click()
+    for template in GALLERY.values():
+        card = page.get_by_test_id(f"template-workflow-{template.title}")
+        card.evaluate("card => card.scrollIntoView()")  # Its thumbnail is fetched only then.
+        expect(card.locator("img").first).to_have_js_property("naturalWidth", 400)
+    page.get_by_test_id("template-workflow-01 Start here").click()
+    expect(page.locator(".lg-node", has_text="Continue a clip (draft preset)")).to_be_visible()
+
+    for template in GALLERY.values():
+        node_count = page.evaluate(OPEN_TEMPLATE, template.title)
+        expect(page.locator(".lg-node")).to_have_count(node_count)
+        assert page.evaluate("app.canvas.ds.scale") >= LEAST_READABLE_ZOOM, template.title
+        assert_no_node_covers_another(page)
+
+
+@pytest.mark.parametrize("name", [name for name in WORKFLOWS if name.endswith("draft") and name not in RUN_ELSEWHERE])
 def test_a_draft_template_runs_to_its_end(page, name):
     load(page, name, length=9, width=256, frames=2, judge_frames=2, folder=f"editor/{name}", model="vlm/tiny")
     page.evaluate(WIRE_SCRIPTED_REASONER)

@@ -1,6 +1,5 @@
 """What nodes show of their results and refusals, worked by mouse and keyboard in both of the editor's node styles."""
 
-import itertools
 import json
 import re
 import urllib.error
@@ -9,7 +8,7 @@ import urllib.request
 import pytest
 from playwright.sync_api import expect
 
-from support.editor import RUN, load, queue, reload_editor
+from support.editor import RUN, assert_no_node_covers_another, load, queue, reload_editor
 from support.pictures import GREEN, RED, flat
 from support.scripted import shut_box
 
@@ -18,11 +17,6 @@ NEW_STYLE = {"Comfy.VueNodes.Enabled": True, "Comfy.ColorPalette": "light"}
 SET_SETTINGS = """async (settings) => {
   for (const [id, value] of Object.entries(settings)) await app.extensionManager.setting.set(id, value);
 }"""
-NODE_BOXES = """() => app.canvas.graph.nodes.map((node) => {
-  const top = node.pos[1] - LiteGraph.NODE_TITLE_HEIGHT;
-  const drawn = document.querySelector(`.lg-node[data-node-id="${node.id}"]`);
-  return [node.pos[0], top, node.pos[0] + node.size[0], drawn ? top + drawn.offsetHeight : node.pos[1] + node.size[1]];
-})"""
 ENTER_NEW_SUBGRAPH = """(ids) => {
   const { subgraph } = app.graph.convertToSubgraph(new Set(ids.map((id) => app.graph.getNodeById(id))));
   app.canvas.setGraph(subgraph);
@@ -97,11 +91,6 @@ def press_on_canvas(page, keys):
 
 def text_box(page, name):
     return page.get_by_role("textbox", name=name, exact=True)
-
-
-def assert_no_node_covers_another(page):
-    for a, b in itertools.combinations(page.evaluate(NODE_BOXES), 2):
-        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], (a, b)
 
 
 def queue_refused(page):

@@ -1,11 +1,13 @@
 """Drives ComfyUI's editor in Chromium."""
 
+import itertools
 import json
 import re
 
 from playwright.sync_api import expect
 
 from support.comfy import PACK
+from worldstate.workflows.source.gallery import editor_file
 
 PATIENCE_MS = 120_000
 """Long enough for a machine whose cores are all busy."""
@@ -35,6 +37,12 @@ WIRE_SCRIPTED_REASONER = """() => {
   for (const node of app.graph.nodes)
     if (node.findInputSlot("reasoner") >= 0) reasoner.connect(0, node, "reasoner");
 }"""
+NODE_BOXES = """() => app.canvas.graph.nodes.map((node) => {
+  const [left, top] = [node.pos[0], node.pos[1] - LiteGraph.NODE_TITLE_HEIGHT];
+  const drawn = document.querySelector(`.lg-node[data-node-id="${node.id}"]`);
+  if (drawn) return [left, top, left + drawn.offsetWidth, top + drawn.offsetHeight];
+  return [left, top, left + node.size[0], node.pos[1] + node.size[1]];
+})"""
 RUN = """() => new Promise((resolve) => {
   for (const kind of ["execution_success", "execution_error"])
     app.api.addEventListener(kind, (event) => resolve({ kind, ...event.detail }), { once: true });
@@ -75,9 +83,9 @@ def _wait_until_ready(page):
 
 
 def load(page, workflow, **widgets):
-    """Opens a workflow, or the template of that name, and sets every widget that has one of these names."""
+    """Opens a workflow, or the shipped one of that name, and sets every widget that has one of these names."""
     if isinstance(workflow, str):
-        workflow = json.loads((PACK / "workflows" / f"{workflow}.json").read_text())
+        workflow = json.loads((PACK / "workflows" / editor_file(workflow)).read_text())
     page.evaluate("async (workflow) => { await app.loadGraphData(workflow) }", workflow)
     page.evaluate(SET_WIDGETS, widgets)
 
@@ -87,3 +95,8 @@ def queue(page):
     ended = page.evaluate(RUN)
     assert ended["kind"] == "execution_success", ended
     return ended["prompt_id"]
+
+
+def assert_no_node_covers_another(page):
+    for a, b in itertools.combinations(page.evaluate(NODE_BOXES), 2):
+        assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1], (a, b)

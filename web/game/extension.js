@@ -14,7 +14,7 @@ function openAnyGame() {
     openGame(executionId(game));
     return;
   }
-  const detail = "This workflow has no Start or Resume Game node. Open a Harness turn template.";
+  const detail = "This workflow has no Start or Resume Game node. Open the template 'Play a game'.";
   app.extensionManager.toast.add({ severity: "info", summary: "No game", detail, life: 6000 });
 }
 

@@ -1,28 +1,26 @@
-"""Writes a graph in the format of ComfyUI's editor, with each group of nodes laid out as a titled column."""
+"""Writes a graph in the format of ComfyUI's editor."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...batch.workers.api_graph import ApiGraph, Json, Link, Node, default_of, is_widget, options_of
+from .layout import NOTE_WIDTH, Column, lay_out
 
 _NOTE_TYPE = "MarkdownNote"
-_GROUP_COLOUR = "#3f789e"
 _FORMAT_VERSION = 0.4
 
-# Sizes, in the editor's pixels.
+# Sizes, in the editor's pixels. Nodes 2.0 draws taller rows than the classic style, so these are its heights.
 _NODE_WIDTH = 360
-_GAP = 40
-_TITLE_HEIGHT = 50
-_NODE_PADDING = 10
+_NODE_PADDING = 42
 _SOCKET_HEIGHT = 20
-_WIDGET_HEIGHT = 26
-_TEXT_BOX_HEIGHT = 100
+_WIDGET_HEIGHT = 28
+_TEXT_LINE_HEIGHT = 36
+_TEXT_BOX_HEIGHT = 72
 
-# The height to leave free on a node, as its `room`, for what it shows once it has run.
-PROGRESS_HEIGHT = 60
-TEXT_HEIGHT = 150
-VIEW_HEIGHT = 300
-"""For a result that the pack's front end draws, such as a state or a verdict."""
-PREVIEW_HEIGHT = 240
+# The height to add to a node, as its `room`. A node that shows one of the pack's results makes room for it by itself.
+BUTTON_HEIGHT = 32
+"""For a button that the pack's front end adds."""
+PREVIEW_HEIGHT = 180
 """For a video or an image."""
 
 
@@ -40,19 +38,37 @@ class _EditorLink(NamedTuple):
 class Graph(ApiGraph):
     """A graph that can be written for the editor as well as for the API."""
 
+    def __init__(self, schemas: Json) -> None:
+        super().__init__(schemas)
+        self.group("")
+        self._columns: list[tuple[str, Sequence[Node]]] = []
+        self._folded_ids: set[int] = set()
+
     def note(self, text: str, height: int) -> None:
-        """Adds a Markdown note to the current group. Only the editor's form has it."""
+        """Adds the workflow's Markdown note. Only the editor's form has it."""
         node_id = len(self.nodes) + 1
-        self._place(Node(node_id, _NOTE_TYPE, {"text": text}, "About", height))
+        self._place(Node(node_id, _NOTE_TYPE, {"text": text}, "Read this first", height))
 
-    def save_video(self, video: Link, name: str) -> None:
-        """Adds a node that saves a video under `worldstate/` in the output folder."""
+    def column(self, title: str, *nodes: Node, folded: Sequence[Node] = ()) -> None:
+        """Shows these nodes as the next column, with those that are also in `folded` collapsed to their titles.
+
+        Nodes that are in no column are folded under the note. If there are no columns, each group is one.
+        """
+        self._columns.append((title, nodes))
+        self._folded_ids |= {node.id for node in folded}
+
+    def save_video(self, video: Link, name: str) -> Node:
+        """Adds a node that saves a video under `worldstate/` in the output folder, and returns it.
+
+        It grows to show the video without moving other nodes, so put it last in its column.
+        """
+        prefix = f"worldstate/{name}"
         # The oldest ComfyUI that the pack supports requires the codec, which later ones leave optional.
-        self.add("SaveVideo", room=PREVIEW_HEIGHT, filename_prefix=f"worldstate/{name}", codec="auto", video=video)
+        return self.add("SaveVideo", room=PREVIEW_HEIGHT, filename_prefix=prefix, codec="auto", video=video)
 
-    def preview_image(self, images: Link, title: str) -> None:
-        """Adds a node that shows images."""
-        self.add("PreviewImage", title=title, room=PREVIEW_HEIGHT, images=images)
+    def preview_image(self, images: Link, title: str) -> Node:
+        """Adds a node that shows images, and returns it."""
+        return self.add("PreviewImage", title=title, room=PREVIEW_HEIGHT, images=images)
 
     def editor(self) -> Json:
         """Returns the graph as the editor saves it."""
@@ -62,9 +78,7 @@ class Graph(ApiGraph):
             source_output = editor_nodes[link.source_node]["outputs"][link.source_slot]
             source_output["links"].append(link.id)
 
-        groups = []
-        for column, (title, members) in enumerate(self.groups):
-            groups.append(_lay_out_group(column, title, [editor_nodes[member.id] for member in members]))
+        groups = self._lay_out(editor_nodes)
         return {
             "last_node_id": len(editor_nodes),
             "last_link_id": len(links),
@@ -76,14 +90,26 @@ class Graph(ApiGraph):
             "version": _FORMAT_VERSION,
         }
 
+    def _lay_out(self, editor_nodes: dict[int, Json]) -> list[Json]:
+        """Places the nodes, which are given by their ids, and returns their groups."""
+        unplaced = dict(editor_nodes)
+        note = next((unplaced.pop(node.id) for node in self.nodes if node.kind == _NOTE_TYPE), None)
+        columns = []
+        for title, nodes in self._columns or self.groups:
+            members = [unplaced.pop(node.id) for node in nodes if node.kind != _NOTE_TYPE]
+            if members:
+                columns.append(Column(title, members))
+        return lay_out(note, columns, others=list(unplaced.values()))
+
     def _editor_node(self, node: Node, links: list[_EditorLink]) -> Json:
         """Returns a node in the editor's format, without its position, and appends the wires into it to `links`."""
-        common: Json = {"id": node.id, "type": node.kind, "flags": {}, "order": node.id - 1, "mode": 0}
+        flags = {"collapsed": True} if node.id in self._folded_ids else {}
+        common: Json = {"id": node.id, "type": node.kind, "flags": flags, "order": node.id - 1, "mode": 0}
         common["properties"] = {"models": node.models} if node.models else {}
         if node.title:
             common["title"] = node.title
         if node.kind == _NOTE_TYPE:
-            return {**common, "size": [_NODE_WIDTH, node.room], "widgets_values": [node.inputs["text"]]}
+            return {**common, "size": [NOTE_WIDTH, node.room], "widgets_values": [node.inputs["text"]]}
 
         specs = self._specs(node.kind)
         socket_specs = {name: spec for name, spec in specs.items() if not is_widget(spec)}
@@ -149,25 +175,11 @@ def _widget_values(node: Node, widget_specs: Json) -> list[Any]:
 
 
 def _widget_height(spec: list[Any]) -> int:
-    height = _TEXT_BOX_HEIGHT if options_of(spec).get("multiline") else _WIDGET_HEIGHT
-    if _has_seed_control(spec):
-        height += _WIDGET_HEIGHT
-    return height
+    if options_of(spec).get("multiline"):
+        return _TEXT_BOX_HEIGHT
+    return _TEXT_LINE_HEIGHT if spec[0] == "STRING" else _WIDGET_HEIGHT
 
 
 def _has_seed_control(spec: list[Any]) -> bool:
     """Returns whether the editor follows this widget with a second one, which says how it changes after a run."""
     return bool(options_of(spec).get("control_after_generate"))
-
-
-def _lay_out_group(column: int, title: str, editor_nodes: list[Json]) -> Json:
-    """Gives the nodes their positions, one under another, and returns the group that frames them."""
-    margin = _GAP // 2
-    left = column * (_NODE_WIDTH + 2 * _GAP)
-    top = _TITLE_HEIGHT + _GAP
-    for editor_node in editor_nodes:
-        editor_node["pos"] = [left + margin, top]
-        _, height = editor_node["size"]
-        top += height + _TITLE_HEIGHT
-    bounds = [left, 0, _NODE_WIDTH + _GAP, top - margin]
-    return {"id": column + 1, "title": title, "bounding": bounds, "color": _GROUP_COLOUR, "flags": {}}

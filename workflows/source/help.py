@@ -4,23 +4,23 @@ import re
 from pathlib import Path
 
 from ...batch.workers.api_graph import Json, options_of
-from .graph import Graph
+from .templates import Workflow
 
 _MANUAL = Path(__file__).parents[2] / "docs" / "nodes.md"
 _MARKDOWN_LINK = re.compile(r"\[([^]]+)\]\([^)]+\)")
-_MAX_TEMPLATES_LISTED = 3
+_MAX_WORKFLOWS_LISTED = 3
 
 
-def help_pages(schemas: Json, graphs: dict[str, Graph]) -> dict[str, str]:
+def help_pages(schemas: Json, workflows: list[Workflow]) -> dict[str, str]:
     """Returns the Markdown page of each of the pack's nodes, by node id. `schemas` is a server's /object_info."""
     pages = {}
     for node_id, schema in schemas.items():
         if node_id.startswith("WorldState"):
-            pages[node_id] = _page(node_id, schema, graphs)
+            pages[node_id] = _page(node_id, schema, workflows)
     return pages
 
 
-def _page(node_id: str, schema: Json, graphs: dict[str, Graph]) -> str:
+def _page(node_id: str, schema: Json, workflows: list[Workflow]) -> str:
     title = schema["display_name"]
     sections = [
         f"# {title}",
@@ -28,7 +28,7 @@ def _page(node_id: str, schema: Json, graphs: dict[str, Graph]) -> str:
         _manual_notes(title),
         _table("Input", _input_rows(schema)),
         _table("Output", _output_rows(schema)),
-        _template_list(node_id, graphs),
+        _workflow_list(node_id, workflows),
     ]
     return "\n\n".join(section for section in sections if section) + "\n"
 
@@ -70,11 +70,13 @@ def _table(header: str, rows: list[tuple[str, str]]) -> str:
     return "\n".join(lines)
 
 
-def _template_list(node_id: str, graphs: dict[str, Graph]) -> str:
-    names = []
-    for name, graph in graphs.items():
-        if any(node.kind == node_id for node in graph.nodes):
-            names.append(f"`{name}`")
-    if not names:
-        return ""
-    return f"Templates: {', '.join(names[:_MAX_TEMPLATES_LISTED])}."
+def _workflow_list(node_id: str, workflows: list[Workflow]) -> str:
+    """Returns a line that names the templates that use a node, or if none does, the other workflows that do."""
+    users = [workflow for workflow in workflows if any(node.kind == node_id for node in workflow.graph.nodes)]
+    titles = sorted(f"`{workflow.template.title}`" for workflow in users if workflow.template)
+    if titles:
+        return f"Templates: {', '.join(titles[:_MAX_WORKFLOWS_LISTED])}."
+    files = [f"`workflows/{workflow.editor_file}`" for workflow in users]
+    if files:
+        return f"Workflows to drag in: {', '.join(files[:_MAX_WORKFLOWS_LISTED])}."
+    return ""

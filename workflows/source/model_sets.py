@@ -8,8 +8,12 @@ from ...backends.doctor import download_gb
 from ...batch.workers.api_graph import Link, add_recipe
 from .graph import Graph
 
-_SHORT_NOTE_HEIGHT = 280
-_LONG_NOTE_HEIGHT = 620
+SETUP_TITLE = "02 Get the models"
+"""The template that the other templates' notes send a user to."""
+
+_LINE_BREAK = "  \n"
+_SHORT_NOTE_HEIGHT = 260
+_LONG_NOTE_HEIGHT = 400
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,12 @@ class ModelSet:
         return self.other_renderer or self.preset.renderer
 
     @property
+    def label(self) -> str:
+        """What a note's heading calls these models."""
+        other_model = self.other_renderer or self.other_editor
+        return other_model or f"{self.preset_name} preset"
+
+    @property
     def is_draft(self) -> bool:
         """Whether the editor and the renderer are the draft ones, which have no weights to load."""
         return not catalogue().model(self.renderer).files
@@ -61,16 +71,22 @@ class ModelLinks(NamedTuple):
 
 def add_models(graph: Graph, models: ModelSet, introduction: str, render: bool = True) -> ModelLinks:
     """Adds a note that begins with `introduction`, and the nodes for the VLM, the editor and any renderer."""
-    graph.group("Start here")
     note_height = _SHORT_NOTE_HEIGHT if models.is_draft else _LONG_NOTE_HEIGHT
     graph.note(f"{introduction}\n\n{_requirements(models, render)}", note_height)
     vlm = graph.add("WorldStateLoadVLM", model=models.preset.vlm)[0]
     if models.is_draft:
         draft = graph.add("WorldStateDraftModels")
         return ModelLinks(vlm, editor=draft[0], renderer=draft[1])
-    editor = add_recipe(graph, models.editor)
-    renderer = add_recipe(graph, models.renderer) if render else []
+    editor = _add_model(graph, models.editor)
+    renderer = _add_model(graph, models.renderer) if render else []
     return ModelLinks(vlm, editor, renderer)
+
+
+def _add_model(graph: Graph, name: str) -> Link:
+    """Adds an editor or a renderer with its loaders. Its title is the catalogue's name, which fits a folded node."""
+    output = add_recipe(graph, name)
+    graph.nodes[-1].title = name
+    return output
 
 
 def _requirements(models: ModelSet, render: bool) -> str:
@@ -86,17 +102,21 @@ def _requirements(models: ModelSet, render: bool) -> str:
     if models.is_draft:
         return (
             f"It runs on a CPU, and fetches a VLM and a reasoner ({total_gb:.0f} GB) by itself. "
-            "The film is a draft: an animatic."
+            "The film is a draft: an animatic, for checking the plan. No video model makes it."
         )
     other_model = models.other_renderer or models.other_editor
+    to_download = f"**{models.preset_name}**"
     if other_model:
+        to_download = " and ".join(f"**{name}**" for name in names)
         hardware = f"**Licence: {catalogue().model(other_model).licence}.** It needs a large card"
     else:
         hardware = f"Meant for {preset.meant_for}"
     file_links = []
     for name in names:
-        file_links += [f"- {file.folder}: [{file.name}]({file.url})" for file in catalogue().model(name).files]
+        file_links += [f"{file.folder}: [{file.name}]({file.url})" for file in catalogue().model(name).files]
     return (
         f"{hardware} (not measured), with about {total_gb:.0f} GB of models. "
-        "Get them, the VLM included, with the **setup** workflow, or:\n\n" + "\n".join(file_links)
+        "A loader is red while its file is missing. "
+        f"Get them, the VLM included, by choosing {to_download} in the template **{SETUP_TITLE}**, or from here:\n\n"
+        + _LINE_BREAK.join(file_links)
     )

@@ -1,19 +1,40 @@
-"""Lists every workflow that ships, under the name by which ComfyUI offers it as a template."""
+"""Builds every workflow that ships. `gallery.py` says which of them ComfyUI offers as templates."""
+
+from typing import NamedTuple
 
 from ...backends.catalogue import catalogue
 from ...batch.workers.api_graph import Json
 from . import games, state_agent, stories, tools
+from .gallery import GALLERY, Template, editor_file
 from .graph import Graph
 from .model_sets import ModelSet
 
 OTHER_RENDERERS = [
     ModelSet("minimax", preset_name="light", other_renderer="minimax-h3"),
 ]
-"""Video models that are in no preset. Each gets the templates `story_NAME` and `harness_turn_NAME`."""
+"""Video models that are in no preset. Each gets the workflows `story_NAME` and `harness_turn_NAME`."""
 
 
-def build(schemas: Json) -> dict[str, Graph]:
-    """Returns every workflow's graph, by its name. `schemas` is a server's /object_info."""
+class Workflow(NamedTuple):
+    """A workflow that ships."""
+
+    name: str
+    """The name of its file in the API format."""
+    graph: Graph
+
+    @property
+    def template(self) -> Template | None:
+        """Its entry in ComfyUI's template browser, if it has one."""
+        return GALLERY.get(self.name)
+
+    @property
+    def editor_file(self) -> str:
+        """The path of its file in the editor's format, from `workflows/`."""
+        return editor_file(self.name)
+
+
+def build(schemas: Json) -> list[Workflow]:
+    """Returns every workflow. `schemas` is a server's /object_info."""
     graphs: dict[str, Graph] = {}
 
     def new_graph(name: str) -> Graph:
@@ -23,9 +44,9 @@ def build(schemas: Json) -> dict[str, Graph]:
     presets = [ModelSet.of_preset(name) for name in catalogue().presets]
     draft = ModelSet.of_preset("draft")
 
-    # A node's help page names the first few workflows that use it, in this order.
     for models in presets:
         state_agent.continue_clip(new_graph(f"stateagent_{models.name}"), models)
+        state_agent.shot_after_shot(new_graph(f"shots_{models.name}"), models)
     state_agent.stage_by_stage(new_graph("stateagent_stages_draft"), draft)
     for models in presets:
         games.turn(new_graph(f"harness_turn_{models.name}"), models)
@@ -42,7 +63,8 @@ def build(schemas: Json) -> dict[str, Graph]:
     with_qwen_21 = ModelSet("qwen21", preset_name="light", other_editor="qwen-image-2.1")
     stories.story(new_graph(f"story_{with_qwen_21.name}"), with_qwen_21)
     tools.evaluate(new_graph("evaluate_draft"), draft)
+    tools.evaluate_twins(new_graph("evaluate_twins_draft"))
     tools.memory_score(new_graph("memory_score"))
     tools.setup(new_graph("setup"))
     tools.selftest(new_graph("selftest"))
-    return graphs
+    return [Workflow(name, graph) for name, graph in graphs.items()]
