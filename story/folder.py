@@ -17,15 +17,16 @@ from .filming import ShotOrder, StoryFilmer
 from .keyframes.painting import OnPainted
 from .keyframes.pins import Locate, find_pins, is_outgrown_draft
 from .keyframes.size import keyframe_size
-from .planning import Story, plan_storyboard
+from .planning import Story, paint_storyboard, plan_story
 from .project.boards import BOARD_FILE, FILMED_BOARD_FILE, SavedShots, saved_film_board, saved_shots
-from .project.notes import older_film_note, redo_notes
+from .project.notes import carried_over_note, older_film_note, redo_notes
 from .project.outputs import FILM_FILE, REPORT_FILE, STATE_FILE, write_contact_sheets, write_film
 from .project.renumbering import shot_identity
 from .project.result import StoryResult
 from .renderers import ShotRenderer, renderers_of_shots
 from .reports.page import write_story_report
 from .takes.accepting import TakeReader
+from .takes.carrying_over import CarriedShot, EarlierFilm, as_carried_over
 from .takes.choices import TakeFinder
 from .takes.fitting import FilmFormat
 
@@ -150,17 +151,28 @@ def _plan(
 
     reusable_board = None if is_outgrown_draft(saved.board, backends.editor) else saved.board
     size = keyframe_size(story.shape(backends.cache), story.settings, canvas, reusable_board)
+    plan = plan_story(story, backends, [order.pins for order in orders], monitor)
+
+    carried: dict[int, CarriedShot] = {}
+    film_board = saved_film_board(folder)
+    if film_board is not None:
+        earlier_film = EarlierFilm(film_board, story, plan, backends, canvas, size, finder)
+        carried = earlier_film.unchanged_shots(saved.panels, all_pins, [order.choice for order in orders])
+    for index, (kept, _) in carried.items():
+        orders[index] = orders[index]._replace(pins=kept.pins(), choice=kept)
+
     canvases = [renderer.canvas for renderer in renderers]
     shot_pins = [order.pins for order in orders]
-    board = plan_storyboard(story, backends, folder, shot_pins, canvases, size, meter, monitor, on_painted)
+    board = paint_storyboard(story, plan, backends, folder, shot_pins, canvases, size, meter, monitor, on_painted)
 
     panels = []
     for index, (panel, order) in enumerate(zip(board.shots, orders, strict=True)):
         panel = panel.but(identity=shot_identity(script.shots[index]), renderer=story.directions[index].renderer)
         if order.choice is None:
             panel = panel.but(originals=order.pins.originals_of(panel.keyframes))
-        panels.append(_with_takes(panel, saved.panels.get(index), order))
-    notes = [*script.doubts, *pin_notes, *board.notes]
+        panel = _with_takes(panel, saved.panels.get(index), order)
+        panels.append(as_carried_over(panel, carried[index].filmed) if index in carried else panel)
+    notes = [*script.doubts, *pin_notes, carried_over_note([index + 1 for index in carried]), *board.notes]
     for reader in readers:
         notes += reader.notes
     notes.append(missing_glyphs_note([board.title, *(panel.prompt for panel in panels)]))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -75,8 +76,37 @@ class Story:
         return DEFAULT_SIZE
 
 
-def plan_storyboard(
+class StoryPlan(NamedTuple):
+    """A story whose states are worked out, and of which nothing is painted yet."""
+
+    shots: Sequence[ShotPlan]
+    cast_pictures: dict[str, str]
+    """The hashes of the user's pictures, by entity."""
+    start_frame: Picture | None
+    """The user's first image, or the last frame of their first clip."""
+
+
+def plan_story(story: Story, backends: Backends, pins: Sequence[Pins], monitor: Monitor = SILENT) -> StoryPlan:
+    """Follows the state through every shot."""
+    if backends.editor is None:
+        raise InputError("A story needs an editor, to paint its keyframes.")
+    cache = backends.cache
+    reasoner = CachedReasoner(backends.language_model, cache)
+    history = _history_frames(story, cache)
+    cast_state, cast_pictures = _cast_as_state(story, cache)
+    continuity = Continuity(cast_state, reasoner, monitor)
+    if history and backends.vlm:
+        # The first prompt only names the things to look for, since it has not happened yet.
+        shots = [Shot(history, story.script.shots[0].prompt)]
+        continuity.accept(parse(backends.vlm, cache, shots, continuity.state, False, monitor, reasoner))
+    tracker = StateTracker(continuity, default_seed=story.settings.seed, has_history=bool(history))
+    plans = tracker.plan_shots(story.script, story.directions, [shot_pins.as_filmed for shot_pins in pins])
+    return StoryPlan(plans, cast_pictures, start_frame=history[-1] if history else None)
+
+
+def paint_storyboard(
     story: Story,
+    story_plan: StoryPlan,
     backends: Backends,
     folder: Path,
     pins: Sequence[Pins],
@@ -91,23 +121,11 @@ def plan_storyboard(
     `canvases` has that of the renderer that will film each shot.
     """
     editor = backends.editor
-    if editor is None:
-        raise InputError("A story needs an editor, to paint its keyframes.")
+    assert editor is not None
     cache = backends.cache
     settings = story.settings
     reasoner = CachedReasoner(backends.language_model, cache)
-    history = _history_frames(story, cache)
-    start_frame = history[-1] if history else None
-
-    cast_state, cast_pictures = _cast_as_state(story, cache)
-    continuity = Continuity(cast_state, reasoner, monitor)
-    if history and backends.vlm:
-        # The first prompt only names the things to look for, since it has not happened yet.
-        shots = [Shot(history, story.script.shots[0].prompt)]
-        continuity.accept(parse(backends.vlm, cache, shots, continuity.state, False, monitor, reasoner))
-    tracker = StateTracker(continuity, default_seed=settings.seed, has_history=bool(history))
-    plans = tracker.plan_shots(story.script, story.directions, [shot_pins.as_filmed for shot_pins in pins])
-
+    plans, cast_pictures, start_frame = story_plan
     style = story.script.style
     cast = CastSamples(cast_pictures, {name: put_voice(cache, voice) for name, voice in story.voices.items()})
     rounds = PaintingRounds(backends, editor, reasoner, folder, monitor, meter)

@@ -74,6 +74,16 @@ def _kept_take_notes(number: int, panel: Panel, direction: Direction) -> list[st
     ]
 
 
+def carried_over_note(numbers: Sequence[int]) -> str:
+    """Returns a note on the shots that keep the takes of an earlier release, or an empty text if there are none."""
+    if not numbers:
+        return ""
+    return (
+        f"What an earlier release filmed is kept for {_shots(numbers)}, even if a model's sampling or LoRAs have "
+        f"changed. To film one again, give it a new seed, as in '{numbers[0]}: seed = 7'."
+    )
+
+
 def older_film_note(board: Storyboard, filmed: Storyboard) -> str:
     """Returns a note if the film was made from another storyboard than this one, and otherwise an empty text."""
     if len(board.shots) != len(filmed.shots):
