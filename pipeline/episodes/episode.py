@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...backends.protocols import SILENT, Monitor, Reasoner
-from ...harness.game import Play
+from ...harness.game import Play, Turn
 from ...harness.turns import Refused
 from ...media.images import Size
 from ...state.transition import Transition
@@ -25,7 +25,7 @@ from ..scheduling.needs import painter_key
 from ..scheduling.scheduler import Need
 from ..scheduling.usage import UsageMeter
 from .folder import save_game
-from .preparation import needs_first_frame, prepare_transition
+from .preparation import needs_first_frame, prepare_transition, without_footage
 from .turn import PendingTurn, TurnReport, choose_turn
 
 
@@ -95,21 +95,40 @@ class Episode:
     def redo(self, play: Play, earlier_settings: Sequence[Settings | None]) -> Play:
         """Films a game again, from the first turn that has a seed of its own.
 
-        `earlier_settings` are those that each turn was filmed with, so that one which no new seed affects is kept.
+        `earlier_settings` are those that each turn was filmed with. A turn that no new seed affects is kept.
         """
         old_turns = play.game.turns
         play = play.undone(len(old_turns) - min(self.seeds) + 1)
         while len(play.game.turns) < len(old_turns):
-            orders = []
+            if self._is_unaffected(play, old_turns):
+                play = replace(play, game=play.game.but(turns=(*play.game.turns, old_turns[len(play.game.turns)])))
+                continue
+            orders: list[_TurnOrder] = []
             by_rules = play
             for index in range(len(play.game.turns), len(old_turns)):
                 turn = PendingTurn(by_rules, by_rules.settle(old_turns[index].action), old_turns[index].said)
+                if orders and turn.result.cut and index + 1 not in self.seeds:
+                    break  # Whether its scene can be kept is known once those before it are filmed.
                 orders.append(_TurnOrder(turn, earlier_settings[index]))
                 if _footage_matters_later(turn):
                     break
                 by_rules = turn.add_to_game()
             play = self.meter.run(self._film_turns(play, orders))[-1]
         return play
+
+    def _is_unaffected(self, play: Play, old_turns: Sequence[Turn]) -> bool:
+        """Returns whether the game's next turn has finished footage already, which began as the turn now would.
+
+        Its record would not be found by name if an earlier release filmed it, since prompts were worded differently.
+        """
+        index = len(play.game.turns)
+        old_turn = old_turns[index]
+        if index + 1 in self.seeds or not old_turn.clip or not capabilities_of(old_turn).can_carry_on:
+            return False
+        old_start = old_turns[index - 1].state
+        if without_footage(play.state) != without_footage(old_start):
+            return False
+        return play.state == old_start or play.settle(old_turn.action).cut
 
     def _work_out(
         self, play: Play, lines: Sequence[str], get_reasoner: Callable[[], Reasoner]

@@ -36,9 +36,14 @@ def prepare_transition(
     frame = cache.put(first_frame(opening, cache, editor, play.game.seed, monitor, size))
     state = _with_frame_as_reference(play.world, state, ledger, frame)
     # Nothing is kept of the footage before, so the shot is the same whether or not that has been filmed yet.
-    state = state.but(last_frame=frame, anchor=None, tail=None, observations=(), notes=())
+    state = without_footage(state).but(last_frame=frame)
     transition = play.transition(turn.result, state)
     return transition.but(cut=True)
+
+
+def without_footage(state: State) -> State:
+    """Returns the part of a state that lasts across a cut."""
+    return state.but(last_frame=None, anchor=None, tail=None, observations=(), notes=())
 
 
 def _with_cast_images(world: World, state: State, cache: Cache) -> State:

@@ -1,13 +1,14 @@
 """The scenes of an episode are filmed side by side, and give the game that playing turn by turn gives."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
 from support.worlds import world
 from worldstate.harness.game import Game, Play
 from worldstate.pipeline.episodes.episode import Episode
-from worldstate.pipeline.episodes.folder import write_episode
+from worldstate.pipeline.episodes.folder import read_turn_settings, write_episode
 from worldstate.pipeline.record import Settings
 
 HOUSE = """
@@ -55,3 +56,14 @@ def test_a_script_gives_the_game_of_turn_by_turn(new_gpu, observed):
         assert staged.changes < by_turn.changes / 2
         report = write_episode(play, staged.backends.cache, staged.folder, meter=episode.meter)["report"]
         assert f"<td>{staged.changes}</td>" in report.read_text()
+
+
+def test_a_redo_stops_at_the_next_cut_though_no_record_is_found_by_name(new_gpu):
+    gpu = new_gpu("run")
+    play, _ = episode_on(gpu).run(Play.new(world(HOUSE % "")), ["flick", "flick", "out", "flick", "in", "flick"])
+    gpu.renderer.identity = "of a later release"
+    gpu.renderer.requests.clear()
+    episode = replace(episode_on(gpu), seeds={1: 7, 6: 8})
+    redone = episode.redo(play, read_turn_settings(play.game, gpu.folder))
+    assert [request.seed for request in gpu.renderer.requests] == [7, 10, 8]
+    assert redone.game.turns[2:5] == play.game.turns[2:5]
