@@ -6,7 +6,7 @@ changed is taken. So an edit is either right or refused.
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,11 +17,13 @@ from ..script.formats.exact import is_exact
 from ..script.formats.tables import find_delimiter
 from ..script.parts import ShotLines
 from ..script.reading import LINE_BREAK, read_script_with_lines
+from ..script.times import NOT_THE_TOTAL
 from .layouts.exact import ExactLayout, typed_shot
 from .layouts.json_items import JsonLayout, find_json
 from .layouts.layout import Layout, with_item_moved
 from .layouts.lines import LineLayout, find_spans
 from .layouts.tables import MARKDOWN, TableLayout
+from .timecodes import retimed
 
 Order = Sequence[int | None]
 """For each shot after an edit, the index that it had before. It is None for a new shot."""
@@ -52,9 +54,12 @@ class ScriptText:
     """A script's text, and the edits that can be made to it. With `convert`, they are written as exact JSON."""
 
     def __init__(self, text: str, convert: bool = False) -> None:
-        self.script, places = read_script_with_lines(text)
+        self._text = text
+        self.script, self._places = read_script_with_lines(text)
         self._indices = list(range(len(self.script.shots)))
-        self._layout: Layout | None = ExactLayout(self.script) if convert else _find_layout(text, self.script, places)
+        self._layout: Layout | None = (
+            ExactLayout(self.script) if convert else _find_layout(text, self.script, self._places)
+        )
 
     def source(self, index: int) -> str:
         """Returns the words that a user edits to change a shot."""
@@ -75,15 +80,16 @@ class ScriptText:
         """Adds a shot, which then has this index."""
         if len(self._indices) == MAX_SHOTS:
             raise InputError(f"A script may have {MAX_SHOTS} shots. Remove one first.")
-        words = name_words(typed_shot(action).prompt)
+        typed = typed_shot(action)
+        words = name_words(typed.prompt)
         order = [*self._indices[:index], None, *self._indices[index:]]
 
         def has_the_shot(script: Script) -> bool:
             return name_words(script.shots[index].prompt) == words and not _unfilmed(self.script) - _unfilmed(script)
 
-        return self._first_right(
-            self._layout_or_refusal().inserted(index, " ".join(action.split())), order, has_the_shot
-        )
+        layouts = self._layouts_for(order, typed.seconds or 0)
+        texts = (text for layout in layouts for text in layout.inserted(index, " ".join(action.split())))
+        return self._first_right(texts, order, has_the_shot)
 
     def remove(self, index: int) -> EditedScript:
         """Removes a shot, with the notes that are written in it."""
@@ -94,7 +100,8 @@ class ScriptText:
         def films_the_rest(script: Script) -> bool:
             return not _unfilmed(script) - _unfilmed(self.script)
 
-        return self._first_right(self._layout_or_refusal().removed(index), order, films_the_rest)
+        texts = (text for layout in self._layouts_for(order) for text in layout.removed(index))
+        return self._first_right(texts, order, films_the_rest)
 
     def move(self, index: int, to: int) -> EditedScript:
         """Moves a shot, which then has the index `to`."""
@@ -103,12 +110,22 @@ class ScriptText:
         def has_the_same_notes(script: Script) -> bool:
             return _unfilmed(script) == _unfilmed(self.script)
 
-        return self._first_right(self._layout_or_refusal().moved(index, to), order, has_the_same_notes)
+        texts = (text for layout in self._layouts_for(order) for text in layout.moved(index, to))
+        return self._first_right(texts, order, has_the_same_notes)
 
     def _layout_or_refusal(self) -> Layout:
         if self._layout is None:
             raise NotInPlace
         return self._layout
+
+    def _layouts_for(self, order: Order, added_seconds: float = 0) -> Iterator[Layout]:
+        """Yields the script with the timecodes of this order, if it has any, and then as it is."""
+        as_it_is = self._layout_or_refusal()
+        if not isinstance(as_it_is, ExactLayout):
+            text = retimed(self._text, [shot.seconds for shot in self.script.shots], order, added_seconds)
+            if text != self._text and (layout := _find_layout(text, self.script, self._places)):
+                yield layout
+        yield as_it_is
 
     def _first_right(self, texts: Iterable[str], order: Order, is_right: Callable[[Script], bool]) -> EditedScript:
         tried = set()
@@ -165,7 +182,7 @@ def _keeps_the_rest(old: Script, new: Script, order: Order) -> bool:
     """Returns whether every old shot is as it was, apart from the joins that the new order makes."""
     if old.model_dump(exclude=_NOT_IN_HEADER) != new.model_dump(exclude=_NOT_IN_HEADER):
         return False
-    if len(new.shots) != len(order) or len(new.doubts) > len(old.doubts):
+    if len(new.shots) != len(order) or _doubt_count(new) > _doubt_count(old):
         return False
     padded = [-1, *order, len(old.shots)]
     for position, index in enumerate(order):
@@ -176,6 +193,11 @@ def _keeps_the_rest(old: Script, new: Script, order: Order) -> bool:
         if _with_joins_of(new.shots[position], old.shots[index], has_new_start, has_new_end) != old.shots[index]:
             return False
     return True
+
+
+def _doubt_count(script: Script) -> int:
+    """A film's stated length is the user's to change, and the panel shows the note that it no longer fits."""
+    return sum(NOT_THE_TOTAL not in doubt for doubt in script.doubts)
 
 
 def _with_joins_of(shot: ScriptShot, other: ScriptShot, start: bool, end: bool) -> ScriptShot:

@@ -5,6 +5,8 @@ from .notation.lengths import Length, between
 from .parts import Remarks, excerpt
 from .shots import MAX_SHOT_SECONDS
 
+NOT_THE_TOTAL = "is the film's length, but the shots' own add up to"
+
 _TOLERANCE = 0.05
 """Times that differ by fewer seconds than this agree."""
 
@@ -30,7 +32,7 @@ def find_seconds(shots: list[Draft], total: Length | None, remarks: Remarks) -> 
     if total and total.start is None and None not in seconds:
         added_up = sum(filter(None, seconds))
         if abs(added_up - total.seconds) > _TOLERANCE:
-            remarks.doubt(None, total.text, f"is the film's length, but the shots' own add up to {added_up:g} s.")
+            remarks.doubt(None, total.text, f"{NOT_THE_TOTAL} {added_up:g} s.")
     return seconds
 
 

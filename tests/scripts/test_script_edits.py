@@ -84,6 +84,46 @@ def test_plain_lines_keep_their_comments_and_are_renumbered():
     assert script.remove(0).text == "Title: Birds\n# check the light\n1. CUT: An owl blinks. (3s)\n2. It flies."
 
 
+@pytest.mark.parametrize(
+    ("form", "times", "moved_times"),
+    [
+        ("{}-{}: A crow caws at 0:04.\n{}-{}: It flies.", "0:00 0:04 0:04 1:10", "1:06 1:10 0:00 1:06"),
+        ("{}-{}s: A crow caws.\n{}-{}s: It flies.", "0 1.5 1.5 10", "8.5 10 0 8.5"),
+        ("Start,End,Action\n{},{},A crow caws.\n{},{},It flies.", "00:00 00:04 00:04 00:10", "00:06 00:10 00:00 00:06"),
+        ("Start,End,Action\n{},{},A crow caws.\n{},{},It flies.", "0 4 4 10", "6 10 0 6"),
+        (
+            "[{} --> {}] A crow caws.\n[{} --> {}] It flies.",
+            "0:00,00 0:01,50 0:01,50 0:04,00",
+            "0:02,50 0:04,00 0:00,00 0:02,50",
+        ),
+    ],
+)
+def test_timecodes_are_worked_out_again_as_they_were_written(form, times, moved_times):
+    *header, crow, flight = form.format(*moved_times.split()).split("\n")
+    assert ScriptText(form.format(*times.split())).move(0, 1).text == "\n".join([*header, flight, crow])
+
+
+def test_a_chatbots_list_keeps_its_numbers_and_the_times_of_its_scenes():
+    script = ScriptText(
+        "Total runtime: 9 seconds\n## Scene 1: Field (0:00-0:05)\n1. **Shot 1 (0:00-0:02)** A crow caws.\n"
+        "2. **Shot 2 (0:02-0:05)** It flies.\n## Scene 2: Barn (0:05-0:09)\n3. **Shot 3 (0:05-0:09)** An owl blinks."
+    )
+    assert script.remove(0).text.split("\n")[1:] == [
+        *("## Scene 1: Field (0:00-0:03)", "1. **Shot 1 (0:00-0:03)** It flies."),
+        *("## Scene 2: Barn (0:03-0:07)", "2. **Shot 2 (0:03-0:07)** An owl blinks."),
+    ]
+    assert script.insert(1, f"{NEW} (1s)").text.split("\n")[3:5] == [
+        "2. Shot 2: A gull lands. (1s)",
+        "3. **Shot 3 (0:03-0:06)** It flies.",
+    ]
+
+
+def test_a_list_in_which_only_some_shots_have_numbers_is_renumbered():
+    script = ScriptText("1. A crow caws.\n2. It flies.\nCUT: An owl blinks.")
+    assert script.insert(1, NEW).text == "1. A crow caws.\n2. A gull lands.\n3. It flies.\nCUT: An owl blinks."
+    assert script.insert(3, NEW).text.endswith("blinks.\n4. A gull lands.")
+
+
 def test_a_number_in_the_action_is_not_taken_for_the_shots():
     script = ScriptText("Lane 1 is empty.\nLane 2 is full.")
     assert script.move(0, 1).text == "Lane 2 is full.\nLane 1 is empty."

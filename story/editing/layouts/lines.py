@@ -11,7 +11,7 @@ from ...script.notation.labels import split_label, split_number
 from ...script.parts import ShotLines
 from .layout import with_item_moved
 
-_NUMBER = re.compile(r"(?P<before>\D{0,24})(?P<number>\d{1,4})(?P<mark>[.):\]]?)")
+_NUMBER = re.compile(r"(?P<before>\D{0,24})(?P<number>\d{1,4})(?P<mark>[.):\]\u3001\uff1a]?)")
 _BULLET = re.compile(r"\s*(?:[-*+\u2022]\s+)?")
 _LABEL = re.compile(r"[^:\uff1a]+[:\uff1a]\**")
 _MARKUP = re.compile(r"[*#_]")
@@ -154,18 +154,21 @@ class LineLayout:
 
     def _numberings(self, order: Sequence[int | None]) -> Iterator[list[str]]:
         """Yields the lines with the numbers that the shots will have in this order, and then as they are."""
-        if self._is_numbered():
+        numbered = self._numbered_shots()
+        if 2 * len(numbered) >= len(self._spans):
             lines = list(self._lines)
             for number, index in enumerate(order, 1):
-                if index is not None:
+                if index is not None and index in numbered:
                     first = self._spans[index].first
-                    lines[first] = _NUMBER.sub(rf"\g<before>{number}\g<mark>", lines[first], count=1)
+                    count = 2 if _is_numbered_twice(lines[first]) else 1
+                    lines[first] = _NUMBER.sub(rf"\g<before>{number}\g<mark>", lines[first], count=count)
             yield lines
         yield self._lines
 
-    def _is_numbered(self) -> bool:
+    def _numbered_shots(self) -> set[int]:
+        """Returns the indices of the shots that begin with their own numbers."""
         matches = [_NUMBER.match(self._lines[span.first]) for span in self._spans]
-        return all(match and int(match["number"]) == number for number, match in enumerate(matches, 1))
+        return {index for index, match in enumerate(matches) if match and int(match["number"]) == index + 1}
 
     def _new_blocks(self, neighbour: int, number: int, action: str) -> Iterator[list[str]]:
         """Yields the lines that a new shot might have, with the number, bullet or label that its neighbour has."""
@@ -177,7 +180,11 @@ class LineLayout:
             closing = "**" if label.count("**") % 2 else ""
             if label.lstrip().startswith("#"):
                 yield [f"{label}{closing}", action]
-            yield [f"{label}{numbered['mark'] or ':'}{closing} {action}"]
+            mark = numbered["mark"] or ":"
+            if _is_numbered_twice(line):
+                word = words.partition(marker)[0]
+                yield [f"{label}{mark}{closing} {word}{number}: {action}"]
+            yield [f"{label}{mark}{closing} {action}"]
         labelled = split_label(None, words)
         written_label = _LABEL.match(line)
         if labelled and labelled.role == "action" and written_label:
@@ -185,6 +192,14 @@ class LineLayout:
         bullet = _BULLET.match(line)
         assert bullet is not None
         yield [bullet[0] + action]
+        yield [f"{number}. {action}"]
+        yield [f"Shot {number}: {action}"]
+
+
+def _is_numbered_twice(line: str) -> bool:
+    """Returns whether a line begins as '3. Shot 3' does."""
+    marker, words = split_marker(_MARKUP.sub("", line))
+    return marker.isdigit() and split_number(words)[1] == marker
 
 
 def _spliced(lines: list[str], taken: range, position: int, block: list[str]) -> str:

@@ -40,7 +40,7 @@ class TableLayout(LineLayout):
         cells = [""] * len(model)
         if self._delimiter == MARKDOWN:
             cells = [" " if cell else "" for cell in model]
-        if self._is_numbered():
+        if len(self._numbered_shots()) == len(self._spans):
             column = next(column for column, cell in enumerate(model) if re.search(r"\d", cell))
             cells[column] = self._cell(str(number))
         cells[self._column] = self._cell(action)

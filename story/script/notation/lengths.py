@@ -8,13 +8,13 @@ from .words import BRACKET, DASH, SEPARATORS, STOPS, any_of, is_word
 _AMOUNT = r"\d{1,6}(?:[.,]\d{1,20})?"
 _CLOCK = r"\d{1,2}(?::\d\d){1,2}(?:[.,]\d{1,3})?"
 _UNIT = rf" ?(?:{any_of('second_unit', 'minute_unit')}|ms)(?![A-Za-z])"
-_TO = rf" ?(?:{DASH}|to|[~\u301c\uff5e]|\u2192|-->) ?"
+RANGE_MARK = rf" ?(?:{DASH}|to|[~\u301c\uff5e]|\u2192|-->) ?"
 _ABOUT = r"(?:(?i:about|approx\.?|ca\.) |[~\u2248] ?)?"
 _TIME = re.compile(rf"(?P<clock>{_CLOCK})|(?P<amount>{_AMOUNT})(?P<unit>{_UNIT})?")
-_VALUE = re.compile(rf"{_ABOUT}(?:{_TIME.pattern})(?:{_TO}(?:{_CLOCK}|{_AMOUNT}(?:{_UNIT})?))?\.?")
-_WRITTEN = rf"{_ABOUT}(?:{_CLOCK}{_TO}{_CLOCK}|(?:{_AMOUNT}(?:{_UNIT})?{_TO})?{_AMOUNT}{_UNIT})"
+_VALUE = re.compile(rf"{_ABOUT}(?:{_TIME.pattern})(?:{RANGE_MARK}(?:{_CLOCK}|{_AMOUNT}(?:{_UNIT})?))?\.?")
+_WRITTEN = rf"{_ABOUT}(?:{_CLOCK}{RANGE_MARK}{_CLOCK}|(?:{_AMOUNT}(?:{_UNIT})?{RANGE_MARK})?{_AMOUNT}{_UNIT})"
 """A length that cannot be a count or a time of day, because it has a unit or two ends."""
-_LEADING = re.compile(rf"^(?P<length>{_CLOCK}{_TO}{_CLOCK}|{_WRITTEN}(?= ?(?:$|[:|.\uff1a]|{DASH} )))")
+_LEADING = re.compile(rf"^(?P<length>{_CLOCK}{RANGE_MARK}{_CLOCK}|{_WRITTEN}(?= ?(?:$|[:|.\uff1a]|{DASH} )))")
 _TRAILING = re.compile(rf"(?:(?<=[{STOPS}\"\u201d])(?<!\d\.) ?|(?: {DASH}|[,|]) )(?P<length>{_WRITTEN})\.?$")
 _DECADE = re.compile(r"[2-9]0s|\d{3}0s")
 
