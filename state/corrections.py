@@ -6,6 +6,7 @@ or `remove key`. Blank lines, lines that begin with `#` and the marks of a paste
 
 import re
 from difflib import get_close_matches
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -21,6 +22,7 @@ MAX_LINES = 500
 MAX_LINE_LENGTH = 1000
 
 _FIELDS = ("name", "type", "appearance", "condition", "location", "count", "visibility", "closure", "transparent")
+_FORM_FIELDS = {"name", "appearance", "condition", "location", "count", "closure"}
 _CHANGES_BY_FIELD: dict[str, dict[str, type[Show | Hide | Open | Close]]] = {
     "visibility": {"visible": Show, "hidden": Hide},
     "closure": {"open": Open, "closed": Close},
@@ -70,6 +72,15 @@ def correct(state: State, text: str, origin: str = "Corrections", conceal: bool 
         except ValidationError as error:
             raise InputError(f"{position}: {explain_validation_error(error)}") from error
     return state
+
+
+def correctable_facts(state: State, entity: Entity) -> dict[str, Any]:
+    """Returns what the editor's correction form is filled in with, as JSON."""
+    facts = {"id": entity.id, "visibility": entity.visibility, "fields": entity.model_dump(include=_FORM_FIELDS)}
+    placement = state.placement(entity.id)
+    if placement:
+        facts |= {"host": placement.object, "relation": placement.predicate}
+    return facts
 
 
 def _changed_ids(before: State, after: State) -> set[str]:

@@ -13,6 +13,7 @@ from ...harness.formatting import values_for_player
 from ...harness.game import Play
 from ...media.images import Picture, shrink
 from ...state.checklist import YES_NO, Answer, Verdict
+from ...state.corrections import correctable_facts
 from ...state.display import display_value
 from ...state.state import PLACEMENTS, Entity, State
 from ...state.transition import Transition
@@ -24,7 +25,6 @@ View = dict[str, Any]
 MAX_CARDS = 40
 """How many of a state's entities are drawn."""
 _THUMBNAIL_SIDE = 112
-_CORRECTABLE_FIELDS = {"name", "appearance", "condition", "location", "count", "closure"}
 _VERDICT_TITLES = {"pass": "Passed", "fail": "Failed", "unscored": "Unscored"}
 
 
@@ -77,20 +77,13 @@ def _card(owner: State, entity: Entity, changed: bool) -> dict[str, Any]:
     if entity.count > 1:
         name += f" \N{MULTIPLICATION SIGN}{entity.count}"
     facts = [fact for fact in (describe_look(entity), entity.location) if fact]
-    card = {
-        "id": entity.id,
+    return {
+        **correctable_facts(owner, entity),
         "name": name,
         "facts": "; ".join(facts),
-        "visibility": entity.visibility,
         "changed": changed,
-        "fields": entity.model_dump(include=_CORRECTABLE_FIELDS),
         "frame": entity.references[0].frame if entity.references else None,
     }
-    placement = owner.placement(entity.id)
-    if placement:
-        card["host"] = placement.object
-        card["relation"] = placement.predicate
-    return card
 
 
 def _fact_lines(current: State, other: State | None) -> list[str]:

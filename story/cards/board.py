@@ -14,7 +14,7 @@ from .shelf import shelf_items
 def board_view(project: Project, new_keyframes: Mapping[int, Sequence[str]] | None = None) -> dict[str, Any]:
     """Returns all that the panel shows when it opens. `new_keyframes` are those of a run under way, by index."""
     board = project.board
-    notes = [*project.script.doubts, *(board.notes if board else ())]
+    notes = [*project.script.doubts, *_notes_of_the_last_run(project)]
     facts: StoryFacts = {}
     for number in range(1, len(project.identities) + 1):
         try:
@@ -40,3 +40,12 @@ def board_view(project: Project, new_keyframes: Mapping[int, Sequence[str]] | No
         "continuity": continuity_rows(project, facts),
         "notes": list(dict.fromkeys(notes)),
     }
+
+
+def _notes_of_the_last_run(project: Project) -> list[str]:
+    """They name shots by the numbers that those had then."""
+    if project.board is None:
+        return []
+    is_renumbered = any(project.saved_index(index + 1) != index for index in project.panels)
+    prefix = "Before the shots were renumbered: " if is_renumbered else ""
+    return [prefix + note for note in project.board.notes]

@@ -42,6 +42,7 @@ def shot_card(project: Project, number: int, facts: dict[Moment, Facts] | None) 
         "stage": _stage(panel),
         "waits": panel is not None and _has_changed(project, number, panel),
         "approved": direction.approved,
+        "keeps_a_take": direction.keeps_a_take,
         "directions": [line for line in instructions if instruction_kind(line) not in _SHOWN_OTHERWISE],
         **_pictures(panel, direction, take),
         **_takes(project, number, take),
@@ -99,12 +100,17 @@ def _stage(panel: Panel | None) -> Stage:
 
 
 def _has_changed(project: Project, number: int, panel: Panel) -> bool:
-    """Returns whether the shot's own words, directions or place in the order differ from those of the last run."""
+    """Returns whether the shot's own words, length, cut, directions or position have changed since the last run."""
     index = project.saved_index(number)
     previous_index = project.saved_index(number - 1) if number > 1 else -1
     if index is None or panel.identity != project.identities[number - 1]:
         return True
-    if not panel.cut and previous_index != index - 1:
+    shot = project.script.shots[number - 1]
+    if not (panel.cut and shot.cut) and previous_index != index - 1:
+        return True
+    if number > 1 and shot.cut and not panel.cut:
+        return True
+    if panel.seconds != (project.directions[number - 1].seconds or shot.seconds):
         return True
     now, then = (
         [instruction for instruction in instructions if instruction_kind(instruction) not in _CHANGE_NOTHING]

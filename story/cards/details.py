@@ -5,7 +5,8 @@ from typing import Any
 
 from ...pipeline.record import Record
 from ...state.checklist import Verdict
-from ...state.state import PLACEMENTS, Entity, State
+from ...state.corrections import correctable_facts
+from ...state.state import PLACEMENTS
 from ...state.words import preposition
 from ..board import ShotTake
 from ..editing.facts import shot_facts
@@ -22,25 +23,10 @@ def take_verdict(folder: Path, take: ShotTake) -> Verdict | None:
 
 
 def facts_view(project: Project, number: int) -> dict[str, Any]:
-    """Returns each entity's facts at both ends of a shot, under the names that a `Correct` edit takes."""
+    """Returns each entity's facts at both ends of a shot, for the form that corrects them."""
     facts = shot_facts(project, number) or {}
     moments = {
-        moment: [_entity_facts(known.state, entity) for entity in known.state.entities]
+        moment: [correctable_facts(known.state, entity) for entity in known.state.entities]
         for moment, known in facts.items()
     }
     return {"moments": moments, "placements": {placement: preposition(placement) for placement in PLACEMENTS}}
-
-
-def _entity_facts(state: State, entity: Entity) -> dict[str, str]:
-    placement = state.placement(entity.id)
-    return {
-        "id": entity.id,
-        "name": entity.name,
-        "appearance": entity.appearance,
-        "condition": entity.condition,
-        "count": str(entity.count),
-        "closure": entity.closure or "",
-        "visibility": entity.visibility,
-        "placement": placement.predicate if placement else "",
-        "host": placement.object if placement else "",
-    }

@@ -29,12 +29,12 @@ def _cast(project: Project, facts: StoryFacts) -> list[dict[str, Any]]:
     items: dict[str, dict[str, Any]] = {}
     for number, moments in facts.items():
         panel = project.panels[number - 1]
-        things = [*moments["first"].things.values(), *moments["end"].things.values()]
-        for thing in things:
+        things = [(known.state, thing) for known in moments.values() for thing in known.things.values()]
+        for state, thing in things:
             if thing.presence != "visible":
                 continue
             group: Group = "people" if thing.is_person else "props"
-            item = items.setdefault(thing.id, _item(group, thing.name, thing.look))
+            item = items.setdefault(thing.id, _item(group, state.entity(thing.id).name, thing.look))
             if number not in item["shots"]:
                 item["shots"].append(number)
             if item["picture"] is None and thing.id in panel.references and thing.id != panel.place:

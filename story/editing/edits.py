@@ -1,17 +1,17 @@
 """The edits that the storyboard panel can ask for. Each gives new values for the Story node's inputs."""
 
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ...errors import InputError
 from ...state.corrections import correct
-from ...state.state import State
 from ...state.typed_text import single_spaced
 from ...state.values import Value
 from ..directions import MAX_TAKES, read_directions, redo_direction, take_seeds
-from ..project.boards import match_board, panel_code
+from ..project.boards import NOT_THAT_SHOT, match_board, panel_code
 from ..project.renumbering import shot_identities
 from .direction_text import DirectionText
 from .facts import Moment, shot_facts
@@ -50,21 +50,44 @@ class Changes:
         self.script = edited.text
         self.directions.drop_kinds(range(1, len(self.project.identities) + 1), "was")
         self.directions.renumber(edited.order, shot_identities(edited.script))
+        self._keep_panels_with_their_shots(edited)
+        self.notes += _lost_cut_notes(self.project, edited)
+
+    def _keep_panels_with_their_shots(self, edited: EditedScript) -> None:
+        """Adds a 'was' direction wherever words alone would lose a shot's panel, or give it another shot's."""
         board = self.project.board
         if board is None:
             return
         panels = self.project.panels
         wanted = {new: panels[old] for new, old in enumerate(edited.order) if old is not None and old in panels}
+        identities = shot_identities(edited.script)
         named = read_directions("", len(edited.order))
-        for _ in wanted:
+        for _ in edited.order:
             # Naming one shot can change how the rest are matched, so they are matched again.
             matched = match_board(board, edited.script, named).panels
-            lost = [index for index in wanted if matched.get(index) is not wanted[index] and not named[index].was]
-            if not lost:
+            codes = {index: panel_code(panel) for index, panel in wanted.items() if matched.get(index) is not panel}
+            for index, panel in matched.items():
+                is_restored = panel.identity == identities[index]
+                if index not in wanted and not is_restored:
+                    codes[index] = NOT_THAT_SHOT + panel_code(panel)
+            codes = {index: code for index, code in codes.items() if not named[index].was}
+            if not codes:
                 break
-            for index in lost:
-                named[index].was = panel_code(wanted[index])
-                self.directions.add([index + 1], f"was = {named[index].was}")
+            for index, code in codes.items():
+                named[index].was = code
+                self.directions.add([index + 1], f"was = {code}")
+
+
+def _lost_cut_notes(project: Project, edited: EditedScript) -> list[str]:
+    """Returns a note for each shot that now goes on from one which a cut used to part it from."""
+    cuts_so_far = list(accumulate(shot.cut for shot in project.script.shots))
+    notes = []
+    for number, (previous, index) in enumerate(pairwise(edited.order), 2):
+        if previous is None or index is None or previous == index - 1 or edited.script.shots[number - 1].cut:
+            continue
+        if cuts_so_far[previous] != cuts_so_far[index] and not project.directions[index].first:
+            notes.append(f"Shot {number} now goes on from shot {number - 1}. Start it with CUT: for a new view.")
+    return notes
 
 
 class _ScriptEdit(Value):
@@ -118,6 +141,7 @@ class Remove(_ScriptEdit):
 
     def make(self, changes: Changes) -> None:
         """Makes the edit."""
+        changes.notes.append(f"Shot {self.shot} was removed. Undo brings it back, with its takes.")
         changes.use_script(self.script_text(changes.project).remove(self.shot - 1))
 
 
@@ -230,17 +254,13 @@ class Choose(Value):
             changes.directions.add([self.shot], "accept")
 
 
-FactName = Literal["name", "appearance", "condition", "count", "closure", "place", "visibility"]
-
-
 class Correct(Value):
-    """Corrects facts of one entity at one end of a shot. A place is written as 'inside drawer', or is empty."""
+    """Corrects the state at one end of a shot, with lines such as 'key inside drawer'."""
 
     kind: Literal["correct"]
     shot: int
     moment: Moment
-    entity: str
-    facts: dict[FactName, str]
+    corrections: tuple[str, ...]
 
     def make(self, changes: Changes) -> None:
         """Makes the edit, once it has been tried on the shot's state."""
@@ -248,22 +268,10 @@ class Correct(Value):
         if facts is None:
             raise InputError(f"Shot {self.shot} has no state to correct yet. Run the workflow first.")
         state = facts[self.moment].state
-        # A thing cannot come into view until it is out of its hiding place.
-        for name in sorted(self.facts, key=lambda name: name == "visibility"):
-            correction = self._correction(state, name, single_spaced(self.facts[name]))
-            if correction:
-                state = correct(state, correction, f"Shot {self.shot}", conceal=True)
-                prefix = "before: " if self.moment == "first" else ""
-                changes.directions.add([self.shot], prefix + correction)
-
-    def _correction(self, state: State, name: FactName, value: str) -> str:
-        entity_id = state.entity(self.entity).id
-        if name != "place":
-            return f"{entity_id}.{name} = {value}".strip()
-        if value:
-            return f"{entity_id} {value}"
-        placement = state.placement(entity_id)
-        return f"not {entity_id} {placement.predicate} {placement.object}" if placement else ""
+        prefix = "before: " if self.moment == "first" else ""
+        for correction in map(single_spaced, self.corrections):
+            state = correct(state, correction, f"Shot {self.shot}", conceal=True)
+            changes.directions.add([self.shot], prefix + correction)
 
 
 class Withdraw(Value):

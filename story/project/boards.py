@@ -14,6 +14,8 @@ from .renumbering import match_shots, shot_identities
 
 BOARD_FILE = "story.json"
 FILMED_BOARD_FILE = "story-filmed.json"
+NOT_THAT_SHOT = "not "
+"""Before the code in a 'was' direction, this says that a new shot only took that one's place."""
 
 _CODE_LENGTH = 8
 
@@ -82,7 +84,23 @@ def match_board(board: Storyboard, script: Script, directions: Sequence[Directio
             old[index_by_code.pop(direction.was)] = new[index] = direction.was
     shot_count = len(board.shots)
     matches = match_shots(old[:shot_count], new, removed=old[shot_count:])
+    _match_by_earlier_words(all_panels, script, matches)
+    for index, direction in enumerate(directions):
+        if direction.was.startswith(NOT_THAT_SHOT):
+            other = index_by_code.get(direction.was.removeprefix(NOT_THAT_SHOT))
+            if other is not None and matches.get(other) == index:
+                del matches[other]
     panels = {new_index: all_panels[old_index] for old_index, new_index in matches.items()}
     marked_panels = (*(panel.but(draft=board.draft) for panel in board.shots), *board.removed_shots)
     unmatched = [panel for index, panel in enumerate(marked_panels) if index not in matches]
     return SavedShots(board, panels, tuple(panel for panel in unmatched if panel.takes or panel.pinned))
+
+
+def _match_by_earlier_words(panels: Sequence[Panel], script: Script, matches: dict[int, int]) -> None:
+    """Adds to `matches` each shot that has gone back, as by Undo, to words that an unmatched panel was filmed with."""
+    for new_index in sorted(set(range(len(script.shots))).difference(matches.values())):
+        prompt = script.shots[new_index].prompt
+        for old_index, panel in enumerate(panels):
+            if old_index not in matches and any(take.prompt == prompt for take in panel.takes):
+                matches[old_index] = new_index
+                break

@@ -3,12 +3,16 @@
 import base64
 import json
 import re
+import threading
 
 import pytest
 from playwright.sync_api import expect
 
-from support.editor import SET_WIDGETS, reload_editor
+from support.comfy import lending
+from support.editor import SET_WIDGETS, load, reload_editor
 from support.pictures import GREEN, flat, mean_colour, nearest, room
+from support.reasoner import ScriptedReasoner, names
+from support.stories import ANSWERS
 from support.storyboard import (
     SCRIPT,
     add_story,
@@ -17,7 +21,6 @@ from support.storyboard import (
     expect_shots,
     load_story,
     open_storyboard,
-    scripted_reasoning,
     story_inputs,
     wait_for_draft,
 )
@@ -46,9 +49,10 @@ INTO_A_SUBGRAPH = f"""() => {{
 
 
 @pytest.fixture(autouse=True)
-def reasoning(server):
-    with scripted_reasoning(server):
-        yield
+def reasoner(server):
+    scripted = ScriptedReasoner(ANSWERS)
+    with lending(scripted, server):
+        yield scripted
 
 
 def press(scope, name):
@@ -79,21 +83,26 @@ def test_a_film_is_directed_with_the_mouse_across_a_reload(page, server, graph, 
     run(panel)
     expect(panel.locator(".sb-summary")).to_contain_text("3 filmed")
     expect(panel.get_by_label("brass key, shots 2 to 3: hidden, inside the drawer")).to_be_visible()
-    expect(panel.locator(".sb-shelf button", has_text="Mara").locator("img")).not_to_have_js_property("naturalWidth", 0)
+    expect(panel.locator(".sb-shelf li", has_text="Mara").locator("img")).not_to_have_js_property("naturalWidth", 0)
 
     press(card(page, 2), "Approve")
     press(card(page, 3), "Another take")
     expect(card(page, 3)).to_contain_text("+1")
     press(card(page, 2), "brass key inside the drawer")
     form = page.locator("dialog.sb-form")
-    form.get_by_label("Where").select_option("under")
-    form.get_by_label("Of what").select_option("desk")
+    form.get_by_label("Place").select_option("under")
+    form.get_by_label("Host").select_option("desk")
     press(form, "Correct")
     expect(card(page, 2).locator(".sb-hidden")).to_have_text("brass key under the desk")
     write_png(tmp_path / "my end.png", flat(GREEN))
     drop(page, card(page, 1).get_by_label("End frame"), tmp_path / "my end.png", "image/png")
     expect(card(page, 1)).to_contain_text("yours")
+    write_png(tmp_path / "my cat.png", flat(GREEN))
+    drop(page, panel.locator(".sb-shelf li", has_text="cat"), tmp_path / "my cat.png", "image/png")
+    expect(panel.get_by_role("status")).to_contain_text("paints cat from your picture")
     run(panel)
+    portrait = Storyboard.read(folder / "story.json").shots[2].references["cat"]
+    assert nearest(mean_colour(Store(folder).get(portrait))) == "green"
     expect(card(page, 3).locator(".sb-hidden")).to_have_text("brass key under the desk")
     end_frame = Storyboard.read(folder / "story.json").shots[0].keyframes[-1]
     assert nearest(mean_colour(Store(folder).get(end_frame))) == "green"
@@ -171,8 +180,52 @@ def test_a_script_in_a_subgraph_is_edited_with_the_keyboard(page, server, graph,
     assert Storyboard.read(server.output / "by_keyboard" / "story.json").shots[2].take_in_film.source
     keys.press("a")
     expect(card(page, 3).get_by_role("button", name="Approved")).to_be_visible()
+
+    portrait = panel.get_by_label("Use my picture of Mara")
+    write_png(tmp_path / "mine.png", flat(GREEN))
+    with page.expect_file_chooser() as chooser:
+        portrait.press("Enter")
+    chooser.value.set_files(tmp_path / "mine.png")
+    expect(portrait.locator("img")).to_have_attribute("src", re.compile("mine.png"))
+    keys.press("Control+z")
+    expect(portrait.locator("img")).to_have_attribute("src", re.compile("thumbnail"))
+    assert "LoadImage" not in page.evaluate("JSON.stringify(app.rootGraph.serialize())")
+    expect(card(page, 3).get_by_role("button", name="Approved")).to_be_visible()
     keys.press("Escape")
     expect(panel).to_have_count(0)
+
+
+def test_a_run_is_stopped_and_resumed_and_a_take_is_accepted_as_filmed(page, server, graph, reasoner):
+    asked, stopped = threading.Event(), threading.Event()
+
+    def answer_once_stopped(_question):
+        asked.set()
+        assert stopped.wait(120)
+        return names(things="heron")["things"]
+
+    reasoner.script["A heron"] = {"things": answer_once_stopped}
+    models = graph.add("TestLoggedModels", label="accepted")
+    links = {"editor": models[0], "vlm": models[1], "renderer": models[2], "reasoner": graph.add("TestBorrower")[0]}
+    story = graph.add("WorldStateStory", **links, script="A heron wades.", folder="accepted", length=5)
+    graph.add("PreviewAny", source=story[3])
+    load(page, graph.editor())
+    panel = open_storyboard(page)
+    press(panel, "Run")
+    assert asked.wait(120)
+    with page.expect_response(re.compile("/interrupt$")):
+        press(panel, "Stop")
+    stopped.set()
+    expect(panel.get_by_role("status")).to_contain_text("The run was stopped")
+    expect(card(page, 1)).to_contain_text("Not run yet")
+
+    press(panel, "Run")
+    press(card(page, 1), "1 take")
+    press(page.locator("dialog.sb-takes"), "Accept as filmed")
+    expect(card(page, 1)).to_contain_text("Changed")
+    run(panel)
+    expect(panel.locator(".sb-notes")).to_contain_text("Shot 1 is accepted")
+    assert Storyboard.read(server.output / "accepted" / "story.json").shots[0].accepted
+    press(panel, "Close")
 
 
 def test_a_script_is_converted_only_if_the_user_agrees_and_a_typo_is_shown(page, graph):

@@ -141,12 +141,49 @@ def test_takes_stay_with_a_shot_that_is_rewritten_past_recognising_and_moved(nod
     assert "keeps its chosen take" in node.edit("rewrite", 3, text="CUT: Whiskers twitch in the sun.")[0]
     node.edit("insert", 3, text="CUT: A cat sleeps on a bench.")
     node.edit("move", 4, to=1)
-    assert node.cards("take_count") == [2, 1, 1, 0, 1] and node.cards("waits") == [True, False, False, False, False]
+    assert node.cards("take_count") == [2, 1, 1, 0, 1] and node.cards("waits") == [True, True, False, False, False]
     for _ in range(2):
         shots = node.run().shots
         assert shots[0].chosen == 2 and [take.clips for take in shots[0].takes] == [take.clips for take in cat_takes]
         assert len(shots[3].takes) == 1
     assert not any(node.cards("waits"))
+
+
+def test_a_shot_in_the_place_of_a_removed_one_does_not_get_its_takes(node):
+    cat = node.project.script_text.source(2)
+    cat_takes = node.project.panel(3).takes
+    node.edit("remove", 3)
+    node.edit("insert", 3, text="CUT: A bell rings.")
+    assert node.cards("take_count") == [1, 1, 0, 1]
+    node.edit("insert", 1, text="A door opens.")
+    assert len(node.run().shots[3].takes) == 1
+    assert node.cards("take_count")[3] == 1
+    node.edit("insert", 6, text=cat)
+    assert [take.clips for take in node.project.panel(6).takes] == [take.clips for take in cat_takes]
+
+
+def test_undoing_a_rewrite_and_a_move_after_a_run_finds_the_shots_takes_again(node):
+    node.edit("choose", 3, take=1)
+    before = dict(node.values)
+    node.edit("rewrite", 3, text="CUT: Whiskers twitch in the sun.")
+    node.edit("move", 3, to=1)
+    chosen = node.run().shots[0].takes[0]
+    node.values = before
+    assert node.run().shots[2].take_in_film.clips == chosen.clips
+
+
+def test_a_new_length_or_cut_in_the_script_marks_its_card(node):
+    node.edit("rewrite", 2, text=f"CUT: {node.cards('source')[1]}")
+    node.edit("rewrite", 4, text=f"{node.cards('source')[3]} (0.5s)")
+    assert node.cards("waits") == [False, True, False, True]
+    node.run(render=False)
+    assert not any(node.cards("waits"))
+
+
+def test_an_edit_that_joins_two_scenes_says_so(tmp_path):
+    node = Node(tmp_path, "A crow caws.\nIt flies.\nCUT: A cat sleeps.\nIt wakes.")
+    assert node.edit("move", 1, to=2) == []
+    assert "Shot 3 now goes on from shot 2" in node.edit("remove", 3)[1]
 
 
 def test_a_line_that_only_looks_unchanged_is_not_followed_to_another_shot(node):
@@ -168,16 +205,16 @@ def test_the_panels_directions_follow_a_later_edit_by_hand(node):
 
 
 def test_a_correction_shows_at_once_and_changes_the_later_shots(node):
-    node.edit("correct", 2, moment="end", entity="brass_key", facts={"place": "under desk", "condition": "bent"})
+    node.edit("correct", 2, moment="end", corrections=["brass_key under desk", "brass_key.condition = bent"])
     assert node.lines == ["2: brass_key under desk", "2: brass_key.condition = bent"]
     key = next(entity for entity in facts_view(node.project, 2)["moments"]["end"] if entity["id"] == "brass_key")
-    assert (key["placement"], key["host"]) == ("under", "desk")
+    assert (key["relation"], key["host"]) == ("under", "desk")
     node.run(render=False)
     row = next(row for row in node.view()["continuity"] if row["id"] == "brass_key")
     assert [(bar["first"], bar["place"], bar["change"]) for bar in row["stretches"]][1] == (2, "under the desk", "bent")
     assert node.cards("hidden")[2]["things"][0]["place"] == "under the desk"
 
-    node.edit("correct", 3, moment="first", entity="brass_key", facts={"visibility": "visible", "place": ""})
+    node.edit("correct", 3, moment="first", corrections=["not brass_key under desk", "brass_key.visibility = visible"])
     assert node.lines[2:] == ["3: before: not brass_key under desk", "3: before: brass_key.visibility = visible"]
     node.edit("withdraw", 2, instruction="brass_key.condition = bent")
     assert node.cards("directions")[1] == ["brass_key under desk"]
@@ -239,7 +276,7 @@ def test_a_lost_record_costs_only_its_shots_facts(node):
         ({"kind": "choose", "shot": 1, "take": 3}, "has no take 3"),
         ({"kind": "set", "shot": 1, "name": "length", "value": "999"}, "up to 120"),
         (
-            {"kind": "correct", "shot": 2, "moment": "end", "entity": "drawer", "facts": {"place": "inside brass_key"}},
+            {"kind": "correct", "shot": 2, "moment": "end", "corrections": ["drawer inside brass_key"]},
             "Shot 2",
         ),
     ],

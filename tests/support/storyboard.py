@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from support.comfy import lending
-from support.editor import load
+from support.editor import PATIENCE_MS, load
 from support.reasoner import ScriptedReasoner
 from support.stories import ANSWERS
 
@@ -14,6 +14,22 @@ INPUTS = """() => {
   const nodes = [app.rootGraph, ...app.rootGraph.subgraphs.values()].flatMap((graph) => graph.nodes);
   const { widgets } = nodes.find((node) => node.type === "WorldStateStory");
   return Object.fromEntries(widgets.map((widget) => [widget.name, widget.value]));
+}"""
+# Newer editors keep their drafts in IndexedDB.
+DRAFT_GETS = """async ([words, patience]) => {
+  const answer = (request) => new Promise((resolve) => { request.onsuccess = () => resolve(request.result) });
+  for (const start = Date.now(); Date.now() - start < patience; ) {
+    const stored = Object.values(localStorage);
+    for (const { name } of await indexedDB.databases()) {
+      const database = await answer(indexedDB.open(name));
+      for (const store of database.objectStoreNames)
+        stored.push(JSON.stringify(await answer(database.transaction(store).objectStore(store).getAll())));
+      database.close();
+    }
+    if (stored.some((text) => text.includes(words))) return true;
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+  return false;
 }"""
 
 
@@ -67,6 +83,4 @@ def direction_lines(page):
 
 def wait_for_draft(page, words):
     """Waits until the editor has put these words of the workflow into the draft that a reload opens."""
-    page.wait_for_function(
-        "words => Object.values(localStorage).some((text) => text.includes(words))", arg=words, polling=100
-    )
+    assert page.evaluate(DRAFT_GETS, [words, PATIENCE_MS]), f"No draft has {words!r}"

@@ -17,21 +17,27 @@ export class Actions {
   }
 
   // Makes an edit after those before it, and redraws. Resolves to whether it was made, and throws if it is refused.
-  edit(edit) {
-    const seenScript = this.#panel.drawnInputs?.script;
+  edit(edit, seenScript = this.#panel.drawnInputs?.script) {
     const made = this.#lastEdit.then(() => this.#makeEdit(edit, seenScript));
     this.#lastEdit = made.catch(() => {});
     return made;
   }
 
-  // Does the same for an edit that has no form of its own to show a refusal in.
+  // Returns `edit` for a dialog that is being opened. Its shot's number holds only for the script as it is now.
+  #editFromDialog() {
+    const seenScript = this.#panel.drawnInputs?.script;
+    return (edit) => this.edit(edit, seenScript);
+  }
+
+  // Makes an edit that has no form of its own to show a refusal in.
   tryEdit(edit) {
     return this.#reporting(() => this.edit(edit));
   }
 
   async #makeEdit(edit, seenScript) {
     const { story, toolbar } = this.#panel;
-    if (story.inputs().script !== seenScript) throw new Error("The shots had just changed. Please try that again.");
+    if (story.inputs().script !== seenScript)
+      throw new Error("The shots have changed since you chose this one. Choose it again.");
     let answer = await story.edit(edit);
     if (answer.needs_conversion) {
       if (!(await askToConvert(answer.needs_conversion))) return false;
@@ -63,12 +69,14 @@ export class Actions {
   }
 
   rewrite(card) {
-    const save = (text) => this.edit({ kind: "rewrite", shot: card.number, text });
+    const edit = this.#editFromDialog();
+    const save = (text) => edit({ kind: "rewrite", shot: card.number, text });
     this.#inDialog(() => openTextForm(`Edit shot ${card.number}`, card.source, "Save", save));
   }
 
   async insert(number) {
-    const save = (text) => this.edit({ kind: "insert", shot: number, text });
+    const edit = this.#editFromDialog();
+    const save = (text) => edit({ kind: "insert", shot: number, text });
     if (await this.#inDialog(() => openTextForm(`New shot ${number}`, "", "Insert", save))) this.goTo(number);
   }
 
@@ -77,13 +85,13 @@ export class Actions {
     if (await this.tryEdit({ kind: "move", shot: card.number, to })) this.#panel.grid.restoreFocus(to);
   }
 
-  async remove(card) {
-    if (await this.tryEdit({ kind: "remove", shot: card.number }))
-      this.#panel.toolbar.tell(`Shot ${card.number} was removed. Undo brings it back, with its takes.`);
+  remove(card) {
+    this.tryEdit({ kind: "remove", shot: card.number });
   }
 
   setLength(card) {
-    const save = (value) => this.edit({ kind: "set", shot: card.number, name: "length", value });
+    const edit = this.#editFromDialog();
+    const save = (value) => edit({ kind: "set", shot: card.number, name: "length", value });
     this.#inDialog(() => openLengthForm(card, save));
   }
 
@@ -96,13 +104,13 @@ export class Actions {
   }
 
   compare(card) {
-    this.#inDialog(() => openTakes(this.#panel.story, card, (edit) => this.edit(edit)));
+    this.#inDialog(() => openTakes(this.#panel.story, card, this.#editFromDialog()));
   }
 
   // `thing` has an entity's id, and the moment of the shot that is to be corrected.
   correct(number, thing) {
     this.#panel.grid.select(number);
-    this.#inDialog(() => openFacts(this.#panel.story, number, thing, (edit) => this.edit(edit)));
+    this.#inDialog(() => openFacts(this.#panel.story, number, thing, this.#editFromDialog()));
   }
 
   async showMore(card) {
@@ -124,9 +132,24 @@ export class Actions {
   }
 
   #pickFile(card, name) {
-    const input = Object.assign(element("input"), { type: "file", accept: `${FILE_KINDS[name]}/*` });
-    input.onchange = () => this.useFile(card, name, input.files[0]);
-    input.click();
+    pickFile(FILE_KINDS[name], (file) => this.useFile(card, name, file));
+  }
+
+  pickPicture(name) {
+    pickFile("image", (file) => this.usePicture(name, file));
+  }
+
+  // `name` is that of a person, a prop or a place.
+  usePicture(name, file) {
+    const { story, toolbar } = this.#panel;
+    return this.#reporting(async () => {
+      await checkFile(file, "image");
+      await story.givePicture(name, file);
+      await this.#panel.refresh();
+      const isKept = this.#panel.view.cards.some((card) => card.approved || card.keeps_a_take);
+      const kept = isKept ? " Approved keyframes and chosen takes stay as they are." : "";
+      toolbar.tell(`The next run paints ${name} from your picture, which a Story Reference node now gives.${kept}`);
+    });
   }
 
   // `name` is "first", "end" or "clip".
@@ -134,7 +157,7 @@ export class Actions {
     const { story, toolbar } = this.#panel;
     const seenScript = this.#panel.drawnInputs?.script;
     return this.#reporting(async () => {
-      if (!file.type.startsWith(`${FILE_KINDS[name]}/`)) throw new Error(`${file.name} is not a picture or a video.`);
+      await checkFile(file, FILE_KINDS[name]);
       toolbar.tell(`Uploading ${file.name}\u2026`);
       const value = await story.upload(file);
       if (story.inputs().script !== seenScript) throw new Error(`The shots changed meanwhile. Add ${file.name} again.`);
@@ -161,4 +184,22 @@ export class Actions {
   stop() {
     return this.#reporting(() => api.interrupt());
   }
+}
+
+// `kind` is "image" or "video".
+function pickFile(kind, useFile) {
+  const input = Object.assign(element("input"), { type: "file", accept: `${kind}/*` });
+  input.onchange = () => useFile(input.files[0]);
+  input.click();
+}
+
+// A picture that the browser cannot open would show as a blank, and most likely stop the next run.
+async function checkFile(file, kind) {
+  if (kind === "video") {
+    if (!file.type.startsWith("video/")) throw new Error(`${file.name} is not a video. Use one such as an MP4.`);
+    return;
+  }
+  const bitmap = await createImageBitmap(file).catch(() => null);
+  if (!bitmap) throw new Error(`${file.name} cannot be opened as a picture. Use a PNG, a JPEG or a WebP.`);
+  bitmap.close();
 }

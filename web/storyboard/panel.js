@@ -85,7 +85,10 @@ class StoryboardPanel {
 
   #refreshIfChanged() {
     try {
-      if (JSON.stringify(this.story.inputs()) === JSON.stringify(this.drawnInputs)) return;
+      if (JSON.stringify(this.story.inputs()) === JSON.stringify(this.drawnInputs)) {
+        this.#shelf.show(this.view.shelf);
+        return;
+      }
     } catch {
       // Refreshing says that the node is gone.
     }

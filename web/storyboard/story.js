@@ -4,6 +4,7 @@ import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
 import { findEditableWidget, findNodeByExecutionId, setInputs } from "../shared/graph.js";
 import { postJson, routeUrl } from "../shared/server.js";
+import { givenPicture, givePicture } from "./references.js";
 
 export const STORY = "WorldStateStory";
 
@@ -50,16 +51,28 @@ export class Story {
     return answer;
   }
 
-  // Sends a file to ComfyUI's input folder, and returns the name that a direction knows it by.
-  async upload(file) {
+  // Returns the user's own picture of a person, prop or place, as {file}, or undefined.
+  givenPicture(name) {
+    const file = givenPicture(this.node, name);
+    return file ? { file } : undefined;
+  }
+
+  // Load Image lists no subfolders, so the file goes into the input folder itself.
+  async givePicture(name, file) {
+    const uploaded = await this.upload(file, "");
+    givePicture(this.node, name, uploaded);
+  }
+
+  // Sends a file to ComfyUI's input folder, and returns its name there.
+  async upload(file, folder = UPLOAD_FOLDER) {
     const body = new FormData();
     body.append("image", file);
-    body.append("subfolder", UPLOAD_FOLDER);
+    body.append("subfolder", folder);
     const response = await api.fetchApi("/upload/image", { method: "POST", body });
     if (response.status === 413) throw new Error(`${file.name} is over ComfyUI's limit. Raise --max-upload-size.`);
     if (!response.ok) throw new Error(`ComfyUI did not take ${file.name}: status ${response.status}.`);
     const { subfolder, name } = await response.json();
-    return `${subfolder}/${name}`;
+    return subfolder ? `${subfolder}/${name}` : name;
   }
 
   // Returns the address of {hash} in the story's folder, or of {file} in the input folder.

@@ -52,3 +52,8 @@ class UndecidedVLM:
     def choose(self, question, options):
         self.on_call("vlm")
         return [1 / len(options)] * len(options)
+
+    def reply(self, question, schema, max_tokens):
+        """Reads a clip, in which it sees nothing happen."""
+        self.on_call("vlm")
+        return schema.model_validate({"events": [], "sightings": []})

@@ -1,4 +1,4 @@
-// Dragging on the cards: a card to another place in the film, and a picture or a clip from the desktop onto a card.
+// Dragging in the panel: a card to another place in the film, and a file from the desktop onto a card or the shelf.
 
 const CARD_TYPE = "application/x-worldstate-shot";
 
@@ -50,6 +50,17 @@ export function acceptDrops(list, cardAt, actions) {
     else if (file) actions.useFile(card, targetOf(event, file.type), file);
     dragged = null;
   });
+}
+
+// Calls `useFile` with a file that is dropped on an element.
+export function acceptPicture(target, useFile) {
+  target.ondragover = (event) => target.classList.toggle("sb-drop-on", event.dataTransfer.types.includes("Files"));
+  target.ondragleave = () => target.classList.remove("sb-drop-on");
+  target.ondrop = (event) => {
+    target.classList.remove("sb-drop-on");
+    const [file] = event.dataTransfer.files;
+    if (file) useFile(file);
+  };
 }
 
 // A video becomes the shot. A picture becomes its end frame, unless it is dropped on the first.

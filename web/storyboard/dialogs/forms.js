@@ -1,4 +1,5 @@
 // The small dialogs over the storyboard. Each returns a promise that is settled when it closes.
+import { labelled } from "../../shared/correction_fields.js";
 import { openPanel } from "../../shared/dialog.js";
 import { button, element } from "../../shared/dom.js";
 import { words } from "../controls.js";
@@ -41,11 +42,6 @@ export function openForm(title, fields, submitLabel, save) {
     };
     return form;
   });
-}
-
-export function labelled(name, ...controls) {
-  controls[0].ariaLabel = name;
-  return element("label", "", element("span", "", name), ...controls);
 }
 
 export function openTextForm(title, text, submitLabel, save) {
