@@ -59,8 +59,8 @@ class SavedShots:
 
 
 def panel_code(panel: Panel) -> str:
-    """Returns the code by which a 'was' direction names a saved shot. Shots of the same words differ in it."""
-    footage = panel.takes[0].clips if panel.takes else panel.keyframes
+    """Returns the code by which a 'was' direction names a saved shot. Only shots with the same takes share it."""
+    footage = [take.clips for take in panel.takes] or panel.keyframes
     return digest(panel.identity, footage)[:_CODE_LENGTH]
 
 
@@ -77,19 +77,20 @@ def match_board(board: Storyboard, script: Script, directions: Sequence[Directio
     all_panels = (*board.shots, *board.removed_shots)
     old = [panel.identity for panel in all_panels]
     new = shot_identities(script)
-    index_by_code = {panel_code(panel): index for index, panel in enumerate(all_panels)}
+    codes = [panel_code(panel) for panel in all_panels]
+    unnamed = dict(enumerate(codes))
     for index, direction in enumerate(directions):
-        if direction.was in index_by_code:
-            # A code that no panel has is spent: the shot has been saved under its new words since.
-            old[index_by_code.pop(direction.was)] = new[index] = direction.was
+        # A code that no panel has is spent: the shot has been saved under its new words since.
+        named = next((other for other, code in unnamed.items() if code == direction.was), None)
+        if named is not None:
+            del unnamed[named]
+            old[named] = new[index] = f"{direction.was} {index}"
     shot_count = len(board.shots)
     matches = match_shots(old[:shot_count], new, removed=old[shot_count:])
     _match_by_earlier_words(all_panels, script, matches)
-    for index, direction in enumerate(directions):
-        if direction.was.startswith(NOT_THAT_SHOT):
-            other = index_by_code.get(direction.was.removeprefix(NOT_THAT_SHOT))
-            if other is not None and matches.get(other) == index:
-                del matches[other]
+    for old_index, index in list(matches.items()):
+        if directions and directions[index].was == NOT_THAT_SHOT + codes[old_index]:
+            del matches[old_index]
     panels = {new_index: all_panels[old_index] for old_index, new_index in matches.items()}
     marked_panels = (*(panel.but(draft=board.draft) for panel in board.shots), *board.removed_shots)
     unmatched = [panel for index, panel in enumerate(marked_panels) if index not in matches]

@@ -172,6 +172,15 @@ def test_undoing_a_rewrite_and_a_move_after_a_run_finds_the_shots_takes_again(no
     assert node.run().shots[2].take_in_film.clips == chosen.clips
 
 
+def test_two_shots_with_the_same_words_and_footage_each_keep_their_takes(tmp_path):
+    node = Node(tmp_path, "Ida waits.\nCUT: A gull lands.\nCUT: Ida waits.")
+    node.run()
+    node.edit("rewrite", 1, text="Snow falls.")
+    node.edit("rewrite", 3, text="CUT: A lamp swings.")
+    node.edit("move", 3, to=1)
+    assert node.cards("take_count") == [1, 1, 1]
+
+
 def test_a_new_length_or_cut_in_the_script_marks_its_card(node):
     node.edit("rewrite", 2, text=f"CUT: {node.cards('source')[1]}")
     node.edit("rewrite", 4, text=f"{node.cards('source')[3]} (0.5s)")
