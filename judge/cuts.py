@@ -25,7 +25,8 @@ _NEIGHBOURS = 4
 
 def _layout(frame: Picture) -> np.ndarray:
     """Returns a coarse grid free of brightness, contrast and tint, so that a light going out changes little."""
-    cells = np.asarray(frame.convert("RGB").resize(_GRID, Image.Resampling.BOX), np.float32)
+    grid = frame.resize(_GRID, Image.Resampling.BOX, reducing_gap=2)
+    cells = np.asarray(grid.convert("RGB"), np.float32)
     centred = cells - np.median(cells, axis=(0, 1))
     contrast = np.percentile(np.abs(centred), _CONTRAST_PERCENTILE, axis=(0, 1))
     return centred / (contrast + _MIN_CONTRAST)

@@ -60,7 +60,8 @@ def register(frame: Picture, edit: Picture, camera_moves: bool = False) -> Regis
     edit = stretch(edit.convert("RGB"), frame.size)
     small_frame = _working_copy(frame)
     height, width = small_frame.shape[:2]
-    motion = None if camera_moves else overlay_motion(small_frame, _working_copy(edit))
+    small_edit = _working_copy(edit)
+    motion = None if camera_moves else overlay_motion(small_frame, small_edit)
 
     shift = 0.0
     if motion is not None:
@@ -68,8 +69,9 @@ def register(frame: Picture, edit: Picture, camera_moves: bool = False) -> Regis
         if shift <= MAX_SHIFT:
             motion[:, 2] *= frame.width / width  # The translation, from working pixels to the frame's own.
             edit = _warp_onto(frame, edit, motion)
+            small_edit = _working_copy(edit)
 
-    changed = _changed_pixels(small_frame, _working_copy(edit))
+    changed = _changed_pixels(small_frame, small_edit)
     if 0 < shift <= MAX_SHIFT:
         # The line where the moved edit meets the frame's own border is no change.
         border = math.ceil(shift * max(changed.shape)) + _BORDER_MARGIN

@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import InputError
@@ -56,7 +57,7 @@ class Store:
 
     def get(self, key: str) -> Picture:
         """Returns the frame with this hash. Raises an InputError if it is missing or damaged."""
-        return read_image(_require_intact(self.frame_path(key)))
+        return _read_frame(_require_intact(self.frame_path(key))).copy()
 
     def get_clip(self, key: str) -> Path:
         """Returns the path of the clip with this hash. Raises an InputError if it is missing or damaged."""
@@ -103,6 +104,12 @@ class Store:
             _restore(source.frame_path(key), self.frame_path(key))
         for key in clips:
             _restore(source.clip_path(key), self.clip_path(key))
+
+
+@lru_cache(maxsize=4)
+def _read_frame(path: Path) -> Picture:
+    """Its results are kept, since each stage of a shot reads the same few frames. An intact file never changes."""
+    return read_image(path)
 
 
 def _restore(source: Path, target: Path) -> None:

@@ -58,7 +58,7 @@ class Value(BaseModel):
             yield from value.held_clips()
 
     def _inner_values(self) -> Iterator["Value"]:
-        for _, field in self:
+        for field in vars(self).values():
             items = field if isinstance(field, tuple) else (field,)
             for item in items:
                 if isinstance(item, Value):

@@ -15,8 +15,11 @@ DRAFT_COMMENT = "WorldState draft"
 """The comment in the metadata of a draft's file."""
 
 _PIXEL_FORMAT = "yuv420p"
-_X264_OPTIONS = {"crf": "16", "forced-idr": "1", "x264-params": "mbtree=0:stitchable=1"}
-"""A clip is named by its hash, and on AVX-512 the macroblock tree can give the same frames other bytes."""
+_X264_OPTIONS = {"preset": "veryfast", "crf": "15", "forced-idr": "1", "x264-params": "mbtree=0:stitchable=1"}
+"""These are as exact as the default preset at crf 16, in less than half the time, for a somewhat larger file.
+
+The macroblock tree is off because a clip is named by its hash, and on AVX-512 it can give the same frames other bytes.
+"""
 _LOSSLESS_OPTIONS = {"qp": "0", "preset": "ultrafast"}
 _MAX_RATE_DENOMINATOR = 1001
 """As in NTSC's 30000/1001."""

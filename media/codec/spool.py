@@ -1,7 +1,8 @@
-"""Holds frames uncompressed in a scratch file, for work that must see the last frame before it treats the first."""
+"""Holds frames uncompressed, for work that must see the last frame before it treats the first."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from PIL import Image
@@ -9,17 +10,26 @@ from PIL import Image
 from ..files import scratch_file
 from ..images import Picture, Size
 
+MAX_PIXELS_IN_MEMORY = 40_000_000
+"""About 100 frames at 832x480, which take 160 MB. Any more go into a scratch file."""
+
 
 @contextmanager
 def spooled(frames: Iterable[Picture], folder: Path) -> Iterator[Iterator[Picture]]:
-    """Reads all of a stream of frames into a file in `folder`, and yields a second stream of the same frames."""
+    """Reads all of a stream of frames, and yields a second stream of the same frames. Its file is in `folder`."""
+    in_memory = []
+    sizes_in_file = []
+    pixel_count = 0
     with scratch_file(folder, ".rgb") as scratch:
-        sizes = []
         with scratch.open("wb") as file:
             for frame in frames:
-                file.write(frame.tobytes())
-                sizes.append(frame.size)
-        yield _read_back(scratch, sizes)
+                pixel_count += frame.width * frame.height
+                if pixel_count <= MAX_PIXELS_IN_MEMORY:
+                    in_memory.append(frame)
+                else:
+                    file.write(frame.tobytes())
+                    sizes_in_file.append(frame.size)
+        yield chain(in_memory, _read_back(scratch, sizes_in_file))
 
 
 def _read_back(path: Path, sizes: Iterable[Size]) -> Iterator[Picture]:

@@ -4,6 +4,7 @@ import av
 import pytest
 
 from support.pictures import room
+from worldstate.media.codec import spool
 from worldstate.media.colour import mean_difference
 from worldstate.media.video import frame_times, read_frames, read_header, sample_frames, write_video
 from worldstate.pipeline.joins.splice import Segment, splice, write_spliced
@@ -45,3 +46,11 @@ def test_a_clip_from_elsewhere_is_compressed_again_and_the_others_are_not(tmp_pa
     expected = list(splice(segments).frames)
     assert frames[:9] == expected[:9] and frames[25:] == expected[25:]
     assert max(map(mean_difference, frames, expected)) < 5
+
+
+def test_spooled_frames_come_back_unchanged_from_memory_and_from_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(spool, "MAX_PIXELS_IN_MEMORY", 3 * 96 * 64)
+    with spool.spooled(iter(pan(0, 7)), tmp_path) as frames:
+        assert [file.stat().st_size for file in tmp_path.iterdir()] == [4 * 96 * 64 * 3]
+        assert list(frames) == pan(0, 7)
+    assert list(tmp_path.iterdir()) == []
