@@ -19,7 +19,7 @@ export function growNode(node, addContent) {
   const neededHeight = node.computeSize()[1] + TEXT_BOX_ROOM * textBoxes.length;
   if (neededHeight > node.size[1]) node.setSize([node.size[0], neededHeight]);
   makeRoomIfGrown(node, before);
-  settle(node);
+  settle(node, keepRedo());
 }
 
 // Puts a new node under another one, and moves whatever was there further down.
@@ -31,29 +31,43 @@ export function placeUnder(node, above) {
   settle(node);
 }
 
-async function settle(node) {
+async function settle(node, release) {
   unsettledGrowths++;
   try {
-    // Nodes 2.0 takes a node's height from its elements, so there it is known only once they have been laid out.
-    if (window.LiteGraph.vueNodesMode) {
-      const before = boxOf(node);
-      await nextFrame();
-      await nextFrame();
-      makeRoomIfGrown(node, before);
-    }
-    await addToLatestUndoStep();
+    await waitForGrowth(node).finally(release);
+    // As a step of its own, a growth would be undone by Ctrl+Z, come straight back, and bar the way to older steps.
+    await undoHistory()?.squashState?.();
   } finally {
     unsettledGrowths--;
   }
 }
 
-// As a step of its own, a growth would be undone by Ctrl+Z, come straight back, and bar the way to older steps.
-async function addToLatestUndoStep() {
-  const tracker = app.extensionManager.workflow.activeWorkflow?.changeTracker;
-  if (!tracker?.squashState) return;
+async function waitForGrowth(node) {
+  // Nodes 2.0 takes a node's height from its elements, so there it is known only once they have been laid out.
+  if (window.LiteGraph.vueNodesMode) {
+    const before = boxOf(node);
+    await nextFrame();
+    await nextFrame();
+    makeRoomIfGrown(node, before);
+  }
   // An undo that is still loading its workflow would overwrite the step.
-  while (tracker._restoringState) await nextFrame();
-  await tracker.squashState();
+  while (undoHistory()?._restoringState) await nextFrame();
+}
+
+// Nodes grow again after an undo. A click just then would record that as an edit, which ends all chance of a redo.
+// So this holds the history, and returns a function that puts the growth in the present step and lets go.
+function keepRedo() {
+  const history = undoHistory();
+  if (!history?.redoQueue.length) return undefined;
+  history.changeCount++;
+  return () => {
+    history.changeCount--;
+    if (history === undoHistory()) history.activeState = JSON.parse(JSON.stringify(app.rootGraph.serialize()));
+  };
+}
+
+function undoHistory() {
+  return app.extensionManager.workflow.activeWorkflow?.changeTracker;
 }
 
 function nextFrame() {
