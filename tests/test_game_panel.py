@@ -113,6 +113,17 @@ def test_a_world_with_a_scene_has_a_picture_before_its_first_turn(editor):
     assert panel_view(editor.session())["picture"].startswith("data:image/jpeg;base64,")
 
 
+def test_a_world_s_own_image_is_named_for_comfyui_to_serve_and_never_sent(editor, tmp_path):
+    folder = tmp_path / "input" / "worlds"
+    folder.mkdir(parents=True)
+    flat(RED).save(folder / "door #1.png")
+    (folder / "door.yaml").write_text('format: worldstate/world@1\nimage: "door #1.png"\nactions: {wait: She waits}')
+    editor.world = load_world(folder / "door.yaml")
+    picture = panel_view(editor.session(), tmp_path / "input")["picture"]
+    assert picture == "/view?type=input&subfolder=worlds&filename=door+%231.png"
+    assert panel_view(editor.session(), tmp_path / "elsewhere")["picture"] is None
+
+
 def test_an_action_is_played_on_the_game_that_undo_leaves(editor):
     editor.run("up", "up")
     editor.type("load", undo=2)

@@ -18,6 +18,7 @@ from ...pipeline.game_panel.session import Change, GameSession
 from ...pipeline.game_panel.view import panel_view
 from ...pipeline.game_panel.workflow import LOAD_GAME, GameNodes, InputChange, Workflow, needs_a_run_error
 from ..games import saved_games
+from ..shared import folders
 from ..worlds import EditScene, LoadWorld, TypeWorld
 from .serving import with_json_body
 
@@ -69,7 +70,7 @@ class RunRequest(Workflow):
 def view(request: ViewRequest) -> dict[str, Any]:
     """Answers with all that the panel draws. Once the awaited run has left the queue, there is its `outcome` too."""
     session = _session(request, request.game_nodes(request.node_id))
-    answer = panel_view(session)
+    answer = panel_view(session, folders.user_folder("input"))
     if request.awaited_run and request.awaited_run not in session.queue:
         history = PromptServer.instance.prompt_queue.get_history(prompt_id=request.awaited_run)
         answer["outcome"] = outcome_of_run(history.get(request.awaited_run), session.nodes)

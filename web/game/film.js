@@ -1,4 +1,5 @@
 // The game panel's film: the screen, the story of the turn that is on it, and a strip of all the turns.
+import { api } from "../../../scripts/api.js";
 import { element } from "../shared/dom.js";
 import { routeUrl } from "../shared/server.js";
 import { control } from "./controls.js";
@@ -92,10 +93,13 @@ export class Film {
 
   // Returns the picture of the game as it stands, or else this text.
   #still(text, isCurrent = true) {
-    if (!this.#view.picture || !isCurrent) return element("p", "", text);
+    const { picture } = this.#view;
+    if (!picture || !isCurrent) return element("p", "", text);
     const image = element("img", "");
     image.alt = "The scene";
-    image.src = this.#view.picture;
+    // A world's own image comes from ComfyUI's route for inputs, as it was saved, and a browser cannot show every kind.
+    image.onerror = () => image.replaceWith(element("p", "", text));
+    image.src = picture.startsWith("data:") ? picture : api.apiURL(picture);
     return image;
   }
 
