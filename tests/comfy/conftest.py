@@ -4,13 +4,24 @@ import uuid
 import pytest
 
 from support.comfy import find_comfyui, lending, serve
-from support.editor import open_editor
+from support.editor import open_editor, recover
 from support.tiny_vlms import save_qwen
 from worldstate.workflows.source.graph import Graph
 
 SET_SETTINGS = """async (settings) => {
   for (const [id, value] of Object.entries(settings)) await app.extensionManager.setting.set(id, value);
 }"""
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Adds the editor's own account to a failure, since a wait that times out does not say why."""
+    try:
+        return (yield)
+    except Exception:
+        if page := item.funcargs.get("page"):
+            item.add_report_section("call", "editor", recover(page))
+        raise
 
 
 @pytest.fixture(scope="session")

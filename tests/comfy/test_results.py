@@ -25,6 +25,9 @@ HISTORY_IS_CURRENT = """() => {
   const tracker = app.extensionManager.workflow.activeWorkflow.changeTracker;
   return tracker.constructor.graphEqual(tracker.activeState, JSON.parse(JSON.stringify(app.rootGraph.serialize())));
 }"""
+# A growth takes two frames and a moment to reach the undo history, and would take any typing with it.
+LET_GROWTH_END = "async () => { for (let frame = 0; frame < 5; frame++) await new Promise(requestAnimationFrame) }"
+CLICK_ALL_THE_TIME = "setInterval(() => window.dispatchEvent(new MouseEvent('mouseup')), 20)"
 OFFER_CORRECTIONS_OUTSIDE = """() => {
   const [node] = app.canvas.graph.nodes;
   const input = node.inputs.find(({ name }) => name === "corrections");
@@ -121,13 +124,19 @@ def test_a_state_is_corrected_by_a_click_and_its_result_outlasts_undo_tabs_and_a
     page.evaluate("(id) => { app.graph.getNodeById(id).widgets[0].value = 'results/renamed' }", str(saver.id))
     queue(page)
     expect(results(page)).to_have_count(2)
-    expect(results(page).first).to_contain_text("lamp.lit = yesbag = old book")
-    assert not PYTHON_REPR.search(results(page).first.text_content())
+    # Results are in the page in the order in which their nodes ran, and ComfyUI runs output nodes in any order.
+    expect(results(page).filter(has_text="lamp.lit = yesbag = old book")).to_have_count(1)
+    assert not PYTHON_REPR.search(" ".join(results(page).all_text_contents()))
     assert_no_node_covers_another(page)
 
     # The nodes' growth is no step of its own, so one undo reaches the edit before the run, and it can be redone.
+    # That holds even if a click comes while they grow again.
+    page.evaluate(LET_GROWTH_END)
+    clicking = page.evaluate(CLICK_ALL_THE_TIME)
     press_on_canvas(page, "Control+z")
     expect(page.locator(".worldstate.out-of-date")).to_contain_text("Saved as results/renamed")
+    page.evaluate(LET_GROWTH_END)
+    page.evaluate("(timer) => clearInterval(timer)", clicking)
     assert_no_node_covers_another(page)
     press_on_canvas(page, "Control+y")
     expect(page.locator(".worldstate:not(.out-of-date)")).to_have_count(2)
@@ -214,6 +223,7 @@ def test_corrections_and_their_typos_work_in_a_subgraph_of_the_new_style(page, s
 
     refusal = results(page).get_by_role("alert")
     expect(refusal).to_contain_text("Did you mean 'inside'?")
+    page.evaluate(LET_GROWTH_END)
     refusal.get_by_role("button", name="Line 2").click()
     page.keyboard.type("key inside box")
     expect(corrections).to_have_value("add key: small, brass\nkey inside box\napple.count = 2")

@@ -86,6 +86,7 @@ class Server:
         self.address = f"127.0.0.1:{self.port}"
         self.input, self.output = base / "input", base / "output"
         self.process = None
+        self.starts = 0
 
     def start(self):
         """Starts the process, and returns once it answers."""
@@ -95,6 +96,10 @@ class Server:
         if front_end := os.environ.get("COMFYUI_FRONT_END"):
             command += ["--front-end-root", str(Path(front_end).resolve())]
         environment = {**os.environ, "WORLDSTATE_PROFILES": str(self.base / "profiles.toml")}
+        # ComfyUI keeps output nodes in a set, so the order in which they run depends on this seed. It changes with
+        # each restart, as a user's does.
+        self.starts += 1
+        environment.setdefault("PYTHONHASHSEED", str(self.starts))
         log = self.base / "server.log"
         with log.open("a") as output:
             self.process = subprocess.Popen(command, cwd=self.comfyui, env=environment, stdout=output, stderr=output)

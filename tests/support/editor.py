@@ -3,7 +3,9 @@
 import itertools
 import json
 import re
+import warnings
 
+from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect
 
 from support.comfy import PACK
@@ -26,11 +28,28 @@ SET_WIDGETS = """(values) => {
   for (const widget of app.graph.nodes.flatMap((node) => node.widgets ?? []))
     if (widget.name in values) widget.value = values[widget.name];
 }"""
-# The editor opens a workflow of its own last of all, which would replace one that a test had loaded before then.
+# Until its spinner goes, the editor is still opening workflows, which would replace one that a test had loaded.
 IS_READY = """() => window.app?.graph
   && LiteGraph.registered_node_types.WorldStateStory
-  && app.extensionManager?.workflow.activeWorkflow
+  && app.extensionManager?.workflow.activeWorkflow && !app.extensionManager.spinner
   && app.api.socket?.readyState === WebSocket.OPEN && app.api.clientId"""
+# The editor goes on without a script that failed to load, and one error in drawing stops its canvas for good.
+# It then still runs workflows, but never shows a result.
+FAULTS = """async () => {
+  const scripts = async () => {
+    const paths = (await app.api.getExtensions()).filter((path) => path.includes("WorldState"));
+    await Promise.all(paths.map((path) => import(path)));
+  };
+  const drawing = async () => {
+    const { frame } = app.canvas;
+    while (app.canvas.frame < frame + 2) await new Promise(requestAnimationFrame);
+  };
+  const late = new Promise((_, reject) => setTimeout(reject, 20000, "nothing for 20 s"));
+  late.catch(() => {});
+  const checks = Object.entries({ "This pack's scripts": scripts, "The canvas's drawing": drawing });
+  const faults = checks.map(([name, check]) => Promise.race([check(), late]).catch((error) => `${name}: ${error}`));
+  return (await Promise.all(faults)).filter(Boolean);
+}"""
 WIRE_SCRIPTED_REASONER = """() => {
   const reasoner = LiteGraph.createNode("TestOpener");
   app.graph.add(reasoner);
@@ -43,11 +62,34 @@ NODE_BOXES = """() => app.canvas.graph.nodes.map((node) => {
   if (drawn) return [left, top, left + drawn.offsetWidth, top + drawn.offsetHeight];
   return [left, top, left + node.size[0], node.pos[1] + node.size[1]];
 })"""
-RUN = """() => new Promise((resolve) => {
-  for (const kind of ["execution_success", "execution_error"])
-    app.api.addEventListener(kind, (event) => resolve({ kind, ...event.detail }), { once: true });
-  app.queuePrompt(0).then(() => app.lastNodeErrors && resolve({ kind: "refused", ...app.lastNodeErrors }));
-})"""
+# `page.evaluate` has no timeout, so this gives up by itself once the server has had nothing to run for 30 s.
+RUN = """async () => {
+  let ended;
+  const ending = new Promise((resolve) => { ended = resolve });
+  const kinds = ["execution_success", "execution_error", "execution_interrupted"];
+  const listener = (event) => ended({ kind: event.type, ...event.detail });
+  for (const kind of kinds) app.api.addEventListener(kind, listener);
+  app.queuePrompt(0).then(
+    () => app.lastNodeErrors && ended({ kind: "refused", ...app.lastNodeErrors }),
+    (error) => ended({ kind: "not queued", error: String(error) }),
+  );
+
+  let busyAt = performance.now();
+  const watch = setInterval(async () => {
+    if (performance.now() - busyAt > 30000) {
+      const { processingQueue, api } = app;
+      const why = "The server is idle or does not answer, and the page has not heard a run end.";
+      ended({ kind: "stalled", why, processingQueue, socketState: api.socket?.readyState });
+    }
+    const { exec_info } = await (await app.api.fetchApi("/prompt")).json();
+    if (exec_info.queue_remaining > 0) busyAt = performance.now();
+  }, 3000);
+  const outcome = await ending;
+  clearInterval(watch);
+  for (const kind of kinds) app.api.removeEventListener(kind, listener);
+  return outcome;
+}"""
+_REPORTED_LINES = 20
 
 
 def open_editor(server, browser):
@@ -57,12 +99,19 @@ def open_editor(server, browser):
     page.set_default_timeout(PATIENCE_MS)
     page.add_init_script(FEWER_FRAMES)
     page.errors = []
+    page.log = []
+
+    def note_message(message):
+        if message.type == "error" or message.text.startswith("WorldState"):
+            page.log.append(f"{message.text} ({message.location['url']})")
 
     def note_error(error):
+        page.log.append(error.stack)
         if "WorldState" in error.stack:
             page.errors.append(error.stack)
 
     page.on("pageerror", note_error)
+    page.on("console", note_message)
     # With a function in place of the pattern, every request would wait until the test next calls Playwright.
     elsewhere = re.compile(f"^(?!.*{re.escape(server.address)})")
     page.route(elsewhere, lambda route: route.abort())
@@ -77,9 +126,38 @@ def reload_editor(page):
     _wait_until_ready(page)
 
 
+def recover(page):
+    """Returns what the page says of a failure. If it is broken, it is loaded again so that later tests can pass."""
+    try:
+        faults = page.evaluate(FAULTS)
+        report = _report(page, faults)
+        if faults:
+            reload_editor(page)
+    except (PlaywrightError, AssertionError) as error:
+        return _report(page, [str(error)])
+    return report
+
+
 def _wait_until_ready(page):
-    page.wait_for_function(IS_READY, polling=100)
+    """Waits for the editor to start. One that starts broken is reported, and gets a second try."""
+    if faults := _faults_once_started(page):
+        warnings.warn(f"The editor started broken, and is loaded again.\n{_report(page, faults)}", stacklevel=1)
+        page.reload()
+        faults = _faults_once_started(page)
+        assert not faults, _report(page, faults)
     page.evaluate("app.canvas.maximumFps = 2")
+
+
+def _faults_once_started(page):
+    try:
+        page.wait_for_function(IS_READY, polling=100)
+    except PlaywrightError as error:
+        return [f"The editor did not start: {error}"]
+    return page.evaluate(FAULTS)
+
+
+def _report(page, faults):
+    return "\n".join([*faults, "The page's latest errors:", *page.log[-_REPORTED_LINES:]])
 
 
 def load(page, workflow, **widgets):
