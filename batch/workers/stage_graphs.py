@@ -22,6 +22,16 @@ from .api_graph import (
 from .worker import Rejected
 
 _LOAD_REASONER_NODE = "WorldStateLoadReasoner"
+_STORY_SETTINGS = {
+    "seed",
+    "width",
+    "height",
+    "length",
+    "edit_attempts",
+    "render_attempts",
+    "on_failure",
+    "judge_frames",
+}
 _SOCKET_TYPES: dict[Role, str] = {
     "vlm": "WORLDSTATE_VLM",
     "reasoner": "WORLDSTATE_REASONER",
@@ -75,7 +85,7 @@ class StageGraphs:
                 # Each model's nodes are numbered from 1, so their ids need a prefix in a shared graph.
                 model_nodes.update(_prefix_nodes(model.nodes, role))
                 inputs[socket] = _prefix_link(model.output, role)
-        inputs.update(settings.model_dump(exclude={"future_frame", "hold_colour", "trim_to"}))
+        inputs.update(settings.model_dump(include=_STORY_SETTINGS))
 
         graph = self._new_graph()
         case = graph.add(CASE_INPUT_NODE)
