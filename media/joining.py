@@ -1,13 +1,16 @@
 """Writes one video from several parts, compressing only those that are not compressed already."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
+
+from av.container import OutputContainer
 
 from .codec.copying import ClipPart as ClipPart
 from .codec.copying import VideoCopier
 from .codec.copying import can_copy as can_copy
+from .codec.filters import free_finished_chains
 from .files import scratch_file
 from .images import Picture, Size, cover
 from .sound import Sound, SoundWriter
@@ -30,16 +33,35 @@ def write_joined(
 
     A clip that this release wrote at this size and rate is copied. Any other is compressed again.
     """
-    with new_mp4(path, draft) as container:
-        copier = VideoCopier(container, size, fps)
-        sound_writer = None if sound is None else SoundWriter(container, sound)
-        for part in parts:
-            with _ready_to_copy(part, size, fps, path.parent, check_cancel) as clip:
-                for frame_count in copier.copy(clip):
-                    if sound_writer:
-                        sound_writer.write_until(frame_count / fps)
-        if sound_writer:
-            sound_writer.finish()
+    with ExitStack() as scratch_files:
+        # Compressing comes first, since a sound filter that is open at the end of a clip would not be freed.
+        clips = [
+            scratch_files.enter_context(_ready_to_copy(part, size, fps, path.parent, check_cancel)) for part in parts
+        ]
+        with new_mp4(path, draft) as container:
+            frame_count = _copy(clips, container, size, fps, sound, check_cancel)
+    free_finished_chains()
+    return frame_count
+
+
+def _copy(
+    clips: Iterable[ClipPart],
+    container: OutputContainer,
+    size: Size,
+    fps: float,
+    sound: Sound | None,
+    check_cancel: Callable[[], None],
+) -> int:
+    """Adds the streams to an open file, and returns the number of frames. Its filters are finished when it returns."""
+    copier = VideoCopier(container, size, fps)
+    sound_writer = None if sound is None else SoundWriter(container, sound)
+    for clip in clips:
+        check_cancel()
+        for frame_count in copier.copy(clip):
+            if sound_writer:
+                sound_writer.write_until(frame_count / fps)
+    if sound_writer:
+        sound_writer.finish()
     return copier.frame_count
 
 

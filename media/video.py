@@ -201,18 +201,28 @@ def write_video(
     A `lossless` file is for reading back, since few players open one.
     """
     with new_mp4(path, draft) as container:
-        encoder = VideoEncoder(container, fps, lossless)
-        sound_writer = None if sound is None else SoundWriter(container, sound, lossless)
-        for picture in frames:
-            encoder.write(picture)
-            if sound_writer:
-                sound_writer.write_until(encoder.frame_count / fps)
-        if encoder.frame_count == 0:
+        frame_count = _encode(container, frames, fps, sound, lossless)
+        if frame_count == 0:
             raise InputError(f"{path.name}: there are no frames to write.")
+    free_finished_chains()
+    return frame_count
+
+
+def _encode(
+    container: OutputContainer, frames: Iterable[Picture], fps: float, sound: Sound | None, lossless: bool
+) -> int:
+    """Adds the streams to an open file, and returns the number of frames. Its filters are finished when it returns."""
+    encoder = VideoEncoder(container, fps, lossless)
+    sound_writer = None if sound is None else SoundWriter(container, sound, lossless)
+    for picture in frames:
+        encoder.write(picture)
+        if sound_writer:
+            sound_writer.write_until(encoder.frame_count / fps)
+
+    if encoder.frame_count > 0:
         encoder.finish()
         if sound_writer:
             sound_writer.finish()
-    free_finished_chains()
     return encoder.frame_count
 
 
