@@ -23,7 +23,7 @@ from .cache import Cache
 from .capabilities import capabilities_of
 from .joins.motion import FRAMES_EACH_SIDE, motion_jump
 from .joins.seams import ColourTarget, colour_grades, ramp_grade
-from .joins.tails import store_tail, tail_length
+from .joins.tails import last_lasting_cut, store_tail, tail_length
 from .record import Seam, Take
 
 
@@ -138,10 +138,10 @@ class TakeWriter:
 
     def _store_tail(self, sound: np.ndarray | None, last_frame: str) -> Tail:
         frames = list(self._tail_frames)
-        cuts = self._cut_finder.cuts
-        if cuts:
+        last_cut = last_lasting_cut(self._cut_finder.cuts)
+        if last_cut:
             # A lead-in that holds a cut would show the next clip that it may cut too.
-            frames_since_cut = self._length - cuts[-1]
+            frames_since_cut = self._length - last_cut
             frames = frames[-frames_since_cut:]
         if sound is not None:
             sample_count = samples_in(len(frames), self._fps)

@@ -1,5 +1,6 @@
 """Keeps the last frames of a clip without loss, and hands them to the renderer of the next one as its lead-in."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...backends.catalogue import Canvas
@@ -22,6 +23,12 @@ _MAX_HISTORY_SIDE = 1920
 def tail_length(canvas: Canvas) -> int:
     """Returns how many frames a tail needs: for this renderer's lead-in, and for measuring the motion at the seam."""
     return max(canvas.lead_in, FRAMES_EACH_SIDE)
+
+
+def last_lasting_cut(cuts: Sequence[int]) -> int:
+    """Returns the frame at which a clip's last view begins. Two cuts in a row are a flash, and the view goes on."""
+    lasting = [cut for cut in cuts if cut - 1 not in cuts and cut + 1 not in cuts]
+    return max(lasting, default=0)
 
 
 def store_tail(store: Store, ending: Ending, last_frame: str) -> Tail:
@@ -48,7 +55,7 @@ def with_ending(state: State, store: Store, ending: Ending | None) -> State:
     """Returns the state with the end of the user's own clip as its tail. What comes before a cut in it is left out."""
     if ending is None or state.last_frame is None:
         return state.but(tail=None)
-    last_cut = max(find_cuts(ending.frames), default=0)
+    last_cut = last_lasting_cut(find_cuts(ending.frames))
     size = shrink(ending.frames[-1], _MAX_HISTORY_SIDE).size
     ending = ending.last(len(ending.frames) - last_cut, ending.fps, size)
     return state.but(tail=store_tail(store, ending, state.last_frame))

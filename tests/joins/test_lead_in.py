@@ -187,6 +187,14 @@ def test_a_cut_that_the_renderer_made_is_not_handed_on(cache, frames_since_cut, 
     assert film(cache, Panning(LIKE_VACE), state).take.lead_in == lead_in
 
 
+def test_a_flash_of_lightning_is_no_cut_to_a_lead_in(cache, tmp_path):
+    path = tmp_path / "history.mp4"
+    flash = Image.new("RGB", SIZE, "white")
+    write_video(path, [*[moment(0)] * 20, flash, moment(0), moment(0)], 16, lossless=True)
+    state = with_ending_of(State(last_frame=cache.put(moment(0))), cache, path)
+    assert film(cache, Panning(LIKE_VACE), state).take.lead_in == 5
+
+
 CAT = "A cat sits.\nThe cat yawns.\nThe cat sits."
 SHAPE = {"width": 96, "height": 64, "length": 9}
 
