@@ -71,7 +71,7 @@ def test_a_draft_template_runs_to_its_end(page, name):
 def test_a_state_a_transition_and_a_verdict_are_drawn_and_videos_carry_the_workflow(page, server, smollm):
     load(page, "stateagent_draft", length=9, folder="stamped", filename_prefix="stamped")
     queue(page)
-    ball = page.locator(".worldstate > .graph .edge .card.hidden").first
+    ball = page.locator(".worldstate .result > .graph .edge .card.hidden").first
     assert "red ball" in ball.text_content() and ball.locator("img").evaluate("image => image.naturalWidth") > 0
     expect(page.locator(".worldstate .sides .card.changed.visible", has_text="red ball")).to_have_count(1)
     expect(page.locator(".worldstate .answer.unscored").nth(2)).to_be_attached()

@@ -166,8 +166,11 @@ def test_a_script_in_a_subgraph_is_edited_with_the_keyboard(page, server, graph,
     expect_shots(page, "Mara stands", "She hides", "A cat")
     assert story_inputs(page)["script"] == SCRIPT
 
+    expect(panel.locator(".sb-card:focus")).to_have_count(1)
     keys.press("End")
+    expect(card(page, 3)).to_be_focused()
     keys.press("m")
+    expect(page.locator("dialog.sb-menu button:focus")).to_have_count(1)
     write_video(tmp_path / "mine.mp4", [room()] * 3, 16)
     with page.expect_file_chooser() as chooser:
         for key in ("ArrowUp", "ArrowUp", "ArrowUp", "ArrowUp", "Enter"):

@@ -188,7 +188,7 @@ def test_a_wide_frame_keeps_its_shape_when_only_one_side_is_given(server, graph,
 
 
 def test_every_template_that_films_a_game_with_a_real_model_gives_it_an_editor(schemas):
-    graphs = {name: graph for name, graph in build(schemas).items() if name.startswith("harness")}
+    graphs = {workflow.name: workflow.graph for workflow in build(schemas) if workflow.name.startswith("harness")}
     for name, graph in graphs.items():
         filming = [node for node in graph.nodes if node.kind in ("WorldStateContinue", "WorldStatePlayEpisode")]
         assert filming and (name.endswith("draft") or all("editor" in node.inputs for node in filming)), name

@@ -111,6 +111,8 @@ def open_editor(server, browser):
             page.errors.append(error.stack)
 
     page.on("pageerror", note_error)
+    # Playwright takes a moment to start catching file choosers, so it would miss one that a key opens at once.
+    page.on("filechooser", lambda chooser: None)
     page.on("console", note_message)
     # With a function in place of the pattern, every request would wait until the test next calls Playwright.
     elsewhere = re.compile(f"^(?!.*{re.escape(server.address)})")

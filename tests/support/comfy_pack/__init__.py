@@ -135,7 +135,8 @@ class FakeMiniMaxVAE:
         _, _, latent_length, latent_height, latent_width = latent.shape
         frame_count = (latent_length - 2) // 5 * 17 + 5
         size = (frame_count, latent_height * 16, latent_width * 16)
-        video = torch.nn.functional.interpolate(latent[:, :3].float(), size).sigmoid() / 2
+        one_view = latent[:, :3, -1:].float()  # Noise that changed over time would count as cuts.
+        video = torch.nn.functional.interpolate(one_view, size).sigmoid() / 2
         video[:, :, 13::17] = 1
         return video.movedim(1, -1)
 
