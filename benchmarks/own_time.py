@@ -39,7 +39,7 @@ WIDTH, HEIGHT = 832, 480
 LENGTH = 81
 FPS = 16
 SHOT_COUNT = 4
-REPEATS = 5
+REPEATS = 3
 DRIFT = NEUTRAL_GRADE + np.column_stack([0.03 * np.eye(3), (-1, -4, -7)])
 """Each clip is given this, so that there is colour to correct."""
 
