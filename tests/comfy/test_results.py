@@ -4,6 +4,7 @@ import json
 import re
 import urllib.error
 import urllib.request
+from itertools import cycle
 
 import pytest
 from playwright.sync_api import expect
@@ -45,6 +46,8 @@ WATCH_FOR_END = """() => {
   window.runEnded = new Promise((end) => app.api.addEventListener("execution_success", () => end(), { once: true }));
 }"""
 EMPTY_CANVAS = (1700, 700)
+# Two quick clicks on one spot would be a double click, which opens the node search.
+CLICK_SPOTS = cycle([EMPTY_CANVAS, (1700, 780)])
 HAS_PROGRESS_TEXT = "app.graph.nodes.some((node) => node.widgets?.some(({ name }) => name === '$$node-text-preview'))"
 SELECTED_TEXT = "(box) => box.value.slice(box.selectionStart, box.selectionEnd)"
 PYTHON_REPR = re.compile(r"\b(True|False|None)\b|[(\[{]'|',\)|\(\)|<\w+ object")
@@ -88,7 +91,7 @@ def switch_to(page, name):
 def press_on_canvas(page, keys):
     """Presses keys outside any text box, once the nodes' growth has gone into the undo history."""
     page.wait_for_function(HISTORY_IS_CURRENT, polling=50)
-    page.mouse.click(*EMPTY_CANVAS)
+    page.mouse.click(*next(CLICK_SPOTS))
     page.keyboard.press(keys)
 
 
@@ -193,7 +196,7 @@ def test_a_state_is_corrected_by_a_click_and_its_result_outlasts_undo_tabs_and_a
     switch_to(page, own_tab)
 
     corrections.fill("")
-    page.mouse.click(*EMPTY_CANVAS)
+    page.mouse.click(*next(CLICK_SPOTS))
     expect(three_apples).to_have_count(0)
     queue(page)
     expect(page.locator(".worldstate:not(.out-of-date) .card.hidden", has_text="apple")).to_have_count(2)
