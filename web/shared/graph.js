@@ -22,18 +22,6 @@ export function findEditableWidget(node, name) {
   return outerInput ? findEditableWidget(subgraphNode, outerInput.name) : null;
 }
 
-// Returns a node of this type that is wired to `node`, or else the only one in its graph, or else null.
-export function findRelatedNode(node, type) {
-  if (!node?.graph) return null;
-  const targets = (node.outputs ?? []).flatMap((_, slot) => node.getOutputNodes(slot) ?? []);
-  const sources = (node.inputs ?? []).map((_, slot) => node.getInputNode(slot));
-  const neighbour = [...targets, ...sources].find((other) => other?.type === type);
-  if (neighbour) return neighbour;
-
-  const allOfType = node.graph.nodes.filter((other) => other.type === type);
-  return allOfType.length === 1 ? allOfType[0] : null;
-}
-
 // Calls `change`, and makes all that it does to the workflow one step of the undo history. Calls may be nested.
 export function asOneChange(change) {
   app.canvas.emitBeforeChange();

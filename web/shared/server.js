@@ -6,12 +6,7 @@ export function routeUrl(path, query) {
   return api.apiURL(route(path, query));
 }
 
-// Returns the JSON that a route answers with. If it refuses, this throws its message for the user.
-export async function getJson(path, query) {
-  return readAnswer(await api.fetchApi(route(path, query)));
-}
-
-// Sends `body` as JSON, and otherwise does as `getJson` does.
+// Sends `body` as JSON, and returns the JSON that the route answers with. A refusal throws its message for the user.
 export async function postJson(path, body) {
   const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   return readAnswer(await api.fetchApi(route(path), request));
