@@ -8,10 +8,10 @@ import typer
 from ..errors import WorldStateError
 from ..media.files import make_folder
 from ..pipeline.earlier_results import keeping_earlier
-from ..pipeline.model_loader import ModelLoader
+from ..pipeline.model_loader import FILM_ROLES, ModelLoader
 from ..pipeline.record import Settings
 from ..pipeline.result_folder import hold_folder
-from ..pipeline.selftest.case import DEFAULT_LENGTH, ROLES
+from ..pipeline.selftest.case import DEFAULT_LENGTH
 from .shared import options
 from .shared.console import EXIT_FAILURE, Terminal, command
 from .shared.option_groups import with_option_groups
@@ -37,7 +37,7 @@ def selftest(
 
         choice = models.choice()
         settings = Settings(width=width, height=height, length=length)
-        choice.downloads(ROLES)  # Raises for a preset or a model that the catalogue lacks.
+        choice.downloads(FILM_ROLES)  # Raises for a preset or a model that the catalogue lacks.
         out = out or Path(f"out/selftest_{choice.preset}")
         result_files = [out / name for name in FILES.values()]
         with hold_folder(make_folder(out), "selftest"), keeping_earlier(result_files, terminal.say):
@@ -56,15 +56,15 @@ def _subject(choice: options.ModelChoice, terminal: Terminal) -> "Subject":
 
     notes = []
     try:
-        choice.fetch(ROLES, terminal)
+        choice.fetch(FILM_ROLES, terminal)
     except WorldStateError as error:
         terminal.say(str(error))
         notes.append(str(error))
 
-    typed_paths = [choice.specifier(role).rpartition("=")[2] for role in ROLES]
+    typed_paths = [choice.specifier(role).rpartition("=")[2] for role in FILM_ROLES]
     return Subject(
         preset=choice.preset,
-        labels={role: choice.label(role) for role in ROLES},
+        labels={role: choice.label(role) for role in FILM_ROLES},
         make_opener=lambda cache: ModelLoader(choice, cache, terminal.monitor).backends,
         device=best_device(),
         options={"quantize": choice.quantize, "offload": choice.offload},

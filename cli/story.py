@@ -13,7 +13,7 @@ from ..media.store import Store
 from ..media.video import check_clip
 from ..pipeline.cache import Cache
 from ..pipeline.loop import Backends
-from ..pipeline.model_loader import ModelLoader, Role
+from ..pipeline.model_loader import FILM_ROLES, ModelLoader
 from ..story.folder import make_story
 from ..story.planning import DEFAULT_STEPS, MAX_STEPS, Story
 from ..story.project.outputs import check_clip_survives
@@ -28,8 +28,6 @@ from .shared import options
 from .shared.console import Terminal, command
 from .shared.option_groups import with_option_groups
 from .shared.shot_renderers import choices_by_name, read_shot_renderers, with_absolute_folder
-
-_FILM_ROLES: tuple[Role, ...] = ("vlm", "reasoner", "editor", "renderer")
 
 # The panels that group the options in the help.
 _START = "To start from"
@@ -183,10 +181,10 @@ def _open_models(
 
     for other in shot_choices.values():
         other.fetch(["renderer"], terminal)
-    choice.fetch(_FILM_ROLES, terminal)
+    choice.fetch(FILM_ROLES, terminal)
     loader = ModelLoader(choice, cache, terminal.monitor)
     renderers = {name: ShotRenderer.of(loader.other_renderer(other)) for name, other in shot_choices.items()}
-    return loader.backends(*_FILM_ROLES), renderers
+    return loader.backends(*FILM_ROLES), renderers
 
 
 def _canvas(choice: options.ModelChoice) -> Canvas:

@@ -47,11 +47,11 @@ def write_png(path: Path, image: Picture) -> None:
         image.save(scratch, format="PNG", compress_level=_PNG_COMPRESSION)
 
 
-def jpeg_data_url(image: Picture, quality: int) -> str:
-    """Returns a URL that holds the picture itself, as a JPEG."""
-    jpeg = BytesIO()
-    image.save(jpeg, "JPEG", quality=quality)
-    return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
+def data_url(image: Picture, image_format: str, **options: int) -> str:
+    """Returns a URL that holds the picture itself, as 'jpeg' or 'png'. `options` are Pillow's, such as `quality`."""
+    encoded = BytesIO()
+    image.save(encoded, image_format, **options)
+    return f"data:image/{image_format};base64,{b64encode(encoded.getvalue()).decode()}"
 
 
 def image_hash(image: Picture) -> str:

@@ -13,9 +13,9 @@ from ..backends.reasoners import own_reasoner
 from ..media.images import read_image
 from ..pipeline.cache import Cache, uncached
 from ..pipeline.loop import Backends
-from ..pipeline.model_loader import Role
+from ..pipeline.model_loader import FILM_ROLES, Role
 from ..pipeline.record import MAX_LENGTH, Settings
-from ..pipeline.selftest.case import DEFAULT_LENGTH, ROLES
+from ..pipeline.selftest.case import DEFAULT_LENGTH
 from ..pipeline.selftest.run import FILES, Subject, run_selftest
 from .models import DraftModels, LoadReasoner, LoadVLM, reasoner_or_default
 from .shared import folders, host, sockets
@@ -69,7 +69,7 @@ class SelfTest(io.ComfyNode):
         models = _Models(catalogue().preset(preset), quantization, connected, cls.hidden)
         subject = Subject(
             preset=preset,
-            labels={role: models.label(role) for role in ROLES},
+            labels={role: models.label(role) for role in FILM_ROLES},
             make_opener=lambda cache: partial(models.backends, cache),
             device=memory.get_torch_device(),
             options={

@@ -21,6 +21,8 @@ from .loop import Backends
 
 Role = Literal["vlm", "reasoner", "editor", "renderer", "judge"]
 """A job that a model does. The judge is the VLM that grades a benchmark."""
+FILM_ROLES: tuple[Role, ...] = ("vlm", "reasoner", "editor", "renderer")
+"""The models that make a shot."""
 
 
 @dataclass(frozen=True)

@@ -106,6 +106,10 @@ class Seam(Value):
     motion: float | None = None
     """The jump in motion, from 0 if it runs on to 1 if it stops. None if no frames before the clip are known."""
 
+    def uncorrected(self) -> "Seam":
+        """Returns the figures for a clip whose colour is measured, but left as it is."""
+        return self.but(step_left=None, drift_left=None)
+
 
 class Take(Value):
     """One attempt at the clip."""

@@ -167,11 +167,9 @@ class FilmShot:
         self._record = record
 
 
-def run_film_shot(
-    record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT, until: Stage | None = None
-) -> tuple[str, Record]:
+def run_film_shot(record: Record, backends: Backends, folder: Path, monitor: Monitor = SILENT) -> tuple[str, Record]:
     """Runs a `FilmShot` by itself, and returns the name of its record's file in `folder` and the record."""
-    shot = FilmShot(record, backends, folder, monitor, until)
+    shot = FilmShot(record, backends, folder, monitor)
     run_job(shot.job())
     return shot.name, shot.record
 

@@ -1,6 +1,6 @@
 """Turns what a renderer returns into a take: trimmed, corrected for colour, and then compressed once.
 
-The frames are a stream, and only the few at either end of the clip are held in memory.
+The frames are a stream. They are spooled only if their colour is corrected, since that needs the last frame first.
 """
 
 from collections import deque
@@ -134,7 +134,7 @@ class TakeWriter:
         if self.colour_target is None:
             return None
         seam = colour_grades(self.cache, self._first_frames[0], self._end(rendering), self.colour_target).seam
-        return seam.but(step_left=None, drift_left=None)
+        return seam.uncorrected()
 
     def _store_tail(self, sound: np.ndarray | None, last_frame: str) -> Tail:
         frames = list(self._tail_frames)

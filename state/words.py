@@ -41,6 +41,11 @@ def preposition(predicate: str) -> str:
     return predicate.replace("_", " ")
 
 
+def placement_words() -> dict[str, str]:
+    """Returns the words for each relation that places one entity at another, by its predicate."""
+    return {placement: preposition(placement) for placement in PLACEMENTS}
+
+
 def describe_place(state: State, entity: Entity) -> str:
     """Returns where the entity is, such as 'under the cup on the left' or 'on the sofa, on the right'.
 

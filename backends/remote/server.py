@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 from ...errors import ModelError, Unavailable
 from ...media.files import digest
-from ...media.images import jpeg_data_url, shrink
+from ...media.images import data_url, shrink
 from ..prompts import Prompt
 from ..protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part
 from ..vlm.choices import WORDING
@@ -199,4 +199,4 @@ def _size_of(parts: Sequence[Part]) -> RequestSize:
 def _message_part(part: Part) -> Json:
     if isinstance(part, str):
         return {"type": "text", "text": part}
-    return {"type": "image_url", "image_url": {"url": jpeg_data_url(part, _JPEG_QUALITY)}}
+    return {"type": "image_url", "image_url": {"url": data_url(part, "jpeg", quality=_JPEG_QUALITY)}}

@@ -3,21 +3,19 @@
 Each view has a "kind", and a module in `web/` registers the function that draws each kind.
 """
 
-from base64 import b64encode
 from collections.abc import Sequence
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from ...harness.formatting import values_for_player
 from ...harness.game import Play
-from ...media.images import Picture, shrink
+from ...media.images import Picture, data_url, shrink
 from ...state.checklist import YES_NO, Answer, Verdict
 from ...state.corrections import correctable_facts
 from ...state.display import display_value
 from ...state.state import PLACEMENTS, Entity, State
 from ...state.transition import Transition
-from ...state.words import as_sentence, describe_look, describe_place, preposition
+from ...state.words import as_sentence, describe_look, describe_place, placement_words
 from . import folders
 
 View = dict[str, Any]
@@ -53,7 +51,7 @@ def state_view(current: State, compared_with: State | None = None) -> View:
     return {
         "kind": "state",
         "entities": cards,
-        "placements": {placement: preposition(placement) for placement in PLACEMENTS},
+        "placements": placement_words(),
         "lines": _fact_lines(current, compared_with),
         "thumbnails": {frame_hash: _thumbnail(frame_hash) for frame_hash in frame_hashes},
     }
@@ -105,18 +103,12 @@ def _fact_lines(current: State, other: State | None) -> list[str]:
 
 def _thumbnail(frame_hash: str) -> str:
     """Returns a small copy of a cached frame, as a data URL."""
-    return _data_url(shrink(folders.cache().get(frame_hash), _THUMBNAIL_SIDE), "jpeg")
-
-
-def _data_url(picture: Picture, image_format: str) -> str:
-    encoded = BytesIO()
-    picture.save(encoded, image_format)
-    return f"data:image/{image_format};base64,{b64encode(encoded.getvalue()).decode()}"
+    return data_url(shrink(folders.cache().get(frame_hash), _THUMBNAIL_SIDE), "jpeg")
 
 
 def picture_view(title: str, picture: Picture) -> View:
     """Returns the view of a picture such as a plot, at its full size and without loss."""
-    return {"kind": "picture", "title": title, "url": _data_url(picture, "png")}
+    return {"kind": "picture", "title": title, "url": data_url(picture, "png")}
 
 
 def transition_view(change: Transition) -> View:

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...harness.compile.opening import compile_opening
 from ...harness.game import Play
 from ...harness.player_view import player_view
-from ...media.images import jpeg_data_url
+from ...media.images import data_url
 from ...scene.motion import render_still
 from ...state.scene import Scene
 from .session import NOT_PLAYABLE, GameSession
@@ -56,4 +56,4 @@ def _unfilmed_picture(play: Play, input_folder: Path | None) -> str | None:
 def _scene_picture(scene_json: str) -> str:
     """Renders a scene as a data URL. The panel asks again at every change to the queue, so the last few are kept."""
     picture = render_still(Scene.model_validate_json(scene_json), DEFAULT_SIZE)
-    return jpeg_data_url(picture, _PICTURE_QUALITY)
+    return data_url(picture, "jpeg", quality=_PICTURE_QUALITY)

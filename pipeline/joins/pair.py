@@ -95,7 +95,7 @@ def join_pair(
         boundary = cache.put(ending[-1])
         target = ColourTarget(boundary, anchor=boundary, change_is_meant=False)
         measured = colour_grades(cache, first_frames[0], last_frame, target)
-        seam = measured.seam.but(step_left=None, drift_left=None)
+        seam = measured.seam.uncorrected()
         can_correct = capabilities_of(film).can_correct_colour and capabilities_of(own).can_correct_colour
         if hold_colour and can_correct and _is_worth_applying(measured, first_frames[0], last_frame):
             grades = measured

@@ -63,23 +63,25 @@ def splice(segments: Sequence[Segment], monitor: Monitor = SILENT, continues: bo
 
 def write_spliced(path: Path, segments: Sequence[Segment], monitor: Monitor = SILENT, continues: bool = False) -> int:
     """Writes the film that `splice` gives, without any overlay, and returns its number of frames."""
-    film = splice(segments, continues=continues)
-    parts = spliced_parts(segments, continues)
+    headers = [read_header(segment.path) for segment in segments]
+    spans = _spans(segments, headers, continues)
+    parts = _clip_parts(spans)
 
     def reported_parts() -> Iterator[ClipPart]:
         for number, part in enumerate(parts):
             monitor.report("Joining the film", number, len(parts))
             yield part
 
-    size = read_header(segments[0].path).size
-    return write_joined(path, reported_parts(), size, film.fps, film.draft, film.sound, monitor.check_cancel)
+    first = headers[0]
+    draft = any(header.draft for header in headers)
+    sound = _sound_if_any(spans, first.fps)
+    return write_joined(path, reported_parts(), first.size, first.fps, draft, sound, monitor.check_cancel)
 
 
 def spliced_parts(segments: Sequence[Segment], continues: bool = False) -> list[ClipPart]:
     """Returns the part of each clip that goes into the film."""
     headers = [read_header(segment.path) for segment in segments]
-    spans = _spans(segments, headers, continues)
-    return [ClipPart(span.segment.path, span.start) for span in spans if span.start < span.length]
+    return _clip_parts(_spans(segments, headers, continues))
 
 
 def spliced_length(segments: Sequence[Segment], continues: bool = False) -> int:
@@ -95,6 +97,10 @@ def _spans(segments: Sequence[Segment], headers: Sequence[Header], continues: bo
         repeats_a_frame = follows_a_clip and not segment.cut
         spans.append(_Span(segment, start=1 if repeats_a_frame else 0, length=header.length))
     return spans
+
+
+def _clip_parts(spans: Sequence[_Span]) -> list[ClipPart]:
+    return [ClipPart(span.segment.path, span.start) for span in spans if span.start < span.length]
 
 
 def _joined_frames(spans: Sequence[_Span], size: Size, monitor: Monitor) -> Iterator[Picture]:

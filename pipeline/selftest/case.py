@@ -12,10 +12,7 @@ from ...state.changes import Add, Change, Move, Open
 from ...state.state import State
 from ...state.transition import Transition
 from ..joins.tails import HISTORY_SECONDS, with_ending
-from ..model_loader import Role
 
-ROLES: tuple[Role, ...] = ("vlm", "reasoner", "editor", "renderer")
-"""The models that the case needs."""
 DEFAULT_LENGTH = 17
 """The frames of the clip that is rendered, unless the user asks for more."""
 BALL = "red_ball"

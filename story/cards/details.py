@@ -6,8 +6,7 @@ from typing import Any
 from ...pipeline.record import Record
 from ...state.checklist import Verdict
 from ...state.corrections import correctable_facts
-from ...state.state import PLACEMENTS
-from ...state.words import preposition
+from ...state.words import placement_words
 from ..board import ShotTake
 from ..editing.facts import shot_facts
 from ..editing.project import Project
@@ -29,4 +28,4 @@ def facts_view(project: Project, number: int) -> dict[str, Any]:
         moment: [correctable_facts(known.state, entity) for entity in known.state.entities]
         for moment, known in facts.items()
     }
-    return {"moments": moments, "placements": {placement: preposition(placement) for placement in PLACEMENTS}}
+    return {"moments": moments, "placements": placement_words()}

@@ -10,6 +10,7 @@ from ...backends.catalogue import DEFAULT_PRESET, Offload, Quantization, catalog
 from ...errors import InputError
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...media.store import Store
+from ...pipeline.model_loader import FILM_ROLES
 from ...pipeline.record import OnFailure, Settings
 from ...state.values import Document, FrameHash, FrozenMap
 from ..planning import DEFAULT_STEPS, MAX_STEPS, Story
@@ -18,7 +19,6 @@ SETTINGS_FILE = "story-settings.json"
 
 _SHOT_DEFAULTS = Settings()
 _SHOT_OPTIONS = ("seed", "width", "height", "length", "hold_colour", "edit_attempts", "render_attempts", "on_failure")
-_ROLES = ("vlm", "reasoner", "editor", "renderer")
 
 
 class StorySettings(Document):
@@ -100,7 +100,7 @@ class StorySettings(Document):
 
     def with_models(self, names: Mapping[str, str]) -> "StorySettings":
         """Returns a copy that selects the models with these names, by role, as far as the catalogue has them."""
-        known = {role: name for role, name in names.items() if role in _ROLES and name in catalogue().models}
+        known = {role: name for role, name in names.items() if role in FILM_ROLES and name in catalogue().models}
 
         def replacements(preset: str) -> dict[str, str]:
             return {role: name for role, name in known.items() if getattr(catalogue().preset(preset), role) != name}

@@ -91,7 +91,7 @@ def play_choice(
     anchor = _anchor_after(take, last_step, choice.last_frame)
     if anchor:
         cache.take_from(Store(folder), [anchor])
-    state = state.but(anchor=anchor, tail=None)
+    state = state.but(anchor=anchor)
     if capabilities_of(take).can_measure:
         state = _with_tail(state, last_step.take, fitted.clips[-1], cache, folder)
     return FilmedShot(filmed, state, capabilities_of(take).can_carry_on, tuple(notes))
