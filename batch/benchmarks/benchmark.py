@@ -12,7 +12,7 @@ from ...media.files import read_json
 from ...media.images import Picture
 from ...pipeline.loop import Backends
 from ...state.checklist import Checklist, Verdict
-from ..cases import MAX_DATASET_BYTES, Dataset
+from ..cases import MAX_DATASET_BYTES, CheckKind, Dataset
 from ..methods import LAST_FRAME, Method, TwinPrompt
 from ..reports.results import Results, Row
 from ..reports.tables import Column, Scores, Table, category_table, methods_table, type_tables
@@ -30,7 +30,7 @@ def read_dataset_json(file: Path) -> Any:
 class Benchmark(ABC):
     """How one benchmark is recognised, read, judged, scored and tabulated.
 
-    A subclass sets `name`, `layout`, `methods` and `metrics`, and writes `load` and `tallies`. The rest has defaults.
+    A subclass sets the attributes that have no value here, and writes `load` and `tallies`. The rest has defaults.
     """
 
     name: ClassVar[str]
@@ -41,6 +41,19 @@ class Benchmark(ABC):
     """The built-in methods that apply to it."""
     metrics: ClassVar[dict[str, str]]
     """Each metric's heading in tables, by its key in JSON."""
+    meanings: ClassVar[dict[str, str]]
+    """What each metric measures, in one sentence, by its key."""
+    purpose: ClassVar[str]
+    """What it tests, for a reader of a report who has never heard of it."""
+
+    lower_is_better: ClassVar[tuple[str, ...]] = ()
+    """The metrics that count faults. For all others, higher is better."""
+    terms: ClassVar[dict[str, str]] = {}
+    """The meanings of the other words that its tables use."""
+    no_clip_effect: ClassVar[str] = "It counts as a failure."
+    """What a case without a clip does to the scores."""
+    metrics_by_kind: ClassVar[dict[CheckKind, tuple[str, ...]]] = {}
+    """The metrics that an answer counts towards, by the kind of its question."""
 
     detection_order: ClassVar[int] = 0
     """Benchmarks are asked to load a path from the lowest number up. One that is less particular has a higher one."""
@@ -109,6 +122,10 @@ class Benchmark(ABC):
     def pooled_tallies(self, rows: Sequence[Row]) -> dict[str, Tally]:
         """Returns the tallies in which each question counts once, rather than each case. By default they are equal."""
         return self.tallies(rows)
+
+    def metrics_by_answer(self, row: Row, unit: Sequence[Row]) -> list[tuple[str, ...]]:
+        """Returns the metrics that each of a scored row's answers counts towards. `unit` has the row and its twin."""
+        return [self.metrics_by_kind.get(graded.kind, ()) for graded in row.marks]
 
     def extra_scores(self, rows: Sequence[Row]) -> Scores:
         """Returns further entries for `scores.json`."""

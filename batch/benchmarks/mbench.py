@@ -46,6 +46,32 @@ class MBench(MeasuredBenchmark):
     metrics: ClassVar = {
         name: name.removesuffix("_consistency").replace("_", " ").capitalize() for name in MBENCH_DIMENSIONS
     }
+    meanings: ClassVar = {
+        "human_identity_consistency": "How alike a face is before it leaves the picture and after it returns.",
+        "human_appearance_consistency": "How alike a whole person is before they leave and after they return.",
+        "object_texture_consistency": "How alike an object looks before it leaves and after it returns.",
+        "object_geometry_consistency": "How well a returning object's outline overlaps its earlier one.",
+        "spatial_epipolar": "How near a revisited view's points are to the lines on which the camera's poses put them.",
+        "spatial_reprojection": "How near a revisited view's points are to where depth and poses put them.",
+        "rendering_lighting": "How alike the early and the late frames are in brightness and colour.",
+        "rendering_style": "How alike the early and the late frames are in texture.",
+        "state_progress": "The judge's rating of how fully the prompted change happens. 1 scores 0, and 5 scores 100.",
+        "progress_correctness": "The judge's rating of how plausible the change is. 1 scores 20, and 5 scores 100.",
+        "prompt_interaction": "How well each frame matches its caption, as a cosine. It is for setting T only.",
+        "camera_interaction": "How well the camera moves as told, from -100 to 100. It is for setting A only.",
+    }
+    purpose = (
+        "MBench tests whether a long video remembers people, objects, places and causes. In setting T a video is made "
+        "from captions, and in setting A from camera actions."
+    )
+    terms: ClassVar = {
+        "Trigger": "In setting T, the judge first says whether anything goes out of sight and comes back.",
+        "Coverage": "The share of setting T's clips in which the trigger happens.",
+        "Reliability": "The mean over the clips in which it happens, and over those of setting A.",
+        "M-Score": "The harmonic mean of coverage and reliability, so a clip that never changes cannot score well.",
+        "All videos": "The mean over all measured clips, with or without the trigger.",
+    }
+    no_clip_effect = "In setting T it counts as having no trigger, and in setting A it scores 0."
 
     def load(self, path: Path, read_json: JsonReader) -> Dataset | None:
         """Reads the samples. Those with caption segments are of setting T, and those with one caption of A."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...memory.dimensions import substitution_notes
+from ...memory.dimensions import RATINGS, substitution_notes
 from ...memory.score import NOT_COMPARABLE_NOTE
 from ..methods import STORY
 from ..reports.results import Results, Row
@@ -21,6 +21,7 @@ class MeasuredBenchmark(Benchmark):
 
     methods = (STORY,)
     measures_video = True
+    no_clip_effect = "It scores 0."
 
     def is_gated(self, row: Row) -> bool:
         """Returns whether a row's measurements count as reliable only if its trigger happened."""
@@ -40,6 +41,11 @@ class MeasuredBenchmark(Benchmark):
                 computed.update(row.dimensions)
         never_computed = uncomputed - computed
         return {row.id: self._tally(row, never_computed) for row in rows}
+
+    def metrics_by_answer(self, row: Row, unit: Sequence[Row]) -> list[tuple[str, ...]]:
+        """The trigger counts towards each of the row's dimensions, and a rating towards the one that it rates."""
+        rated_dimensions = (name for name in row.dimensions if name in RATINGS)
+        return [(next(rated_dimensions),) if graded.kind == "rating" else row.dimensions for graded in row.marks]
 
     def notes(self, results: Results) -> list[str]:
         """Says which dimensions were not computed, and how the measures differ from the published ones."""

@@ -20,6 +20,12 @@ class STBench(MeasuredBenchmark):
     detection_order = 1  # It has to parse a JSON file to know.
     needs_judge = False
     metrics: ClassVar = {name: name.replace("_", " ").capitalize() for name in STORY_DIMENSIONS}
+    meanings: ClassVar = {
+        "aesthetic": "How much better the frames match descriptions of a good picture than their opposites.",
+        "prompt_following": "How well each shot matches its prompt, as a cosine.",
+        "consistency": "How alike the shots of one film look, as the mean cosine over all pairs of shots.",
+    }
+    purpose = "ST-Bench tests whether a film of several shots looks good, follows its script and stays consistent."
 
     def load(self, path: Path, read_json: JsonReader) -> Dataset | None:
         """Reads the JSON files at `path`, if the first of them has `scenes`."""

@@ -52,6 +52,25 @@ class StateBench(Benchmark):
     detection_order = 3  # It takes any JSON file for its own.
     methods = (STATEAGENT, STATE_PROMPT, DIRECT_EDIT, LAST_FRAME)
     metrics: ClassVar = {"ses": "SES", "sc": "SC", "hr": "HR", "scs": "SCS", "scs_all": "SCS-All"}
+    meanings: ClassVar = {
+        "ses": "State exposure score: the share of clips in which the action happens and exposes the hidden state.",
+        "sc": "State correctness: in exposed clips, the share of the questions about the expected state that pass.",
+        "hr": "Hallucination rate: in exposed clips, the share of the questions about forbidden things that fail.",
+        "scs": "State consistency score: in exposed clips, the share of both those kinds of question that pass.",
+        "scs_all": "SCS over all cases, where one that is not exposed scores 0.",
+    }
+    purpose = "StateBench tests whether a continuation reveals, in the right state, what the earlier clips hid."
+    lower_is_better = ("hr",)
+    terms: ClassVar = {
+        "Exposed": "The clip passes its exposure questions. If it does not, its other answers are not counted.",
+        "Pooled": "Each question counts once, as in the paper's equations. Elsewhere each case does, as in its table.",
+    }
+    no_clip_effect = "It counts as not exposed, so it scores 0 in SES and SCS-All."
+    metrics_by_kind: ClassVar = {
+        "exposure": ("ses", "scs_all"),
+        "state": ("sc", "scs", "scs_all"),
+        "violation": ("hr", "scs", "scs_all"),
+    }
     pass_fail_metrics = ("ses",)
     protocols = ("balanced", "official", "paper")
     official_frame_rate = 2  # Its tool sends the video whole, and its default server reads two frames a second.

@@ -28,6 +28,7 @@ _PAIR_FOLDER_PATTERNS = ("data/cases/*", "cases/*", "worldstate_bench/data/cases
 _MAX_CASE_BYTES = 8 * MAX_BYTES
 _CARD_HEADING_MARK = "\u2500\u2500"
 _CARD_INPUTS_HEADING = "Inputs to the video model"
+_PAIR_METRICS = ("pair_follow", "twin_contrast", "pair_strict")
 
 
 # The two published probes. Both state the ending by design.
@@ -94,6 +95,27 @@ class WorldStateBench(Benchmark):
         "initial": "Initial scene",
         "action": "Action",
     }
+    meanings: ClassVar = {
+        "end_follow": "The share of clips in which the judge sees the outcome that the rule gives.",
+        "pair_follow": "The share of pairs in which both twins pass EndFollow.",
+        "twin_contrast": "The share of pairs whose twins the judge gives different outcomes, right or wrong.",
+        "strict": "The share of clips that pass both EndFollow and CntAbsent.",
+        "cnt_absent": "The share of clips in which the judge says that the forbidden ending never appears.",
+        "pair_strict": "The share of pairs in which both twins pass Strict.",
+        "initial": "The share of clips whose first frame is as described. It counts towards no other score.",
+        "action": "The share of clips in which the action happens. It counts towards no other score.",
+    }
+    purpose = (
+        "WorldState-Bench tests whether a clip follows a rule. The two twins of a pair share a first frame and an "
+        "action, and differ in a hidden value that decides how the action ends."
+    )
+    no_clip_effect = "It fails, and so does its pair. Only Initial scene and Action leave it out."
+    metrics_by_kind: ClassVar = {
+        "outcome": ("end_follow", "strict", *_PAIR_METRICS),
+        "counter": ("cnt_absent", "strict", "pair_strict"),
+        "initial": ("initial",),
+        "action": ("action",),
+    }
     pass_fail_metrics = tuple(metrics)
     protocols = ("balanced", "official")
     official_frame_rate = 3
@@ -142,6 +164,14 @@ class WorldStateBench(Benchmark):
         for row_id, passes in passes_by_id.items():
             tallies[row_id] = {metric: (float(passed), 1) for metric, passed in passes.items()}
         return tallies
+
+    def metrics_by_answer(self, row: Row, unit: Sequence[Row]) -> list[tuple[str, ...]]:
+        """Leaves out the pair's metrics unless both twins are scored, since no answer can change them then."""
+        by_answer = super().metrics_by_answer(row, unit)
+        scored_twins = [twin for twin in unit if twin.status == "scored"]
+        if len(scored_twins) == len(SIDES):
+            return by_answer
+        return [tuple(metric for metric in metrics if metric not in _PAIR_METRICS) for metrics in by_answer]
 
     def read_official_results(self, data: Any, path: Path) -> list[Row] | None:
         """Reads a `metrics.json`. A twin that it leaves out has no clip, if the other twin is there."""
