@@ -32,7 +32,7 @@ def describe_generation(
     method: Method, settings: Settings = DEFAULT_SETTINGS, *, self_check: bool = True, trust_history: bool = True
 ) -> Generation:
     """Returns how a method's clips are made, with only those settings that have an effect on it."""
-    generation = Generation(method=method.name, probe=method.probe)
+    generation = Generation(method=method.name, probe=method.probe, condition=method.condition)
     if not method.is_external:
         settings = settings.but(future_frame=method.future_frame)
         return generation.but(settings=settings, self_check=self_check, trust_history=trust_history)

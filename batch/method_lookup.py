@@ -9,8 +9,9 @@ from ..errors import InputError
 from ..media.files import digest, file_digest
 from .benchmarks.benchmark import Benchmark
 from .benchmarks.registry import all_benchmarks
+from .conditions import unlabelled_condition
 from .external_methods import load_function
-from .methods import GENERAL_METHODS, Method, TwinPrompt
+from .methods import GENERAL_METHODS, Method, TwinPrompt, conditions_of
 from .workers.api_graph import CASE_INPUT_NODE, CASE_RESULT_NODE, read_workflow
 
 _FUNCTION_PATTERN = re.compile(r"(?P<source>.+):(?P<name>[^\W\d]\w*)")
@@ -33,7 +34,7 @@ def find_method(text: str, benchmark: Benchmark, twin_prompt: TwinPrompt | None 
             raise InputError(f"{built_in.name} is not for {benchmark.name}. Use: {', '.join(applicable)}.")
         return applicable[built_in.name]
     if Path(text).is_dir():
-        return folder_method(Path(text), twin_prompt)
+        return folder_method(Path(text), benchmark, twin_prompt)
 
     prompting = benchmark.external_prompting(twin_prompt)
     function_match = _FUNCTION_PATTERN.fullmatch(text)
@@ -49,7 +50,7 @@ def find_method(text: str, benchmark: Benchmark, twin_prompt: TwinPrompt | None 
     return replace(method, name=benchmark.external_name(method.name, twin_prompt))
 
 
-def folder_method(folder: Path, twin_prompt: TwinPrompt | None = None) -> Method:
+def folder_method(folder: Path, benchmark: Benchmark, twin_prompt: TwinPrompt | None = None) -> Method:
     """Returns the method whose clips are already in `folder`, named after it.
 
     In an official layout the folder is named after the probe, and the one above it after the model.
@@ -64,10 +65,12 @@ def folder_method(folder: Path, twin_prompt: TwinPrompt | None = None) -> Method
         if method.official_folder and method.official_folder == folder.name:
             model_name = folder.parent.name
             prompt_name = twin_prompt or method.name
+    conditions = conditions_of(benchmark.methods)
+    condition = next((known for known in conditions if known.name == prompt_name), unlabelled_condition(conditions))
     if prompt_name is None:
-        return Method(model_name, videos=folder)
+        return Method(model_name, videos=folder, clips_condition=condition)
     probe = methods[prompt_name].probe if prompt_name in methods else ""
-    return Method(f"{model_name} ({prompt_name} prompt)", probe=probe, videos=folder)
+    return Method(f"{model_name} ({prompt_name} prompt)", probe=probe, videos=folder, clips_condition=condition)
 
 
 def _find_built_in(text: str) -> Method | None:

@@ -1,12 +1,13 @@
 """What a method is, and WorldState's own methods. A method is one way of making the clip for each case."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from ..media.store import Store
 from .cases import Case
+from .conditions import ACTION, HARNESS_PROMPT, UNKNOWN, Condition
 from .tasks.generation import STORY_GENERATOR, GenerationTask, Planner
 from .workers.api_graph import Json
 
@@ -38,6 +39,17 @@ class Method:
     """A folder of finished clips."""
     generator_id: str = ""
     """Identifies what makes the clip, where the loop does not. It changes with the workflow or the function's file."""
+    clips_condition: Condition = UNKNOWN
+    """What the model that made `videos` was told."""
+
+    @property
+    def condition(self) -> Condition:
+        """Returns what the video model is, or was, told about each case."""
+        if self.videos:
+            return self.clips_condition
+        if self.probe:
+            return Condition(name=self.probe, states_ending=True)
+        return HARNESS_PROMPT if self.planner == "rules" else ACTION
 
     @property
     def is_story(self) -> bool:
@@ -55,6 +67,11 @@ class Method:
         if self.probe_prompt:
             inputs = replace(inputs, prompt=self.probe_prompt(case))
         return GenerationTask.of(inputs, self.planner, store, outside=self.generator_id, **fields)
+
+
+def conditions_of(methods: Iterable[Method]) -> list[Condition]:
+    """Returns each condition under which one of these methods works, once."""
+    return list(dict.fromkeys(method.condition for method in methods))
 
 
 STATEAGENT = Method("stateagent", planner="agent", future_frame=True)

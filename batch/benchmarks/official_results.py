@@ -12,6 +12,7 @@ from ...media.files import read_json
 from ...state.values import MAX_DOCUMENT_BYTES, Foreign, explain_validation_error
 from ..cases import Dataset
 from ..datasets import open_dataset
+from ..methods import Method
 from ..reports.results import RESULTS_FILE, Generation, Results, Row, Setup
 from .registry import all_benchmarks, list_alternatives
 
@@ -86,9 +87,19 @@ def _convert_official(data: Any, path: Path) -> Results:
     for benchmark in all_benchmarks().values():
         rows = benchmark.read_official_results(data, path)
         if rows is not None:
-            setup = Setup(benchmark=benchmark.name, generation=Generation(method=_method_name(path)))
+            setup = Setup(benchmark=benchmark.name, generation=_official_generation(path, benchmark.methods))
             return Results(setup=setup, rows=tuple(rows))
     raise InputError(f"{path}: this has no rows of a run, an eval.json or a metrics.json.")
+
+
+def _official_generation(path: Path, methods: Sequence[Method]) -> Generation:
+    """Returns what the name of official results says about them. The tool ends it with the probe: `model-raw-state`."""
+    name = _method_name(path)
+    hyphenated_name = f"-{name}".replace("_", "-")
+    for method in methods:
+        if method.official_folder and hyphenated_name.endswith(f"-{method.official_folder}".replace("_", "-")):
+            return Generation(method=name, probe=method.probe, condition=method.condition)
+    return Generation(method=name)
 
 
 def _method_name(path: Path) -> str:

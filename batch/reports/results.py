@@ -2,13 +2,15 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from ...memory.geometry import PoseConvention
 from ...pipeline.record import Settings
 from ...state.values import Document, FrameHash, FrozenMap, Value
-from ..benchmarks.registry import BenchmarkName
+from ..benchmarks.registry import BenchmarkName, find_benchmark
 from ..cases import CheckKind
+from ..conditions import UNKNOWN, Condition, unlabelled_condition
+from ..methods import conditions_of
 from ..tasks.generation import HistoryClip
 from ..tasks.judging import JudgeProtocol
 
@@ -34,9 +36,13 @@ class Generation(Value):
     settings: Settings | None = None
     """None where the loop does not make the clips."""
     seed: int | None = None
-    """The seed that a workflow or function was given."""
+    """The seed that a workflow or function was given, or that a folder's clips were made with."""
     self_check: bool = False
     trust_history: bool = False
+    condition: Condition = UNKNOWN
+    """What the video model was told."""
+    exported_by: str = ""
+    """The built-in method from whose exported inputs the clips were made elsewhere. `models` are then its models."""
 
 
 class Setup(Document):
@@ -50,6 +56,25 @@ class Setup(Document):
     protocol: JudgeProtocol = "official"
     judge_frames: int | None = None
     poses: PoseConvention | None = None
+
+    @field_validator("generation")
+    @classmethod
+    def _with_condition(cls, generation: Generation, info: ValidationInfo) -> Generation:
+        """Fills in the condition of a setup that was saved without one."""
+        if "condition" in generation.model_fields_set or "benchmark" not in info.data:
+            return generation
+        return generation.but(condition=_infer_condition(generation, info.data["benchmark"]))
+
+
+def _infer_condition(generation: Generation, benchmark_name: str) -> Condition:
+    """Returns the condition that a method's name implies, which is all that earlier releases saved of it."""
+    methods = find_benchmark(benchmark_name).methods
+    is_built_in = generation.settings is not None
+    for method in methods:
+        is_labelled = generation.method.endswith(method.condition.label(""))
+        if is_labelled or (is_built_in and generation.method == method.name):
+            return method.condition
+    return unlabelled_condition(conditions_of(methods))
 
 
 class GradedAnswer(Value):
@@ -132,6 +157,17 @@ class Results(Document):
         if self.models.get("judge"):
             return self.models["judge"]
         return self.setup.judge or "the official tool's"
+
+    @property
+    def condition(self) -> Condition:
+        """Returns what the video model was told: the prompt's name, and whether it states the ending."""
+        return self.setup.generation.condition
+
+    @property
+    def seed(self) -> int | None:
+        """Returns the seed that the clips were made with, or None if nothing says what it was."""
+        generation = self.setup.generation
+        return generation.settings.seed if generation.settings else generation.seed
 
     @property
     def has_only_errors(self) -> bool:

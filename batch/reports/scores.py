@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...judge.statistics import bootstrap_rates, percent, percent_bounds, rates_from_sums
 from ..benchmarks.benchmark import Benchmark
 from ..benchmarks.registry import find_benchmark
+from ..conditions import condition_notes
 from .results import Results, Row
 from .tables import Scores
 from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix
@@ -64,6 +65,8 @@ def score_results(results: Results) -> Scores:
         "method": results.setup.generation.method,
         "judge": results.judge,
         "protocol": results.setup.protocol,
+        "condition": results.condition.model_dump(),
+        "seed": results.seed,
         **values,
         **benchmark.extra_scores(rows),
         "intervals": intervals,
@@ -79,8 +82,7 @@ def run_notes(results: Results) -> list[str]:
         notes.append("Draft: these clips are animatics, not a video model's.")
     if results.judge_chose:
         notes.append("The judge is also the model that chose among attempts, which flatters the scores.")
-    if results.setup.generation.probe:
-        notes.append(f"The {results.setup.generation.probe} probe states the ending in its prompt.")
+    notes.extend(condition_notes(results.condition, is_probe=bool(results.setup.generation.probe)))
     unit_count = len({row.unit for row in results.rows if row.status != "unscored"})
     if 0 < unit_count < MIN_TRUSTED_UNITS:
         notes.append(f"With {unit_count} to draw from, the bootstrap intervals are too narrow to trust.")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ...batch.benchmarks.registry import find_benchmark
 from ...batch.evaluation import Evaluation, describe_generation
 from ...batch.method_lookup import folder_method
 from ..shared import options
@@ -35,7 +36,7 @@ def judge(
     with command(as_json) as terminal:
         stage_cache = options.open_cache(cache)
         cases = selection.open(dataset, stage_cache, videos)
-        method = folder_method(videos, twin_prompt)
+        method = folder_method(videos, find_benchmark(cases.benchmark), twin_prompt)
         model_choice = replace(models.choice(), judge=judging.judge)
         evaluation = Evaluation(
             dataset=cases,
