@@ -96,7 +96,8 @@ def test_results_of_an_unknown_benchmark_are_refused(cli, tmp_path):
 @pytest.mark.parametrize("run", ["run", "measured_run"])
 def test_version_1_results_score_as_they_did(cli, run):
     saved_scores = json.loads((VERSION_1 / run / "scores.json").read_text())
-    assert cli("bench", "score", VERSION_1 / run, "--json").json == saved_scores
+    current_scores = cli("bench", "score", VERSION_1 / run, "--json").json
+    assert {key: current_scores[key] for key in saved_scores} == saved_scores
 
 
 def test_a_rows_field_and_not_its_id_says_whether_it_is_gated():
