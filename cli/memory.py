@@ -10,10 +10,10 @@ from ..backends.features import FeatureModels, parse_model_overrides
 from ..errors import InputError
 from ..memory.dimensions import select_dimensions
 from ..memory.footage import VideoContext
-from ..memory.measures.camera import CAMERA_COMMANDS
 from ..memory.scoring import MemoryJudge, ScoreRequest, VideoFile, score_video
 from ..pipeline.earlier_results import keeping_earlier
 from ..pipeline.reports.memory import SCORE_FILE, write_memory_report
+from ..scene.camera_commands import CAMERA_COMMANDS
 from ..story.shot_times import read_rendered_story
 from .shared import options
 from .shared.console import command

@@ -14,8 +14,8 @@ from ..media.images import Picture
 from ..memory.dimensions import select_dimensions
 from ..memory.footage import VideoContext
 from ..memory.geometry import PoseConvention
-from ..memory.measures.camera import CAMERA_COMMANDS
 from ..memory.scoring import MemoryJudge, ScoreRequest, score_video
+from ..scene.camera_commands import CAMERA_COMMANDS
 from ..state.transition import Transition
 from .shared import folders, host, sockets, views
 from .shared.pictures import all_frames, is_draft, to_images, video_seconds

@@ -32,13 +32,13 @@ class PinholeCamera:
     @classmethod
     def from_camera(cls, camera: Camera, size: Size) -> "PinholeCamera":
         """Computes the matrices with which `camera` takes an image of `size`."""
-        camera_to_world = _look_at(camera)
+        camera_to_world = look_at(camera)
         intrinsics = _intrinsics(camera.fov, size)
         projection = intrinsics @ np.linalg.inv(camera_to_world)[:3]
         return cls(size, intrinsics, camera_to_world, projection, pixel_to_ray=np.linalg.inv(projection[:, :3]))
 
 
-def _look_at(camera: Camera) -> np.ndarray:
+def look_at(camera: Camera) -> np.ndarray:
     """Returns the 4x4 pose of a camera that faces its target and does not roll."""
     forward = np.subtract(camera.looks_at, camera.at)
     forward = forward / np.linalg.norm(forward)

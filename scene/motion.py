@@ -27,10 +27,12 @@ def render_staging(
     """Renders a staging as `length` frames. While nothing moves, the last frame is yielded again."""
     from .raster import render
 
+    # A camera path keeps its own pace, since a model may have to make more frames than are kept.
+    last_index = max(1, (len(staging.camera_path) or length) - 1)
     previous_scene = None
     for index in range(length):
         progress("Rendering the scene", index, length)
-        scene = scene_at(staging, index / max(1, length - 1))
+        scene = scene_at(staging, min(1, index / last_index))
         if scene != previous_scene:
             frame = render(scene, size)
             previous_scene = scene
@@ -58,9 +60,16 @@ def depth_picture(frame: "RenderedFrame", staging: Staging) -> Picture:
 def scene_at(staging: Staging, time: float) -> Scene:
     """Returns the scene at `time`, which runs from 0 to 1 over the shot.
 
-    Props stop at every keyframe. The camera makes one move, from the first keyframe to the last.
+    Props stop at every keyframe. Without a path, the camera makes one move from the first keyframe to the last.
     """
-    keys = staging.keys
+    scene = _between_keyframes(staging.keys, time)
+    path = staging.camera_path
+    if not path:
+        return scene
+    return scene.but(camera=path[round(time * (len(path) - 1))])
+
+
+def _between_keyframes(keys: tuple[Scene, ...], time: float) -> Scene:
     progress = time / (1 - END_HOLD)
     if progress >= 1 or len(keys) == 1:
         return keys[-1]

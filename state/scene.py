@@ -4,14 +4,15 @@ Lengths are in metres and angles in degrees. The y axis points up, and the floor
 """
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from ..errors import InputError
 from .values import Value
 
 MAX_OBJECTS = 200
+MAX_PATH_FRAMES = 4000
 
 Number = Annotated[float, Field(ge=-1e4, le=1e4)]
 Vector = tuple[Number, Number, Number]
@@ -78,6 +79,16 @@ class Staging(Value):
 
     keys: tuple[Scene, ...] = Field(min_length=1, max_length=64)
     """The keyframes."""
+    camera_path: tuple[Camera, ...] = Field(default=(), max_length=MAX_PATH_FRAMES)
+    """The camera of each frame, in place of one eased move. A clip with more frames holds the last."""
+
+    @model_serializer(mode="wrap")
+    def _without_an_empty_path(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        """Cache keys are digests of this JSON, and those of stagings without a path must stay as they were released."""
+        fields = serialize(self)
+        if not self.camera_path:
+            fields.pop("camera_path", None)
+        return fields
 
     def mask_values(self, names: Sequence[str]) -> list[int]:
         """Returns the values that the props with these names have in a rendered mask. No names means all props."""
