@@ -1,7 +1,7 @@
 """Writes a finished run's files: its results, its scores as JSON and Markdown, its cases as CSV, and its HTML page."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -16,10 +16,12 @@ from ...pipeline.reports.pages import write_page
 from ...pipeline.scheduling.scheduler import STAGES
 from ..benchmarks.registry import find_benchmark
 from ..tasks.generation import GenerationTask
-from ..tasks.judging import PROTOCOL_DESCRIPTIONS
+from .answers import group_answers
+from .legend import direction, legend_markdown, terms
+from .outcomes import OUTCOMES, Outcome, outcomes_of
 from .results import CASES_FOLDER, RESULTS_FILE, Results, Row
 from .scores import score_results
-from .tables import Scores, markdown, to_csv
+from .tables import Scores, format_number, markdown, to_csv
 from .tallies import Tally, group_by_unit
 
 REPORT_FILES = {
@@ -63,16 +65,16 @@ def write_run_report(results: Results, folder: Path) -> Scores:
     scores = score_results(results)
     results.save(folder / REPORT_FILES["results"], Store(folder))
     write_json(folder / REPORT_FILES["scores"], scores)
-    write_text(folder / REPORT_FILES["table"], scores_markdown(scores) + "\n")
+    write_text(folder / REPORT_FILES["table"], scores_markdown(results, scores) + "\n")
     write_text(folder / REPORT_FILES["cases"], _cases_csv(results))
     _write_html(results, scores, folder)
     return scores
 
 
-def scores_markdown(scores: Scores) -> str:
-    """Returns a run's tables and notes as Markdown."""
+def scores_markdown(results: Results, scores: Scores) -> str:
+    """Returns a run's tables, its notes, and what its metrics and terms mean, as Markdown."""
     tables = find_benchmark(scores["benchmark"]).run_tables(scores)
-    return markdown(tables, scores["notes"])
+    return f"{markdown(tables, scores['notes'])}\n\n{legend_markdown(results)}"
 
 
 def _cases_csv(results: Results) -> str:
@@ -96,6 +98,7 @@ def _case_rate(tally: Tally, metric: str) -> float | None:
 def _write_html(results: Results, scores: Scores, folder: Path) -> None:
     benchmark = find_benchmark(results.setup.benchmark)
     cases_folder = folder / CASES_FOLDER
+    outcomes = {row.id: outcomes_of(row, benchmark) for row in results.rows}
     write_page(
         folder / REPORT_FILES["report"],
         Path(__file__).with_name("bench.html"),
@@ -104,21 +107,23 @@ def _write_html(results: Results, scores: Scores, folder: Path) -> None:
         results=results,
         scores=scores,
         tables=benchmark.run_tables(scores),
-        protocol_description=PROTOCOL_DESCRIPTIONS[results.setup.protocol],
+        terms=terms(results),
+        direction=partial(direction, benchmark),
+        number=format_number,
         units=group_by_unit(results.rows),
-        outcome_counts=Counter(_outcome(row) for row in results.rows),
+        outcomes=outcomes,
+        outcome_counts=_count_outcomes(outcomes.values()),
         seconds_by_stage=_seconds_by_stage(results.rows),
-        outcome=_outcome,
+        group_answers=partial(group_answers, benchmark=benchmark),
         generation_task_of=partial(_read_generation_task, cases_folder),
         poster=partial(_make_poster, cases_folder),
     )
 
 
-def _outcome(row: Row) -> str:
-    """Returns what the page filters a case by: the stage that failed, 'unscored' or 'passed'."""
-    if row.failed_stage:
-        return row.failed_stage
-    return "unscored" if row.status == "unscored" else "passed"
+def _count_outcomes(outcomes_by_case: Iterable[list[Outcome]]) -> dict[Outcome, int]:
+    """Returns how many cases have each of the labels that occur."""
+    counts = Counter(outcome for outcomes in outcomes_by_case for outcome in outcomes)
+    return {outcome: counts[outcome] for outcome in OUTCOMES if outcome in counts}
 
 
 def _seconds_by_stage(rows: Sequence[Row]) -> dict[str, list[float]]:

@@ -31,7 +31,7 @@ def run_and_report(
         scores = write_run_report(results, out)
     _print_case_errors(results, terminal)
     files = {name: str(out / file_name) for name, file_name in REPORT_FILES.items()}
-    terminal.result({**scores, "files": files}, f"{scores_markdown(scores)}\n\nReport: {files['report']}")
+    terminal.result({**scores, "files": files}, f"{scores_markdown(results, scores)}\n\nReport: {files['report']}")
     if results.has_only_errors:
         raise typer.Exit(1)
 

@@ -22,4 +22,4 @@ def score(
     with command(as_json) as terminal:
         (run,) = open_runs([results], dataset)
         scores = score_results(run)
-        terminal.result(scores, scores_markdown(scores))
+        terminal.result(scores, scores_markdown(run, scores))

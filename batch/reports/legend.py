@@ -1,0 +1,54 @@
+"""The words that explain a run's scores: what each metric measures, and what the other terms in its tables mean."""
+
+from ...judge.statistics import RESAMPLES
+from ..benchmarks.benchmark import Benchmark
+from ..benchmarks.registry import find_benchmark
+from ..tasks.judging import PROTOCOL_DESCRIPTIONS
+from .results import Results
+
+_UNSCORED = (
+    "The case has a clip but no score, because the clip is a draft storyboard, the judge was undecided, or an error "
+    "stopped the judging or measuring. It is left out of every score, and is neither a pass nor a zero."
+)
+
+
+def direction(benchmark: Benchmark, metric: str) -> str:
+    """Returns the words that say which way a metric is better."""
+    return "lower is better" if metric in benchmark.lower_is_better else "higher is better"
+
+
+def terms(results: Results) -> dict[str, str]:
+    """Returns the meaning of each term, other than the metrics, that the tables of these results use."""
+    benchmark = find_benchmark(results.setup.benchmark)
+    units = "pairs" if any(row.pair for row in results.rows) else "cases"
+    meanings = dict(benchmark.terms)
+    if len(benchmark.protocols) > 1:
+        meanings["Protocol"] = _describe_protocol(results)
+    meanings["Interval"] = (
+        f"The numbers in brackets are a 95% confidence interval, from {RESAMPLES:,} bootstrap draws of the {units}. "
+        "It allows for the choice of cases, but not for the seed or the judge's mistakes."
+    )
+    meanings["No clip"] = f"The clip is missing, or an error kept it from being made. {benchmark.no_clip_effect}"
+    meanings["Unscored"] = _UNSCORED
+    meanings["n/a"] = "No case counts towards this score."
+    return meanings
+
+
+def legend_markdown(results: Results) -> str:
+    """Returns a Markdown list with a line for each metric, and another with a line for each term."""
+    benchmark = find_benchmark(results.setup.benchmark)
+    lines = [benchmark.purpose, ""]
+    for metric, heading in benchmark.metrics.items():
+        lines.append(f"- {heading} ({direction(benchmark, metric)}). {benchmark.meanings[metric]}")
+    lines += ["", "Terms:", ""]
+    for term, meaning in terms(results).items():
+        lines.append(f"- {term}. {meaning}")
+    return "\n".join(lines)
+
+
+def _describe_protocol(results: Results) -> str:
+    setup = results.setup
+    introduction = "It sets what the judge is shown, and how it is asked."
+    if not setup.judge:
+        return f"{introduction} These answers come from the benchmark's own tool."
+    return f"{introduction} The {setup.protocol} one is {PROTOCOL_DESCRIPTIONS[setup.protocol]}."
