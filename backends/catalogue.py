@@ -28,22 +28,22 @@ _CATALOGUE_FILE = Path(__file__).parents[1] / "models.json"
 class Canvas(Value):
     """The picture sizes and clip lengths that a model accepts, and its defaults for both."""
 
-    width: int
-    height: int
-    multiple: int
+    width: int = Field(gt=0)
+    height: int = Field(gt=0)
+    multiple: int = Field(gt=0)
     """Each side must be a multiple of this."""
-    max_pixels: int = 0
+    max_pixels: int = Field(default=0, ge=0)
     """Above this the model's own pipeline would resize, and so shift, the picture. 0 means no limit."""
-    length: int = 1
-    length_step: int = 1
+    length: int = Field(default=1, gt=0)
+    length_step: int = Field(default=1, gt=0)
     length_offset: int = 1
     """A clip has `n * length_step + length_offset` frames, for a whole number n."""
     max_length: int = 0
     """The most frames that the model makes well in one clip, if that is more than `length`."""
-    fps: float = 16
+    fps: float = Field(default=16, gt=0, allow_inf_nan=False)
     silent: bool = False
     """Whether the model is known to make no sound. It is then told no dialogue, which it might paint as a caption."""
-    lead_in: int = 1
+    lead_in: int = Field(default=1, gt=0)
     """How many of the last frames of the clip before it starts from. With more than one, motion crosses the join."""
 
     def size_for(self, frame: Size, width: int = 0, height: int = 0) -> Size:

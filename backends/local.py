@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from .catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
 from .draft import DraftEditor, DraftRenderer
+from .external.functions import UserFunction
+from .external.models import FunctionEditor, FunctionModel, FunctionRenderer
 from .hardware.ram import has_room_for
 from .protocols import SILENT, VLM, Editor, Monitor, Reasoner, Renderer
 from .reasoners import LazyReasoner, own_reasoner
@@ -79,7 +81,7 @@ class LocalModels:
         self._reasoners: dict[tuple[str | Path, Quantization], Reasoner] = {}
         self._used_weights: list[Weights] = []
         self._active_weights: Weights | None = None
-        self._active_recipe: DiffusersRecipe | None = None
+        self._active_recipe: DiffusersRecipe | FunctionModel | None = None
 
     def vlm(self, model: str | Path, quantization: Quantization = "none") -> VLM:
         """Returns a VLM by its catalogue name or its folder. It carries the reasoner that goes with it."""
@@ -138,6 +140,14 @@ class LocalModels:
         recipe = RENDERERS[name]
         return recipe(settings, self._offload, folder, make_room=self._make_room_for_recipe, monitor=self._monitor)
 
+    def function_editor(self, function: UserFunction) -> Editor:
+        """Returns an editor that calls a user's function."""
+        return FunctionEditor(function, make_room=self._make_room_for_recipe)
+
+    def function_renderer(self, function: UserFunction) -> Renderer:
+        """Returns a renderer that calls a user's function."""
+        return FunctionRenderer(function, make_room=self._make_room_for_recipe)
+
     def _make_room_for_weights(self, weights: "Weights") -> None:
         """Clears the GPU for a VLM or a reasoner. An offloaded diffusion model takes no room there, so it stays."""
         if weights is self._active_weights and weights.loaded:
@@ -153,8 +163,8 @@ class LocalModels:
             recipe.unload()
         self._evict_idle_weights(ram_needed)
 
-    def _make_room_for_recipe(self, recipe: "DiffusersRecipe") -> None:
-        """Clears the GPU for a diffusion model."""
+    def _make_room_for_recipe(self, recipe: "DiffusersRecipe | FunctionModel") -> None:
+        """Clears the GPU for a diffusion model, or for a user's own."""
         if self._active_recipe is not None and self._active_recipe is not recipe:
             self._active_recipe.unload()
         self._active_recipe = recipe

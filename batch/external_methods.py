@@ -1,20 +1,16 @@
 """Gives cases to a model that is not WorldState's: by calling a user's Python function, or by exporting the inputs."""
 
-import importlib
-import importlib.util
-import sys
 import tempfile
-import traceback
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
+from ..backends.external.functions import UserFunction
+from ..backends.external.results import as_frames
 from ..backends.protocols import Monitor
-from ..errors import InputError, ModelError, WorldStateError
+from ..errors import InputError
 from ..media import sample
-from ..media.files import copy_file, file_digest, write_json, write_text
+from ..media.files import copy_file, write_json, write_text
 from ..media.images import Picture, write_png
 from ..media.store import Store
 from ..media.video import sample_frames
@@ -54,54 +50,15 @@ class CaseInput:
         )
 
 
-def load_function(reference: str) -> Callable[..., Any]:
-    """Imports the function that `module:name` or `file.py:name` refers to.
-
-    A reference only ever comes from the command line: no dataset, workflow or saved run can name one.
-    """
-    source, _, name = reference.rpartition(":")
-    is_file = source.endswith(".py")
-    if is_file and not Path(source).is_file():
-        raise InputError(f"{source}: no such Python file.")
-    search_folder = Path(source).parent if is_file else Path.cwd()
-    if str(search_folder) not in sys.path:
-        sys.path.append(str(search_folder))
-    try:
-        module = _import_file(source) if is_file else importlib.import_module(source)
-        function = getattr(module, name, None)
-    except Exception as error:
-        raise InputError(f"{source} cannot be imported: {type(error).__name__}: {error}") from error
-    if not callable(function):
-        raise InputError(f"{source} has no function '{name}'.")
-    return function
-
-
-def _import_file(file_name: str) -> ModuleType:
-    """Imports a Python file, once for each version of its text."""
-    module_name = f"worldstate_method_{file_digest(Path(file_name))}"
-    if module_name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(module_name, file_name)
-        assert spec is not None and spec.loader is not None
-        module = importlib.util.module_from_spec(spec)
-        sys.modules[module_name] = module
-        spec.loader.exec_module(module)
-    return sys.modules[module_name]
-
-
-def call_function(function: Callable[[CaseInput], Any], task: GenerationTask, store: Store) -> GenerationTask:
+def call_function(function: UserFunction, task: GenerationTask, store: Store) -> GenerationTask:
     """Calls a user's function on a case, and returns the task with the clip that it made.
 
     The function returns a video's path, or its frames, which are taken to be at 16 a second.
     """
-    try:
-        result = function(CaseInput.of(task, store))
+    case = CaseInput.of(task, store)
+    with function.reporting_errors():
+        result = function.load()(case)
         return task.but(delivered=_store_result(result, store))
-    except WorldStateError:
-        raise
-    except (Exception, SystemExit) as error:
-        innermost = traceback.extract_tb(error.__traceback__)[-1]
-        location = f"{Path(innermost.filename).name}, line {innermost.lineno}"
-        raise ModelError(f"{type(error).__name__}: {error} ({location})") from error
 
 
 def _store_result(result: Any, store: Store) -> str:
@@ -109,15 +66,7 @@ def _store_result(result: Any, store: Store) -> str:
     if isinstance(result, str | Path):
         sample_frames(Path(result), 1)  # Raises InputError if the file is not a video.
         return store.put_file(Path(result))
-    if not hasattr(result, "__iter__"):
-        raise InputError(f"The function returned {type(result).__name__}. Return a video's path, or its frames.")
-    return store.put_clip(map(_as_rgb_picture, result), sample.FPS)[0]
-
-
-def _as_rgb_picture(frame: Any) -> Picture:
-    if not isinstance(frame, Picture):
-        raise InputError(f"The function gave a frame of type {type(frame).__name__}. Give PIL images.")
-    return frame.convert("RGB")
+    return store.put_clip(as_frames(result), sample.FPS)[0]
 
 
 def export_inputs(

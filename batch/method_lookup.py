@@ -1,20 +1,16 @@
 """Turns the text of `--method` into a method: a built-in one, a folder of clips, a workflow or a Python function."""
 
-import re
-import sys
 from dataclasses import replace
 from pathlib import Path
 
+from ..backends.external.functions import UserFunction
 from ..errors import InputError
-from ..media.files import digest, file_digest
+from ..media.files import digest
 from .benchmarks.benchmark import Benchmark
 from .benchmarks.registry import all_benchmarks
 from .conditions import unlabelled_condition
-from .external_methods import load_function
 from .methods import GENERAL_METHODS, Method, TwinPrompt, conditions_of
 from .workers.api_graph import CASE_INPUT_NODE, CASE_RESULT_NODE, read_workflow
-
-_FUNCTION_PATTERN = re.compile(r"(?P<source>.+):(?P<name>[^\W\d]\w*)")
 
 
 def built_in_methods() -> dict[str, Method]:
@@ -37,11 +33,11 @@ def find_method(text: str, benchmark: Benchmark, twin_prompt: TwinPrompt | None 
         return folder_method(Path(text), benchmark, twin_prompt)
 
     prompting = benchmark.external_prompting(twin_prompt)
-    function_match = _FUNCTION_PATTERN.fullmatch(text)
+    function = UserFunction.parse(text)
     if text.lower().endswith(".json"):
         method = _workflow_method(text, prompting)
-    elif function_match:
-        method = _function_method(function_match["source"], function_match["name"], prompting)
+    elif function:
+        method = replace(prompting, name=function.label, function=function, generator_id=function.identity())
     else:
         raise InputError(
             f"There is no method '{text}'. Give one of {', '.join(built_in_methods())}; a workflow's .json file; "
@@ -89,18 +85,3 @@ def _workflow_method(file_name: str, prompting: Method) -> Method:
         if count != 1:
             raise InputError(f"{file_name}: a method has one {title} node, and this has {count}.")
     return replace(prompting, name=Path(file_name).name, workflow=workflow, generator_id=digest(workflow))
-
-
-def _function_method(source: str, function_name: str, prompting: Method) -> Method:
-    if source.endswith(".py"):
-        source = str(Path(source).resolve())
-    reference = f"{source}:{function_name}"
-    module = sys.modules.get(load_function(reference).__module__)
-    module_file = getattr(module, "__file__", None)
-    code_version = file_digest(Path(module_file)) if module_file else source
-    return replace(
-        prompting,
-        name=f"{Path(source).name}:{function_name}",
-        function=reference,
-        generator_id=digest(function_name, code_version),
-    )

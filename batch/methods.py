@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from ..backends.external.functions import UserFunction
 from ..media.store import Store
 from .cases import Case
 from .conditions import ACTION, HARNESS_PROMPT, UNKNOWN, Condition
@@ -33,8 +34,7 @@ class Method:
     """What the folder of this method's clips is called in the benchmark's official layout."""
 
     workflow: Json | None = None
-    function: str = ""
-    """A Python function, as `module:name` or `file.py:name`."""
+    function: UserFunction | None = None
     videos: Path | None = None
     """A folder of finished clips."""
     generator_id: str = ""

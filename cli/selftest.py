@@ -62,6 +62,8 @@ def _subject(choice: options.ModelChoice, terminal: Terminal) -> "Subject":
         notes.append(str(error))
 
     typed_paths = [choice.specifier(role).rpartition("=")[2] for role in FILM_ROLES]
+    functions = [choice.function(role) for role in FILM_ROLES]
+    typed_paths += [function.source for function in functions if function]
     return Subject(
         preset=choice.preset,
         labels={role: choice.label(role) for role in FILM_ROLES},

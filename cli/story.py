@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..backends.catalogue import Canvas, catalogue
+from ..backends.catalogue import catalogue
 from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..media.images import read_image
 from ..media.store import Store
@@ -133,6 +133,7 @@ def make_story_film(
         with options.hold_output_folder(folder, store, "story"):
             remembered, notes = saved_settings(folder)
             settings = remembered.updated(given, reset or ())
+            settings.check_functions_given(given)
             _say_remembered(settings, given, terminal)
             directions_file = DirectionsFile(folder, shot_list)
             for warning in directions_file.warnings():
@@ -160,7 +161,7 @@ def make_story_film(
                 terminal.monitor,
                 locate=folder.joinpath,
                 on_planned=directions_file.save,
-                canvas=_canvas(choice) if storyboard else None,
+                canvas=choice.canvas() if storyboard else None,
                 notes=notes,
                 renderers=renderers,
             )
@@ -176,7 +177,7 @@ def _open_models(
 ) -> tuple[Backends, dict[str, ShotRenderer]]:
     """Returns the story's models and its shots' own renderers. Without `render`, no renderer is fetched or opened."""
     if not render:
-        canvases = {name: ShotRenderer(_canvas(other)) for name, other in shot_choices.items()}
+        canvases = {name: ShotRenderer(other.canvas()) for name, other in shot_choices.items()}
         return choice.open(cache, terminal, render=False), canvases
 
     for other in shot_choices.values():
@@ -185,12 +186,6 @@ def _open_models(
     loader = ModelLoader(choice, cache, terminal.monitor)
     renderers = {name: ShotRenderer.of(loader.other_renderer(other)) for name, other in shot_choices.items()}
     return loader.backends(*FILM_ROLES), renderers
-
-
-def _canvas(choice: options.ModelChoice) -> Canvas:
-    """Returns the canvas of a renderer that is not opened. A storyboard's keyframes are still painted to suit it."""
-    name, _ = choice.source("renderer")
-    return catalogue().model(name).canvas
 
 
 def _given_settings(context: typer.Context) -> dict[str, Any]:

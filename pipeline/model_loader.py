@@ -6,11 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from ..backends.catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
+from ..backends.catalogue import DEFAULT_PRESET, Canvas, Offload, Quantization, catalogue
 from ..backends.doctor import downloads_for
 from ..backends.downloads import Download, fingerprint
+from ..backends.external.functions import UserFunction
+from ..backends.external.models import FunctionRenderer
 from ..backends.local import LocalModels, default_reasoner_name, is_own_reasoner, only_in_comfyui, reasoner_for
-from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, VLM, Monitor, Reasoner, Renderer
+from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, VLM, Editor, Monitor, Reasoner, Renderer
 from ..backends.reasoners import own_reasoner
 from ..backends.remote.profiles import PROFILE_PREFIX, Profile, load_profile
 from ..backends.remote.server import RemoteVLM
@@ -30,7 +32,7 @@ class ModelSelection:
     """A preset, the models that replace some of its own, and how to load them all. It loads nothing itself.
 
     A VLM, reasoner or judge is given as a catalogue name, a folder or `profile:NAME`. An editor or renderer is given
-    as a catalogue name, or as `NAME=FOLDER` to run other weights with that model's recipe.
+    as a catalogue name, as `NAME=FOLDER` to run other weights with that model's recipe, or as `file.py:function`.
     """
 
     preset: str = DEFAULT_PRESET
@@ -78,6 +80,9 @@ class ModelSelection:
         """Returns the model's name, and the folder that stands in for an editor's or renderer's weights, if any."""
         if role != "editor" and role != "renderer":
             return self.specifier(role), None
+        function = self.function(role)
+        if function:
+            return function.label, None
         name, _, folder = self.specifier(role).partition("=")
         catalogue().model(name, role)  # Raises if there is no such model.
         if not folder:
@@ -86,10 +91,25 @@ class ModelSelection:
 
     def settings(self, role: Role) -> str | None:
         """Returns the name of an editor's or renderer's sampler settings, or None for its default ones."""
-        if not self.full:
-            return None
         name, _ = self.source(role)
-        return "full" if "full" in catalogue().model(name).settings else None
+        model = catalogue().models.get(name)
+        if self.full and model and "full" in model.settings:
+            return "full"
+        return None
+
+    def function(self, role: Role) -> UserFunction | None:
+        """Returns the user's function that is the editor or the renderer, or None if the role has another model."""
+        if role != "editor" and role != "renderer":
+            return None
+        return UserFunction.parse(self.specifier(role))
+
+    def canvas(self) -> Canvas:
+        """Returns the renderer's rules for size and length, without loading a catalogue model."""
+        function = self.function("renderer")
+        if function:
+            return FunctionRenderer(function).canvas
+        name, _ = self.source("renderer")
+        return catalogue().model(name).canvas
 
     def profile(self, role: Role) -> Profile | None:
         """Returns the profile of the server that fills a role, or None if the model is local."""
@@ -106,6 +126,9 @@ class ModelSelection:
         parts = [name]
         if folder and folder.name:
             parts.append(folder.name)
+        function = self.function(role)
+        if function and function.version():
+            parts.append(function.version())
 
         if role in ("editor", "renderer"):
             settings = self.settings(role)
@@ -119,7 +142,10 @@ class ModelSelection:
         return ", ".join(parts)
 
     def identity(self, role: Role) -> str:
-        """Returns a hash that changes with the model's settings, its folder's files or its profile's model."""
+        """Returns a hash that changes with the model's settings, its files or its profile's model."""
+        function = self.function(role)
+        if function:
+            return function.identity()
         name, folder = self.source(role)
         profile = self.profile(role)
         if profile:
@@ -198,24 +224,39 @@ class ModelLoader:
         if key == self.choice.specifier("renderer"):
             renderer: Renderer = self._model("renderer")
             return renderer
-        name, folder = choice.source("renderer")
-        return self._local.renderer(name, choice.settings("renderer"), folder)
+        return self._open_renderer(choice)
 
     def _model(self, role: Role) -> Any:
-        """Returns the model for a role. Two roles that name the same model share it."""
+        """Returns the model for a role. A VLM and a judge that name the same model share it."""
         key = self.choice.specifier(role)
+        if role in ("editor", "renderer"):
+            key = f"{role} {key}"  # One function or profile may be named for both.
         if key not in self._open_models:
             self._open_models[key] = self._open(role)
         return self._open_models[key]
 
     def _open(self, role: Role) -> Any:
-        name, folder = self.choice.source(role)
         if role == "editor":
-            return self._local.editor(name, self.choice.settings(role), folder)
+            return self._open_editor()
         if role == "renderer":
-            return self._local.renderer(name, self.choice.settings(role), folder)
+            return self._open_renderer(self.choice)
 
+        name, _ = self.choice.source(role)
         profile = self.choice.profile(role)
         vlm: VLM = RemoteVLM(profile) if profile else self._local.vlm(name, self.choice.quantize)
         reasoner = reasoner_for(vlm, open_reasoner=self._local.reasoner)
         return CachedVLM(vlm, self.cache, self.choice.threshold, reasoner)
+
+    def _open_editor(self) -> Editor:
+        function = self.choice.function("editor")
+        if function:
+            return self._local.function_editor(function)
+        name, folder = self.choice.source("editor")
+        return self._local.editor(name, self.choice.settings("editor"), folder)
+
+    def _open_renderer(self, choice: ModelSelection) -> Renderer:
+        function = choice.function("renderer")
+        if function:
+            return self._local.function_renderer(function)
+        name, folder = choice.source("renderer")
+        return self._local.renderer(name, choice.settings("renderer"), folder)

@@ -54,4 +54,4 @@ class Placement:
             yield WorkerPool(local_factory(), server_workers, self.wait_seconds)
             return
         with ray_workers(self.ray_address, server_factories, local_factory, self.ray_worker_count) as actors:
-            yield WorkerPool(local_factory(), actors, self.wait_seconds)
+            yield WorkerPool(local_factory(), actors, self.wait_seconds, remote_runs_python=not self.servers)

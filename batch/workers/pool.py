@@ -34,15 +34,21 @@ class WorkerPool:
     remote: Sequence[Worker] = ()
     wait_seconds: float = DEFAULT_WAIT_SECONDS
     """How long a worker may stay away."""
+    remote_runs_python: bool = False
+    """Whether the remote workers can call a user's function. Ray actors can, and ComfyUI servers cannot."""
 
     def workers_for(self, stage: str | None, role: Role | None) -> Sequence[Worker]:
         """Returns the workers that share a stage. One that is listed several times takes that many tasks at once.
 
         Work that needs no GPU stays in this process: stages without a model, and those whose model is behind a profile.
+        So does a user's function, unless it can go to a Ray actor.
         """
         profile = self.local.models.profile(role) if role else None
         if profile:
             return [self.local] * profile.concurrency
+        is_function = role is not None and self.local.models.function(role) is not None
+        if is_function and not self.remote_runs_python:
+            return [self.local]
         needs_gpu = role is not None or stage == "generate"
         if needs_gpu and self.remote:
             return self.remote

@@ -139,6 +139,8 @@ class StageGraphs:
 
     def _from_selection(self, role: Role) -> _ModelNodes:
         name, folder = self.models.source(role)
+        if self.models.function(role):
+            raise Rejected(f"A story is filmed whole on the server, which cannot call {name}. Leave out --server.")
         if folder:
             raise Rejected(f"A server cannot load the folder {folder}. Name its own files with --loaders.")
         graph = self._new_graph()

@@ -4,13 +4,14 @@ import time
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
+from ...backends.external.functions import UserFunction
 from ...backends.features import FeatureModels
 from ...backends.protocols import Monitor
 from ...errors import InputError, WorldStateError
 from ...media.store import Store
 from ...pipeline.cache import Cache
 from ...pipeline.model_loader import ModelLoader, ModelSelection, Role
-from ..external_methods import call_function, load_function
+from ..external_methods import call_function
 from ..tasks.generation import GenerationTask
 from ..tasks.measurement import Measurement
 from ..tasks.task import Task, versions
@@ -54,9 +55,13 @@ class LocalWorker:
     """Performs stages in this process, with models that it loads when they are first needed."""
 
     def __init__(
-        self, models: ModelSelection, cache: Cache, function: str = "", measure_models: Mapping[str, str] | None = None
+        self,
+        models: ModelSelection,
+        cache: Cache,
+        function: UserFunction | None = None,
+        measure_models: Mapping[str, str] | None = None,
     ) -> None:
-        """`function` refers to a user's Python method. `measure_models` replace those of the measures, by role."""
+        """`function` is a user's Python method. `measure_models` replace those of the measures, by role."""
         self.models = models
         self.cache = cache
         self.features = FeatureModels(measure_models)
@@ -95,4 +100,5 @@ class LocalWorker:
     def _generate_whole_clip(self, task: GenerationTask, monitor: Monitor) -> GenerationTask:
         if task.is_story:
             return task.film_story(self._loader.backends("vlm", "editor", "renderer"), monitor)
-        return call_function(load_function(self._function), task, self.cache)
+        assert self._function is not None
+        return call_function(self._function, task, self.cache)

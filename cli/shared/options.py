@@ -38,6 +38,7 @@ DEFAULT_SETTINGS = Settings()
 
 _MODELS_PANEL = "Models"
 _SHOT_PANEL = "Each shot"
+_PICTURE_MODEL_FORMS = "NAME, NAME=FOLDER or file.py:function."
 
 # Input and output.
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -60,9 +61,11 @@ Reasoner = Annotated[
     str | None,
     typer.Option(help="The language model: a catalogue name, a folder or profile:NAME.", rich_help_panel=_MODELS_PANEL),
 ]
-Editor = Annotated[str | None, typer.Option(help="Another editor: NAME or NAME=FOLDER.", rich_help_panel=_MODELS_PANEL)]
+Editor = Annotated[
+    str | None, typer.Option(help=f"Another editor: {_PICTURE_MODEL_FORMS}", rich_help_panel=_MODELS_PANEL)
+]
 Renderer = Annotated[
-    str | None, typer.Option(help="Another renderer: NAME or NAME=FOLDER.", rich_help_panel=_MODELS_PANEL)
+    str | None, typer.Option(help=f"Another renderer: {_PICTURE_MODEL_FORMS}", rich_help_panel=_MODELS_PANEL)
 ]
 MeasureModels = Annotated[
     list[str] | None,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...backends.catalogue import catalogue
+from ...backends.external.functions import UserFunction
 from ...errors import InputError
 from ...story.directions import Direction, renderer_name
 from ...story.renderers import check_renderer_names
@@ -12,7 +13,10 @@ from .options import ModelChoice
 
 
 def with_absolute_folder(specifier: str) -> str:
-    """Returns an editor's or renderer's `NAME` or `NAME=FOLDER`, in a form that means the same from any folder."""
+    """Returns an editor or a renderer as it was typed, in a form that means the same from any folder."""
+    function = UserFunction.parse(specifier)
+    if function:
+        return function.reference
     name, _, weights = specifier.partition("=")
     if not weights:
         return specifier
@@ -26,8 +30,7 @@ def read_shot_renderers(requests: Sequence[str]) -> dict[str, str]:
         name, _, specifier = request.partition("=")
         if not specifier:
             raise InputError(f"--shot-renderer takes NAME=MODEL or NAME=MODEL=FOLDER, not '{request}'.")
-        model, _, _ = specifier.partition("=")
-        catalogue().model(model, "renderer")  # Raises if there is no such renderer.
+        ModelChoice(renderer=specifier).canvas()  # Raises if there is no such renderer.
         specifiers[renderer_name(name)] = with_absolute_folder(specifier)
     return specifiers
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ...backends.catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
+from ...backends.external.functions import UserFunction
 from ...errors import InputError
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...media.store import Store
@@ -97,6 +98,18 @@ class StorySettings(Document):
         if "shot_renderer" in kept and "shot_renderer" in given:
             values["shot_renderer"] = {**kept["shot_renderer"], **given["shot_renderer"]}
         return StorySettings(**values)
+
+    def check_functions_given(self, given: Mapping[str, Any]) -> None:
+        """Raises InputError if a Python function is only remembered. A folder may be shared, so it never runs code."""
+        models = [(role, "", getattr(self, role), given.get(role)) for role in ("editor", "renderer")]
+        for name, specifier in (self.shot_renderer or {}).items():
+            models.append(("shot-renderer", f"{name}=", specifier, given.get("shot_renderer", {}).get(name)))
+        for option, prefix, specifier, given_specifier in models:
+            if specifier and specifier != given_specifier and UserFunction.parse(specifier):
+                raise InputError(
+                    f"This story was made with a Python function, and a folder never runs code by itself. "
+                    f"Give --{option} {prefix}{specifier} again, or --reset {option}."
+                )
 
     def with_models(self, names: Mapping[str, str]) -> "StorySettings":
         """Returns a copy that selects the models with these names, by role, as far as the catalogue has them."""

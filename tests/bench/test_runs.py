@@ -163,7 +163,9 @@ def test_a_function_gets_only_inputs_and_a_change_to_it_runs_again(run, tmp_path
     file.write_text(file.read_text().replace("5", "[case.first_frame] * 5"))
     assert run(dataset, f"{file}:make").json["overall"]["ses"] == 100
     file.write_text("import sys\ndef make(case):\n    sys.exit(3)\n")
-    assert run(dataset, f"{file}:make").rows["SECRET_0"].reason == "SystemExit: 3 (mine.py, line 3)"
+    assert (
+        run(dataset, f"{file}:make").rows["SECRET_0"].reason == "mine.py:make failed: SystemExit: 3 (mine.py, line 3)"
+    )
     assert "has no function 'mak'" in run(dataset, f"{file}:mak").json["error"]
 
 
