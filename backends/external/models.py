@@ -18,6 +18,8 @@ from .functions import UserFunction
 from .results import ReturnedClip, as_picture
 
 _log = logging.getLogger(__name__)
+_USUAL_MULTIPLE = 16
+"""Most video models take only sides that are multiples of this."""
 
 MakeRoom = Callable[["FunctionModel"], None]
 """Clears the GPU before a function is called."""
@@ -39,10 +41,11 @@ class _RendererAttributes(Value):
         """Takes from the default canvas whatever the user leaves out. A given length is always an allowed one."""
         if not isinstance(given, dict):
             return given
-        defaults = {**default_canvas().model_dump(), "multiple": 16}
-        if "length" in given:
-            defaults["length_step"] = 1
-        return {**defaults, **given}
+        canvas = default_canvas().but(multiple=_USUAL_MULTIPLE)
+        length = given.get("length")
+        if isinstance(length, int) and canvas.length_for(length) != length:
+            canvas = canvas.but(length_step=1)
+        return {**canvas.model_dump(), **given}
 
 
 _Attributes = TypeVar("_Attributes", _EditorAttributes, _RendererAttributes)

@@ -13,6 +13,7 @@ from support.scripted import ScriptedVLM
 from worldstate.backends.local import LocalModels
 from worldstate.batch.methods import STATEAGENT
 from worldstate.batch.workers import placement
+from worldstate.media.images import read_image
 from worldstate.media.video import read_frames, write_video
 from worldstate.pipeline.model_loader import ModelSelection
 
@@ -90,7 +91,9 @@ def test_a_game_and_its_twins_take_functions(cli, calls):
     assert played.exit_code == 0, played.output
     assert calls[-1].length == 5
 
-    assert cli("twins", "duel", "--editor", "mine.py:absent", "--out", "twins").exit_code == 2
+    twins = cli("twins", "conjuror", "--editor", "mine.py:edit", "--limit", 1, "--out", "twins", "--json")
+    assert twins.json["pairs"][0]["draft"] is False
+    assert read_image(Path("twins/data/cases/B01/input.png")).getpixel((45, 35)) == (0, 255, 0)
 
 
 def test_a_story_folder_never_runs_the_function_that_it_remembers(cli, calls):
