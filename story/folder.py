@@ -11,7 +11,7 @@ from ..errors import CheckFailed, InputError
 from ..media.lettering import missing_glyphs_note
 from ..pipeline.loop import Backends
 from ..pipeline.result_folder import hold_folder
-from ..pipeline.scheduling.usage import Usage, UsageMeter
+from ..pipeline.scheduling.usage import TimeUsage, UsageMeter
 from .board import Panel, Storyboard
 from .filming import ShotOrder, StoryFilmer
 from .keyframes.painting import OnPainted
@@ -199,7 +199,7 @@ def _with_storyboard_notes(board: Storyboard, story: Story, saved: SavedShots, f
     return board.but(notes=tuple(filter(None, notes)))
 
 
-def _write_pages(board: Storyboard, folder: Path, is_draft: bool, usage: Usage) -> StoryResult:
+def _write_pages(board: Storyboard, folder: Path, is_draft: bool, usage: TimeUsage) -> StoryResult:
     sheets = write_contact_sheets(board, folder)
     write_story_report(folder / REPORT_FILE, board, is_draft, usage)
     files = {"story": folder / BOARD_FILE, "report": folder / REPORT_FILE}

@@ -13,7 +13,7 @@ from .ram import GIB, used_ram
 _SAMPLE_SECONDS = 0.05
 
 
-class Usage(Value):
+class PeakUsage(Value):
     """What a piece of work took. A figure that this computer cannot give is None."""
 
     seconds: float
@@ -61,9 +61,9 @@ class Meter:
                 self._peak_tensors = torch.cuda.max_memory_allocated(self._device)
 
     @property
-    def usage(self) -> Usage:
+    def usage(self) -> PeakUsage:
         """The figures of the finished block."""
-        return Usage(
+        return PeakUsage(
             seconds=round(self._seconds, 2),
             peak_ram_gib=round(self._peak_ram / GIB, 2),
             peak_vram_gib=_in_gib(self._peak_vram),

@@ -10,7 +10,7 @@ from ...harness.schema.variables import format_literal
 from ...media.files import atomic_write
 from ...state.words import describe_look, describe_place
 from ..record import Record
-from ..scheduling.usage import Usage
+from ..scheduling.usage import TimeUsage
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 _SHARED_TEMPLATES = Path(__file__).parent
 
 
-def write_report(path: Path, records: Sequence[Record], play: Play | None = None, usage: Usage | None = None) -> None:
+def write_report(
+    path: Path, records: Sequence[Record], play: Play | None = None, usage: TimeUsage | None = None
+) -> None:
     """Writes the report on some shots. With `play`, the page opens on that episode's film, log and `usage`."""
     write_page(path, _SHARED_TEMPLATES / "report.html", records=records, play=play, usage=usage)
 

@@ -26,13 +26,13 @@ _STAGE_LABELS = {
     "admit": "admitting",
     "join": "joining",
 }
-_MODEL_CALLS = ("edit", "render", "write", "choose", "choose_many", "reply")
+_MODEL_CALLS = ("edit", "render", "write", "choose", "choose_many", "reply", "reply_text")
 """The methods, of any kind of model or of a VLM's view, that need its weights."""
 
 _Result = TypeVar("_Result")
 
 
-class Usage(Value):
+class TimeUsage(Value):
     """What one run took. What it found in the cache or in its folder took next to nothing."""
 
     seconds: FrozenMap[float] = Field(default_factory=dict)
@@ -51,7 +51,7 @@ class Usage(Value):
 
 
 class UsageMeter:
-    """Keeps the `Usage` of one run."""
+    """Keeps the `TimeUsage` of one run."""
 
     def __init__(self) -> None:
         self._seconds: dict[str, float] = defaultdict(float)
@@ -61,11 +61,11 @@ class UsageMeter:
         self._model_changes = 0
 
     @property
-    def usage(self) -> Usage:
+    def usage(self) -> TimeUsage:
         """What the run has taken so far."""
         self.begin(self._stage)
         seconds = {stage: round(self._seconds[stage], 3) for stage in STAGES if stage in self._seconds}
-        return Usage(seconds=seconds, model_changes=self._model_changes)
+        return TimeUsage(seconds=seconds, model_changes=self._model_changes)
 
     @contextmanager
     def timing(self, stage: str | None) -> Iterator[None]:

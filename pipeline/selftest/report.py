@@ -14,7 +14,7 @@ _TABLE_ROW = "{:<8}{:<12}{:>9}{:>11}{:>12}{:>15}"
 
 
 class StageResult(Value):
-    """How one stage went. Its figures are those of a `Usage`, and include the loading of its models."""
+    """How one stage went. Its figures are those of a `PeakUsage`, and include the loading of its models."""
 
     name: str
     status: Status = "unfinished"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...pipeline.scheduling.usage import Usage
+from ...pipeline.scheduling.usage import TimeUsage
 from ...state.state import State
 from ..board import Panel, ShotTake, Storyboard
 
@@ -24,7 +24,7 @@ class StoryResult:
     frames: int = 0
     """The length of the film."""
     draft: bool = False
-    usage: Usage = field(default_factory=Usage)
+    usage: TimeUsage = field(default_factory=TimeUsage)
 
     def describe(self) -> str:
         """Returns a line for each shot, with its flags and takes under it, and then the notes."""

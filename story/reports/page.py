@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...pipeline.record import Record
 from ...pipeline.reports.pages import write_page
-from ...pipeline.scheduling.usage import Usage
+from ...pipeline.scheduling.usage import TimeUsage
 from ...state.state import ENCLOSING, State
 from ..board import ShotTake, Storyboard
 from .captions import shot_details, shot_setting, shot_tags
@@ -13,7 +13,7 @@ from .captions import shot_details, shot_setting, shot_tags
 _TEMPLATE = Path(__file__).with_name("story.html")
 
 
-def write_story_report(path: Path, board: Storyboard, draft: bool, usage: Usage | None = None) -> None:
+def write_story_report(path: Path, board: Storyboard, draft: bool, usage: TimeUsage | None = None) -> None:
     """Writes the report to `path`, which is in the story's folder. `draft` puts a banner at its top."""
 
     def read_records(names: Iterable[str]) -> list[Record]:
