@@ -4,7 +4,7 @@ To bring your own model, write a class with the members of one of them. It need 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Protocol, TypeVar
 
@@ -18,6 +18,7 @@ from ..state.prompt_parts import PromptParts
 from ..state.scene import Staging
 from .catalogue import Canvas
 from .prompts import Prompt
+from .vlm.request_count import RequestCount
 
 LONGEST_SIDE = 640
 """The most pixels on the longer side of any picture that a VLM is shown."""
@@ -54,11 +55,17 @@ class Monitor:
     check_cancel: Callable[[], None] = lambda: None
     show_clip: Callable[[str, Path], None] = lambda title, path: None
     """It is given each clip of a film as soon as it can be watched, which is before it is judged."""
+    count_request: Callable[[str, RequestCount], None] = lambda role, count: None
+    """A VLM or a reasoner calls it with its role when it is sent a request, and again with the reply's tokens."""
 
     def report(self, text: str, done: int = 0, total: int = 0) -> None:
         """Stops if the work was cancelled, and otherwise reports that `done` of `total` steps are finished."""
         self.check_cancel()
         self.progress(text, done, total)
+
+    def counting_as(self, role: str) -> "Monitor":
+        """Returns a copy that counts every request under this role, whichever model it goes to."""
+        return replace(self, count_request=lambda _, count: self.count_request(role, count))
 
 
 SILENT = Monitor()
@@ -121,6 +128,25 @@ def choose_all(view: View, choices: Sequence[Choice]) -> list[list[float]]:
     if choices and choose_many:
         return list(choose_many(choices))
     return [view.choose(question, options) for question, options in choices]
+
+
+def json_reply(view: View, question: Sequence[Part], schema: type[BaseModel], max_tokens: int) -> str:
+    """Returns a reply that was asked to fit the schema, as text, for a caller that can use a part of a faulty one.
+
+    The question must show the form that is wanted. A view with a `reply_text` method is asked once, and its text is
+    returned unchecked.
+    """
+    reply_text = getattr(view, "reply_text", None)
+    if reply_text:
+        return str(reply_text(question, schema, max_tokens))
+    return view.reply(question, schema, max_tokens).model_dump_json()
+
+
+def discard_json_reply(view: View, question: Sequence[Part], schema: type[BaseModel]) -> None:
+    """Tells a view that caches its replies that one from `json_reply` was faulty, so that a later run asks again."""
+    forget_text = getattr(view, "forget_text", None)
+    if forget_text:
+        forget_text(question, schema)
 
 
 def p_yes(view: View, *question: Part) -> float:

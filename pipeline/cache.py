@@ -12,9 +12,22 @@ from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 from ..backends.local import reasoner_for
 from ..backends.prompts import Prompt
-from ..backends.protocols import DEFAULT_THRESHOLD, VLM, Choice, Monitor, Part, Reasoner, Reply, View, choose_all
+from ..backends.protocols import (
+    DEFAULT_THRESHOLD,
+    VLM,
+    Choice,
+    Monitor,
+    Part,
+    Reasoner,
+    Reply,
+    View,
+    choose_all,
+    json_reply,
+)
 from ..backends.reasoners import own_reasoner
 from ..media.files import digest, write_text
 from ..media.images import image_hash
@@ -250,6 +263,16 @@ class _CachedView:
 
         key = digest(self._context_key, _hashable(question), schema.model_json_schema())
         return schema.model_validate_json(self._cache.get_or_compute(key, ask))
+
+    def reply_text(self, question: Sequence[Part], schema: type[BaseModel], max_tokens: int) -> str:
+        key = self._text_key(question, schema)
+        return str(self._cache.get_or_compute(key, lambda: json_reply(self._view, question, schema, max_tokens)))
+
+    def forget_text(self, question: Sequence[Part], schema: type[BaseModel]) -> None:
+        self._cache.delete_value(self._text_key(question, schema))
+
+    def _text_key(self, question: Sequence[Part], schema: type[BaseModel]) -> str:
+        return digest("text", self._context_key, _hashable(question), schema.model_json_schema())
 
 
 def _hashable(parts: Sequence[Part]) -> list[object]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from ...errors import ModelError, UnreadableAnswer
 from ...state.state import name_words
@@ -120,6 +120,16 @@ class ChatView:
         if completion.cut_off:
             raise _cut_off_error(text, self.model.name, self.model.cut_off_remedy)
         raise ModelError(f"{self.model.name} gave {ATTEMPTS} replies that cannot be used. The last one: {problem}")
+
+    def reply_text(self, question: Sequence[Part], schema: type[BaseModel], max_tokens: int) -> str:
+        """Asks once for JSON, and returns the reply unchecked. Raises ModelError if it declines or is cut off."""
+        message = [*self.context, *question]
+        completion = self.model.complete(message, max_tokens, schema.model_json_schema(), self.monitor)
+        text = _after_thinking(completion, self.model.name, self.model.cut_off_remedy)
+        if completion.cut_off and not replies.is_json(text):
+            raise _cut_off_error(text, self.model.name, self.model.cut_off_remedy)
+        _check_not_declined(text.replace(replies.json_object_in(text), ""), self.model.name, _words_of(message))
+        return text
 
 
 Converse = Callable[[Prompt, str, int, int, bool, Monitor], Completion]

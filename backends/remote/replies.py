@@ -1,5 +1,6 @@
 """Reads the answer out of a chat model's reply, which may come with thinking, Markdown and pleasantries."""
 
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -63,6 +64,15 @@ def json_object_in(text: str) -> str:
     start = max(0, text.find("{"))
     end = text.rfind("}") + 1
     return text[start:end]
+
+
+def is_json(text: str) -> bool:
+    """Returns whether the text is one whole JSON value."""
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def bare_answer(reply: str, form: str) -> str:

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ..vlm.request_count import RequestCount
 from . import replies
 from .chat import Completion
 
@@ -33,6 +34,11 @@ class ServerReply:
     """How many tokens of the request the model read, or 0 if the server does not say."""
     reply_tokens: int = 0
     is_from_ollama: bool = False
+
+    @property
+    def token_count(self) -> RequestCount:
+        """The tokens that the server reports. Some write 0 for what they do not count, so that is unknown too."""
+        return RequestCount.replied(self.prompt_tokens or None, self.reply_tokens or None)
 
 
 @dataclass(frozen=True)
@@ -113,8 +119,8 @@ def _read_document(document: Json) -> ServerReply:
         Completion(text, first_token, cut_off),
         was_all_thinking,
         refusal,
-        prompt_tokens=int(usage.get("prompt_tokens") or 0),
-        reply_tokens=int(usage.get("completion_tokens") or 0),
+        prompt_tokens=max(0, int(usage.get("prompt_tokens") or 0)),
+        reply_tokens=max(0, int(usage.get("completion_tokens") or 0)),
         is_from_ollama=document.get("system_fingerprint") == _OLLAMA_FINGERPRINT,
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from http import HTTPStatus
 
 from ...errors import ModelError, Unavailable
@@ -11,6 +12,7 @@ from ...media.images import data_url, shrink
 from ..prompts import Prompt
 from ..protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part
 from ..vlm.choices import WORDING
+from ..vlm.request_count import RequestCount
 from .chat import ChatModel, Completion
 from .dialect import DEFAULT_THINKING_TOKENS, Dialect
 from .profiles import Profile
@@ -38,6 +40,8 @@ _CONTEXT_REMEDY = (
 class _Request:
     """What is asked, apart from the form that a server needs it in."""
 
+    role: str
+    """What it is counted as."""
     messages: list[Json]
     size: RequestSize
     max_tokens: int
@@ -73,7 +77,7 @@ class RemoteVLM(ChatModel):
         """Sends the text and pictures as one user message."""
         parts = [part if isinstance(part, str) else shrink(part.convert("RGB"), LONGEST_SIDE) for part in parts]
         message = {"role": "user", "content": [_message_part(part) for part in parts]}
-        request = _Request([message], _size_of(parts), max_tokens, schema=schema, want_logprobs=not schema)
+        request = _Request("vlm", [message], _size_of(parts), max_tokens, schema=schema, want_logprobs=not schema)
         return self._ask(request, monitor)
 
     def converse(
@@ -83,7 +87,8 @@ class RemoteVLM(ChatModel):
         messages = [{"role": role, "content": text} for role, text in prompt.messages(question)]
         size = _size_of([message["content"] for message in messages])
         temperature = TEMPERATURE if attempt else 0
-        return self._ask(_Request(messages, size, max_tokens, temperature, want_logprobs=want_logprobs), monitor)
+        request = _Request("reasoner", messages, size, max_tokens, temperature, want_logprobs=want_logprobs)
+        return self._ask(request, monitor)
 
     def _ask(self, request: _Request, monitor: Monitor) -> Completion:
         """Returns the model's completion, or raises ModelError if it gave none or was not shown the whole request."""
@@ -94,7 +99,7 @@ class RemoteVLM(ChatModel):
             self._check_vision(monitor)
 
         def count_tokens(messages: list[Json]) -> int:
-            probe = _Request(messages, request.size, max_tokens=1)
+            probe = _Request(request.role, messages, request.size, max_tokens=1)
             probe_reply, _ = self._send(probe, replace(self._dialect, thinking_tokens=0), monitor)
             return probe_reply.prompt_tokens
 
@@ -134,13 +139,16 @@ class RemoteVLM(ChatModel):
     def _send(self, request: _Request, dialect: Dialect, monitor: Monitor) -> tuple[ServerReply, Dialect]:
         """Makes the request plainer until the server takes it, and returns the reply with the dialect that it took."""
         extra = self._profile.extra
+        count = partial(monitor.count_request, request.role)
         while True:
             fields = dialect.fields(request.max_tokens, request.temperature, request.schema, request.want_logprobs)
             own_fields = {name: value for name, value in fields.items() if name not in extra}
             body = {"model": self._profile.model, "messages": request.messages, **own_fields, **extra}
-            response = self._transport.post(body, monitor)
+            response = self._transport.post(body, monitor, lambda: count(RequestCount.sent(request.size.pictures)))
             if response.status == HTTPStatus.OK:
-                return self._read(response), dialect
+                reply = self._read(response)
+                count(reply.token_count)
+                return reply, dialect
 
             fault = read_fault(response.text)
             if fault.was_all_thinking:

@@ -4,6 +4,7 @@ import math
 import re
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from datetime import MAXYEAR
@@ -56,13 +57,16 @@ class Transport:
         self._session.trust_env = not address.is_loopback
         self._session.mount(self.address.base, HTTPAdapter(pool_maxsize=profile.concurrency))
 
-    def post(self, body: dict[str, Any], monitor: Monitor) -> Response:
-        """Returns the server's response, trying again while it is busy or away and the profile's timeout allows."""
+    def post(self, body: dict[str, Any], monitor: Monitor, on_attempt: Callable[[], None] = lambda: None) -> Response:
+        """Returns the server's response, trying again while it is busy or away and the profile's timeout allows.
+
+        `on_attempt` is called each time that the request is about to be sent.
+        """
         monitor.check_cancel()
         while not self._slots.acquire(timeout=_CANCEL_CHECK_SECONDS):
             monitor.check_cancel()
         try:
-            return self._post_with_retries(body, monitor)
+            return self._post_with_retries(body, monitor, on_attempt)
         finally:
             self._slots.release()
 
@@ -71,11 +75,12 @@ class Transport:
         root = replace(self.address, base=self.address.base.removesuffix("/v1"))
         return self._post_once(root.url(path), body, time.monotonic() + self._profile.timeout, monitor)
 
-    def _post_with_retries(self, body: dict[str, Any], monitor: Monitor) -> Response:
+    def _post_with_retries(self, body: dict[str, Any], monitor: Monitor, on_attempt: Callable[[], None]) -> Response:
         deadline = time.monotonic() + self._profile.timeout
         retry = 0
         while True:
             delay = _FIRST_WAIT_SECONDS * 2**retry
+            on_attempt()
             try:
                 response = self._post_once(self.address.url(_ENDPOINT), body, deadline, monitor)
             except Unavailable:

@@ -13,6 +13,7 @@ from .choices import common_prefix
 from .decoding import Decoder, attempts_for
 from .files import find_reasoner
 from .local_model import LocalModel, MakeRoom
+from .request_count import RequestCount
 from .text_reader import Cursor, advance
 
 MAX_CACHED_PROMPTS = 48
@@ -57,7 +58,9 @@ class TransformersReasoner:
                 cursor, question_tokens = self._start_question(model, prompt, question, monitor)
                 matcher = LLMatcher(reader.grammar_vocabulary, LLMatcher.grammar_from_regex(form), log_level=0)
                 decoder = Decoder(model, cursor, matcher, example_tokens + question_tokens, current_attempt)
+                prompt_tokens = cursor.token_count + len(question_tokens)
                 answer_tokens = decoder.write(question_tokens, ANSWER_TOKENS)
+                _count_request(monitor, prompt_tokens, len(answer_tokens))
                 if matcher.is_stopped():
                     break
             return reader.decode(answer_tokens)
@@ -70,6 +73,7 @@ class TransformersReasoner:
             # Leaving out the last token keeps one of its own for each option.
             shared_tokens = common_prefix([tokens[:-1] for tokens in option_tokens])
             logits = advance(model, cursor, question_tokens + shared_tokens)[-1]
+        _count_request(monitor, cursor.token_count, completion_tokens=1)
         next_tokens = [tokens[len(shared_tokens)] for tokens in option_tokens]
         # Options that go on with the same token share its probability.
         share_counts = torch.tensor([next_tokens.count(token) for token in next_tokens])
@@ -99,3 +103,7 @@ class TransformersReasoner:
             least_recent = next(iter(cursors))
             del cursors[least_recent]
         return cursor
+
+
+def _count_request(monitor: Monitor, prompt_tokens: int, completion_tokens: int) -> None:
+    monitor.count_request("reasoner", RequestCount.sent() + RequestCount.replied(prompt_tokens, completion_tokens))

@@ -19,6 +19,7 @@ from .files import find_vlm
 from .image_reader import ImageReader
 from .local_model import LocalModel, MakeRoom
 from .local_reasoner import TransformersReasoner
+from .request_count import RequestCount
 from .text_reader import Cursor, advance
 
 BATCH_SIZE = 6
@@ -85,6 +86,7 @@ class _View:
         with self._vlm.running(self._monitor) as model:
             cursor, tokens = self._start_question(model, (*question, ending))
             logits = advance(model, cursor, tokens)[-1]
+            self._count_request(question, cursor.token_count, completion_tokens=1)
             return self._vlm.reader.label_probabilities(logits, labels)
 
     def choose_many(self, choices: Sequence[Choice]) -> list[list[float]]:
@@ -113,6 +115,8 @@ class _View:
             cursor = self._read_context(model, layouts[0])
             sequences = [reader.tokens(texts[-1]) for texts in layouts]
             batch_logits = reader.read_batch(model, cursor, sequences)
+            for sequence in sequences:
+                self._count_request((), cursor.token_count + len(sequence), completion_tokens=1)
             return [
                 reader.label_probabilities(logits, labels)
                 for logits, labels in zip(batch_logits, label_sets, strict=True)
@@ -124,7 +128,9 @@ class _View:
             for attempt in attempts_for(model):
                 matcher = self._vlm.matcher(schema.model_json_schema())
                 cursor, tokens = self._start_question(model, question)
+                prompt_tokens = cursor.token_count + len(tokens)
                 reply_tokens = Decoder(model, cursor, matcher, attempt=attempt).write(tokens, max_tokens)
+                self._count_request(question, prompt_tokens, len(reply_tokens))
                 if not matcher.is_stopped():
                     problem = f"did not finish its reply within {max_tokens} tokens."
                     continue
@@ -133,6 +139,12 @@ class _View:
                 except ValidationError as error:
                     problem = f"gave a reply that cannot be used: {explain_validation_error(error)}"
         raise ModelError(f"{self._vlm.name} {problem}")
+
+    def _count_request(self, question: Sequence[Part], prompt_tokens: int, completion_tokens: int) -> None:
+        """Counts a question with all of its context, as a server would, although the context was read only once."""
+        images = len(_pictures_in((*self._context, *question)))
+        count = RequestCount.sent(images) + RequestCount.replied(prompt_tokens, completion_tokens)
+        self._monitor.count_request("vlm", count)
 
     def _read_context(self, model: Any, texts: Sequence[str]) -> Cursor:
         """Returns the cursor after the context's last picture. `texts` has the chat's text before each picture."""

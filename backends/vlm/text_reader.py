@@ -22,11 +22,13 @@ class Cursor:
     cache: Any = None
     position: int = 0
     can_rewind: bool = False
+    token_count: int = 0
+    """How many tokens it has read. A picture may have more of them than it has positions."""
 
     def fork(self) -> "Cursor":
         """Returns a cursor that can read on without changing this one."""
         # A copy, because recurrent layers (Qwen3.5) cannot be cropped back.
-        return Cursor(copy.deepcopy(self.cache), self.position, self.can_rewind)
+        return Cursor(copy.deepcopy(self.cache), self.position, self.can_rewind, self.token_count)
 
     def share_between_forks(self) -> None:
         """Makes forking cheap, for a caller that finishes with each fork before it takes the next."""
@@ -40,6 +42,7 @@ class Cursor:
         if token_count:
             self.cache.crop(-token_count)
             self.position -= token_count
+            self.token_count -= token_count
 
 
 class TextReader:
@@ -131,6 +134,7 @@ def advance(
     )
     cursor.cache = output.cache
     cursor.position = int(positions.max()) + 1
+    cursor.token_count += len(tokens)
     return checked_logits(output.logits[0])
 
 

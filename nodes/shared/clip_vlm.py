@@ -12,6 +12,7 @@ from ...backends.prompts import Prompt
 from ...backends.protocols import LONGEST_SIDE, TEMPERATURE, Monitor, Part
 from ...backends.remote.chat import ChatModel, Completion
 from ...backends.vlm.decoding import PRESENCE_PENALTY
+from ...backends.vlm.request_count import RequestCount
 from ...media.images import Picture, shrink
 from .host import as_own_node
 from .pictures import to_images
@@ -41,7 +42,7 @@ class ClipVLM(ChatModel):
         self, prompt: Prompt, question: str, max_tokens: int, attempt: int, want_logprobs: bool, monitor: Monitor
     ) -> Completion:
         """Returns the reply to a reasoner's prompt and question, which are sent as one message."""
-        return self._generate([prompt.as_text(question)], max_tokens, monitor, attempt)
+        return self._generate([prompt.as_text(question)], max_tokens, monitor.counting_as("reasoner"), attempt)
 
     def _generate(self, parts: Sequence[Part], max_tokens: int, monitor: Monitor, attempt: int) -> Completion:
         text, pictures = _separate_pictures(parts)
@@ -51,10 +52,13 @@ class ClipVLM(ChatModel):
             sampling = {"do_sample": True, "seed": attempt, **_RETRY_SAMPLING}
 
         monitor.check_cancel()
+        monitor.count_request("vlm", RequestCount.sent(len(pictures)))
         with reporting_model_errors("The text encoder", "Use fewer frames or a smaller one.", monitor):
             tokens = self.clip.tokenize(text, image=images, min_length=1, thinking=False)
             with as_own_node():
                 reply_tokens = self.clip.generate(tokens, max_length=max_tokens, **sampling)
+            # ComfyUI does not say how many tokens the pictures become.
+            monitor.count_request("vlm", RequestCount.replied(None, len(reply_tokens)))
             return Completion(self.clip.decode(reply_tokens), cut_off=len(reply_tokens) >= max_tokens)
 
 
