@@ -37,6 +37,8 @@ class Calibration(Document):
     """By condition, group of probes and metric: `value` and `ci`, in percent."""
     trials: FrozenMap[FrozenMap[Trial]]
     """By condition and probe."""
+    vlm_identity: str = ""
+    """Tells the VLM from another of the same name. It is empty where it was not recorded."""
 
 
 def calibrate(
@@ -49,6 +51,7 @@ def calibrate(
     monitor: Monitor,
     threshold: float = DEFAULT_THRESHOLD,
     reasoner: Reasoner | None = None,
+    vlm_identity: str = "",
 ) -> Calibration:
     """Runs a VLM on probes whose clips are in the StateBench folder `dataset`, and measures it at `threshold`.
 
@@ -74,6 +77,7 @@ def calibrate(
         seeds=tuple(sorted({probe.seed for probe in probes})),
         measures={condition: _summarise_groups(probes, trials[condition], threshold) for condition in conditions},
         trials=trials,
+        vlm_identity=vlm_identity,
     )
 
 

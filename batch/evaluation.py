@@ -16,6 +16,8 @@ from .benchmarks.registry import find_benchmark
 from .cases import Case, Dataset
 from .datasets import find_clip
 from .methods import Method
+from .preflight.drafts import draft_warning
+from .preflight.judge import JudgeStanding
 from .reports.results import Generation, Results, Setup
 from .run import Run, required_roles
 from .tasks.judging import JudgeProtocol
@@ -89,6 +91,21 @@ class Evaluation:
             raise InputError(f"No case has all its files. Check the paths, or use 'bench download'. Missing:{listing}")
         return f"{len(incomplete)} of {len(missing_by_case)} cases lack files. Missing:{listing}"
 
+    @cached_property
+    def judge_standing(self) -> JudgeStanding | None:
+        """Returns what is known of the judge, or None if no case has a question for it."""
+        if not any(case.checks for case in self.dataset.cases):
+            return None
+        return JudgeStanding.of(self.models)
+
+    def model_warnings(self) -> list[str]:
+        """Returns the reasons why these models can give no scores, or only doubtful ones. None of them is loaded."""
+        about_drafts = draft_warning(self.dataset.cases, self.method, self.models, self.placement.loaders)
+        warnings = [about_drafts] if about_drafts else []
+        if self.judge_standing:
+            warnings += self.judge_standing.warnings(self.models.specifier("judge"))
+        return warnings
+
     def setup(self) -> Setup:
         """Returns the record of this evaluation's settings that is saved with its results."""
         judge_label = self.models.label("judge")
@@ -109,7 +126,8 @@ class Evaluation:
         """Starts the workers, and takes every case through its stages. `setup` is what `setup()` returned."""
         with self.placement.worker_pool(self.method, self.models, cache) as worker_pool:
             identities = {role: self.models.identity(role) for role in self.roles}
-            return Run(self.dataset, self.method, setup, worker_pool, folder, monitor, identities).execute()
+            results = Run(self.dataset, self.method, setup, worker_pool, folder, monitor, identities).execute()
+        return results.but(judge_standing=self.judge_standing)
 
     def _missing_files(self, case: Case) -> list[Path]:
         videos = self.method.videos

@@ -50,6 +50,7 @@ def calibrate_vlm(
             monitor=terminal.monitor,
             threshold=choice.threshold,
             reasoner=backends.reasoner,
+            vlm_identity=choice.calibration_identity("vlm"),
         )
         with keeping_earlier([out / CALIBRATION_FILE], terminal.say):
             files.update(write_calibration(calibration, out))

@@ -7,6 +7,8 @@ A back end only says whether it is a `draft`, and each attempt that it makes is 
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from ..backends.draft import DraftEditor, DraftRenderer
+
 
 class HasDraftFlag(Protocol):
     """An editor or a renderer, or something that was saved from one: a still, a take, a verdict or a storyboard."""
@@ -65,3 +67,14 @@ def capabilities_of(source: HasDraftFlag, shows_scene: bool = False) -> Capabili
     if shows_scene:
         return _SCENE_PREVIEW
     return _STORYBOARD
+
+
+def capabilities_of_model(name: str, shows_scene: bool = False) -> Capabilities:
+    """Returns what may be done with the output of an editor or a renderer that has not been opened yet.
+
+    The name may also be that of a user's function or a hosted model, which is never a draft.
+    """
+    for backend in (DraftEditor, DraftRenderer):
+        if name == backend.name:
+            return capabilities_of(backend, shows_scene)
+    return _REAL

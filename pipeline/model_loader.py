@@ -1,14 +1,14 @@
 """Says which models a run uses (`ModelSelection`), and opens them in this process (`ModelLoader`)."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..backends.catalogue import DEFAULT_PRESET, Canvas, Offload, Quantization, catalogue
 from ..backends.doctor import downloads_for
-from ..backends.downloads import Download, fingerprint
+from ..backends.downloads import Download, fingerprint, require_complete_folder
 from ..backends.external.functions import UserFunction
 from ..backends.external.models import FunctionRenderer
 from ..backends.local import LocalModels, default_reasoner_name, is_own_reasoner, only_in_comfyui, reasoner_for
@@ -25,6 +25,14 @@ Role = Literal["vlm", "reasoner", "editor", "renderer", "judge"]
 """A job that a model does. The judge is the VLM that grades a benchmark."""
 FILM_ROLES: tuple[Role, ...] = ("vlm", "reasoner", "editor", "renderer")
 """The models that make a shot."""
+
+
+class CalibratedVLM(NamedTuple):
+    """What a calibration recorded of the VLM that it measured."""
+
+    name: str
+    identity: str
+    """Its `ModelSelection.calibration_identity`, or empty if that was not recorded."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,8 @@ class ModelSelection:
     """The VLM that grades a benchmark. By default it is the same as `vlm`."""
     threshold: float = DEFAULT_THRESHOLD
     reasoner: str | None = None
+    calibrated: CalibratedVLM | None = None
+    """The VLM whose calibration gave `threshold`, if one did."""
 
     def specifier(self, role: Role) -> str:
         """Returns the model for a role as a user would type it, whether it was typed or comes by default."""
@@ -54,20 +64,27 @@ class ModelSelection:
             return self.judge or self.specifier("vlm")
         if role == "reasoner" and self.vlm and not self.reasoner:
             # The preset's reasoner was chosen for the preset's VLM, which has been replaced.
-            if is_own_reasoner(self._vlm_is_small()):
+            if is_own_reasoner(bool(self.is_small("vlm"))):
                 return self.vlm
             return default_reasoner_name()
         preset = catalogue().preset(self.preset)
         return str(getattr(self, role) or getattr(preset, role))
 
-    def _vlm_is_small(self) -> bool:
-        name = self.specifier("vlm")
+    def is_small(self, role: Role) -> bool | None:
+        """Returns whether the VLM or the judge is a small one, or None if nothing on this computer says."""
+        name = self.specifier(role)
         if name in catalogue().models:
             return catalogue().model(name).small
-        profile = self.profile("vlm")
+        profile = self.profile(role)
         if profile:
             return profile.small
-        return Path(name).is_dir() and is_small(Path(name))
+        if Path(name).is_dir():
+            return is_small(require_complete_folder(Path(name)))
+        return None
+
+    def calibration_identity(self, role: Role) -> str:
+        """Returns the identity of the VLM or the judge apart from its threshold, which a calibration is to find."""
+        return replace(self, threshold=DEFAULT_THRESHOLD).identity(role)
 
     def check_reasoner(self) -> None:
         """Raises an error if the named reasoner does not exist, so that a typo is reported before any work is done."""

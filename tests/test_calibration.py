@@ -8,7 +8,9 @@ from support.scripted import ScriptedVLM
 from worldstate.agent.writing.transition import build_transition
 from worldstate.batch.calibration_metrics import best_threshold, summarise
 from worldstate.batch.datasets import find_clip, open_dataset
+from worldstate.batch.preflight.judge import JudgeStanding
 from worldstate.batch.tasks.generation import run_rules
+from worldstate.cli.shared.options import JudgeOptions
 from worldstate.judge.checklist import judge
 from worldstate.judge.frame_checks import informative_frames
 from worldstate.probes.kinds import KINDS, make_probe
@@ -77,6 +79,7 @@ def test_the_command_writes_both_formats_and_a_threshold_that_the_judge_uses(cli
     again = ("calibrate", "--out", tmp_path / "again", "--kind", "exit", "--count", 1, "--no-controls", "--json")
     strict = cli(*again, "--threshold", 0.99).json
     assert strict["measured_at"] == 0.99 and strict["measures"]["product"]["all"]["false_pass"]["value"] == 0
+    assert JudgeStanding.of(JudgeOptions(threshold=str(out)).choice()).threshold_source == "own_calibration"
     saved = out / "calibration.json"
     saved.write_text(saved.read_text().replace(f'"threshold": {found["threshold"]}', '"threshold": 0.8'))
     ask = ("judge", case.inputs.history[0][0], "--ask", "Is it?", "--json")

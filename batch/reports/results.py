@@ -11,6 +11,7 @@ from ..benchmarks.registry import BenchmarkName, find_benchmark
 from ..cases import CheckKind
 from ..conditions import UNKNOWN, Condition, unlabelled_condition
 from ..methods import conditions_of
+from ..preflight.judge import JudgeStanding
 from ..tasks.generation import HistoryClip
 from ..tasks.judging import JudgeProtocol
 
@@ -150,6 +151,8 @@ class Results(Document):
     judge_chose: bool = False
     """Whether the judge is also the model that chose among attempts."""
     rows: tuple[Row, ...]
+    judge_standing: JudgeStanding | None = None
+    """None if no case has questions, or if the results come from an official tool or a release that did not say."""
 
     @property
     def judge(self) -> str:

@@ -83,6 +83,8 @@ def run_notes(results: Results) -> list[str]:
     if results.judge_chose:
         notes.append("The judge is also the model that chose among attempts, which flatters the scores.")
     notes.extend(condition_notes(results.condition, is_probe=bool(results.setup.generation.probe)))
+    if results.judge_standing:
+        notes.extend(results.judge_standing.warnings(results.judge))
     unit_count = len({row.unit for row in results.rows if row.status != "unscored"})
     if 0 < unit_count < MIN_TRUSTED_UNITS:
         notes.append(f"With {unit_count} to draw from, the bootstrap intervals are too narrow to trust.")

@@ -17,6 +17,7 @@ InputSpec = list[Any]
 CASE_INPUT_NODE = "WorldStateCaseInput"
 CASE_RESULT_NODE = "WorldStateCaseResult"
 STAGE_NODE = "WorldStateBenchStage"
+DRAFT_MODELS_NODE = "WorldStateDraftModels"
 
 _WIDGET_TYPES = ("INT", "FLOAT", "STRING", "BOOLEAN", "COMBO", "COMFY_DYNAMICCOMBO_V3")
 _MAX_WORKFLOW_BYTES = 16 << 20

@@ -11,6 +11,7 @@ from ...pipeline.record import Settings
 from .api_graph import (
     CASE_INPUT_NODE,
     CASE_RESULT_NODE,
+    DRAFT_MODELS_NODE,
     STAGE_NODE,
     ApiGraph,
     Json,
@@ -152,7 +153,7 @@ class StageGraphs:
         elif catalogue().model(name).files:
             output = add_recipe(graph, name, self.models.settings(role))
         else:
-            output = graph.add("WorldStateDraftModels")[_DRAFT_OUTPUTS[role]]
+            output = graph.add(DRAFT_MODELS_NODE)[_DRAFT_OUTPUTS[role]]
         for node in graph.nodes:
             for input_name, value in node.inputs.items():
                 node.inputs[input_name] = self._server_choice(node.kind, input_name, value)

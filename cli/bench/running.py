@@ -20,6 +20,8 @@ def run_and_report(
     if warning:
         terminal.say(warning)
     setup = evaluation.setup()
+    for warning in evaluation.model_warnings():
+        terminal.say(f"Warning: {warning}")
     with options.hold_output_folder(out, cache, "run"):
         if not evaluation.placement.servers:
             models.fetch(evaluation.roles, terminal)

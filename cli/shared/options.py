@@ -27,7 +27,7 @@ from ...memory.geometry import PoseConvention
 from ...pipeline.cache import Cache, default_cache_folder
 from ...pipeline.folder_kinds import KindName
 from ...pipeline.loop import Backends
-from ...pipeline.model_loader import ModelLoader, ModelSelection, Role
+from ...pipeline.model_loader import CalibratedVLM, ModelLoader, ModelSelection, Role
 from ...pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure, Settings
 from ...pipeline.result_folder import hold_folder
 from .console import Terminal
@@ -105,21 +105,29 @@ JudgeFrames = Annotated[int, typer.Option(min=1, max=MAX_FRAMES, help="Frames th
 
 def read_threshold(value: str | None) -> float:
     """Returns the threshold that --threshold gives: a number, a calibration.json, or the folder that holds one."""
-    if value is None:
-        return DEFAULT_THRESHOLD
-    try:
-        threshold = float(value)
-    except ValueError:
-        threshold = _calibrated_threshold(Path(value))
-    if not 0 < threshold < 1:
-        raise InputError("--threshold is a calibration.json, or a number between 0 and 1.")
+    threshold, _calibrated = _read_threshold_and_source(value)
     return threshold
 
 
-def _calibrated_threshold(path: Path) -> float:
+def _read_threshold_and_source(value: str | None) -> tuple[float, CalibratedVLM | None]:
+    if value is None:
+        return DEFAULT_THRESHOLD, None
+    calibrated = None
+    try:
+        threshold = float(value)
+    except ValueError:
+        calibration = _read_calibration(Path(value))
+        threshold = calibration.threshold
+        calibrated = CalibratedVLM(calibration.vlm, calibration.vlm_identity)
+    if not 0 < threshold < 1:
+        raise InputError("--threshold is a calibration.json, or a number between 0 and 1.")
+    return threshold, calibrated
+
+
+def _read_calibration(path: Path) -> Calibration:
     if path.is_dir():
         path = path / CALIBRATION_FILE
-    return Calibration.read(path).threshold
+    return Calibration.read(path)
 
 
 def open_cache(folder: Path | None) -> Cache:
@@ -232,7 +240,8 @@ class JudgeOptions(ReaderOptions):
     threshold: Threshold = None
 
     def choice(self) -> ModelChoice:
-        return replace(super().choice(), threshold=read_threshold(self.threshold))
+        threshold, calibrated = _read_threshold_and_source(self.threshold)
+        return replace(super().choice(), threshold=threshold, calibrated=calibrated)
 
 
 @dataclass(frozen=True)
