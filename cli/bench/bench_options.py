@@ -10,6 +10,7 @@ from ...backends.features import parse_model_overrides
 from ...batch.cases import Dataset
 from ...batch.datasets import open_selection
 from ...batch.methods import TwinPrompt
+from ...batch.reports.tables import TableFormat
 from ...batch.tasks.judging import JudgeProtocol
 from ...batch.workers.api_graph import read_workflow
 from ...batch.workers.placement import Placement
@@ -31,6 +32,7 @@ ScoredDataset = Annotated[
 TwinPromptOption = Annotated[
     TwinPrompt | None, typer.Option(help="What an external model is, or was, told of a twin. By default, harness.")
 ]
+FormatOption = Annotated[TableFormat, typer.Option("--format", help="How the tables are written.")]
 Loaders = Annotated[
     Path | None,
     typer.Option(help="An API workflow whose model nodes the servers use.", rich_help_panel=_PLACEMENT_PANEL),

@@ -7,6 +7,7 @@ import typer
 
 from ...batch.benchmarks.official_results import open_runs
 from ...batch.reports.comparison import compare_runs, comparison_notes, comparison_table
+from ...batch.reports.tables import markdown
 from ..shared import options
 from ..shared.console import command
 from .bench_options import RESULTS_HELP, ScoredDataset
@@ -24,4 +25,4 @@ def compare(
         comparison = compare_runs(run_a, run_b)
         for note in comparison_notes([run_a, run_b], names=["A", "B"]):
             terminal.say(note)
-        terminal.result(comparison, comparison_table(run_a.setup.benchmark, comparison).markdown())
+        terminal.result(comparison, markdown([comparison_table(run_a.setup.benchmark, comparison)]))

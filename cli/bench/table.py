@@ -1,6 +1,5 @@
 """`worldstate bench table`, which lays several runs out as the papers' tables."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -34,4 +33,4 @@ def table(
             text = to_csv([tables[0].header, *tables[0].rows]).rstrip()
         else:
             text = markdown(tables, notes)
-        terminal.result({"runs": scores, "tables": [asdict(table) for table in tables], "notes": notes}, text)
+        terminal.result({"runs": scores, "tables": [table.as_json() for table in tables], "notes": notes}, text)

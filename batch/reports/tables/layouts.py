@@ -1,42 +1,15 @@
-"""Tables of scores: the layouts from which benchmarks build theirs, and how they are written as Markdown or CSV."""
+"""The layouts from which benchmarks build the tables of their scores."""
 
-import csv
-import io
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from .table import Table, format_number, format_with_interval
 
 Scores = dict[str, Any]
 """The content of a run's `scores.json`."""
 
 COUNT_HEADINGS = {"cases": "Cases", "no_clip": "No clip", "unscored": "Unscored"}
-_MIN_COLUMN_WIDTH = 3
-_MARKDOWN_SYNTAX = re.compile(r"([|<>*`\\]|(?<=\])\()")
-_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
-
-
-@dataclass(frozen=True)
-class Table:
-    """A titled table whose cells are plain text."""
-
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-
-    def markdown(self) -> str:
-        """Returns the table as Markdown, padded so that it also reads as plain text."""
-        header = [_escape_markdown(text) for text in self.header]
-        rows = [[_escape_markdown(text) for text in row] for row in self.rows]
-        widths = []
-        for column in zip(header, *rows, strict=True):
-            widths.append(max(_MIN_COLUMN_WIDTH, *(len(text) for text in column)))
-        rule = ["-" * width for width in widths]
-        lines = [_escape_markdown(self.title), ""]
-        for row in (header, rule, *rows):
-            padded = [text.ljust(width) for text, width in zip(row, widths, strict=True)]
-            lines.append(f"| {' | '.join(padded)} |")
-        return "\n".join(lines)
 
 
 @dataclass(frozen=True)
@@ -46,46 +19,6 @@ class Column:
     heading: str
     metric: str
     category: str | None = None
-
-
-def markdown(tables: Sequence[Table], notes: Sequence[str] = ()) -> str:
-    """Returns the tables and then the notes, as one Markdown text."""
-    blocks = [table.markdown() for table in tables]
-    blocks.extend(_escape_markdown(note) for note in notes)
-    return "\n\n".join(blocks)
-
-
-def to_csv(rows: Sequence[Sequence[object]]) -> str:
-    """Returns rows as CSV. Text that a spreadsheet would run as a formula gets a quote before it."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for row in rows:
-        writer.writerow([_escape_formula(value) for value in row])
-    return text.getvalue()
-
-
-def _escape_markdown(text: str) -> str:
-    one_line = " ".join(text.split())
-    return _MARKDOWN_SYNTAX.sub(r"\\\1", one_line)
-
-
-def _escape_formula(value: object) -> object:
-    if isinstance(value, str) and _FORMULA_START.match(value):
-        return f"'{value}"
-    return value
-
-
-def format_number(value: float | None) -> str:
-    """Returns a score to one decimal place, or 'n/a' if it is undefined."""
-    return "n/a" if value is None else f"{value:.1f}"
-
-
-def format_with_interval(value: float | None, bounds: Sequence[float] | None) -> str:
-    """Returns a score with its interval, such as '62.5 [50.0, 75.0]'."""
-    if value is None or not bounds:
-        return format_number(value)
-    low, high = bounds
-    return f"{format_number(value)} [{low:.1f}, {high:.1f}]"
 
 
 def count_cells(counts: Mapping[str, int]) -> list[str]:

@@ -1,0 +1,139 @@
+"""A table and its cells, apart from any file format. `str` gives a cell's or a heading's plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+UNDEFINED = "n/a"
+
+
+@dataclass(frozen=True)
+class Heading:
+    """The heading of a column. Neighbours that have the same `group` stand under it together."""
+
+    text: str
+    group: str = ""
+    better: Literal["higher", "lower"] | None = None
+    """The direction of the arrow that follows the heading in LaTeX."""
+
+    def __str__(self) -> str:
+        return f"{self.group} {self.text}".strip()
+
+
+@dataclass(frozen=True)
+class Number:
+    """A cell that holds a measured value. CSV has each of its parts, unrounded, in a column of its own."""
+
+    value: float | None
+    """None where it is undefined."""
+    sd: float | None = None
+    interval: Sequence[float] | None = None
+    n: int | None = None
+    """How many values it is the mean of, where that is fewer than the rest of its row has."""
+    bold: bool = False
+    format_spec: str = ".1f"
+
+    @property
+    def rounded(self) -> str:
+        """Returns the value alone, as it is printed."""
+        if self.value is None:
+            return UNDEFINED
+        return self._round(self.value)
+
+    @property
+    def details(self) -> list[str]:
+        """Returns what is printed after the value, such as '± 2.5' and '[50.0, 75.0]'."""
+        if self.value is None:
+            return []
+        details = []
+        if self.sd is not None:
+            details.append(f"± {self._round(self.sd)}")
+        if self.interval:
+            low, high = self.interval
+            details.append(f"[{self._round(low)}, {self._round(high)}]")
+        if self.n is not None:
+            details.append(f"(n={self.n})")
+        return details
+
+    def _round(self, value: float) -> str:
+        return format(value, f"z{self.format_spec}")  # With "z", what rounds to zero has no minus sign.
+
+    def __str__(self) -> str:
+        return " ".join([self.rounded, *self.details])
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A footnote's symbol, and the sentence that explains it."""
+
+    symbol: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Label:
+    """A cell or heading that names something, with what a reader must know about that thing."""
+
+    text: str
+    marks: Sequence[Mark] = ()
+    notes: Sequence[str] = ()
+
+    @property
+    def symbols(self) -> str:
+        """Returns the symbols of its marks."""
+        return "".join(mark.symbol for mark in self.marks)
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.symbols}".strip()
+
+
+Cell = str | int | Number | Label
+"""An `int` is a count. Text is never read as markup or as a formula."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A titled table. Its notes go with it in every format."""
+
+    title: str
+    header: Sequence[str | Heading | Label]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+
+    @property
+    def footnotes(self) -> list[str]:
+        """Returns what is printed below the table: the meaning of each mark, the labels' notes, and its own notes."""
+        labels = [cell for row in (self.header, *self.rows) for cell in row if isinstance(cell, Label)]
+        return [*label_notes(labels), *self.notes]
+
+    def column(self, index: int) -> list[Cell]:
+        """Returns the cells of one column."""
+        return [row[index] for row in self.rows]
+
+    def as_json(self) -> dict[str, Any]:
+        """Returns the title, the headings and the cells as plain text."""
+        return {
+            "title": self.title,
+            "header": [str(heading) for heading in self.header],
+            "rows": [[str(cell) for cell in row] for row in self.rows],
+        }
+
+
+def label_notes(labels: Sequence[Label]) -> list[str]:
+    """Returns the meaning of each mark, and then each note once, after the names of the labels that have it."""
+    marks = dict.fromkeys(mark for label in labels for mark in label.marks)
+    lines = [f"{mark.symbol} {mark.meaning}" for mark in marks]
+    for note in dict.fromkeys(note for label in labels for note in label.notes):
+        names = dict.fromkeys(label.text for label in labels if note in label.notes)
+        lines.append(f"{', '.join(names)}: {note}")
+    return lines
+
+
+def format_number(value: float | None) -> str:
+    """Returns a score to one decimal place, or 'n/a' if it is undefined."""
+    return str(Number(value))
+
+
+def format_with_interval(value: float | None, bounds: Sequence[float] | None) -> str:
+    """Returns a score with its interval, such as '62.5 [50.0, 75.0]'."""
+    return str(Number(value, interval=bounds))
