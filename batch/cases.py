@@ -31,6 +31,13 @@ class Rules(Value):
     start: FrozenMap[LedgerValue]
 
 
+class CameraAction(Value):
+    """A camera command, and the caption of the scene that it is to be filmed in."""
+
+    command: str
+    caption: str
+
+
 @dataclass(frozen=True)
 class Inputs:
     """The part of a case that a method is allowed to see."""
@@ -40,6 +47,8 @@ class Inputs:
     """Each earlier clip and its prompt, in order."""
     image: Path | None = None
     rules: Rules | None = None
+    camera: CameraAction | None = None
+    """What the prompt was worded from, if it asks for a camera action."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,8 @@ class Case:
     gold_phrases: tuple[str, ...] = ()
     """How the gold values look, in the dataset's words."""
     measured: MeasurementSpec | None = None
+    sample: str | None = None
+    """The id that this case shares with those that film the same scene under other conditions."""
 
     @property
     def alias(self) -> str:
@@ -97,6 +108,11 @@ class Case:
     def unit(self) -> str:
         """Returns the id of what is selected as a whole: the pair of a twin, or else the case itself."""
         return self.pair or self.id
+
+    @property
+    def selectable_ids(self) -> list[str]:
+        """Returns the ids that select it: its own, its pair's and its sample's."""
+        return [name for name in (self.id, self.pair, self.sample) if name]
 
     @property
     def input_files(self) -> list[Path]:
@@ -137,15 +153,15 @@ class Dataset:
     def select(self, ids: Sequence[str] = (), categories: Sequence[str] = (), limit: int | None = None) -> "Dataset":
         """Returns the cases that have one of these ids and one of these categories. An empty list allows all.
 
-        A pair's id means both twins. `limit` takes the categories in turn, and never parts a pair.
+        A pair's or a sample's id means all its cases. `limit` takes the categories in turn, and never parts a pair.
         """
         category_keys = [category_key(name) for name in categories]
-        _require_known(ids, self._selectable_ids(), "case")
+        _require_known(ids, [name for case in self.cases for name in case.selectable_ids], "case")
         _require_known(category_keys, [category_key(case.category) for case in self.cases], "category")
 
         cases = list(self.cases)
         if ids:
-            cases = [case for case in cases if case.id in ids or case.pair in ids]
+            cases = [case for case in cases if any(name in ids for name in case.selectable_ids)]
         if category_keys:
             cases = [case for case in cases if category_key(case.category) in category_keys]
         if not cases:
@@ -153,14 +169,6 @@ class Dataset:
         if limit:
             cases = _take_from_categories_in_turn(cases, limit)
         return replace(self, cases=tuple(cases))
-
-    def _selectable_ids(self) -> list[str]:
-        ids = []
-        for case in self.cases:
-            ids.append(case.id)
-            if case.pair:
-                ids.append(case.pair)
-        return ids
 
 
 def category_key(name: str) -> str:

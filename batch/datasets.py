@@ -47,15 +47,20 @@ def open_selection(
     categories: Sequence[str] = (),
     limit: int | None = None,
     videos: Path | None = None,
+    actions: Sequence[str] = (),
 ) -> Dataset:
     """Opens a dataset or the bundled probes, and returns the selected cases.
 
-    Each of `ids` and `categories` may hold several names with commas between them. `videos` is the folder of clips
-    that will be judged, on which the cases of some benchmarks depend.
+    Each of `ids`, `categories` and `actions` may hold several names with commas between them. The cases of some
+    benchmarks depend on the camera `actions`, and on `videos`, which is the folder of clips that will be judged.
     """
     dataset = open_dataset(_draw_if_bundled(path, cache_folder))
-    if videos and videos.is_dir():
-        dataset = find_benchmark(dataset.benchmark).with_submission(dataset, videos)
+    benchmark = find_benchmark(dataset.benchmark)
+    clips_folder = videos if videos and videos.is_dir() else None
+    if actions or clips_folder is None:
+        dataset = benchmark.with_actions(dataset, _split_at_commas(actions, whole_names=set()))
+    if clips_folder:
+        dataset = benchmark.with_submission(dataset, clips_folder)
     whole_names = {case.id for case in dataset.cases} | {case.category for case in dataset.cases}
     return dataset.select(_split_at_commas(ids, whole_names), _split_at_commas(categories, whole_names), limit)
 
@@ -92,6 +97,8 @@ def describe_case(case: Case) -> dict[str, Any]:
         "missing": [str(path) for path in case.missing],
         "category": case.category,
     }
+    if case.inputs.camera:
+        description["camera"] = case.inputs.camera.command
     if case.inputs.rules is None:
         description["history"] = [str(path) for path, _prompt in case.inputs.history]
         return description

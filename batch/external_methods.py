@@ -14,9 +14,11 @@ from ..media.files import copy_file, write_json, write_text
 from ..media.images import Picture, write_png
 from ..media.store import Store
 from ..media.video import sample_frames
+from ..scene.camera_commands import FPS, CameraCommand
 from .benchmarks.registry import find_benchmark
 from .cases import Case, Dataset
 from .methods import Method, TwinPrompt
+from .tasks.camera import CameraTask
 from .tasks.generation import GenerationTask
 
 INDEX_FILE = "index.json"
@@ -33,11 +35,18 @@ class CaseInput:
     """The earlier clips, in order."""
     history_prompts: list[str]
     seed: int
+    camera: CameraCommand | None = None
+    """The camera action that the prompt asks for, if the case has one."""
+    caption: str = ""
+    """For a camera action, the prompt without the words about the camera."""
 
     @classmethod
     def of(cls, task: GenerationTask, store: Store) -> "CaseInput":
         """Returns the inputs of a generation task whose pictures and clips are in `store`."""
         seed = task.settings.seed
+        if isinstance(task, CameraTask):
+            first_frame = store.get(task.image) if task.image else None
+            return cls(task.prompt, first_frame, [], [], seed, camera=task.command, caption=task.camera.caption)
         if not task.has_first_frame:
             return cls(prompt=task.prompt, first_frame=None, history=[], history_prompts=[], seed=seed)
         transition = task.record.transition if task.record else task.plan(store)
@@ -48,6 +57,21 @@ class CaseInput:
             history_prompts=[earlier.prompt for earlier in task.history],
             seed=seed,
         )
+
+    def write_camera(self, folder: Path) -> None:
+        """Writes the camera action and its path as `camera.json`, if the case has one."""
+        if self.camera is None:
+            return
+        intrinsics = self.camera.intrinsics(self.first_frame.size).tolist() if self.first_frame else None
+        description = {
+            "command": self.camera.name,
+            "caption": self.caption,
+            "seconds": self.camera.seconds,
+            "fps": FPS,
+            "intrinsics": intrinsics,
+            "camera_to_world": self.camera.poses().round(6).tolist(),
+        }
+        write_json(folder / "camera.json", description)
 
 
 def call_function(function: UserFunction, task: GenerationTask, store: Store) -> GenerationTask:
@@ -101,6 +125,7 @@ def _export_case(case: Case, method: Method, folder: Path) -> None:
         inputs = CaseInput.of(method.generation_task(case, store), store)
         if inputs.first_frame:
             write_png(folder / "first_frame.png", inputs.first_frame)
+        inputs.write_camera(folder)
         write_text(folder / "prompt.txt", inputs.prompt + "\n")
         history = zip(inputs.history, inputs.history_prompts, strict=True)
         for number, (clip, prompt) in enumerate(history, start=1):

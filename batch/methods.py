@@ -9,6 +9,7 @@ from ..backends.external.functions import UserFunction
 from ..media.store import Store
 from .cases import Case
 from .conditions import ACTION, HARNESS_PROMPT, UNKNOWN, Condition
+from .tasks.camera import CameraTask
 from .tasks.generation import STORY_GENERATOR, GenerationTask, Planner
 from .workers.api_graph import Json
 
@@ -66,7 +67,8 @@ class Method:
         inputs = case.inputs
         if self.probe_prompt:
             inputs = replace(inputs, prompt=self.probe_prompt(case))
-        return GenerationTask.of(inputs, self.planner, store, outside=self.generator_id, **fields)
+        task_type = CameraTask if inputs.camera else GenerationTask
+        return task_type.of(inputs, self.planner, store, outside=self.generator_id, **fields)
 
 
 def conditions_of(methods: Iterable[Method]) -> list[Condition]:

@@ -18,7 +18,7 @@ from ..media.video import sample_frames
 from ..pipeline.capabilities import capabilities_of
 from ..pipeline.model_loader import Role
 from ..pipeline.record import Settings
-from .benchmarks.benchmark import Benchmark
+from .benchmarks.benchmark import SUBMISSION_FOLDER, Benchmark
 from .benchmarks.registry import find_benchmark
 from .cases import Dataset
 from .datasets import find_clip
@@ -116,6 +116,7 @@ class Run:
             self._for_each(cases, "Reading clips", self._collect_clip)
         else:
             self._generate(cases)
+            self._submit([progress for progress in cases if progress.clip])
         with_clip = [progress for progress in cases if progress.clip]
         self._judge([progress for progress in with_clip if progress.case.checks])
         self._measure([progress for progress in with_clip if progress.case.measured])
@@ -141,6 +142,12 @@ class Run:
             progress.clip = task.clip
             progress.history = task.history
             progress.image = task.image
+
+    def _submit(self, cases: list[CaseProgress]) -> None:
+        clips = [(progress.case, self.store.clip_path(str(progress.clip))) for progress in cases]
+        submitted = find_benchmark(self.setup.benchmark).submit(clips, self.folder / SUBMISSION_FOLDER)
+        for progress, case in zip(cases, submitted, strict=True):
+            progress.case = case
 
     def _judge(self, cases: list[CaseProgress]) -> None:
         for progress, _key, task in self._run_tasks(cases, self._judge_task):

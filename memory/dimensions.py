@@ -46,6 +46,8 @@ SUBSETS = {
 """MBench's four subsets, each with its dimensions."""
 
 MBENCH_DIMENSIONS = tuple(chain.from_iterable(SUBSETS.values()))
+GEOMETRY_DIMENSIONS = ("object_geometry_consistency", "spatial_epipolar", "spatial_reprojection", "camera_interaction")
+"""The dimensions that need depth and camera poses."""
 STORY_DIMENSIONS = ("aesthetic", "prompt_following", "consistency")
 
 _TRIGGER_EVENTS = {

@@ -64,6 +64,7 @@ _STORY_DOCUMENTS = (
 )
 _SHEETS = ("storyboard.png", "storyboard-*[0-9].png")
 _TWIN_FILES = "data/cases/B[0-9][0-9]/*"
+_SUBMISSION_FILES = ("submission/samples.jsonl", "submission/outputs/*/*/*/video.mp4")
 _SHOT_FILES = ("continuation.mp4", "boundary.png", "end_frame.png", "state.json", "verdict.json")
 
 KINDS: dict[KindName, FolderKind] = {
@@ -83,13 +84,19 @@ KINDS: dict[KindName, FolderKind] = {
     "demo": FolderKind("the demo", files=("history.mp4",), main_file="episode/game.json"),
     "run": FolderKind(
         "a benchmark run",
-        files=("run.json", "results.json", "scores.json", "scores.md", "cases.csv", "report.html"),
-        subfolders=("cases", "cases/frames", "cases/clips", "cases/posters"),
+        files=("run.json", "results.json", "scores.json", "scores.md", "cases.csv", "report.html", *_SUBMISSION_FILES),
+        subfolders=("cases", "cases/frames", "cases/clips", "cases/posters", "submission", "submission/outputs/*/*/*"),
         main_file="run.json",
     ),
     "inputs": FolderKind(
         "a benchmark's inputs",
-        files=("index.json", "inputs/*/prompt.txt", "inputs/*/first_frame.png", "inputs/*/shot[0-9]*"),
+        files=(
+            "index.json",
+            "inputs/*/prompt.txt",
+            "inputs/*/first_frame.png",
+            "inputs/*/camera.json",
+            "inputs/*/shot[0-9]*",
+        ),
         subfolders=("inputs/*",),
         main_file="index.json",
         main_keys=("benchmark", "prompt", "cases"),

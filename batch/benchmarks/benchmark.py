@@ -12,12 +12,15 @@ from ...media.files import read_json
 from ...media.images import Picture
 from ...pipeline.loop import Backends
 from ...state.checklist import Checklist, Verdict
-from ..cases import MAX_DATASET_BYTES, CheckKind, Dataset
+from ..cases import MAX_DATASET_BYTES, Case, CheckKind, Dataset
 from ..methods import LAST_FRAME, Method, TwinPrompt
 from ..reports.results import Results, Row
 from ..reports.tables import Column, Scores, Table, category_table, methods_table, type_tables
 from ..reports.tallies import Tally
 from ..tasks.judging import JudgeProtocol
+
+SUBMISSION_FOLDER = "submission"
+"""Where a run keeps its clips in the official layout, if its benchmark writes one."""
 
 JsonReader = Callable[[Path], Any]
 
@@ -79,6 +82,12 @@ class Benchmark(ABC):
         `read_json` remembers what it has parsed, so that a file is parsed once however many benchmarks look at it.
         """
 
+    def with_actions(self, dataset: Dataset, actions: Sequence[str]) -> Dataset:
+        """Returns the cases for these camera actions or, if none is named, for the benchmark's own."""
+        if actions:
+            raise InputError(f"{dataset.source} has no camera actions. Leave out --action.")
+        return dataset
+
     def with_submission(self, dataset: Dataset, folder: Path) -> Dataset:
         """Returns the cases by which a folder of finished clips is judged. By default they are the dataset's own."""
         return dataset
@@ -100,6 +109,10 @@ class Benchmark(ABC):
     def external_name(self, name: str, twin_prompt: TwinPrompt | None) -> str:
         """Returns what a workflow or function of this name is called in the results."""
         return name
+
+    def submit(self, clips: Sequence[tuple[Case, Path]], folder: Path) -> list[Case]:
+        """Lays generated clips out in `folder` for other tools, and returns their cases with what those have added."""
+        return [case for case, _clip in clips]
 
     # Judging
 

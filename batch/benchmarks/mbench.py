@@ -1,13 +1,13 @@
 """MBench: long videos that are measured on how well they remember people, objects, places and causes.
 
 In setting T a model is given captions, and its measurements are gated on a trigger: something must go out of sight
-and come back. In setting A it is given one caption and camera actions, and there is no trigger.
+and come back. In setting A it is given a first frame, one caption and a camera action, and there is no trigger.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field, ValidationError
@@ -16,25 +16,47 @@ from ...backends.protocols import Monitor
 from ...errors import InputError
 from ...judge.checklist import judge_challenge
 from ...judge.statistics import percent, rates_from_sums
-from ...media.files import parse_json, path_inside, read_json, read_text
+from ...media.files import path_inside, read_json
 from ...media.images import Picture
-from ...memory.dimensions import MBENCH_DIMENSIONS, RATINGS, SUBSETS, rating_question, trigger_question
+from ...memory.dimensions import (
+    GEOMETRY_DIMENSIONS,
+    MBENCH_DIMENSIONS,
+    RATINGS,
+    SUBSETS,
+    rating_question,
+    trigger_question,
+)
 from ...memory.footage import VideoContext
 from ...pipeline.loop import Backends
+from ...scene.camera_commands import CAMERA_COMMANDS, camera_prompt, read_command, require_command
 from ...state.checklist import Checklist, Verdict
 from ...state.values import Foreign, explain_validation_error
 from ...story.script import MAX_SCRIPT_BYTES
-from ..cases import MAX_CASES, MAX_DATASET_BYTES, Case, Check, Dataset, Inputs, MeasurementSpec
-from ..methods import Method
+from ..cases import MAX_CASES, CameraAction, Case, Check, Dataset, Inputs, MeasurementSpec
+from ..methods import STORY, Method
 from ..reports.results import Results, Row
 from ..reports.tables import COUNT_HEADINGS, Scores, Table, count_cells, format_number, format_with_interval
 from ..reports.tallies import Tally, coverage_key, metric_value, tally_matrix
 from ..tasks.judging import JudgeProtocol
-from .benchmark import JsonReader
+from .benchmark import SUBMISSION_FOLDER, JsonReader
+from .mbench_submission import TEXT_CONDITION, SubmittedVideo, find_geometry, read_submission, write_submission
 from .measured import MeasuredBenchmark, all_videos_key
 
-_TEXT_CONDITION = "text"
-"""The condition of setting T. Those of setting A are named after their camera actions."""
+CAMERA = Method("camera")
+"""Films a camera action from a sample's first frame."""
+
+_FIRST_FRAME = "first_frame.png"
+_SOURCE_VIDEO = "source_video.mp4"
+_PUBLISHED_MODELS = ("hy_worldplay", "matrix_game_3", "yume", "infinite_world", "lingbot_world", "matrix_game_2")
+_DEFAULT_ACTIONS = ("left_then_right_25s", "right_then_left_25s")
+"""For a sample that no published model's index lists."""
+_SPINS = [f"{side}_{degrees}" for degrees in (360, 720, 1080) for side in ("left", "right")]
+_KNOWN_ACTIONS = [f"{motion}_{length}" for motion in (*CAMERA_COMMANDS, *_SPINS) for length in ("10s", "25s")]
+_GEOMETRY_NOTE = (
+    "Depth and camera poses must be estimated from each video, and are never taken from its command. Have Depth "
+    f"Anything 3 export mini_npz to artifacts/SUBSET/SAMPLE/CONDITION/da3 in the run's '{SUBMISSION_FOLDER}' folder, "
+    "or in the folder of clips that was judged. Then repeat the command."
+)
 _M_SCORE_PARTS = {"coverage": "Coverage", "reliability": "Reliability", "score": "All videos"}
 
 
@@ -43,6 +65,7 @@ class MBench(MeasuredBenchmark):
 
     name = "mbench"
     layout = "samples/"
+    methods = (STORY, CAMERA)
     metrics: ClassVar = {
         name: name.removesuffix("_consistency").replace("_", " ").capitalize() for name in MBENCH_DIMENSIONS
     }
@@ -82,26 +105,59 @@ class MBench(MeasuredBenchmark):
             raise InputError(f"{path}: the limit is {MAX_CASES:,} cases.")
         return Dataset(self.name, path, tuple(_read_case(file) for file in files))
 
-    def with_submission(self, dataset: Dataset, folder: Path) -> Dataset:
-        """Returns a case for each video in a model's folder, since only it says which camera actions were run."""
-        videos_by_sample: dict[str, list[_SubmittedVideo]] = {}
-        for video in _read_submission(folder):
-            videos_by_sample.setdefault(f"{video.subset}:{video.sample}", []).append(video)
+    def with_actions(self, dataset: Dataset, actions: Sequence[str]) -> Dataset:
+        """Returns a case for each sample of setting A under each action. By default they are MBench's own."""
+        if all(_condition(case) for case in dataset.cases):
+            return super().with_actions(dataset, actions)
+        chosen = list(dict.fromkeys(require_command(action).name for action in actions))
+        published = {} if chosen else _published_actions(dataset.source)
         cases = []
         for case in dataset.cases:
-            videos = videos_by_sample.get(_sample_id(case), [])
-            if not videos:
+            if _condition(case):
                 cases.append(case)
+                continue
+            for action in chosen or published.get(case.sample, _DEFAULT_ACTIONS):
+                require_command(action)
+                cases.append(_under_condition(case, action))
+        return replace(dataset, cases=tuple(cases))
+
+    def with_submission(self, dataset: Dataset, folder: Path) -> Dataset:
+        """Returns a case for each video in a model's folder or, where actions were chosen, for each of those."""
+        videos_by_sample = _videos_by_sample(folder)
+        published = _published_actions(dataset.source)
+        file_names = " ".join(path.name.lower() for path in folder.rglob("*"))
+        cases = []
+        for case in dataset.cases:
+            videos = videos_by_sample.get(case.sample, [])
+            if case.inputs.camera:
+                videos = [video for video in videos if video.condition == _condition(case)]
             for video in videos:
-                cases.append(_under_condition(case, video.condition, video.path, _find_geometry(video, folder)))
+                cases.append(_as_submitted(_under_condition(case, video.condition), video, folder))
+            if not videos:
+                unlisted = [case]
+                if not _condition(case):
+                    unlisted = _without_listed_videos(case, published.get(case.sample, []), file_names)
+                cases.extend(_with_usual_geometry(each, folder) for each in unlisted)
         return replace(dataset, cases=tuple(cases))
 
     def check_run(self, dataset: Dataset, method: Method, protocol: JudgeProtocol) -> None:
-        """Also refuses to generate setting A, which no method here can."""
-        all_of_setting_t = all(case.measured and case.measured.gated for case in dataset.cases)
-        if not method.videos and not all_of_setting_t:
-            raise InputError("Setting A needs a model that takes camera actions. Score its videos with 'bench judge'.")
+        """Also refuses a built-in method that is for the other setting, or that has no first frame to start from."""
+        inputs = [case.inputs for case in dataset.cases]
+        if method.is_story and any(each.camera for each in inputs):
+            raise InputError(f"Setting A is made from camera actions, and not as a story. Use --method {CAMERA.name}.")
+        if method == CAMERA and not all(each.camera for each in inputs):
+            raise InputError(f"Setting T has no camera actions. Use --method {STORY.name}.")
+        if method == CAMERA and not any(each.image for each in inputs):
+            raise InputError(
+                f"{dataset.source}: the camera needs a picture to start from. Put {_FIRST_FRAME} or {_SOURCE_VIDEO} "
+                "beside each sample.json."
+            )
         super().check_run(dataset, method, protocol)
+
+    def submit(self, clips: Sequence[tuple[Case, Path]], folder: Path) -> list[Case]:
+        """Writes the clips as a model's folder, and returns their cases with any geometry that is there for them."""
+        write_submission(folder, {_video_of(case): clip for case, clip in clips})
+        return [_with_usual_geometry(case, folder) for case, _clip in clips]
 
     def judge_frames(
         self, frames: Sequence[Picture], checklist: Checklist, backends: Backends, monitor: Monitor
@@ -115,11 +171,14 @@ class MBench(MeasuredBenchmark):
             return row.gated
         # Results that were saved without the field have their condition only as the last part of the id.
         _sample, _, condition = row.id.rpartition(":")
-        return condition == _TEXT_CONDITION
+        return condition == TEXT_CONDITION
 
     def setup_notes(self, results: Results) -> list[str]:
-        """Says how the camera poses were read."""
-        return [f"Extrinsics were read as {results.setup.poses}."]
+        """Says how camera actions reached the renderer, how to get camera poses, and how they were read."""
+        notes = []
+        if any(name in row.lacking for row in results.rows for name in GEOMETRY_DIMENSIONS):
+            notes.append(_GEOMETRY_NOTE)
+        return [*notes, f"Extrinsics were read as {results.setup.poses}."]
 
     def extra_scores(self, rows: Sequence[Row]) -> Scores:
         """Adds `memory`, which has what each dimension's M-Score is made of."""
@@ -167,9 +226,22 @@ class _ObjectAnchor(Foreign):
     height: float = Field(gt=0)
 
 
+class _Media(Foreign):
+    first_frame: str = ""
+    source_video: str = ""
+
+    def opening(self, folder: Path) -> Path | None:
+        """Returns the first frame or, failing that, the video that it is from. One that is named may be missing."""
+        names = (self.first_frame or _FIRST_FRAME, self.source_video or _SOURCE_VIDEO)
+        paths = [path_inside(folder, name, follow_links=False) for name in names]
+        missing = paths[0] if self.first_frame or self.source_video else None
+        return next((path for path in paths if path.is_file()), missing)
+
+
 class _Sample(Foreign):
     caption_segments: tuple[str, ...] = Field(default=(), max_length=50)
     caption: str = ""
+    ground_truth_media: _Media = _Media()
     object_card: _ObjectCard = _ObjectCard()
     object_anchor: _ObjectAnchor | None = None
 
@@ -201,105 +273,89 @@ def _read_case(file: Path) -> Case:
     if is_setting_t:
         checks.append(Check("exposure", trigger_question(subset, context)))
     checks.extend(Check("rating", rating_question(name, context)) for name in dimensions if name in RATINGS)
+    image = None if is_setting_t else sample.ground_truth_media.opening(file.parent)
     case = Case(
         id=f"{subset}:{sample_name}",
         category=subset,
-        inputs=Inputs(prompt="\n".join(context.captions)),
+        inputs=Inputs(prompt="\n".join(context.captions), image=image),
         checks=tuple(checks),
         expected="",
         clip_names=(f"outputs/{subset}/{sample_name}/CONDITION/video.mp4",),
         measured=MeasurementSpec(dimensions, context),
+        sample=f"{subset}:{sample_name}",
     )
     if is_setting_t:
-        return _under_condition(case, _TEXT_CONDITION)
+        return _under_condition(case, TEXT_CONDITION)
     return case
 
 
-def _sample_id(case: Case) -> str:
-    """Returns `subset:sample`, which is a case's id without its condition."""
-    return ":".join(case.id.split(":")[:2])
-
-
-def _under_condition(case: Case, condition: str, video_path: str = "", geometry: Path | None = None) -> Case:
-    """Returns the case for a sample's video that was made from text, or with one camera action."""
+def _under_condition(case: Case, condition: str) -> Case:
+    """Returns the case for a sample's video that is made from text, or with one camera action."""
     assert case.measured is not None
-    sample_id = _sample_id(case)
-    measured = replace(
-        case.measured,
-        brief=case.measured.brief.but(camera=condition),
-        geometry=geometry,
-        gated=condition == _TEXT_CONDITION,
-    )
-    clip_name = video_path or f"outputs/{sample_id.replace(':', '/')}/{condition}/video.mp4"
-    return replace(case, id=f"{sample_id}:{condition}", clip_names=(clip_name,), measured=measured)
+    context = case.measured.brief
+    measured = replace(case.measured, brief=context.but(camera=condition), gated=condition == TEXT_CONDITION)
+    inputs = case.inputs
+    command = read_command(condition)
+    if command:
+        caption = " ".join(context.captions)
+        action = CameraAction(command=condition, caption=caption)
+        inputs = replace(inputs, prompt=camera_prompt(command.moves, caption), camera=action)
+    case = replace(case, id=f"{case.sample}:{condition}", inputs=inputs, measured=measured)
+    return replace(case, clip_names=(_video_of(case).usual_path,))
 
 
-# A model's submission
+def _condition(case: Case) -> str:
+    """Returns a case's condition. A sample of setting A has none until it is given its camera actions."""
+    assert case.measured is not None
+    return case.measured.brief.camera
 
 
-class _File(Foreign):
-    path: str
-    role: str = "generated"
+def _video_of(case: Case) -> SubmittedVideo:
+    assert case.sample is not None
+    subset, _, sample = case.sample.partition(":")
+    return SubmittedVideo(subset, sample, _condition(case))
 
 
-class _IndexRow(Foreign):
-    subset: str
-    sample_id: str
-    condition_id: str = _TEXT_CONDITION
-    media: dict[str, tuple[_File, ...] | Any] = Field(default_factory=dict)
-    artifacts: dict[str, Any] = Field(default_factory=dict)
+def _as_submitted(case: Case, video: SubmittedVideo, folder: Path) -> Case:
+    """Returns the case with the files that a model's folder has for it."""
+    assert case.measured is not None
+    measured = replace(case.measured, geometry=find_geometry(video, folder))
+    return replace(case, clip_names=(video.path or video.usual_path,), measured=measured)
 
 
-@dataclass(frozen=True)
-class _SubmittedVideo:
-    """One video of a submission. An empty path means the usual place."""
-
-    subset: str
-    sample: str
-    condition: str
-    path: str = ""
-    geometry_path: str = ""
+def _with_usual_geometry(case: Case, folder: Path) -> Case:
+    return _as_submitted(case, _video_of(case), folder) if _condition(case) else case
 
 
-def _read_submission(folder: Path) -> list[_SubmittedVideo]:
-    """Returns the videos that `samples.jsonl` lists or, without that file, those that are in the usual places."""
-    index = folder / "samples.jsonl"
-    videos = []
-    if not index.is_file():
-        for file in sorted(folder.glob("outputs/*/*/*/video.mp4")):
-            subset, sample, condition = file.parent.parts[-3:]
-            videos.append(_SubmittedVideo(subset, sample, condition))
-        return videos
-    lines = read_text(index, "submission", MAX_DATASET_BYTES).split("\n")
-    for number, line in enumerate(lines, start=1):
-        if line.strip():
-            videos.append(_read_index_row(line, location=f"{index}, row {number}"))
-    return videos
+# Camera actions
 
 
-def _read_index_row(line: str, location: str) -> _SubmittedVideo:
-    geometry_path = ""
-    try:
-        row = _IndexRow.model_validate(parse_json(line, location, "submission"))
-        files = [_File.model_validate(video) for video in row.media.get("videos", ())]
-        if row.artifacts.get("da3"):
-            geometry_path = _File.model_validate(row.artifacts["da3"]).path
-    except ValidationError as error:
-        raise InputError(f"{location}: {explain_validation_error(error)}") from error
-    except TypeError as error:
-        raise InputError(f"{location}: media.videos is a list.") from error
-    video_path = next((file.path for file in files if file.role == "generated"), "")
-    return _SubmittedVideo(row.subset, row.sample_id, row.condition_id, video_path, geometry_path)
+def _published_actions(dataset_folder: Path) -> dict[str | None, list[str]]:
+    """Returns the actions that MBench gave each sample, which only its own models' indexes record."""
+    actions: dict[str | None, list[str]] = {}
+    for model in _PUBLISHED_MODELS:
+        for sample, videos in _videos_by_sample(dataset_folder / "models" / model).items():
+            conditions = dict.fromkeys(video.condition for video in videos)
+            actions.setdefault(sample, list(conditions))
+    return actions
 
 
-def _find_geometry(video: _SubmittedVideo, folder: Path) -> Path | None:
-    """Returns the `results.npz` that Depth Anything 3 wrote for a video, or None."""
-    usual_path = f"artifacts/{video.subset}/{video.sample}/{video.condition}/da3/results.npz"
-    path = path_inside(folder, video.geometry_path or usual_path, follow_links=False)
-    for candidate in (path, path / "results.npz", path / "exports" / "mini_npz" / "results.npz"):
-        if candidate.is_file():
-            return candidate
-    return None
+def _videos_by_sample(folder: Path) -> dict[str | None, list[SubmittedVideo]]:
+    videos_by_sample: dict[str | None, list[SubmittedVideo]] = {}
+    for video in read_submission(folder):
+        videos_by_sample.setdefault(video.sample_id, []).append(video)
+    return videos_by_sample
+
+
+def _without_listed_videos(case: Case, published: Sequence[str], file_names: str) -> list[Case]:
+    """Returns the cases of a sample that a model's index lacks: those with a clip named as it was exported.
+
+    Without any, the sample still counts: under MBench's own actions if they are known, and otherwise once.
+    """
+    conditions = dict.fromkeys([*published, *_KNOWN_ACTIONS])
+    candidates = [_under_condition(case, condition) for condition in conditions]
+    exported = [candidate for candidate in candidates if candidate.alias in file_names]
+    return exported or candidates[: len(published)] or [case]
 
 
 BENCHMARK = MBench()

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import ClassVar
 
 from ...memory.dimensions import RATINGS, substitution_notes
 from ...memory.score import NOT_COMPARABLE_NOTE
-from ..methods import STORY
+from ..methods import STORY, Method
 from ..reports.results import Results, Row
 from ..reports.tallies import Tally, coverage_key
 from .benchmark import Benchmark
@@ -19,7 +20,7 @@ def all_videos_key(dimension: str) -> str:
 class MeasuredBenchmark(Benchmark):
     """The base of a benchmark whose metrics are the dimensions of `memory.dimensions`."""
 
-    methods = (STORY,)
+    methods: ClassVar[tuple[Method, ...]] = (STORY,)
     measures_video = True
     no_clip_effect = "It scores 0."
 

@@ -14,7 +14,7 @@ from ..cases import Dataset
 from ..datasets import open_dataset
 from ..methods import Method
 from ..reports.results import RESULTS_FILE, Generation, Results, Row, Setup
-from .registry import all_benchmarks, list_alternatives
+from .registry import all_benchmarks, find_benchmark, list_alternatives
 
 
 class OfficialRow(Foreign):
@@ -66,7 +66,10 @@ def open_results(path: Path, dataset: Dataset | None = None) -> Results:
 
 def open_runs(paths: Sequence[Path], dataset_path: Path | None = None) -> list[Results]:
     """Opens the results at each path, against the dataset at `dataset_path` if there is one."""
-    dataset = open_dataset(dataset_path) if dataset_path else None
+    dataset = None
+    if dataset_path:
+        samples = open_dataset(dataset_path)
+        dataset = find_benchmark(samples.benchmark).with_actions(samples, ())
     return [open_results(path, dataset) for path in paths]
 
 

@@ -15,6 +15,7 @@ from ...pipeline.earlier_results import keep_copy
 from ...pipeline.reports.pages import write_page
 from ...pipeline.scheduling.scheduler import STAGES
 from ..benchmarks.registry import find_benchmark
+from ..tasks.camera import read_generation_task
 from ..tasks.generation import GenerationTask
 from .answers import group_answers
 from .legend import direction, legend_markdown, terms
@@ -138,7 +139,7 @@ def _seconds_by_stage(rows: Sequence[Row]) -> dict[str, list[float]]:
 
 def _read_generation_task(cases_folder: Path, row: Row) -> GenerationTask | None:
     path = cases_folder / f"{row.job}.json"
-    return GenerationTask.read(path) if path.is_file() else None
+    return read_generation_task(path) if path.is_file() else None
 
 
 def _make_poster(cases_folder: Path, clip: str) -> str:

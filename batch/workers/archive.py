@@ -2,11 +2,12 @@
 
 from ...media.store import Store
 from ...state.archive import pack, unpack
+from ..tasks.camera import CameraTask
 from ..tasks.generation import GenerationTask
 from ..tasks.judging import JudgeTask
 from ..tasks.task import Task
 
-_PORTABLE_TASKS: tuple[type[Task], ...] = (GenerationTask, JudgeTask)
+_PORTABLE_TASKS: tuple[type[Task], ...] = (GenerationTask, CameraTask, JudgeTask)
 
 
 def pack_task(task: Task, store: Store) -> bytes:
