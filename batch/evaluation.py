@@ -40,6 +40,8 @@ def describe_generation(
         return generation.but(settings=settings, self_check=self_check, trust_history=trust_history)
     if any(getattr(settings, name) != getattr(DEFAULT_SETTINGS, name) for name in _BUILT_IN_ONLY_SETTINGS):
         raise InputError("Size, length and attempts apply only to the built-in methods. Set them in your own.")
+    if settings.control_strength != DEFAULT_SETTINGS.control_strength:
+        raise InputError("--control-strength applies only to the built-in methods. Set it in your own.")
     if method.videos:
         return generation
     return generation.but(seed=settings.seed)

@@ -175,7 +175,7 @@ class MBench(MeasuredBenchmark):
 
     def setup_notes(self, results: Results) -> list[str]:
         """Says how camera actions reached the renderer, how to get camera poses, and how they were read."""
-        notes = []
+        notes = _control_notes(results.rows)
         if any(name in row.lacking for row in results.rows for name in GEOMETRY_DIMENSIONS):
             notes.append(_GEOMETRY_NOTE)
         return [*notes, f"Extrinsics were read as {results.setup.poses}."]
@@ -198,6 +198,18 @@ class MBench(MeasuredBenchmark):
             Table(title, ["Dimension", "Score", *_M_SCORE_PARTS.values()], dimension_rows),
             Table("Cases", ["Subset", *COUNT_HEADINGS.values()], subset_rows),
         ]
+
+
+def _control_notes(rows: Sequence[Row]) -> list[str]:
+    """Says what the built-in method gave its renderer, since that depends on the renderer."""
+    notes = []
+    if any(row.camera_control and row.draft for row in rows):
+        notes.append("A draft shows the camera's path among stand-in blocks, so its scores say nothing of the samples.")
+    if any(row.camera_control and not row.draft for row in rows):
+        notes.append("The renderer was given the camera's path as the depth of stand-in blocks, besides the prompt.")
+    if any(row.camera_control is False for row in rows):
+        notes.append("The renderer was told of the camera's action only in the prompt, and had no camera path.")
+    return notes
 
 
 def _m_score_parts(dimension: str, rows: Sequence[Row], tallies: dict[str, Tally]) -> dict[str, float | None]:

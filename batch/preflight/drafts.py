@@ -94,6 +94,8 @@ def _cases_where(condition: Callable[[Case], bool], cases: Sequence[Case]) -> li
 
 
 def _shows_scene(case: Case, method: Method) -> bool:
+    if case.inputs.camera:
+        return True
     rules = case.inputs.rules
     return method.planner == "rules" and rules is not None and _world_has_scene(rules.world)
 

@@ -111,6 +111,8 @@ class Row(Value):
     """The dimensions that were not computed, each with the remedy."""
     gated: bool | None = None
     """For a measured case, whether its rates count as reliable only if its trigger happened."""
+    camera_control: bool | None = None
+    """For a camera action that the loop filmed, whether the renderer was given its path as well as its prompt."""
     plot: FrameHash | None = None
     prompt: str = ""
     expected: str = ""

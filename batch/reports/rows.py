@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ...memory.dimensions import RATINGS, rating_to_score
 from ..cases import Case, MeasurementSpec
+from ..tasks.camera import CameraTask
 from ..tasks.generation import GenerationTask, HistoryClip
 from ..tasks.judging import JudgeTask
 from ..tasks.measurement import Measurement
@@ -105,6 +106,8 @@ def _with_measurements(row: Row, measured: MeasurementSpec, progress: CaseProgre
         gated=measured.gated,
         prompt=" ".join(measured.brief.captions),
     )
+    if isinstance(progress.generation_task, CameraTask):
+        row = row.but(prompt=progress.generation_task.prompt, camera_control=progress.generation_task.controlled)
     if measurement is None:
         return row
     is_judged = row.status == "scored" or not progress.case.checks

@@ -45,7 +45,9 @@ class CaseOptions(OptionGroup):
 
     ids: Annotated[
         list[str] | None,
-        typer.Option("--id", "--ids", help="A case or pair; repeat, or use commas.", rich_help_panel=_CASES_PANEL),
+        typer.Option(
+            "--id", "--ids", help="A case, pair or sample; repeat, or use commas.", rich_help_panel=_CASES_PANEL
+        ),
     ] = None
     categories: Annotated[
         list[str] | None, typer.Option("--category", help="Or a family.", rich_help_panel=_CASES_PANEL)
@@ -53,11 +55,25 @@ class CaseOptions(OptionGroup):
     limit: Annotated[
         int | None, typer.Option(min=1, help="So many, from each category in turn.", rich_help_panel=_CASES_PANEL)
     ] = None
+    actions: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--action",
+            help="A camera action for every sample, such as left_360_10s; repeat, or use commas.",
+            rich_help_panel=_CASES_PANEL,
+        ),
+    ] = None
 
     def open(self, path: Path, cache: Cache, videos: Path | None = None) -> Dataset:
         """Returns the selected cases of the dataset at `path`. The bundled probes are drawn into `cache`."""
         return open_selection(
-            path, cache.root, ids=self.ids or (), categories=self.categories or (), limit=self.limit, videos=videos
+            path,
+            cache.root,
+            ids=self.ids or (),
+            categories=self.categories or (),
+            limit=self.limit,
+            videos=videos,
+            actions=self.actions or (),
         )
 
 

@@ -10,7 +10,7 @@ from ...batch.benchmarks.registry import find_benchmark
 from ...batch.evaluation import DEFAULT_SETTINGS, Evaluation, describe_generation
 from ...batch.method_lookup import built_in_methods, find_method
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
-from ...pipeline.record import Settings
+from ...pipeline.record import MAX_CONTROL_STRENGTH, Settings
 from ..shared import options
 from ..shared.console import command
 from ..shared.option_groups import with_option_groups
@@ -29,6 +29,10 @@ _METHOD_HELP = f"{', '.join(built_in_methods())}; a workflow's .json; file.py:fu
 
 SelfCheck = Annotated[bool, typer.Option(help="Let the VLM check attempts, where more than one is allowed.")]
 TrustHistory = Annotated[bool, typer.Option(help="Count the history prompts as evidence.")]
+ControlStrength = Annotated[
+    float,
+    typer.Option(min=0, max=MAX_CONTROL_STRENGTH, help="How closely VACE follows a camera path or 3D scene; 0 is off."),
+]
 ReadFrames = Annotated[
     int, typer.Option(min=2, max=options.MAX_FRAMES, help="Frames that the method's VLM reads per clip.")
 ]
@@ -48,6 +52,7 @@ def run(
     length: options.Length = 0,
     edit_attempts: options.Attempts = DEFAULT_SETTINGS.edit_attempts,
     render_attempts: options.Attempts = DEFAULT_SETTINGS.render_attempts,
+    control_strength: ControlStrength = DEFAULT_SETTINGS.control_strength,
     self_check: SelfCheck = True,
     trust_history: TrustHistory = True,
     read_frames: ReadFrames = DEFAULT_JUDGE_FRAMES,
@@ -72,6 +77,7 @@ def run(
             edit_attempts=edit_attempts,
             render_attempts=render_attempts,
             judge_frames=read_frames,
+            control_strength=control_strength,
         )
         generation = describe_generation(chosen_method, settings, self_check=self_check, trust_history=trust_history)
         model_choice = replace(models.choice(), judge=judging.judge)
