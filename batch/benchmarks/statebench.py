@@ -54,15 +54,19 @@ class StateBench(Benchmark):
     metrics: ClassVar = {"ses": "SES", "sc": "SC", "hr": "HR", "scs": "SCS", "scs_all": "SCS-All"}
     meanings: ClassVar = {
         "ses": "State exposure score: the share of clips in which the action happens and exposes the hidden state.",
-        "sc": "State correctness: in exposed clips, the share of the questions about the expected state that pass.",
-        "hr": "Hallucination rate: in exposed clips, the share of the questions about forbidden things that fail.",
-        "scs": "State consistency score: in exposed clips, the share of both those kinds of question that pass.",
+        "sc": "State correctness: in exposed clips, the share of the questions on the expected state that pass.",
+        "hr": "Hallucination rate: in exposed clips, the share of questions that find a violation, such as a copy.",
+        "scs": "State consistency score: in exposed clips, the share of state and violation questions that pass.",
         "scs_all": "SCS over all cases, where one that is not exposed scores 0.",
     }
     purpose = "StateBench tests whether a continuation reveals, in the right state, what the earlier clips hid."
     lower_is_better = ("hr",)
     terms: ClassVar = {
         "Exposed": "The clip passes its exposure questions. If it does not, its other answers are not counted.",
+        "Category": (
+            "In past_visible the history shows the state before it is hidden. In occluded_process the state changes "
+            "out of view. In complex_transition the change is harder, and must be reasoned out."
+        ),
         "Pooled": "Each question counts once, as in the paper's equations. Elsewhere each case does, as in its table.",
     }
     no_clip_effect = "It counts as not exposed, so it scores 0 in SES and SCS-All."

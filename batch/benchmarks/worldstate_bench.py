@@ -109,6 +109,10 @@ class WorldStateBench(Benchmark):
         "WorldState-Bench tests whether a clip follows a rule. The two twins of a pair share a first frame and an "
         "action, and differ in a hidden value that decides how the action ends."
     )
+    terms: ClassVar = {
+        "Family": "The kind of interaction that a pair is about.",
+        "Forbidden ending": "What the counter question asks about. It is usually the other twin's outcome.",
+    }
     no_clip_effect = "It fails, and so does its pair. Only Initial scene and Action leave it out."
     metrics_by_kind: ClassVar = {
         "outcome": ("end_follow", "strict", *_PAIR_METRICS),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..benchmarks.benchmark import Benchmark
 from .results import DECIDING_KINDS, GradedAnswer, Row
@@ -30,6 +31,24 @@ class AnswerGroup:
     """Whether these answers pass or fail the case. No others are shown as a pass or a failure."""
 
 
+class _Titles(NamedTuple):
+    deciding: str
+    aside: str
+    unexposed: str
+
+
+_JUDGED_TITLES = _Titles(
+    deciding="These decide the case",
+    aside="Not counted towards a pass or a failure",
+    unexposed="Not counted, because the clip is not exposed",
+)
+_MEASURED_TITLES = _Titles(
+    deciding="The trigger, which decides whether the clip's scores count",
+    aside="Ratings, which are not counted as a pass or a failure",
+    unexposed="Not counted, because there was no trigger",
+)
+
+
 def group_answers(row: Row, unit: Sequence[Row], benchmark: Benchmark) -> list[AnswerGroup]:
     """Returns a case's answers in groups, with those that decide it first. `unit` has the row and its twin."""
     if row.status != "scored":
@@ -37,9 +56,10 @@ def group_answers(row: Row, unit: Sequence[Row], benchmark: Benchmark) -> list[A
         return [AnswerGroup("Not counted, because the case is unscored", answers)] if answers else []
 
     is_exposed = all(row.passes("exposure"))
-    deciding = AnswerGroup("These decide the case", [], decides=True)
-    aside = AnswerGroup("Not counted towards a pass or a failure", [])
-    ignored = AnswerGroup("Not counted" if is_exposed else "Not counted, because the exposure failed", [])
+    titles = _MEASURED_TITLES if benchmark.measures_video else _JUDGED_TITLES
+    deciding = AnswerGroup(titles.deciding, [], decides=True)
+    aside = AnswerGroup(titles.aside, [])
+    ignored = AnswerGroup("Not counted" if is_exposed else titles.unexposed, [])
     for graded, metrics in zip(row.marks, benchmark.metrics_by_answer(row, unit), strict=True):
         is_gated_out = not is_exposed and graded.kind != "exposure"
         if graded.passed is None or is_gated_out:

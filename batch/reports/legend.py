@@ -5,10 +5,11 @@ from ..benchmarks.benchmark import Benchmark
 from ..benchmarks.registry import find_benchmark
 from ..tasks.judging import PROTOCOL_DESCRIPTIONS
 from .results import Results
+from .tallies import units_name
 
 _UNSCORED = (
-    "The case has a clip but no score, because the clip is a draft storyboard, the judge was undecided, or an error "
-    "stopped the judging or measuring. It is left out of every score, and is neither a pass nor a zero."
+    "The case has a clip but no score, because the clip is only a captioned draft, the judge gave no clear answer, or "
+    "an error stopped the judging or measuring. It is left out of every score, and is neither a pass nor a zero."
 )
 
 
@@ -20,7 +21,7 @@ def direction(benchmark: Benchmark, metric: str) -> str:
 def terms(results: Results) -> dict[str, str]:
     """Returns the meaning of each term, other than the metrics, that the tables of these results use."""
     benchmark = find_benchmark(results.setup.benchmark)
-    units = "pairs" if any(row.pair for row in results.rows) else "cases"
+    units = units_name(results.rows)
     meanings = dict(benchmark.terms)
     if len(benchmark.protocols) > 1:
         meanings["Protocol"] = _describe_protocol(results)

@@ -27,7 +27,7 @@ def _failure(stage: FailedStage, cause: str) -> Outcome:
 
 
 _PASSED = Outcome("passed", "pass", "Every answer that decides the case is the expected one.")
-_MEASURED = Outcome("measured", "", "The clip has a score on each dimension, and neither passes nor fails.")
+_MEASURED = Outcome("measured", "", "The clip gets a score on each dimension, in place of a pass or a failure.")
 _NO_TRIGGER = Outcome("no trigger", "fail", "The clip lowers coverage, and its own scores count only in All videos.")
 _FAILED_IN: dict[FailedStage | None, Outcome] = {
     None: Outcome("failed", "fail", "An answer that decides the case is wrong, or there is no clip."),
@@ -35,7 +35,7 @@ _FAILED_IN: dict[FailedStage | None, Outcome] = {
     "parse": _failure("parse", "The likely cause is the state that was read from the history, or an error there."),
     "update": _failure("update", "The likely cause is the predicted state, or an error in predicting it."),
     "edit": _failure("edit", "The likely cause is the future frame, which is wrong too or could not be painted."),
-    "render": _failure("render", "The clip is wrong or missing, and no fault was found in an earlier stage."),
+    "render": _failure("render", "The judge fails the clip, or it is missing. No earlier stage was found at fault."),
 }
 _NO_CLIP = Outcome("no clip", "fail")
 _UNSCORED = Outcome("unscored")

@@ -11,6 +11,7 @@ from ...media.files import atomic_write, write_json, write_text
 from ...media.images import shrink
 from ...media.store import Store
 from ...media.video import sample_frames
+from ...memory.dimensions import MEASURES
 from ...pipeline.earlier_results import keep_copy
 from ...pipeline.reports.pages import write_page
 from ...pipeline.scheduling.scheduler import STAGES
@@ -116,6 +117,7 @@ def _write_html(results: Results, scores: Scores, folder: Path) -> None:
         outcome_counts=_count_outcomes(outcomes.values()),
         seconds_by_stage=_seconds_by_stage(results.rows),
         group_answers=partial(group_answers, benchmark=benchmark),
+        has_plot=_has_plot,
         generation_task_of=partial(_read_generation_task, cases_folder),
         poster=partial(_make_poster, cases_folder),
     )
@@ -125,6 +127,11 @@ def _count_outcomes(outcomes_by_case: Iterable[list[Outcome]]) -> dict[Outcome, 
     """Returns how many cases have each of the labels that occur."""
     counts = Counter(outcome for outcomes in outcomes_by_case for outcome in outcomes)
     return {outcome: counts[outcome] for outcome in OUTCOMES if outcome in counts}
+
+
+def _has_plot(row: Row) -> bool:
+    """Returns whether a case's plot has anything in it. The judge's ratings are not plotted."""
+    return row.plot is not None and any(dimension in MEASURES for dimension in row.rates)
 
 
 def _seconds_by_stage(rows: Sequence[Row]) -> dict[str, list[float]]:

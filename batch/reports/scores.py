@@ -10,7 +10,7 @@ from ..benchmarks.registry import find_benchmark
 from ..conditions import condition_notes
 from .results import Results, Row
 from .tables import Scores
-from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix
+from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix, units_name
 
 MIN_TRUSTED_UNITS = 20
 """With fewer cases or pairs than this, bootstrap intervals are too narrow."""
@@ -80,6 +80,8 @@ def run_notes(results: Results) -> list[str]:
     notes = []
     if any(row.draft for row in results.rows):
         notes.append("Draft: these clips are animatics, not a video model's.")
+    if any(row.draft and row.status == "unscored" for row in results.rows):
+        notes.append("A draft that is only a storyboard is unscored. For scores, use --preset light or standard.")
     if results.judge_chose:
         notes.append("The judge is also the model that chose among attempts, which flatters the scores.")
     notes.extend(condition_notes(results.condition, is_probe=bool(results.setup.generation.probe)))
@@ -87,7 +89,10 @@ def run_notes(results: Results) -> list[str]:
         notes.extend(results.judge_standing.warnings(results.judge))
     unit_count = len({row.unit for row in results.rows if row.status != "unscored"})
     if 0 < unit_count < MIN_TRUSTED_UNITS:
-        notes.append(f"With {unit_count} to draw from, the bootstrap intervals are too narrow to trust.")
+        notes.append(
+            f"With fewer than {MIN_TRUSTED_UNITS} {units_name(results.rows)} to draw from, the bootstrap intervals are "
+            "too narrow to trust."
+        )
     return notes + find_benchmark(results.setup.benchmark).notes(results)
 
 
