@@ -85,7 +85,8 @@ class MBench(MeasuredBenchmark):
     }
     purpose = (
         "MBench tests whether a long video remembers people, objects, places and causes. In setting T a video is made "
-        "from captions, and in setting A from camera actions."
+        "from captions, and in setting A from camera actions. In T, each score is an M-Score, which also falls with "
+        "each clip in which nothing leaves and comes back. In A, it is the mean over the clips."
     )
     terms: ClassVar = {
         "Trigger": "In setting T, the judge first says whether anything goes out of sight and comes back.",
