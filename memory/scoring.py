@@ -33,6 +33,10 @@ from .score import MemoryReport, MemoryScore
 
 _NOT_RATED = DimensionScore(reason="It needs a VLM, and the prompts that made the video.", lacks="input")
 _NOT_MEASURED = DimensionScore(reason="A draft storyboard is not measured. Use a real renderer.", lacks="input")
+_COMMANDED_PATH = (
+    "It needs the video's own camera poses, and this transition has only the path that was asked for. "
+    "Give a results.npz from Depth Anything 3."
+)
 _MASK_THRESHOLD = 0.5
 
 
@@ -79,7 +83,7 @@ class ScoreRequest:
     """A results.npz with depth and camera poses."""
     poses: PoseConvention = "world-to-camera"
     staging: Staging | None = None
-    """The 3D scene that the video shows. It gives the geometry if no file does."""
+    """The 3D scene that the video shows. It gives the geometry if no file does, unless it is a commanded path."""
     subject_masks: Sequence[np.ndarray] | np.ndarray | None = None
     """Masks with values from 0 to 1, spread evenly over the video. They replace the geometry's own."""
     earlier_scores: Mapping[str, DimensionScore] = field(default_factory=dict)
@@ -142,7 +146,9 @@ def _load_footage(request: ScoreRequest, features: FeatureModels) -> Footage:
     footage = read_footage(request.video.frames, context, features, geometry)
     footage.geometry_error = geometry_error
 
-    if geometry is None and request.staging:
+    if geometry is None and request.staging and request.staging.camera_path:
+        footage.geometry_error = geometry_error or _COMMANDED_PATH
+    elif geometry is None and request.staging:
         frame_size = footage.frames[0].size
         footage.geometry = scene_geometry(request.staging, frame_size, footage.times.tolist(), context.subject)
         footage.subject_masks = footage.geometry.masks

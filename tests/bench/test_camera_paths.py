@@ -10,12 +10,14 @@ from support.pictures import RED, flat
 from worldstate.backends.catalogue import catalogue
 from worldstate.backends.features import FeatureModels
 from worldstate.backends.keyframes import vace_controls
-from worldstate.backends.protocols import RenderRequest
+from worldstate.backends.protocols import SILENT, RenderRequest
 from worldstate.batch.tasks.camera import plan_clips
 from worldstate.errors import InputError
+from worldstate.media.video import write_video
 from worldstate.memory.footage import Footage, VideoContext
 from worldstate.memory.geometry import scene_geometry
 from worldstate.memory.measures.camera import camera_interaction
+from worldstate.memory.scoring import ScoreRequest, VideoFile, score_video
 from worldstate.scene.camera_commands import camera_prompt, read_command, require_command
 from worldstate.scene.motion import render_staging
 from worldstate.scene.stand_in import stage_path
@@ -80,6 +82,18 @@ def measured(path_of, told):
 def test_a_path_scores_one_for_its_own_command_and_not_for_another(command, other, others_score):
     assert measured(command, told=command) == pytest.approx(1, abs=0.001)
     assert measured(command, told=other) == pytest.approx(others_score, abs=0.001)
+
+
+def test_a_video_is_never_measured_by_the_path_that_it_was_told_to_take(tmp_path):
+    write_video(tmp_path / "still.mp4", [flat(RED)] * 3, 16)
+    request = ScoreRequest(
+        video=VideoFile(tmp_path / "still.mp4"),
+        dimensions=["camera_interaction"],
+        context=VideoContext(camera="left"),
+        staging=stage_path(require_command("left").cameras(3)),
+    )
+    score = score_video(request, FeatureModels(), SILENT).score.scores["camera_interaction"]
+    assert score.value is None and "only the path that was asked for" in score.reason
 
 
 def test_poses_start_from_the_first_camera_in_opencvs_axes():

@@ -166,7 +166,6 @@ def test_poses_come_only_from_the_video_and_are_dropped_when_it_is_made_again(ru
     judged = cli("bench", "judge", dataset, "--videos", submission, "--out", tmp_path / "judged", "--json")
     assert judged.json["overall"]["camera_interaction"] == measured
 
-    (dataset / "samples" / "causal" / "SECRET" / "first_frame.png").unlink()
     write_png(dataset / "samples" / "causal" / "SECRET" / "first_frame.png", flat(RED, (96, 96)))
     assert run("camera", "--width", 96).json["overall"]["camera_interaction"] is None
     assert list(geometry_folder.with_name("da3-earlier-1").rglob("results.npz"))
