@@ -1,4 +1,4 @@
-"""Reads the user's `profiles.toml`, which gives names to OpenAI-compatible servers and to ComfyUI servers.
+"""Reads the user's `profiles.toml`, which names OpenAI-compatible servers, hosted models and ComfyUI servers.
 
 Workflows and reports hold only a profile's name, and never its address or key.
 """
@@ -7,13 +7,13 @@ import os
 import tomllib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AliasChoices, Field, SecretStr, ValidationError
+from pydantic import AliasChoices, Field, JsonValue, SecretStr, ValidationError
 
 from ...errors import InputError
-from ...media.files import read_text
+from ...media.files import digest, read_text
 from ...state.values import Value, explain_validation_error
 from .addresses import Address
 
@@ -48,21 +48,51 @@ class ServerProfile(Value):
         return key
 
 
-class Profile(ServerProfile):
-    """The profile of an OpenAI-compatible server, with the model to ask for and how to call it."""
+class ModelProfile(ServerProfile):
+    """What the profiles of all models have: the model to ask for, and the limits on its requests."""
 
     model: str = Field(min_length=1)
-    small: bool = False
-    """Whether the model needs a task split into small questions."""
     concurrency: int = Field(default=4, ge=1, le=64)
     """The most requests that may be open at once."""
     timeout: float = Field(default=180, gt=0, le=3600)
     """The most seconds that one request may take, with its retries and the waits between them."""
     retries: int = Field(default=5, ge=0, le=10)
+
+
+class Profile(ModelProfile):
+    """The profile of a model on an OpenAI-compatible server."""
+
+    small: bool = False
+    """Whether the model needs a task split into small questions."""
     thinking_tokens: int = Field(default=0, ge=0, le=1 << 20)
     """How many tokens the model may think for before each answer. With 0, thinking is turned off where it can be."""
     extra: dict[str, Any] = Field(default_factory=dict, repr=False)
     """Fields that are added to every request."""
+
+
+Resolution = Literal["480P", "720P", "1080P"]
+
+
+class HostedProfile(ModelProfile):
+    """The profile of an editor or a renderer that DashScope hosts."""
+
+    concurrency: int = Field(default=2, ge=1, le=64)
+    """The most tasks that an evaluation keeps open at once."""
+    task_timeout: float = Field(default=1800, gt=0, le=86400)
+    """The most seconds to wait for the service to take a task, and again for the task to finish."""
+    poll_interval: float = Field(default=10, gt=0, le=600)
+    """The most seconds between two questions about a task."""
+    resolution: Resolution = "480P"
+    """A renderer's resolution, on which its price depends."""
+    first_frame_model: str = ""
+    """The image-to-video model for a renderer's clips that have no end frame. By default `model` makes those too."""
+    extra: dict[str, JsonValue] = Field(default_factory=dict, repr=False)
+    """Fields that are added to the `parameters` of every request."""
+
+    @property
+    def identity(self) -> str:
+        """A hash of what the results depend on. Another name, address or key for the same model pays for nothing."""
+        return digest("hosted", self.model, self.first_frame_model, self.resolution, self.extra)
 
 
 _Kind = TypeVar("_Kind", bound=ServerProfile)
@@ -79,6 +109,11 @@ def profiles_file() -> Path:
 def load_profile(name: str) -> Profile:
     """Returns a model's profile, or raises an error that says what to put right."""
     return _load(name, Profile, "url and model")
+
+
+def load_hosted_profile(name: str) -> HostedProfile:
+    """Returns a hosted editor's or renderer's profile, or raises an error that says what to put right."""
+    return _load(name, HostedProfile, "url, model and key_env")
 
 
 def load_server_profile(name: str) -> ServerProfile:
