@@ -72,6 +72,10 @@ SILENT = Monitor()
 """A monitor that reports nothing and never cancels."""
 
 
+class Announcement(str):
+    """A report that the user must be able to read afterwards, so later reports of progress do not replace it."""
+
+
 class View(Protocol):
     """Pictures and text that a VLM has read once. Each question about them is answered apart from the others."""
 

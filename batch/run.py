@@ -16,7 +16,7 @@ from ..media.files import digest
 from ..media.store import Store
 from ..media.video import sample_frames
 from ..pipeline.capabilities import capabilities_of
-from ..pipeline.model_loader import Role
+from ..pipeline.model_loader import ModelLoader, Role
 from ..pipeline.record import Settings
 from .benchmarks.benchmark import SUBMISSION_FOLDER, Benchmark
 from .benchmarks.registry import find_benchmark
@@ -28,6 +28,7 @@ from .reports.rows import CaseProgress, make_row
 from .tasks.generation import GenerationTask
 from .tasks.judging import JudgeTask
 from .tasks.measurement import Measurement
+from .tasks.paid_calls import announce_paid_calls
 from .tasks.task import Task, versions
 from .workers.pool import WorkerPool, run_stages
 
@@ -212,6 +213,7 @@ class Run:
 
         self._for_each(cases, "Reading cases", add_task)
         self._prepare_workers(tasks.values())
+        self._announce_paid_calls(tasks.values())
         errors = run_stages(tasks, self.worker_pool, self.store, self._save_task, self.monitor)
 
         outcomes = []
@@ -249,6 +251,15 @@ class Run:
             roles = required_roles(self.method, self.setup.generation, find_benchmark(self.setup.benchmark))
         self.worker_pool.prepare(roles, self.monitor)
         self._workers_prepared = True
+
+    def _announce_paid_calls(self, tasks: Collection[Task]) -> None:
+        generation_tasks = [task for task in tasks if isinstance(task, GenerationTask)]
+        if generation_tasks:
+            local = self.worker_pool.local
+            roles = _generation_roles(self.method, self.setup.generation)
+            announce_paid_calls(
+                generation_tasks, ModelLoader(local.models, local.cache), roles, self.store, self.monitor
+            )
 
     def _results(self, cases: list[CaseProgress]) -> Results:
         tasks = [task for progress in cases for task in progress.tasks]

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import bench, demo, doctor, models, prune, selftest, state
+from . import bench, demo, doctor, hosted, models, prune, selftest, state
 from .calibrate import calibrate_vlm
 from .check import check_world
 from .continue_ import continue_video
@@ -35,6 +35,7 @@ app.command("calibrate")(calibrate_vlm)
 app.command("memory")(score_memory)
 app.command("doctor")(doctor.doctor)
 app.command("selftest")(selftest.selftest)
+app.command("hosted")(hosted.hosted)
 app.command("prune")(prune.prune)
 
 app.add_typer(bench.app, name="bench")

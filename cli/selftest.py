@@ -33,13 +33,14 @@ def selftest(
 ) -> None:
     """Run each stage of a preset once, and report its time and memory, with no paths or keys."""
     with command(as_json) as terminal:
-        from ..pipeline.selftest.run import FILES, run_selftest
+        from ..pipeline.selftest.run import FILES, announce_paid_calls, run_selftest
 
         choice = models.choice()
         settings = Settings(width=width, height=height, length=length)
         choice.downloads(FILM_ROLES)  # Raises for a preset or a model that the catalogue lacks.
         out = out or Path(f"out/selftest_{choice.preset}")
         result_files = [out / name for name in FILES.values()]
+        announce_paid_calls(choice, terminal.monitor)
         with hold_folder(make_folder(out), "selftest"), keeping_earlier(result_files, terminal.say):
             report = run_selftest(_subject(choice, terminal), settings, out, terminal.monitor)
 

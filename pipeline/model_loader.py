@@ -11,10 +11,13 @@ from ..backends.doctor import downloads_for
 from ..backends.downloads import Download, fingerprint, require_complete_folder
 from ..backends.external.functions import UserFunction
 from ..backends.external.models import FunctionRenderer
+from ..backends.hosted.editor import HostedEditor
+from ..backends.hosted.models import hosted_settings, image_model, video_canvas, video_models
+from ..backends.hosted.renderer import HostedRenderer
 from ..backends.local import LocalModels, default_reasoner_name, is_own_reasoner, only_in_comfyui, reasoner_for
 from ..backends.protocols import DEFAULT_THRESHOLD, SILENT, VLM, Editor, Monitor, Reasoner, Renderer
 from ..backends.reasoners import own_reasoner
-from ..backends.remote.profiles import PROFILE_PREFIX, Profile, load_profile
+from ..backends.remote.profiles import PROFILE_PREFIX, HostedProfile, Profile, load_hosted_profile, load_profile
 from ..backends.remote.server import RemoteVLM
 from ..backends.vlm.files import find_reasoner, is_small
 from ..media.files import digest
@@ -40,7 +43,8 @@ class ModelSelection:
     """A preset, the models that replace some of its own, and how to load them all. It loads nothing itself.
 
     A VLM, reasoner or judge is given as a catalogue name, a folder or `profile:NAME`. An editor or renderer is given
-    as a catalogue name, as `NAME=FOLDER` to run other weights with that model's recipe, or as `file.py:function`.
+    as a catalogue name, as `NAME=FOLDER` to run other weights with that model's recipe, as `profile:NAME`, or as
+    `file.py:function`.
     """
 
     preset: str = DEFAULT_PRESET
@@ -95,7 +99,7 @@ class ModelSelection:
 
     def source(self, role: Role) -> tuple[str, Path | None]:
         """Returns the model's name, and the folder that stands in for an editor's or renderer's weights, if any."""
-        if role != "editor" and role != "renderer":
+        if (role != "editor" and role != "renderer") or self.hosted_profile(role):
             return self.specifier(role), None
         function = self.function(role)
         if function:
@@ -125,15 +129,30 @@ class ModelSelection:
         function = self.function("renderer")
         if function:
             return FunctionRenderer(function).canvas
+        hosted = self.hosted_profile("renderer")
+        if hosted:
+            return video_canvas(hosted)
         name, _ = self.source("renderer")
         return catalogue().model(name).canvas
 
     def profile(self, role: Role) -> Profile | None:
-        """Returns the profile of the server that fills a role, or None if the model is local."""
+        """Returns the profile of a VLM, a reasoner or a judge that is on a server, or None for any other model."""
         name = self.specifier(role)
-        if not name.startswith(PROFILE_PREFIX):
+        if role in ("editor", "renderer") or not name.startswith(PROFILE_PREFIX):
             return None
         return load_profile(name.removeprefix(PROFILE_PREFIX))
+
+    def hosted_profile(self, role: Role) -> HostedProfile | None:
+        """Returns the profile of a hosted editor or renderer, or None for any other model."""
+        if role not in ("editor", "renderer") or not self.specifier(role).startswith(PROFILE_PREFIX):
+            return None
+        profile = load_hosted_profile(self.specifier(role).removeprefix(PROFILE_PREFIX))
+        # Each of these raises if the profile does not suit the role.
+        if role == "editor":
+            image_model(profile)
+        else:
+            video_models(profile)
+        return profile
 
     def label(self, role: Role) -> str:
         """Describes the model and its settings for a report, without this computer's paths."""
@@ -146,6 +165,9 @@ class ModelSelection:
         function = self.function(role)
         if function and function.version():
             parts.append(function.version())
+        hosted = self.hosted_profile(role)
+        if hosted:
+            parts += hosted_settings(hosted)
 
         if role in ("editor", "renderer"):
             settings = self.settings(role)
@@ -163,6 +185,9 @@ class ModelSelection:
         function = self.function(role)
         if function:
             return function.identity()
+        hosted = self.hosted_profile(role)
+        if hosted:
+            return hosted.identity
         name, folder = self.source(role)
         profile = self.profile(role)
         if profile:
@@ -268,6 +293,9 @@ class ModelLoader:
         function = self.choice.function("editor")
         if function:
             return self._local.function_editor(function)
+        hosted = self.choice.hosted_profile("editor")
+        if hosted:
+            return HostedEditor(hosted, self.cache)
         name, folder = self.choice.source("editor")
         return self._local.editor(name, self.choice.settings("editor"), folder)
 
@@ -275,5 +303,8 @@ class ModelLoader:
         function = choice.function("renderer")
         if function:
             return self._local.function_renderer(function)
+        hosted = choice.hosted_profile("renderer")
+        if hosted:
+            return HostedRenderer(hosted, self.cache)
         name, folder = choice.source("renderer")
         return self._local.renderer(name, choice.settings("renderer"), folder)

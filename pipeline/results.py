@@ -13,6 +13,7 @@ from ..media.files import copy_file, digest
 from ..media.store import Store
 from ..state.values import Document
 from .loop import Backends, record_job, run_record
+from .paid.calls import announce_shot
 from .record import Record, Stage
 from .reports.pages import write_report
 from .result_folder import hold_folder
@@ -57,6 +58,7 @@ def run_shot(record: Record, studio: Backends, folder: Path, monitor: Monitor = 
 
     try:
         with hold_folder(folder, "shot"):
+            announce_shot(record, studio, monitor)
             return run_record(record, studio, monitor, save)
     except CheckFailed as error:
         raise CheckFailed(f"{error} See {folder / FILES['report']}") from error

@@ -53,7 +53,7 @@ class _PlannedStep(NamedTuple):
     """These replace the record's. If there are none, its keyframe is painted again."""
 
 
-class _FilmedScene(NamedTuple):
+class FilmedScene(NamedTuple):
     """The shots from one cut to the next."""
 
     panels: list[Panel]
@@ -84,7 +84,7 @@ class StoryFilmer:
             saved_panels[index] = panel
             save(board.but(shots=tuple(saved_panels)))
 
-        scenes = yield from together([self._film_scene(board, scene, orders, save_panel) for scene in _scenes(board)])
+        scenes = yield from together([self.film_scene(board, scene, orders, save_panel) for scene in scenes_of(board)])
         panels = tuple(panel for scene in scenes for panel in scene.panels)
         notes = [note for scene in scenes for note in scene.notes]
 
@@ -99,9 +99,9 @@ class StoryFilmer:
             first_clip = conformed(self.backends.cache, board.first_clip, self.film)
         return board.but(shots=panels, first_clip=first_clip, notes=(*board.notes, *notes)), state
 
-    def _film_scene(
+    def film_scene(
         self, board: Storyboard, scene: range, orders: Sequence[ShotOrder], save_panel: Callable[[int, Panel], None]
-    ) -> Job[_FilmedScene]:
+    ) -> Job[FilmedScene]:
         """Films the shots with these indices in order, each from the ending that the one before it leaves."""
         panels = []
         notes: list[str] = []
@@ -130,7 +130,7 @@ class StoryFilmer:
             if number == len(board.shots):
                 final_state = shot.state
             del shot  # It has the whole state, and the next shot may wait long.
-        return _FilmedScene(panels, notes, final_state)
+        return FilmedScene(panels, notes, final_state)
 
     def _ending_of_first_clip(self, panel: Panel, first_clip: str) -> State:
         """Returns what the film's first shot starts on, with the end of the user's opening clip as its tail."""
@@ -268,7 +268,7 @@ def _ending_after(step: Record) -> State | None:
     return _ending_of(step.state)
 
 
-def _scenes(board: Storyboard) -> list[range]:
+def scenes_of(board: Storyboard) -> list[range]:
     """Returns the indices of the shots from each cut to the next. No scene needs any clip of another."""
     starts = [index for index, panel in enumerate(board.shots) if panel.cut or index == 0]
     return [range(start, stop) for start, stop in pairwise([*starts, len(board.shots)])]

@@ -17,6 +17,7 @@ from .filming import ShotOrder, StoryFilmer
 from .keyframes.painting import OnPainted
 from .keyframes.pins import Locate, find_pins, is_outgrown_draft
 from .keyframes.size import keyframe_size
+from .paid_calls import StoryCallCounter
 from .planning import Story, paint_storyboard, plan_story
 from .project.boards import BOARD_FILE, FILMED_BOARD_FILE, SavedShots, saved_film_board, saved_shots
 from .project.notes import carried_over_note, older_film_note, redo_notes
@@ -163,6 +164,13 @@ def _plan(
 
     canvases = [renderer.canvas for renderer in renderers]
     shot_pins = [order.pins for order in orders]
+
+    def paint_quietly(models: Backends, on_shot: OnPainted) -> Storyboard:
+        return paint_storyboard(story, plan, models, folder, shot_pins, canvases, size, UsageMeter(), SILENT, on_shot)
+
+    filmer = StoryFilmer(backends, film, folder, monitor)
+    counter = StoryCallCounter(story, plan.shots, orders, filmer, has_earlier_board=saved.board is not None)
+    counter.count(paint_quietly).announce(monitor)
     board = paint_storyboard(story, plan, backends, folder, shot_pins, canvases, size, meter, monitor, on_painted)
 
     panels = []

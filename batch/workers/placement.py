@@ -7,7 +7,7 @@ from functools import partial
 
 from ...errors import InputError
 from ...pipeline.cache import Cache
-from ...pipeline.model_loader import ModelSelection
+from ...pipeline.model_loader import FILM_ROLES, ModelSelection
 from ..methods import Method
 from .api_graph import Json
 from .comfy_client import server_address
@@ -43,6 +43,12 @@ class Placement:
     @contextmanager
     def worker_pool(self, method: Method, models: ModelSelection, cache: Cache) -> Iterator[WorkerPool]:
         """Yields the workers, and stops any Ray actors afterwards."""
+        is_hosted = any(models.hosted_profile(role) for role in FILM_ROLES)
+        if method.is_story and is_hosted and (self.servers or self.ray_address):
+            raise InputError(
+                "A story is filmed whole by one worker, and a hosted model is called only from this process. "
+                "Leave out --server and --ray."
+            )
         # Profiles are read here, on the user's computer. In an actor, a bad address would look like a crash.
         addresses = [server_address(server) for server in self.servers]
         server_factories = [

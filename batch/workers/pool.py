@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
-from ...backends.protocols import Monitor
+from ...backends.protocols import Announcement, Monitor
 from ...backends.remote.transport import Notice
 from ...errors import Unavailable, WorldStateError, WriteError
 from ...media.store import Store
@@ -43,10 +43,11 @@ class WorkerPool:
         Work that needs no GPU stays in this process: stages without a model, and those whose model is behind a profile.
         So does a user's function, unless it can go to a Ray actor.
         """
-        profile = self.local.models.profile(role) if role else None
+        models = self.local.models
+        profile = (models.profile(role) or models.hosted_profile(role)) if role else None
         if profile:
             return [self.local] * profile.concurrency
-        is_function = role is not None and self.local.models.function(role) is not None
+        is_function = role is not None and models.function(role) is not None
         if is_function and not self.remote_runs_python:
             return [self.local]
         needs_gpu = role is not None or stage == "generate"
@@ -210,5 +211,7 @@ class _Pass:
         heading = f"Stage {self._stage}, {finished_count + 1} of {len(self.keys)}"
         if not text:
             self.monitor.report(heading, finished_count, len(self.keys))
+        elif isinstance(text, Announcement):
+            self.monitor.report(text)
         elif len(self._workers) == 1 or isinstance(text, Notice):
             self.monitor.report(f"{heading}: {text}", done, total)

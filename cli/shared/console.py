@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from typer.core import TyperGroup
 
-from ...backends.protocols import Monitor
+from ...backends.protocols import Announcement, Monitor
 from ...errors import InputError, WorldStateError
 from ...state.values import explain_validation_error
 
@@ -48,7 +48,9 @@ class Terminal:
         self._last_logged = ("", 0)
 
     def _show_progress(self, text: str, done: int, total: int) -> None:
-        if self._bar.console.is_terminal:
+        if isinstance(text, Announcement):
+            self.say(text)
+        elif self._bar.console.is_terminal:
             self._bar.start()
             self._bar.update(self._bar_task, description=text, completed=done, total=total or 1)
         else:

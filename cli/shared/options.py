@@ -38,7 +38,7 @@ DEFAULT_SETTINGS = Settings()
 
 _MODELS_PANEL = "Models"
 _SHOT_PANEL = "Each shot"
-_PICTURE_MODEL_FORMS = "NAME, NAME=FOLDER or file.py:function."
+_PICTURE_MODEL_FORMS = "NAME, NAME=FOLDER, profile:NAME or file.py:function."
 
 # Input and output.
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]

@@ -17,14 +17,17 @@ from ...media.images import Size
 from ...state.transition import Transition
 from ..capabilities import capabilities_of
 from ..loop import Backends
+from ..paid.calls import PaidCalls
+from ..paid.dry_run import WouldCall, for_dry_run
 from ..record import MAX_ATTEMPTS, Record, Settings
 from ..result_folder import hold_folder
 from ..results import FilmShot
-from ..scheduling.jobs import Job, announced, together
+from ..scheduling.jobs import Job, announced, run_job, together
 from ..scheduling.needs import painter_key
 from ..scheduling.scheduler import Need
 from ..scheduling.usage import UsageMeter
 from .folder import save_game
+from .paid_calls import UnfilmedTurn, add_turns, add_unknown_turn
 from .preparation import needs_first_frame, prepare_transition, without_footage
 from .turn import PendingTurn, TurnReport, choose_turn
 
@@ -83,6 +86,8 @@ class Episode:
                 with self.meter.timing("update"):
                     outcomes = self._work_out(play, lines, reasoner)
                 orders = [_TurnOrder(outcome) for outcome in outcomes if isinstance(outcome, PendingTurn)]
+                if not reports:
+                    self._announce_paid_calls(play, orders, unread_count=len(lines) - len(outcomes))
                 filmed_games = iter(self.meter.run(self._film_turns(play, orders, save)))
                 for text, outcome in zip(lines, outcomes, strict=False):
                     if isinstance(outcome, Refused):
@@ -98,6 +103,10 @@ class Episode:
         `earlier_settings` are those that each turn was filmed with. A turn that no new seed affects is kept.
         """
         old_turns = play.game.turns
+        calls = PaidCalls(self.backends.editor, self.backends.renderer)
+        for settings in earlier_settings[min(self.seeds) - 1 :]:
+            add_unknown_turn(calls, settings or self.settings, self.backends)
+        calls.announce(self.monitor)
         play = play.undone(len(old_turns) - min(self.seeds) + 1)
         while len(play.game.turns) < len(old_turns):
             if self._is_unaffected(play, old_turns):
@@ -115,6 +124,36 @@ class Episode:
                 by_rules = turn.add_to_game()
             play = self.meter.run(self._film_turns(play, orders))[-1]
         return play
+
+    def _announce_paid_calls(self, play: Play, orders: Sequence[_TurnOrder], unread_count: int) -> None:
+        """Says what these turns will take, with the lines after them that the rules cannot work out yet."""
+        calls = PaidCalls(self.backends.editor, self.backends.renderer)
+        if not calls.has_paid_model or not orders:
+            return
+        finished_count, progress = self._dry_run(play, orders)
+        unfilmed_turns = []
+        for turn, _ in orders[finished_count:]:
+            settings = self._settings_for(len(turn.play.game.turns) + 1, turn.play.transition(turn.result))
+            unfilmed_turns.append(UnfilmedTurn(settings, turn.result.cut))
+        if progress is not None:
+            add_turns(calls, progress, unfilmed_turns, self.backends)
+        for _ in range(unread_count):
+            add_unknown_turn(calls, self.settings.but(future_frame=self.future_frame is not False), self.backends)
+        calls.announce(self.monitor)
+
+    def _dry_run(self, play: Play, orders: Sequence[_TurnOrder]) -> tuple[int, Record | WouldCall | None]:
+        """Returns how many of the turns the folder has finished, and how far the next one has come."""
+        episode = replace(self, backends=for_dry_run(self.backends), monitor=SILENT, meter=UsageMeter())
+        for index, order in enumerate(orders):
+            turn = replace(order.turn, play=play)
+            try:
+                shot = run_job(episode._shot_of(turn, order.settings))
+            except WouldCall as first_frame:
+                return index, first_frame
+            if shot.record.state is None:
+                return index, shot.record
+            play = _with_shot(turn, shot)
+        return len(orders), None
 
     def _is_unaffected(self, play: Play, old_turns: Sequence[Turn]) -> bool:
         """Returns whether the game's next turn has finished footage already, which began as the turn now would.
@@ -199,16 +238,19 @@ class Episode:
         return prepare_transition(turn, models.cache, models.editor, self.monitor, size=self._renderer_size())
 
     def _film_turn(self, turn: PendingTurn, settings: Settings | None) -> Job[FilmShot]:
+        shot = yield from self._shot_of(turn, settings)
+        yield from shot.job_showing_clips(f"Turn {len(turn.play.game.turns) + 1}")
+        return shot
+
+    def _shot_of(self, turn: PendingTurn, settings: Settings | None) -> Job[FilmShot]:
+        """Gives a turn's shot, as far as the folder has it. Its first frame is painted if it needs one."""
         turn_number = len(turn.play.game.turns) + 1
         transition = yield from self._prepare(turn)
         if settings is None:
             settings = self._settings_for(turn_number, transition)
         if turn_number in self.seeds:
             settings = settings.but(seed=self.seeds[turn_number])
-
-        shot = FilmShot(Record(transition=transition, settings=settings), self._models, self.folder, self.monitor)
-        yield from shot.job_showing_clips(f"Turn {turn_number}")
-        return shot
+        return FilmShot(Record(transition=transition, settings=settings), self._models, self.folder, self.monitor)
 
     def _renderer_size(self) -> Size | None:
         renderer = self.backends.renderer

@@ -12,6 +12,6 @@ def reader_key(model: VLM | Reasoner | None) -> str | None:
 
 def painter_key(model: Editor | Renderer | None) -> str | None:
     """Returns the key of an editor or a renderer, which tells it even from itself with other LoRAs."""
-    if model is None or model.draft:
+    if model is None or model.draft or getattr(model, "remote", False):
         return None
     return model.identity

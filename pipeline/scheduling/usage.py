@@ -122,7 +122,7 @@ class UsageMeter:
     def _watched(self, model: Any, key: str | None) -> Any:
         if key is None:
             return model
-        return _WatchedModel(model, lambda: self._note_call(key))
+        return WatchedModel(model, lambda *_: self._note_call(key))
 
     def _note_call(self, key: str) -> None:
         if self._loaded_model not in (None, key):
@@ -130,22 +130,22 @@ class UsageMeter:
         self._loaded_model = key
 
 
-class _WatchedModel:
-    """Stands for a model, or for a VLM's view, and tells of each call that needs its weights."""
+class WatchedModel:
+    """Stands for a model, or for a VLM's view, and tells of each call that needs its weights, with its arguments."""
 
-    def __init__(self, model: Any, on_call: Callable[[], None]) -> None:
+    def __init__(self, model: Any, on_call: Callable[..., None]) -> None:
         self._model = model
         self._on_call = on_call
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._model, name)
         if name == "view":
-            return lambda *arguments: _WatchedModel(member(*arguments), self._on_call)
+            return lambda *arguments: WatchedModel(member(*arguments), self._on_call)
         if name not in _MODEL_CALLS:
             return member
 
         def call(*arguments: Any, **options: Any) -> Any:
-            self._on_call()
+            self._on_call(*arguments)
             return member(*arguments, **options)
 
         return call

@@ -4,6 +4,8 @@ A round goes through the whole story in order with the editor, and then checks a
 that it need not wait, it paints on pictures that are not checked yet. If one of those is then rejected, the next round
 finds other inputs for whatever was painted from it, and paints that again. The last round finds everything painted and
 checked, so it gives exactly the pictures of painting and checking one at a time.
+
+A hosted editor takes no room from the VLM, and is paid for every picture. So each of its pictures is checked at once.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,6 +21,7 @@ from ...backends.protocols import Editor, EditRequest, Monitor, Reasoner
 from ...errors import CheckFailed
 from ...media.images import Picture
 from ...pipeline.loop import Backends
+from ...pipeline.paid.calls import is_paid
 from ...pipeline.record import Record, Still
 from ...pipeline.results import FilmShot
 from ...pipeline.scheduling.jobs import Job
@@ -107,7 +110,7 @@ class PaintingRounds:
         shot = FilmShot(record, self._backends, self._folder, self._monitor, until="render")
         with self._meter.timing("edit"):
             for need in shot.job():
-                if need.stage == "check" and need.model:
+                if need.stage == "check" and need.model and not is_paid(self.editor):
                     return self._leave_unchecked(shot)
                 self._meter.begin(need.stage)
         return Step(shot.name, shot.record)
