@@ -4,6 +4,7 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from worldstate.backends.hosted.renderer import HostedRenderer
 from worldstate.backends.protocols import SILENT, Announcement, EditRequest, Monitor, RenderRequest
 from worldstate.backends.remote.profiles import load_hosted_profile
 from worldstate.errors import InputError, ModelError, Unavailable
+from worldstate.pipeline.model_loader import FILM_ROLES, ModelLoader, ModelSelection
 from worldstate.pipeline.record import MAX_SEED, Settings
 from worldstate.pipeline.rendering import render_take
 from worldstate.state.prompt_parts import PromptParts
@@ -112,6 +114,19 @@ def test_a_long_prompt_keeps_its_start_and_its_ending_and_the_user_is_told(servi
 def test_the_url_may_be_copied_from_any_example(service, editor, ending):
     editor(url=f'"{service.url}{ending}"').edit(EDIT, SILENT)
     assert len(service.pictures) == 1
+
+
+def test_the_manuals_profiles_work(service, cache, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "hosted.md").read_text("utf-8")
+    profiles = re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1]
+    (tmp_path / "profiles.toml").write_text(re.sub(r'https://[^/"]+', service.url, profiles))
+    monkeypatch.setenv("DASHSCOPE_API_KEY", KEY)
+    choice = ModelSelection(vlm="profile:qwen", editor="profile:wan-image", renderer="profile:wan-video")
+    assert choice.downloads(FILM_ROLES) == []
+    models = ModelLoader(choice, cache).backends(*FILM_ROLES)
+    models.renderer.render(replace(RENDER, last=models.editor.edit(EDIT, SILENT)), SILENT)
+    assert [task.body["model"] for task in service.tasks.values()] == ["wan2.7-image", "wan2.2-kf2v-flash"]
+    assert choice.label("renderer") == "profile:wan-video, wan2.2-kf2v-flash, wan2.2-i2v-plus, 480P"
 
 
 def test_a_faulty_profile_is_refused_before_anything_is_sent(service, editor, renderer):
