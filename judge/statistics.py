@@ -104,6 +104,34 @@ def mcnemar_p(gained: int, lost: int) -> float:
     return float(binomtest(gained, discordant).pvalue)
 
 
+def welch_p(first: np.ndarray, second: np.ndarray) -> float | None:
+    """Returns the two-sided p-value of Welch's t-test on two sets of scores, leaving out each NaN.
+
+    It is None if either has fewer than two scores, or neither varies.
+    """
+    from scipy.stats import ttest_ind_from_stats
+
+    summaries = [(mean_of_defined(scores), sample_sd(scores), (~np.isnan(scores)).sum()) for scores in (first, second)]
+    deviations = np.array([sd for _, sd, _ in summaries])
+    if np.isnan(deviations).any() or deviations.max() < _ROUNDING_ERROR:
+        return None
+    return float(ttest_ind_from_stats(*summaries[0], *summaries[1], equal_var=False).pvalue)
+
+
+def mean_of_defined(values: np.ndarray) -> np.ndarray:
+    """Returns the mean along the first axis, leaving out each NaN. Where nothing is left, it is NaN."""
+    counts = (~np.isnan(values)).sum(axis=0)
+    return rates_from_sums(np.stack([np.nansum(values, axis=0), counts], axis=-1))
+
+
+def sample_sd(values: np.ndarray) -> float:
+    """Returns the standard deviation with n - 1 as its divisor, leaving out each NaN. Of fewer than two, it is NaN."""
+    defined = values[~np.isnan(values)]
+    if len(defined) < 2:
+        return np.nan
+    return float(defined.std(ddof=1))
+
+
 def percent(rate: Any) -> float | None:
     """Returns a rate in percent, or None if it is None or NaN."""
     if rate is None or np.isnan(rate):

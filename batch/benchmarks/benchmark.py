@@ -15,7 +15,7 @@ from ...state.checklist import Checklist, Verdict
 from ..cases import MAX_DATASET_BYTES, Case, CheckKind, Dataset
 from ..methods import LAST_FRAME, Method, TwinPrompt
 from ..reports.results import Results, Row
-from ..reports.tables import Column, Scores, Table, category_table, methods_table, type_tables
+from ..reports.tables import Column, Heading, Scores, Table, category_table, type_tables
 from ..reports.tallies import Tally
 from ..tasks.judging import JudgeProtocol
 
@@ -158,7 +158,6 @@ class Benchmark(ABC):
         """Returns the tables of one run's scores."""
         return [category_table(scores, self.metrics, self.category_heading), *type_tables(scores, self.metrics)]
 
-    def paper_tables(self, runs: Sequence[Scores], names: Sequence[str]) -> list[Table]:
-        """Returns tables with a row for each run, under the columns of the benchmark's paper."""
-        columns = [Column(heading, metric) for metric, heading in self.metrics.items()]
-        return [methods_table("Percent, with 95% intervals", columns, runs, names, with_intervals=True)]
+    def paper_columns(self, categories: Sequence[str]) -> list[Column]:
+        """Returns the columns of its paper's table, for runs that have these categories. By default, every metric."""
+        return [Column(Heading(heading), metric) for metric, heading in self.metrics.items()]

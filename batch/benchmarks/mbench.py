@@ -35,7 +35,16 @@ from ...story.script import MAX_SCRIPT_BYTES
 from ..cases import MAX_CASES, CameraAction, Case, Check, Dataset, Inputs, MeasurementSpec
 from ..methods import STORY, Method
 from ..reports.results import Results, Row
-from ..reports.tables import COUNT_HEADINGS, Scores, Table, count_cells, format_number, format_with_interval
+from ..reports.tables import (
+    COUNT_HEADINGS,
+    Column,
+    Heading,
+    Scores,
+    Table,
+    count_cells,
+    format_number,
+    format_with_interval,
+)
 from ..reports.tallies import Tally, coverage_key, metric_value, tally_matrix
 from ..tasks.judging import JudgeProtocol
 from .benchmark import SUBMISSION_FOLDER, JsonReader
@@ -185,6 +194,18 @@ class MBench(MeasuredBenchmark):
         """Adds `memory`, which has what each dimension's M-Score is made of."""
         tallies = self.tallies(rows)
         return {"memory": {dimension: _m_score_parts(dimension, rows, tallies) for dimension in MBENCH_DIMENSIONS}}
+
+    def paper_columns(self, categories: Sequence[str]) -> list[Column]:
+        """Returns the dimensions, each under its subset."""
+        columns = []
+        for subset, dimensions in SUBSETS.items():
+            group = subset.capitalize()
+            for dimension in dimensions:
+                plain = self.metrics[dimension]
+                # Under its subset, a dimension's last word says enough, except among the causal ones.
+                text = plain if subset == "causal" else plain.split()[-1].capitalize()
+                columns.append(Column(Heading(text, group, plain=plain), dimension))
+        return columns
 
     def run_tables(self, scores: Scores) -> list[Table]:
         """Returns a table of the dimensions, and one of how many cases each subset has."""

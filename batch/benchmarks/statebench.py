@@ -21,7 +21,7 @@ from ...state.values import Foreign, explain_validation_error
 from ..cases import MAX_CASES, UNCATEGORISED, Case, Check, Dataset, Inputs, category_key
 from ..methods import DIRECT_EDIT, LAST_FRAME, STATE_PROMPT, STATEAGENT
 from ..reports.results import GradedAnswer, Row
-from ..reports.tables import Column, Scores, Table, methods_table, pooled_table
+from ..reports.tables import Column, Heading, Scores, Table, pooled_table
 from ..reports.tallies import Tally
 from .benchmark import Benchmark, JsonReader, read_dataset_json
 from .official_results import OfficialRow, read_official_rows
@@ -41,7 +41,12 @@ _GROUP_PATTERNS: dict[str, Group] = {
 }
 """A question's group goes by a word in its checklist key, since the appendix names the lists and not their keys."""
 _TYPE_KEYS = ("state_type", "fine_type", "reasoning_type")
-_PAPER_CATEGORIES = ("past_visible", "occluded_process", "complex_transition")
+_PAPER_CATEGORIES = {
+    "past_visible": "Past-visible",
+    "occluded_process": "Occluded-process",
+    "complex_transition": "Complex-transition",
+}
+"""The heading of each in the paper's table, in its order."""
 
 
 class StateBench(Benchmark):
@@ -115,18 +120,18 @@ class StateBench(Benchmark):
         by_category, *others = super().run_tables(scores)
         return [by_category, pooled_table(scores, self.metrics), *others]
 
-    def paper_tables(self, runs: Sequence[Scores], names: Sequence[str]) -> list[Table]:
-        """Returns the paper's table by category, and the overall scores with their intervals."""
-        by_category = []
-        for category in _categories_in_paper_order(runs):
+    def paper_columns(self, categories: Sequence[str]) -> list[Column]:
+        """Returns four scores for each category, and then three overall."""
+        columns = []
+        for category in _in_paper_order(categories):
             for metric in ("ses", "sc", "hr", "scs"):
-                heading = f"{category} {self.metrics[metric]}".strip()
-                by_category.append(Column(heading, metric, category))
-        overall = [Column(self.metrics[metric], metric) for metric in ("ses", "scs", "scs_all")]
-        return [
-            methods_table("By category, in percent", by_category + overall, runs, names, with_intervals=False),
-            methods_table("Overall, with 95% intervals", overall, runs, names, with_intervals=True),
-        ]
+                text = self.metrics[metric]
+                group = _PAPER_CATEGORIES.get(category, category)
+                columns.append(Column(Heading(text, group, plain=f"{category} {text}"), metric, category))
+        for metric in ("ses", "scs", "scs_all"):
+            text = self.metrics[metric]
+            columns.append(Column(Heading(text, "Overall", plain=text), metric))
+        return columns
 
 
 # Scores
@@ -159,8 +164,7 @@ def _tally(row: Row, pooled: bool) -> Tally:
     return tally
 
 
-def _categories_in_paper_order(runs: Sequence[Scores]) -> list[str]:
-    present = dict.fromkeys(category for run in runs for category in run["by_category"])
+def _in_paper_order(present: Sequence[str]) -> list[str]:
     of_the_paper = [category for category in _PAPER_CATEGORIES if category in present]
     others = [category for category in present if category not in _PAPER_CATEGORIES]
     return of_the_paper + others

@@ -19,6 +19,7 @@ from ...state.values import Foreign, explain_validation_error
 from ..cases import MAX_CASES, UNCATEGORISED, Case, Check, CheckKind, Dataset, Inputs, Rules
 from ..methods import DIRECT_EDIT, HARNESS, HARNESS_FUTURE_FRAME, LAST_FRAME, Method, TwinPrompt
 from ..reports.results import GradedAnswer, Row, status_of
+from ..reports.tables import Column, Heading
 from ..reports.tallies import Tally, group_by_unit
 from ..tasks.judging import JudgeProtocol
 from .benchmark import Benchmark, JsonReader
@@ -185,6 +186,13 @@ class WorldStateBench(Benchmark):
         if rows is None:
             return None
         return rows + _absent_twins(rows)
+
+    def paper_columns(self, categories: Sequence[str]) -> list[Column]:
+        """Returns the paper's six metrics, and then the two checks that it records apart."""
+        columns = []
+        for metric, heading in self.metrics.items():
+            columns.append(Column(Heading(heading), metric, is_primary=metric not in ("initial", "action")))
+        return columns
 
 
 # Scores

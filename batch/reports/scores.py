@@ -12,6 +12,7 @@ from .results import Results, Row
 from .tables import Scores
 from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix, units_name
 
+DRAFT_NOTE = "Draft: these clips are animatics, not a video model's."
 MIN_TRUSTED_UNITS = 20
 """With fewer cases or pairs than this, bootstrap intervals are too narrow."""
 
@@ -79,7 +80,7 @@ def run_notes(results: Results) -> list[str]:
     """Returns what a reader must know before quoting a run's scores."""
     notes = []
     if any(row.draft for row in results.rows):
-        notes.append("Draft: these clips are animatics, not a video model's.")
+        notes.append(DRAFT_NOTE)
     if any(row.draft and row.status == "unscored" for row in results.rows):
         notes.append("A draft that is only a storyboard is unscored. For scores, use --preset light or standard.")
     if results.judge_chose:

@@ -1,28 +1,30 @@
-"""`worldstate bench compare`, which tests the difference between two runs."""
+"""`worldstate bench compare`, which tests the difference between two methods."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ...batch.benchmarks.official_results import open_runs
-from ...batch.reports.comparison import compare_runs, comparison_notes, comparison_table
-from ...batch.reports.tables import markdown
+from ...batch.reports.comparison.named_runs import open_named_runs
+from ...batch.reports.comparison.paired import compare_groups, comparison_table
+from ...batch.reports.comparison.seeds import two_sides
 from ..shared import options
 from ..shared.console import command
-from .bench_options import RESULTS_HELP, ScoredDataset
+from ..shared.option_groups import with_option_groups
+from .bench_options import ScoredDataset
+from .table_output import NAMED_RUN_HELP, TableOutput
 
 
+@with_option_groups
 def compare(
-    a: Annotated[Path, typer.Argument(help=RESULTS_HELP)],
-    b: Annotated[Path, typer.Argument(help="The same, for the run that is compared with it.")],
+    a: Annotated[str, typer.Argument(help=NAMED_RUN_HELP)],
+    b: Annotated[str, typer.Argument(help="The same, for the method that is compared with it.")],
+    output: TableOutput,
+    more: Annotated[list[str] | None, typer.Argument(help="Further seeds of either method.")] = None,
     dataset: ScoredDataset = None,
     as_json: options.Json = False,
 ) -> None:
-    """B minus A for each metric, with a paired interval and a p-value."""
+    """The second method minus the first for each metric, with a paired interval and a p-value."""
     with command(as_json) as terminal:
-        run_a, run_b = open_runs([a, b], dataset)
-        comparison = compare_runs(run_a, run_b)
-        for note in comparison_notes([run_a, run_b], names=["A", "B"]):
-            terminal.say(note)
-        terminal.result(comparison, markdown([comparison_table(run_a.setup.benchmark, comparison)]))
+        first, second = two_sides(open_named_runs([a, b, *(more or [])], dataset))
+        comparison = compare_groups(first, second)
+        output.show(terminal, comparison, [comparison_table(first, second, comparison)])

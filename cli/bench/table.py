@@ -1,36 +1,44 @@
 """`worldstate bench table`, which lays several runs out as the papers' tables."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from ...batch.benchmarks.official_results import open_runs
-from ...batch.reports.comparison import comparison_notes, name_runs, paper_tables
-from ...batch.reports.scores import score_results
-from ...batch.reports.tables import markdown, to_csv
+from ...batch.reports.comparison.named_runs import open_named_runs
+from ...batch.reports.comparison.paper_tables import PaperTables
+from ...batch.reports.comparison.seeds import group_seeds
+from ...errors import InputError
 from ..shared import options
 from ..shared.console import command
-from .bench_options import RESULTS_HELP, ScoredDataset
+from ..shared.option_groups import with_option_groups
+from .bench_options import ScoredDataset
+from .table_output import NAMED_RUN_HELP, TableOutput
 
 
+@with_option_groups
 def table(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help=RESULTS_HELP)],
+    runs: Annotated[list[str], typer.Argument(metavar="RUN...", help=NAMED_RUN_HELP)],
+    output: TableOutput,
     dataset: ScoredDataset = None,
-    csv: Annotated[bool, typer.Option("--csv", help="Print the first table as CSV instead of Markdown.")] = False,
+    csv: Annotated[bool, typer.Option("--csv", help="As --format csv, but with each score as it is printed.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Lay several runs out as the papers' tables."""
+    """Lay runs out as the papers' tables. Each is RUN or NAME=RUN. Runs that share a name are seeds of one row."""
     with command(as_json) as terminal:
-        results = open_runs(runs, dataset)
-        names = name_runs(results, runs)
-        scores = [score_results(run) for run in results]
-        notes = comparison_notes(results, names)
-        tables = paper_tables(scores, names)
+        if csv and output.table_format == "latex":
+            raise InputError("--csv and --format latex ask for different formats. Give one of them.")
+        named_runs = open_named_runs(runs, dataset)
+        paper = PaperTables(group_seeds(named_runs))
+        markdown_tables = paper.tables("markdown")
+        notes = markdown_tables[0].footnotes
+        document = {
+            "runs": [run.scores for run in named_runs],
+            "tables": [table.as_json() for table in markdown_tables],
+            "notes": notes,
+            "methods": paper.as_json(),
+        }
         if csv:
-            for note in notes:  # CSV has no place for them.
-                terminal.say(note)
-            text = to_csv([tables[0].header, *tables[0].rows]).rstrip()
+            replace(output, table_format="csv").show(terminal, document, [paper.printed_csv_table()])
         else:
-            text = markdown(tables, notes)
-        terminal.result({"runs": scores, "tables": [table.as_json() for table in tables], "notes": notes}, text)
+            output.show(terminal, document, paper.tables(output.chosen_format))

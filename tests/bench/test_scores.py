@@ -112,7 +112,7 @@ def test_a_graded_metric_is_compared_case_by_case(cli, saved):
     assert (found["scs"]["delta"], found["scs"]["ci"]) == (25, [25, 25]) and found["scs"]["p"] < 0.01
     assert [(found[name]["delta"], found[name]["p"]) for name in ("ses", "hr")] == [(0, 1)] * 2
     table = cli("bench", "table", worse, better).stdout.splitlines()
-    assert [cell.strip() for cell in table[5].split("|")[1:9]] == [
+    assert [cell.strip(" *") for cell in table[5].split("|")[1:9]] == [
         "better",
         "100.0",
         "75.0",

@@ -1,7 +1,7 @@
 """Tables: what one is made of, the layouts from which benchmarks build theirs, and Markdown, LaTeX and CSV for them."""
 
 from .csv_format import to_csv
-from .formats import TableFormat, format_tables
+from .formats import TableFormat, format_of_file, format_tables
 from .latex_format import latex_warnings
 from .layouts import (
     COUNT_HEADINGS,
@@ -9,7 +9,6 @@ from .layouts import (
     Scores,
     category_table,
     count_cells,
-    methods_table,
     pooled_table,
     type_tables,
 )
@@ -30,11 +29,11 @@ __all__ = [
     "category_table",
     "count_cells",
     "format_number",
+    "format_of_file",
     "format_tables",
     "format_with_interval",
     "latex_warnings",
     "markdown",
-    "methods_table",
     "pooled_table",
     "to_csv",
     "type_tables",

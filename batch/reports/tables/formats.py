@@ -1,6 +1,7 @@
 """The formats in which a command can print its tables."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Literal
 
 from .csv_format import tables_csv
@@ -15,6 +16,12 @@ _WRITERS: dict[TableFormat, Callable[[Sequence[Table]], str]] = {
     "latex": latex,
     "csv": tables_csv,
 }
+_FORMAT_BY_SUFFIX: dict[str, TableFormat] = {".tex": "latex", ".csv": "csv"}
+
+
+def format_of_file(path: Path) -> TableFormat:
+    """Returns the format that a file's name asks for. Any name but `.tex` and `.csv` is for Markdown."""
+    return _FORMAT_BY_SUFFIX.get(path.suffix.lower(), "markdown")
 
 
 def format_tables(tables: Sequence[Table], table_format: TableFormat) -> str:

@@ -126,7 +126,9 @@ def _tabular(table: Table, indices: Sequence[int]) -> list[str]:
     lines = [rf"\begin{{tabular}}{{{alignments}}}", r"\toprule", *_group_headings(table, indices)]
     lines.append(_row([_cell(table.header[index]) for index in indices]))
     lines.append(r"\midrule")
-    for row in table.rows:
+    for number, row in enumerate(table.rows):
+        if number in table.section_starts:
+            lines.append(r"\midrule")
         lines.append(_row([_cell(row[index]) for index in indices]))
     return [*lines, r"\bottomrule", r"\end{tabular}"]
 

@@ -1,10 +1,10 @@
 """The layouts from which benchmarks build the tables of their scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .table import Table, format_number, format_with_interval
+from .table import Heading, Table, format_with_interval
 
 Scores = dict[str, Any]
 """The content of a run's `scores.json`."""
@@ -14,11 +14,19 @@ COUNT_HEADINGS = {"cases": "Cases", "no_clip": "No clip", "unscored": "Unscored"
 
 @dataclass(frozen=True)
 class Column:
-    """A column in a table of several runs: one metric, in one category or overall."""
+    """A column in a table of several methods: one metric, in one category or overall."""
 
-    heading: str
+    heading: Heading
     metric: str
     category: str | None = None
+    is_primary: bool = True
+    """False for a check that is only recorded beside the scores, and that a table in LaTeX leaves out."""
+
+    def value(self, scores: Scores) -> float | None:
+        """Returns a run's score in this column. It is None if it is undefined, or the run lacks the category."""
+        if self.category is None:
+            return scores["overall"][self.metric]
+        return scores["by_category"].get(self.category, {}).get(self.metric)
 
 
 def count_cells(counts: Mapping[str, int]) -> list[str]:
@@ -51,18 +59,6 @@ def type_tables(scores: Scores, metrics: Mapping[str, str]) -> list[Table]:
     return [Table("By state type", _header("Type", metrics), rows)]
 
 
-def methods_table(
-    title: str, columns: Sequence[Column], runs: Sequence[Scores], names: Sequence[str], *, with_intervals: bool
-) -> Table:
-    """Returns a table with a row for each run. Only overall scores can have intervals."""
-    rows = []
-    for name, scores in zip(names, runs, strict=True):
-        cells = [_column_cell(scores, column, with_intervals) for column in columns]
-        rows.append([name, *cells, *count_cells(scores["counts"])])
-    headings = [column.heading for column in columns]
-    return Table(title, ["Method", *headings, *COUNT_HEADINGS.values()], rows)
-
-
 def _header(first_heading: str, metrics: Mapping[str, str]) -> list[str]:
     return [first_heading, *metrics.values(), *COUNT_HEADINGS.values()]
 
@@ -79,13 +75,3 @@ def _group_rows(scores: Scores, metrics: Mapping[str, str], section: str, counts
 def _overall_row(scores: Scores, metrics: Mapping[str, str], section: str) -> list[str]:
     cells = [format_with_interval(scores[section][metric], scores["intervals"][section][metric]) for metric in metrics]
     return ["Overall", *cells, *count_cells(scores["counts"])]
-
-
-def _column_cell(scores: Scores, column: Column, with_intervals: bool) -> str:
-    if column.category:
-        values = scores["by_category"].get(column.category, {})
-        return format_number(values.get(column.metric))
-    value = scores["overall"][column.metric]
-    if with_intervals:
-        return format_with_interval(value, scores["intervals"]["overall"][column.metric])
-    return format_number(value)

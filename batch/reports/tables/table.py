@@ -15,9 +15,11 @@ class Heading:
     group: str = ""
     better: Literal["higher", "lower"] | None = None
     """The direction of the arrow that follows the heading in LaTeX."""
+    plain: str = ""
+    """The whole heading in the formats that have one line for it. By default it is the group and the text."""
 
     def __str__(self) -> str:
-        return f"{self.group} {self.text}".strip()
+        return self.plain or f"{self.group} {self.text}".strip()
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ class Table:
     header: Sequence[str | Heading | Label]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
+    section_starts: Sequence[int] = ()
+    """The indices of the rows above which LaTeX draws a rule."""
 
     @property
     def footnotes(self) -> list[str]:
@@ -120,12 +124,15 @@ class Table:
 
 
 def label_notes(labels: Sequence[Label]) -> list[str]:
-    """Returns the meaning of each mark, and then each note once, after the names of the labels that have it."""
+    """Returns the meaning of each mark, and then each note once, after its labels' names unless all of them have it."""
     marks = dict.fromkeys(mark for label in labels for mark in label.marks)
     lines = [f"{mark.symbol} {mark.meaning}" for mark in marks]
     for note in dict.fromkeys(note for label in labels for note in label.notes):
-        names = dict.fromkeys(label.text for label in labels if note in label.notes)
-        lines.append(f"{', '.join(names)}: {note}")
+        names = [label.text for label in labels if note in label.notes]
+        if len(names) == len(labels) > 1:
+            lines.append(note)
+        else:
+            lines.append(f"{', '.join(dict.fromkeys(names))}: {note}")
     return lines
 
 

@@ -1,0 +1,47 @@
+"""The options that say in which format a command's tables are written, and where."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ...batch.reports.tables import Table, TableFormat, format_of_file, format_tables, latex_warnings
+from ...media.files import write_text
+from ..shared.console import Terminal
+from ..shared.option_groups import OptionGroup
+from .bench_options import RESULTS_HELP, FormatOption
+
+NAMED_RUN_HELP = f"{RESULTS_HELP} NAME= before it names it, and a pattern gives several seeds: 'Ours=runs/ours-*'."
+
+
+@dataclass(frozen=True)
+class TableOutput(OptionGroup):
+    """The format of the tables, and a file to save them in."""
+
+    table_format: FormatOption = "markdown"
+    out: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Also save the tables here. .tex or .csv chooses the format.")
+    ] = None
+
+    @property
+    def chosen_format(self) -> TableFormat:
+        """Returns the format that --format names, or else the one that the name of the file asks for."""
+        if self.out and self.table_format == "markdown":
+            return format_of_file(self.out)
+        return self.table_format
+
+    def show(self, terminal: Terminal, document: dict[str, Any], tables: Sequence[Table]) -> None:
+        """Prints the tables, or with --json the document, and saves the tables if a file was named."""
+        text = format_tables(tables, self.chosen_format)
+        if self.out:
+            write_text(self.out, text + "\n")
+        # In JSON and CSV the notes are easily missed.
+        if terminal.as_json or self.chosen_format == "csv":
+            for note in dict.fromkeys(note for table in tables for note in table.footnotes):
+                terminal.say(note)
+        if self.chosen_format == "latex":
+            for warning in latex_warnings(tables):
+                terminal.say(warning)
+        terminal.result(document, text)
