@@ -53,6 +53,8 @@ NODES: list[type[io.ComfyNode]] = [
     models.LoadVLM,
     models.LoadReasoner,
     models.ProfileVLM,
+    models.ProfileEditor,
+    models.ProfileRenderer,
     models.EncoderVLM,
     models.DraftModels,
     *RECIPE_NODES.values(),

@@ -1,4 +1,4 @@
-"""The nodes that provide a VLM, a reasoner, or the draft editor and renderer. Other models' nodes are in `recipes/`."""
+"""The nodes that provide a VLM, a reasoner, or a hosted or draft editor or renderer. The others are in `recipes/`."""
 
 from pathlib import Path
 from typing import Any, get_args
@@ -10,10 +10,12 @@ from comfy_api.latest import io
 from ..backends.catalogue import Quantization, catalogue
 from ..backends.downloads import fingerprint
 from ..backends.draft import DraftEditor, DraftRenderer
+from ..backends.hosted.editor import HostedEditor
+from ..backends.hosted.renderer import HostedRenderer
 from ..backends.local import reasoner_for
 from ..backends.protocols import DEFAULT_THRESHOLD, VLM, Reasoner
 from ..backends.reasoners import LazyReasoner
-from ..backends.remote.profiles import load_profile, profiles_file
+from ..backends.remote.profiles import load_hosted_profile, load_profile, profiles_file
 from ..backends.remote.replies import READING_VERSION
 from ..backends.remote.server import RemoteVLM
 from ..backends.vlm.files import find_reasoner
@@ -67,6 +69,11 @@ def _model_inputs(catalogue_names: list[str]) -> list[io.Input]:
         io.Combo.Input("model", options=models, tooltip="From the catalogue, or a folder in models/vlm."),
         io.Combo.Input("quantization", options=quantizations, tooltip="For small cards; needs bitsandbytes."),
     ]
+
+
+def _profile_input() -> io.Input:
+    tooltip = "A name from your profiles.toml. Its address and key never enter the workflow."
+    return io.String.Input("profile", default="", tooltip=tooltip)
 
 
 def _name_or_folder(model: str, catalogue_names: list[str], role: str) -> str | Path:
@@ -145,13 +152,12 @@ class ProfileVLM(io.ComfyNode):
     @classmethod
     def define_schema(cls) -> io.Schema:
         """Describes the node to ComfyUI."""
-        tooltip = "A name from your profiles.toml. Its address and key never enter the workflow."
         return sockets.schema(
             "ProfileVLM",
             "VLM from Profile",
             "models",
             "A VLM on an OpenAI-compatible server, such as vLLM, Ollama, llama.cpp or DashScope.",
-            inputs=[io.String.Input("profile", default="", tooltip=tooltip), sockets.threshold()],
+            inputs=[_profile_input(), sockets.threshold()],
             outputs=[sockets.VLM.Output("vlm")],
         )
 
@@ -165,6 +171,58 @@ class ProfileVLM(io.ComfyNode):
         """Outputs the VLM, without contacting its server."""
         vlm = RemoteVLM(load_profile(profile.strip()))
         return io.NodeOutput(_cached_vlm(vlm, threshold))
+
+
+class ProfileEditor(io.ComfyNode):
+    """Provides the hosted editor that one of the user's profiles names."""
+
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        """Describes the node to ComfyUI."""
+        return sockets.schema(
+            "ProfileEditor",
+            "Editor from Profile",
+            "models",
+            "A Wan image model that DashScope hosts. It needs no GPU, and each new picture is paid for.",
+            inputs=[_profile_input()],
+            outputs=[sockets.Editor.Output("editor")],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **inputs: Any) -> str:
+        """Makes the node run again when the profiles change."""
+        return fingerprint(profiles_file())
+
+    @classmethod
+    def execute(cls, profile: str) -> io.NodeOutput:
+        """Outputs the editor, without contacting the service."""
+        return io.NodeOutput(HostedEditor(load_hosted_profile(profile.strip()), folders.cache()))
+
+
+class ProfileRenderer(io.ComfyNode):
+    """Provides the hosted renderer that one of the user's profiles names."""
+
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        """Describes the node to ComfyUI."""
+        return sockets.schema(
+            "ProfileRenderer",
+            "Renderer from Profile",
+            "models",
+            "A Wan video model that DashScope hosts. It needs no GPU, and each new clip is paid for.",
+            inputs=[_profile_input()],
+            outputs=[sockets.Renderer.Output("renderer")],
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, **inputs: Any) -> str:
+        """Makes the node run again when the profiles change."""
+        return fingerprint(profiles_file())
+
+    @classmethod
+    def execute(cls, profile: str) -> io.NodeOutput:
+        """Outputs the renderer, without contacting the service."""
+        return io.NodeOutput(HostedRenderer(load_hosted_profile(profile.strip()), folders.cache()))
 
 
 class EncoderVLM(io.ComfyNode):
