@@ -142,6 +142,8 @@ class Dataset:
     """A name in the benchmark registry."""
     source: Path
     cases: tuple[Case, ...]
+    left_out: tuple[Case, ...] = ()
+    """The path's other cases, where only some were selected."""
 
     def __post_init__(self) -> None:
         if not self.cases:

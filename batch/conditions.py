@@ -18,16 +18,17 @@ class Condition(Value):
         """Returns whether anything says what the model was told."""
         return self.states_ending is not None
 
-    def label(self, method_name: str) -> str:
-        """Returns what results call a user's function, workflow or folder of clips under this condition."""
-        return f"{method_name} ({self.name} prompt)"
-
 
 ACTION = Condition(name="action", states_ending=False)
 """The case's own prompt, with whatever a method works out for itself from the case's history."""
 HARNESS_PROMPT = Condition(name="harness", states_ending=True)
 """The ending that the case's rule gives, as the harness words it."""
 UNKNOWN = Condition(name="unknown", states_ending=None)
+
+
+def labelled_name(method_name: str, condition_name: str) -> str:
+    """Returns what results call a user's function, workflow or folder of clips under a condition."""
+    return f"{method_name} ({condition_name} prompt)"
 
 
 def unlabelled_condition(possible: Collection[Condition]) -> Condition:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import requests
 from ..backends.catalogue import catalogue
 from ..backends.protocols import Monitor
 from ..errors import InputError
-from ..media.files import atomic_write, is_disk_full, path_inside, write_error
+from ..media.files import atomic_write, is_disk_full, write_error
 from ..pipeline.result_folder import hold_folder
 from ..probes.datasets import write_statebench, write_twins
 from ..probes.kinds import make_probes
@@ -21,7 +22,6 @@ from .tasks.generation import run_rules
 
 BUNDLED_PROBES_PER_KIND = 3
 _PROBE_WRITERS = {"probes": write_statebench, "probe-twins": write_twins}
-_OTHER_VIDEO_SUFFIXES = (".webm", ".mov", ".mkv", ".gif")
 _DOWNLOAD_TIMEOUT_SECONDS = 60
 
 
@@ -62,7 +62,9 @@ def open_selection(
     if clips_folder:
         dataset = benchmark.with_submission(dataset, clips_folder)
     whole_names = {case.id for case in dataset.cases} | {case.category for case in dataset.cases}
-    return dataset.select(_split_at_commas(ids, whole_names), _split_at_commas(categories, whole_names), limit)
+    selection = dataset.select(_split_at_commas(ids, whole_names), _split_at_commas(categories, whole_names), limit)
+    selected_ids = {case.id for case in selection.cases}
+    return replace(selection, left_out=tuple(case for case in dataset.cases if case.id not in selected_ids))
 
 
 def _draw_if_bundled(path: Path, cache_folder: Path) -> Path:
@@ -110,20 +112,6 @@ def describe_case(case: Case) -> dict[str, Any]:
         description["end_state"] = None
         description["error"] = str(error)
     return description
-
-
-def find_clip(case: Case, folder: Path) -> Path | None:
-    """Returns a case's clip in a method's folder, under its official name or its exported one, or None.
-
-    It is never an earlier shot, which would be the history.
-    """
-    for name in (*case.clip_names, f"{case.alias}.mp4"):
-        path = path_inside(folder, name, follow_links=False)
-        other_formats = [path.with_suffix(suffix) for suffix in _OTHER_VIDEO_SUFFIXES]
-        for candidate in (path, *other_formats):
-            if candidate.is_file():
-                return candidate
-    return None
 
 
 def download_dataset(name: str, folder: Path, monitor: Monitor) -> Dataset:

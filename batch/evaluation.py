@@ -1,5 +1,6 @@
 """Sets an evaluation up: checks that its parts fit together, works out which models it needs, and starts the run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +15,6 @@ from ..pipeline.record import Settings
 from .benchmarks.benchmark import Benchmark
 from .benchmarks.registry import find_benchmark
 from .cases import Case, Dataset
-from .datasets import find_clip
 from .methods import Method
 from .preflight.drafts import draft_warning
 from .preflight.judge import JudgeStanding
@@ -42,8 +42,9 @@ def describe_generation(
         raise InputError("Size, length and attempts apply only to the built-in methods. Set them in your own.")
     if settings.control_strength != DEFAULT_SETTINGS.control_strength:
         raise InputError("--control-strength applies only to the built-in methods. Set it in your own.")
-    if method.videos:
-        return generation
+    if method.submission:
+        label = method.submission.label
+        return generation.but(seed=label.seed, exported_by=label.method, models=label.models)
     return generation.but(seed=settings.seed)
 
 
@@ -79,19 +80,14 @@ class Evaluation:
         return roles
 
     def check_files(self) -> str | None:
-        """Returns a warning that lists the missing files, or None if there are none.
+        """Returns a warning that lists the missing files and the unused clips, or None if there are none.
 
         A case with a missing file fails or stays unscored, and the rest run. If no case could run, this raises
         InputError, so that no model is loaded in vain.
         """
         missing_by_case = [self._missing_files(case) for case in self.dataset.cases]
-        incomplete = [paths for paths in missing_by_case if paths]
-        if not incomplete:
-            return None
-        listing = _list_files([path for paths in incomplete for path in paths])
-        if len(incomplete) == len(missing_by_case):
-            raise InputError(f"No case has all its files. Check the paths, or use 'bench download'. Missing:{listing}")
-        return f"{len(incomplete)} of {len(missing_by_case)} cases lack files. Missing:{listing}"
+        submission = self.method.submission
+        return missing_files_warning(missing_by_case, submission.unused.notes() if submission else ())
 
     @cached_property
     def judge_standing(self) -> JudgeStanding | None:
@@ -117,7 +113,7 @@ class Evaluation:
         return Setup(
             benchmark=self.dataset.benchmark,
             dataset=self.dataset.source.resolve().name,
-            generation=self.generation.but(models=labels),
+            generation=self.generation.but(models={**labels, **self.generation.models}),
             judge=judge_label,
             protocol=self.protocol,
             judge_frames=self.judge_frames if self.protocol == "balanced" else None,
@@ -139,9 +135,24 @@ class Evaluation:
         if videos is None and self.method.probe and case.card:
             needed.append(case.card)
         missing = [path for path in needed if not path.is_file()]
-        if videos and find_clip(case, videos) is None:
-            missing.append(videos / case.clip_names[0])
+        submission = self.method.submission
+        if submission and case.id not in submission.clips:
+            missing.append(submission.folder / case.clip_names[0])
         return missing
+
+
+def missing_files_warning(missing_by_case: Sequence[list[Path]], remarks: Sequence[str] = ()) -> str | None:
+    """Returns a warning about each case's missing files, followed by `remarks`, or None if there is nothing to say.
+
+    Raises InputError if every case lacks a file.
+    """
+    incomplete = [paths for paths in missing_by_case if paths]
+    if not incomplete:
+        return "\n".join(remarks) or None
+    listing = "\n".join([_list_files([path for paths in incomplete for path in paths]), *remarks])
+    if len(incomplete) == len(missing_by_case):
+        raise InputError(f"No case has all its files. Check the paths, or use 'bench download'. Missing:{listing}")
+    return f"{len(incomplete)} of {len(missing_by_case)} cases lack files. Missing:{listing}"
 
 
 def _list_files(paths: list[Path]) -> str:

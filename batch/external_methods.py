@@ -1,27 +1,19 @@
-"""Gives cases to a model that is not WorldState's: by calling a user's Python function, or by exporting the inputs."""
+"""Gives cases to a method that is not WorldState's: says what it may see, and calls a user's Python function."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..backends.external.functions import UserFunction
 from ..backends.external.results import as_frames
-from ..backends.protocols import Monitor
-from ..errors import InputError
 from ..media import sample
-from ..media.files import copy_file, write_json, write_text
-from ..media.images import Picture, write_png
+from ..media.files import write_json
+from ..media.images import Picture
 from ..media.store import Store
 from ..media.video import sample_frames
 from ..scene.camera_commands import FPS, CameraCommand
-from .benchmarks.registry import find_benchmark
-from .cases import Case, Dataset
-from .methods import Method, TwinPrompt
 from .tasks.camera import CameraTask
 from .tasks.generation import GenerationTask
-
-INDEX_FILE = "index.json"
 
 
 @dataclass(frozen=True)
@@ -91,43 +83,3 @@ def _store_result(result: Any, store: Store) -> str:
         sample_frames(Path(result), 1)  # Raises InputError if the file is not a video.
         return store.put_file(Path(result))
     return store.put_clip(as_frames(result), sample.FPS)[0]
-
-
-def export_inputs(
-    dataset: Dataset, twin_prompt: TwinPrompt | None, folder: Path, monitor: Monitor
-) -> list[dict[str, Any]]:
-    """Writes each case's inputs to `folder`, and returns the index, in which a case that failed has an `error`.
-
-    `inputs/` holds nothing but inputs, under neutral names. The index beside it has the ids.
-    """
-    method = find_benchmark(dataset.benchmark).external_prompting(twin_prompt)
-    index = []
-    for number, case in enumerate(dataset.cases):
-        monitor.report("Exporting", number, len(dataset.cases))
-        entry: dict[str, Any] = {"id": case.id, "name": case.alias, "official_clip": case.clip_names[0]}
-        try:
-            _export_case(case, method, folder / "inputs" / case.alias)
-        except InputError as error:
-            entry["error"] = str(error)
-        index.append(entry)
-    write_json(folder / INDEX_FILE, {"benchmark": dataset.benchmark, "prompt": method.name, "cases": index})
-    if all("error" in entry for entry in index):
-        raise InputError(f"No case could be exported. {index[0]['id']}: {index[0]['error']}")
-    return index
-
-
-def _export_case(case: Case, method: Method, folder: Path) -> None:
-    for path in case.input_files:
-        if not path.is_file():
-            raise InputError(f"{path} is missing.")
-    with tempfile.TemporaryDirectory() as scratch:
-        store = Store(Path(scratch))
-        inputs = CaseInput.of(method.generation_task(case, store), store)
-        if inputs.first_frame:
-            write_png(folder / "first_frame.png", inputs.first_frame)
-        inputs.write_camera(folder)
-        write_text(folder / "prompt.txt", inputs.prompt + "\n")
-        history = zip(inputs.history, inputs.history_prompts, strict=True)
-        for number, (clip, prompt) in enumerate(history, start=1):
-            copy_file(clip, folder / f"shot{number}.mp4")
-            write_text(folder / f"shot{number}.txt", prompt + "\n")

@@ -7,9 +7,10 @@ from ..backends.external.functions import UserFunction
 from ..errors import InputError
 from ..media.files import digest
 from .benchmarks.benchmark import Benchmark
-from .benchmarks.registry import all_benchmarks
-from .conditions import unlabelled_condition
-from .methods import GENERAL_METHODS, Method, TwinPrompt, conditions_of
+from .benchmarks.registry import all_benchmarks, find_benchmark
+from .cases import Dataset
+from .exchange.folder_method import folder_method
+from .methods import GENERAL_METHODS, Method, TwinPrompt
 from .workers.api_graph import CASE_INPUT_NODE, CASE_RESULT_NODE, read_workflow
 
 
@@ -21,16 +22,17 @@ def built_in_methods() -> dict[str, Method]:
     return {method.name: method for method in methods}
 
 
-def find_method(text: str, benchmark: Benchmark, twin_prompt: TwinPrompt | None = None) -> Method:
-    """Returns the method that `text` names. Raises InputError if there is none, or it does not fit the benchmark."""
-    built_in = _find_built_in(text)
+def find_method(text: str, dataset: Dataset, twin_prompt: TwinPrompt | None = None, seed: int | None = None) -> Method:
+    """Returns the method that `text` names. Raises InputError if there is none, or it does not fit the benchmark.
+
+    `seed` labels a folder of clips, and is None unless the user gave one.
+    """
+    benchmark = find_benchmark(dataset.benchmark)
+    built_in = find_built_in(text, benchmark)
     if built_in:
-        applicable = {method.name: method for method in benchmark.methods}
-        if built_in.name not in applicable:
-            raise InputError(f"{built_in.name} is not for {benchmark.name}. Use: {', '.join(applicable)}.")
-        return applicable[built_in.name]
+        return built_in
     if Path(text).is_dir():
-        return folder_method(Path(text), benchmark, twin_prompt)
+        return folder_method(Path(text), dataset, twin_prompt, seed)
 
     prompting = benchmark.external_prompting(twin_prompt)
     function = UserFunction.parse(text)
@@ -46,34 +48,16 @@ def find_method(text: str, benchmark: Benchmark, twin_prompt: TwinPrompt | None 
     return replace(method, name=benchmark.external_name(method.name, twin_prompt))
 
 
-def folder_method(folder: Path, benchmark: Benchmark, twin_prompt: TwinPrompt | None = None) -> Method:
-    """Returns the method whose clips are already in `folder`, named after it.
-
-    In an official layout the folder is named after the probe, and the one above it after the model.
-    """
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder of clips.")
-    folder = folder.resolve()
-    methods = built_in_methods()
-    model_name = folder.name
-    prompt_name: str | None = twin_prompt
-    for method in methods.values():
-        if method.official_folder and method.official_folder == folder.name:
-            model_name = folder.parent.name
-            prompt_name = twin_prompt or method.name
-    conditions = conditions_of(benchmark.methods)
-    condition = next((known for known in conditions if known.name == prompt_name), unlabelled_condition(conditions))
-    if prompt_name is None:
-        return Method(model_name, videos=folder, clips_condition=condition)
-    probe = methods[prompt_name].probe if prompt_name in methods else ""
-    return Method(f"{model_name} ({prompt_name} prompt)", probe=probe, videos=folder, clips_condition=condition)
-
-
-def _find_built_in(text: str) -> Method | None:
+def find_built_in(text: str, benchmark: Benchmark) -> Method | None:
+    """Returns the built-in method that `text` names, or None. Raises InputError if it does not fit the benchmark."""
     name = text.lower().replace("_", "-")
+    applicable = {method.name: method for method in benchmark.methods}
     for method in built_in_methods().values():
-        if name == method.name or name in method.aliases:
-            return method
+        if name != method.name and name not in method.aliases:
+            continue
+        if method.name not in applicable:
+            raise InputError(f"{method.name} is not for {benchmark.name}. Use: {', '.join(applicable)}.")
+        return applicable[method.name]
     return None
 
 

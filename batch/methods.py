@@ -1,6 +1,6 @@
 """What a method is, and WorldState's own methods. A method is one way of making the clip for each case."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -8,13 +8,28 @@ from typing import Literal
 from ..backends.external.functions import UserFunction
 from ..media.store import Store
 from .cases import Case
-from .conditions import ACTION, HARNESS_PROMPT, UNKNOWN, Condition
+from .conditions import ACTION, HARNESS_PROMPT, Condition
+from .exchange.clips import UnusedClips
+from .exchange.labels import ExportLabel
 from .tasks.camera import CameraTask
 from .tasks.generation import STORY_GENERATOR, GenerationTask, Planner
 from .workers.api_graph import Json
 
 TwinPrompt = Literal["harness", "action", "rule-only", "rule+end"]
 """What an external model is told about a twin: the bare action, or the prompt of the method of that name."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A folder of finished clips, and what is known about how they were made."""
+
+    folder: Path
+    clips: Mapping[str, Path]
+    """The clip of each case that has one, by the case's id."""
+    unused: UnusedClips
+    condition: Condition
+    label: ExportLabel
+    """What the clips' names and the command line say about their inputs."""
 
 
 @dataclass(frozen=True)
@@ -36,18 +51,20 @@ class Method:
 
     workflow: Json | None = None
     function: UserFunction | None = None
-    videos: Path | None = None
-    """A folder of finished clips."""
+    submission: Submission | None = None
     generator_id: str = ""
     """Identifies what makes the clip, where the loop does not. It changes with the workflow or the function's file."""
-    clips_condition: Condition = UNKNOWN
-    """What the model that made `videos` was told."""
+
+    @property
+    def videos(self) -> Path | None:
+        """Returns the folder of finished clips, or None if the clips are yet to be made."""
+        return self.submission.folder if self.submission else None
 
     @property
     def condition(self) -> Condition:
         """Returns what the video model is, or was, told about each case."""
-        if self.videos:
-            return self.clips_condition
+        if self.submission:
+            return self.submission.condition
         if self.probe:
             return Condition(name=self.probe, states_ending=True)
         return HARNESS_PROMPT if self.planner == "rules" else ACTION

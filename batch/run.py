@@ -21,7 +21,8 @@ from ..pipeline.record import Settings
 from .benchmarks.benchmark import SUBMISSION_FOLDER, Benchmark
 from .benchmarks.registry import find_benchmark
 from .cases import Dataset
-from .datasets import find_clip
+from .conditions import labelled_name
+from .exchange.clips import UnusedClips
 from .methods import Method
 from .reports.results import CASES_FOLDER, SETUP_FILE, Generation, Results, Setup
 from .reports.rows import CaseProgress, make_row
@@ -33,6 +34,7 @@ from .tasks.task import Task, versions
 from .workers.pool import WorkerPool, run_stages
 
 _TaskT = TypeVar("_TaskT", bound=Task)
+_CLIP_MAKING_STAGES = ("render", "generate")
 
 
 def required_roles(method: Method, generation: Generation, benchmark: Benchmark) -> list[Role]:
@@ -41,6 +43,11 @@ def required_roles(method: Method, generation: Generation, benchmark: Benchmark)
     if benchmark.needs_judge:
         roles.append("judge")
     return roles
+
+
+def roles_before_render(method: Method, generation: Generation) -> list[Role]:
+    """Returns the roles of the models that prepare what the renderer is given, apart from the reasoner."""
+    return [role for role in _generation_roles(method, generation) if role != "renderer"]
 
 
 def _generation_roles(method: Method, generation: Generation) -> list[Role]:
@@ -68,7 +75,7 @@ def claim_folder(folder: Path, setup: Setup) -> None:
     """
     setup_file = folder / SETUP_FILE
     if setup_file.is_file() and any((folder / CASES_FOLDER).glob("*.json")):
-        old = _generation_values(Setup.read(setup_file))
+        old = _generation_values(_with_late_labels(Setup.read(setup_file), setup.generation))
         new = _generation_values(setup)
         for key in new | old:
             if old.get(key) != new.get(key):
@@ -77,6 +84,17 @@ def claim_folder(folder: Path, setup: Setup) -> None:
                     "Give --out another folder."
                 )
     setup.save(setup_file, Store(folder))
+
+
+def _with_late_labels(setup: Setup, later: Generation) -> Setup:
+    """Returns the setup of a judged folder of clips, with any seed or condition that it lacked and is now given."""
+    generation = setup.generation
+    if generation.settings is None and generation.seed is None:
+        generation = generation.but(seed=later.seed)
+    if later.condition.is_known and not generation.condition.is_known:
+        name = labelled_name(generation.method, later.condition.name)
+        generation = generation.but(method=name, probe=later.probe, condition=later.condition)
+    return setup.but(generation=generation)
 
 
 def _generation_values(setup: Setup) -> dict[str, object]:
@@ -103,11 +121,20 @@ class Run:
     model_identities: dict[Role, str] = field(default_factory=dict)
     """When a model's identity changes, what it made is made again."""
     _workers_prepared: bool = False
+    _until: tuple[str, ...] = ()
+    """The stages that it stops short of."""
 
     @property
     def store(self) -> Store:
         """Returns the store of the run's tasks, frames and clips."""
         return Store(self.folder / CASES_FOLDER)
+
+    @property
+    def _roles(self) -> list[Role]:
+        """Returns the roles of the models that its stages may need, apart from the reasoner."""
+        if self._until:
+            return roles_before_render(self.method, self.setup.generation)
+        return required_roles(self.method, self.setup.generation, find_benchmark(self.setup.benchmark))
 
     def execute(self) -> Results:
         """Does whatever is not yet done, and returns the results. An error in one case does not stop the others."""
@@ -123,13 +150,20 @@ class Run:
         self._measure([progress for progress in with_clip if progress.case.measured])
         return self._results(cases)
 
+    def prepare_for_render(self) -> list[CaseProgress]:
+        """Does whatever is not yet done of the stages before the render, and returns how far each case has come."""
+        self._until = _CLIP_MAKING_STAGES
+        cases = [CaseProgress(case) for case in self.dataset.cases]
+        self._generate(cases)
+        return cases
+
     def _collect_clip(self, progress: CaseProgress) -> None:
-        assert self.method.videos is not None
+        assert self.method.submission is not None
         with suppress(InputError):  # The inputs are only for the report.
             inputs = GenerationTask.of(progress.case.inputs, "prompt", self.store)
             progress.history = inputs.history
             progress.image = inputs.image
-        clip = find_clip(progress.case, self.method.videos)
+        clip = self.method.submission.clips.get(progress.case.id)
         if clip is None:
             raise InputError(f"There is no {progress.case.clip_names[0]}.")
         sample_frames(clip, 1)  # Raises InputError if the file is not a video.
@@ -214,7 +248,7 @@ class Run:
         self._for_each(cases, "Reading cases", add_task)
         self._prepare_workers(tasks.values())
         self._announce_paid_calls(tasks.values())
-        errors = run_stages(tasks, self.worker_pool, self.store, self._save_task, self.monitor)
+        errors = run_stages(tasks, self.worker_pool, self.store, self._save_task, self.monitor, self._until)
 
         outcomes = []
         for progress in cases:
@@ -241,14 +275,10 @@ class Run:
 
     def _prepare_workers(self, tasks: Collection[Task]) -> None:
         """Has the workers check their models, before the first stage that needs any."""
-        needs_workers = any(task.stage not in (None, "measure") for task in tasks)
+        needs_workers = any(task.stage not in (None, "measure", *self._until) for task in tasks)
         if self._workers_prepared or not needs_workers:
             return
-        roles: list[Role]
-        if all(isinstance(task, JudgeTask) for task in tasks):
-            roles = ["judge"]
-        else:
-            roles = required_roles(self.method, self.setup.generation, find_benchmark(self.setup.benchmark))
+        roles: list[Role] = ["judge"] if all(isinstance(task, JudgeTask) for task in tasks) else self._roles
         self.worker_pool.prepare(roles, self.monitor)
         self._workers_prepared = True
 
@@ -256,7 +286,7 @@ class Run:
         generation_tasks = [task for task in tasks if isinstance(task, GenerationTask)]
         if generation_tasks:
             local = self.worker_pool.local
-            roles = _generation_roles(self.method, self.setup.generation)
+            roles = [role for role in self._roles if role != "judge"]
             announce_paid_calls(
                 generation_tasks, ModelLoader(local.models, local.cache), roles, self.store, self.monitor
             )
@@ -271,6 +301,7 @@ class Run:
             versions=_merge_values([versions(), *task_versions]),
             judge_chose=models.get("judge") in _models_that_chose(tasks),
             rows=tuple(make_row(progress) for progress in cases),
+            unused_clips=self.method.submission.unused if self.method.submission else UnusedClips(),
         )
 
 

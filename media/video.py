@@ -26,6 +26,8 @@ from .sound import Sound, SoundWriter, read_sound
 
 WHOLE_CLIP: Window = (0.0, 0.0)
 """The window that is all of a clip."""
+VIDEO_SUFFIXES = (".mp4", ".webm", ".mov", ".mkv", ".m4v", ".avi", ".mpg", ".mxf", ".ts", ".gif")
+"""How the names of videos end, for finding them in a folder. A file that is named outright may end in any way."""
 
 _MAX_ROUNDING_SECONDS = 0.006
 """How late a timestamp may be through rounding alone. A GIF counts in hundredths of a second."""

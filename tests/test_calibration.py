@@ -7,7 +7,8 @@ from support.pictures import RED, flat, room, with_spot
 from support.scripted import ScriptedVLM
 from worldstate.agent.writing.transition import build_transition
 from worldstate.batch.calibration_metrics import best_threshold, summarise
-from worldstate.batch.datasets import find_clip, open_dataset
+from worldstate.batch.datasets import open_dataset
+from worldstate.batch.exchange.clips import match_clips
 from worldstate.batch.preflight.judge import JudgeStanding
 from worldstate.batch.tasks.generation import run_rules
 from worldstate.cli.shared.options import JudgeOptions
@@ -19,6 +20,11 @@ from worldstate.probes.trials import Trial
 from worldstate.probes.truth import is_hidden, is_revealed, true_states
 from worldstate.scene.motion import render_still, scene_at
 from worldstate.scene.raster import render
+
+
+def has_clip(case, dataset_folder, clips_folder):
+    clips, _unused = match_clips(dataset_folder / clips_folder, open_dataset(dataset_folder))
+    return case.id in clips
 
 
 def things_in_view(scene):
@@ -72,10 +78,10 @@ def test_the_command_writes_both_formats_and_a_threshold_that_the_judge_uses(cli
     found = cli("calibrate", "--out", out, "--kind", "exit", "--count", 1, "--no-controls", "--json").json
     assert list(found["measures"]["product"]) == ["all", "past_visible", "existence"]
     (case,), twins = open_dataset(out / "statebench").cases, open_dataset(out / "worldstate-bench").cases
-    assert not case.missing and all(find_clip(case, out / "statebench" / "clips" / variant) for variant in VARIANTS)
+    assert not case.missing and all(has_clip(case, out / "statebench", f"clips/{variant}") for variant in VARIANTS)
     for twin, secret in zip(twins, "ab", strict=True):
         assert run_rules(twin.inputs.rules)[1].after["shown"] == secret == twin.gold["shown"]
-        assert not twin.missing and find_clip(twin, out / "worldstate-bench" / "runs" / "moment")
+        assert not twin.missing and has_clip(twin, out / "worldstate-bench", "runs/moment")
     again = ("calibrate", "--out", tmp_path / "again", "--kind", "exit", "--count", 1, "--no-controls", "--json")
     strict = cli(*again, "--threshold", 0.99).json
     assert strict["measured_at"] == 0.99 and strict["measures"]["product"]["all"]["false_pass"]["value"] == 0

@@ -17,6 +17,7 @@ from ...state.checklist import YES_NO, Question, Scope
 from ...state.state import LedgerValue
 from ...state.values import Foreign, explain_validation_error
 from ..cases import MAX_CASES, UNCATEGORISED, Case, Check, CheckKind, Dataset, Inputs, Rules
+from ..conditions import labelled_name
 from ..methods import DIRECT_EDIT, HARNESS, HARNESS_FUTURE_FRAME, LAST_FRAME, Method, TwinPrompt
 from ..reports.results import GradedAnswer, Row, status_of
 from ..reports.tables import Column, Heading
@@ -157,7 +158,7 @@ class WorldStateBench(Benchmark):
 
     def external_name(self, name: str, twin_prompt: TwinPrompt | None) -> str:
         """Adds the prompt to the name, since most prompts give the ending away."""
-        return f"{name} ({twin_prompt or _DEFAULT_TWIN_PROMPT} prompt)"
+        return labelled_name(name, twin_prompt or _DEFAULT_TWIN_PROMPT)
 
     def tallies(self, rows: Sequence[Row]) -> dict[str, Tally]:
         """Tallies each twin's passes. A pair's own metrics go with its first twin."""

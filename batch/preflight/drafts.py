@@ -26,14 +26,14 @@ def draft_warning(cases: Sequence[Case], method: Method, models: ModelSelection,
     """
     if method.is_external:
         return None
-    renderer = _model_name("renderer", models, loaders)
+    renderer = model_name("renderer", models, loaders)
     if capabilities_of_model(renderer).can_contain_storyboard:
         warning = _unscored_warning(cases, method, renderer)
         draft_role: Role = "renderer"
     else:
-        warning = _no_clip_warning(cases, method, _model_name("editor", models, loaders), renderer)
+        warning = _no_clip_warning(cases, method, model_name("editor", models, loaders), renderer)
         draft_role = "editor"
-    if warning and loaders and _name_in_loaders(draft_role, loaders) is None:
+    if warning and loaders and name_in_loaders(draft_role, loaders) is None:
         # Only the server knows what another pack's nodes give.
         return f"{warning} This does not apply if the --loaders workflow has its own {draft_role}."
     return warning
@@ -69,12 +69,13 @@ def _no_clip_warning(cases: Sequence[Case], method: Method, editor: str, rendere
     )
 
 
-def _model_name(role: Role, models: ModelSelection, loaders: Json | None) -> str:
+def model_name(role: Role, models: ModelSelection, loaders: Json | None) -> str:
+    """Returns the name of the editor or the renderer, as far as it is known without asking a server."""
     name, _folder = models.source(role)
-    return _name_in_loaders(role, loaders or {}) or name
+    return name_in_loaders(role, loaders or {}) or name
 
 
-def _name_in_loaders(role: Role, loaders: Json) -> str | None:
+def name_in_loaders(role: Role, loaders: Json) -> str | None:
     """Returns the catalogue's model that a loaders workflow gives for a role, or None if it gives none of them."""
     names_by_node = {catalogue().model(name).node or DRAFT_MODELS_NODE: name for name in catalogue().names(role)}
     for node in loaders.values():

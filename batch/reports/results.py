@@ -9,7 +9,8 @@ from ...pipeline.record import Settings
 from ...state.values import Document, FrameHash, FrozenMap, Value
 from ..benchmarks.registry import BenchmarkName, find_benchmark
 from ..cases import CheckKind
-from ..conditions import UNKNOWN, Condition, unlabelled_condition
+from ..conditions import UNKNOWN, Condition, labelled_name, unlabelled_condition
+from ..exchange.clips import UnusedClips
 from ..methods import conditions_of
 from ..preflight.judge import JudgeStanding
 from ..tasks.generation import HistoryClip
@@ -72,7 +73,7 @@ def _infer_condition(generation: Generation, benchmark_name: str) -> Condition:
     methods = find_benchmark(benchmark_name).methods
     is_built_in = generation.settings is not None
     for method in methods:
-        is_labelled = generation.method.endswith(method.condition.label(""))
+        is_labelled = generation.method.endswith(labelled_name("", method.condition.name))
         if is_labelled or (is_built_in and generation.method == method.name):
             return method.condition
     return unlabelled_condition(conditions_of(methods))
@@ -153,6 +154,8 @@ class Results(Document):
     judge_chose: bool = False
     """Whether the judge is also the model that chose among attempts."""
     rows: tuple[Row, ...]
+    unused_clips: UnusedClips = UnusedClips()
+    """Where the clips came from a folder, its other videos."""
     judge_standing: JudgeStanding | None = None
     """None if no case has questions, or if the results come from an official tool or a release that did not say."""
 

@@ -8,7 +8,7 @@ from ...judge.statistics import bootstrap_rates, percent, percent_bounds, rates_
 from ..benchmarks.benchmark import Benchmark
 from ..benchmarks.registry import find_benchmark
 from ..conditions import condition_notes
-from .results import Results, Row
+from .results import Generation, Results, Row
 from .tables import Scores
 from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix, units_name
 
@@ -72,6 +72,7 @@ def score_results(results: Results) -> Scores:
         **benchmark.extra_scores(rows),
         "intervals": intervals,
         "counts": counts,
+        "unused_clips": results.unused_clips.model_dump(mode="json"),
         "notes": run_notes(results),
     }
 
@@ -86,6 +87,9 @@ def run_notes(results: Results) -> list[str]:
     if results.judge_chose:
         notes.append("The judge is also the model that chose among attempts, which flatters the scores.")
     notes.extend(condition_notes(results.condition, is_probe=bool(results.setup.generation.probe)))
+    if results.setup.generation.exported_by:
+        notes.append(_describe_export(results.setup.generation))
+    notes.extend(results.unused_clips.notes())
     if results.judge_standing:
         notes.extend(results.judge_standing.warnings(results.judge))
     unit_count = len({row.unit for row in results.rows if row.status != "unscored"})
@@ -95,6 +99,14 @@ def run_notes(results: Results) -> list[str]:
             "too narrow to trust."
         )
     return notes + find_benchmark(results.setup.benchmark).notes(results)
+
+
+def _describe_export(generation: Generation) -> str:
+    """Returns a sentence about the method, the models and the seed that prepared the inputs of a folder's clips."""
+    details = [f"{role} {name}" for role, name in generation.models.items()]
+    if generation.seed is not None:
+        details.append(f"seed {generation.seed}")
+    return f"The clips were made elsewhere, from inputs that {generation.exported_by} prepared ({', '.join(details)})."
 
 
 def _group_by_type(rows: Sequence[Row]) -> dict[str, list[Row]]:

@@ -72,16 +72,22 @@ class WorkerPool:
 
 
 def run_stages(
-    tasks: dict[str, Task], worker_pool: WorkerPool, store: Store, save_task: SaveTask, monitor: Monitor
+    tasks: dict[str, Task],
+    worker_pool: WorkerPool,
+    store: Store,
+    save_task: SaveTask,
+    monitor: Monitor,
+    until: Collection[str] = (),
 ) -> dict[str, str]:
     """Advances `tasks` in place until each is finished or has an error, and returns the errors by key.
 
-    `save_task` is called after every stage of every task.
+    `save_task` is called after every stage of every task. A task stops short of any stage in `until`.
     """
     errors: dict[str, str] = {}
 
     def waiting() -> dict[str, Need]:
-        return {key: Need(task.stage, task.role) for key, task in tasks.items() if task.stage and key not in errors}
+        needs = {key: Need(task.stage, task.role) for key, task in tasks.items() if task.stage and key not in errors}
+        return {key: need for key, need in needs.items() if need.stage not in until}
 
     for keys in passes(waiting):
         _Pass(keys, tasks, errors, worker_pool, store, save_task, monitor).run()

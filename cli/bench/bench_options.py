@@ -33,10 +33,23 @@ TwinPromptOption = Annotated[
     TwinPrompt | None, typer.Option(help="What an external model is, or was, told of a twin. By default, harness.")
 ]
 FormatOption = Annotated[TableFormat, typer.Option("--format", help="How the tables are written.")]
+SelfCheck = Annotated[bool, typer.Option(help="Let the VLM check attempts, where more than one is allowed.")]
+TrustHistory = Annotated[bool, typer.Option(help="Count the history prompts as evidence.")]
+ReadFrames = Annotated[
+    int, typer.Option(min=2, max=options.MAX_FRAMES, help="Frames that the method's VLM reads per clip.")
+]
 Loaders = Annotated[
     Path | None,
     typer.Option(help="An API workflow whose model nodes the servers use.", rich_help_panel=_PLACEMENT_PANEL),
 ]
+
+
+def given_seed(context: typer.Context) -> int | None:
+    """Returns the value of --seed, or None if the user gave none. Its default says nothing about anyone's clips."""
+    source = context.get_parameter_source("seed")
+    if source is None or source.name == "DEFAULT":
+        return None
+    return int(context.params["seed"])
 
 
 @dataclass(frozen=True)

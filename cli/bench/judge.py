@@ -6,18 +6,31 @@ from typing import Annotated
 
 import typer
 
-from ...batch.benchmarks.registry import find_benchmark
 from ...batch.evaluation import Evaluation, describe_generation
-from ...batch.method_lookup import folder_method
+from ...batch.exchange.folder_method import folder_method
+from ...pipeline.record import MAX_SEED
 from ..shared import options
 from ..shared.console import command
 from ..shared.option_groups import with_option_groups
-from .bench_options import CaseOptions, DatasetPath, JudgingOptions, MeasureOptions, PlacementOptions, TwinPromptOption
+from .bench_options import (
+    CaseOptions,
+    DatasetPath,
+    JudgingOptions,
+    MeasureOptions,
+    PlacementOptions,
+    TwinPromptOption,
+    given_seed,
+)
 from .running import run_and_report
+
+ClipSeed = Annotated[
+    int, typer.Option(min=0, max=MAX_SEED, show_default=False, help="That the clips were made with, to be recorded.")
+]
 
 
 @with_option_groups
 def judge(
+    context: typer.Context,
     dataset: DatasetPath,
     *,
     videos: Annotated[Path, typer.Option(help="A method's clips, in the benchmark's layout or as exported.")],
@@ -26,7 +39,7 @@ def judge(
     twin_prompt: TwinPromptOption = None,
     judging: JudgingOptions,
     where: PlacementOptions,
-    seed: options.Seed = 0,
+    seed: ClipSeed = 0,
     models: options.JudgeOptions,
     measures: MeasureOptions,
     cache: options.CacheFolder = None,
@@ -36,7 +49,7 @@ def judge(
     with command(as_json) as terminal:
         stage_cache = options.open_cache(cache)
         cases = selection.open(dataset, stage_cache, videos)
-        method = folder_method(videos, find_benchmark(cases.benchmark), twin_prompt)
+        method = folder_method(videos, cases, twin_prompt, given_seed(context))
         model_choice = replace(models.choice(), judge=judging.judge)
         evaluation = Evaluation(
             dataset=cases,

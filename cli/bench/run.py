@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from ...batch.benchmarks.registry import find_benchmark
 from ...batch.evaluation import DEFAULT_SETTINGS, Evaluation, describe_generation
 from ...batch.method_lookup import built_in_methods, find_method
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
@@ -21,25 +20,25 @@ from .bench_options import (
     Loaders,
     MeasureOptions,
     PlacementOptions,
+    ReadFrames,
+    SelfCheck,
+    TrustHistory,
     TwinPromptOption,
+    given_seed,
 )
 from .running import run_and_report
 
 _METHOD_HELP = f"{', '.join(built_in_methods())}; a workflow's .json; file.py:function; or a folder of clips."
 
-SelfCheck = Annotated[bool, typer.Option(help="Let the VLM check attempts, where more than one is allowed.")]
-TrustHistory = Annotated[bool, typer.Option(help="Count the history prompts as evidence.")]
 ControlStrength = Annotated[
     float,
     typer.Option(min=0, max=MAX_CONTROL_STRENGTH, help="How closely VACE follows a camera path or 3D scene; 0 is off."),
-]
-ReadFrames = Annotated[
-    int, typer.Option(min=2, max=options.MAX_FRAMES, help="Frames that the method's VLM reads per clip.")
 ]
 
 
 @with_option_groups
 def run(
+    context: typer.Context,
     dataset: DatasetPath,
     *,
     method: Annotated[str, typer.Option(help=_METHOD_HELP)],
@@ -68,7 +67,7 @@ def run(
     with command(as_json) as terminal:
         stage_cache = options.open_cache(cache)
         cases = selection.open(dataset, stage_cache, videos=Path(method))
-        chosen_method = find_method(method, find_benchmark(cases.benchmark), twin_prompt)
+        chosen_method = find_method(method, cases, twin_prompt, given_seed(context))
         settings = Settings(
             seed=seed,
             width=width,

@@ -10,11 +10,10 @@ from pathlib import Path
 from ...backends.protocols import SILENT, Monitor
 from ...errors import InputError
 from ...media.images import Picture, Size
-from ...media.video import read_frames, read_header
+from ...media.video import VIDEO_SUFFIXES, read_frames, read_header
 from .formats import MAX_FPS, exact_rate
 from .shots import Shot
 
-_VIDEO_SUFFIXES = {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".mxf", ".ts", ".webm"}
 _NUMBER = re.compile(r"\d+")
 _LOST_FRAMES = 1.5
 """How many of a shot's own frames an interpolator and rounding may take from its length, or add to it."""
@@ -66,7 +65,7 @@ def find_processed_files(folder: Path, shots: Sequence[Shot]) -> dict[int, Path]
     numbers = {shot.number for shot in shots}
     files: dict[int, Path] = {}
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.suffix.lower() not in _VIDEO_SUFFIXES:
+        if path.name.startswith(".") or path.suffix.lower() not in VIDEO_SUFFIXES:
             continue
         match = _NUMBER.search(path.stem)
         if not match or int(match[0]) not in numbers:

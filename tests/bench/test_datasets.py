@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from support.datasets import continuation, write_statebench, write_twinbench
-from worldstate.batch.datasets import find_clip, open_dataset
+from worldstate.batch.datasets import open_dataset
+from worldstate.batch.exchange.clips import match_clips
 
 
 def listed(cli, *arguments):
@@ -26,12 +27,12 @@ def test_a_three_shot_case_has_two_history_clips_and_its_own_clip_is_the_third(c
         assert case["history"] == [str(root / "data" / "three" / f"shot{number}.mp4") for number in (1, 2)]
         assert case["prompt"] == "The box is opened."
         assert [Path(path).name for path in case["missing"]] == ["shot1.mp4", "shot2.mp4", "early.png"]
-    three = open_dataset(root).cases[1]
+    dataset = open_dataset(root)
     (tmp_path / "three").mkdir()
     (tmp_path / "three" / "shot2.mp4").touch()
-    assert find_clip(three, tmp_path) is None
+    assert match_clips(tmp_path, dataset)[0] == {}
     (tmp_path / "three" / "03.mp4").touch()
-    assert find_clip(three, tmp_path).name == "03.mp4"
+    assert str(match_clips(tmp_path, dataset)[0]["three"].name) == "three/03.mp4"
 
 
 def test_the_appendix_schema_reads_like_the_published_one(tmp_path):
