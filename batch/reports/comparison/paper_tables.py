@@ -158,13 +158,14 @@ class PaperTables:
     def _score_notes(self, scores: _ScoreColumns) -> list[str]:
         numbers = [number for _, cells in scores for number in cells]
         notes = partial_notes(numbers)
-        if len(self._rivals) > 1:
-            notes.append(
-                "Bold marks the best among rows that have the same judge and protocol, and agree on whether the "
-                "prompt states the ending. A row with no such rival has no bold."
-            )
-        elif any(number.bold for number in numbers):
+        has_bold = any(number.bold for number in numbers)
+        alike = "have the same judge and protocol, and agree on whether the prompt states the ending"
+        if has_bold and len(self._rivals) == 1:
             notes.append("Bold marks the best in each column.")
+        elif has_bold:
+            notes.append(f"Bold marks the best among rows that {alike}. A row with no such rival has no bold.")
+        elif len(self._rivals) > 1:
+            notes.append(f"No score is bold, since rows compete only if they {alike}.")
         return notes
 
     @cached_property
