@@ -32,6 +32,8 @@ class QuizBench(Benchmark):
     layout = "quiz.json"
     methods = (LAST_FRAME, Method("shouted", probe_prompt=lambda case: case.inputs.prompt.upper()))
     metrics: ClassVar = {"accuracy": "Accuracy"}
+    meanings: ClassVar = {"accuracy": "The share of questions that pass."}
+    purpose = "It asks one question about each picture."
 
     def load(self, path, read_json):
         if not (path / "quiz.json").is_file():
