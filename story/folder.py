@@ -169,7 +169,7 @@ def _plan(
         return paint_storyboard(story, plan, models, folder, shot_pins, canvases, size, UsageMeter(), SILENT, on_shot)
 
     filmer = StoryFilmer(backends, film, folder, monitor)
-    counter = StoryCallCounter(story, plan.shots, orders, filmer, has_earlier_board=saved.board is not None)
+    counter = StoryCallCounter(story, plan.shots, orders, filmer, saved.board)
     counter.count(paint_quietly).announce(monitor)
     board = paint_storyboard(story, plan, backends, folder, shot_pins, canvases, size, meter, monitor, on_painted)
 

@@ -11,6 +11,7 @@ from ..backends.canvas import canvas_of
 from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT
 from ..errors import CheckFailed
+from ..pipeline.capabilities import capabilities_of
 from ..pipeline.loop import Backends
 from ..pipeline.paid.calls import PaidCalls
 from ..pipeline.paid.dry_run import WouldCall, for_dry_run, never_called
@@ -54,8 +55,18 @@ class StoryCallCounter:
     plans: Sequence[ShotPlan]
     orders: Sequence[ShotOrder]
     filmer: StoryFilmer
-    has_earlier_board: bool
-    """Whether the folder has a storyboard, so that shots after a changed one may be finished already."""
+    earlier_board: Storyboard | None
+    """The folder's storyboard. With one, shots after a changed one may be finished already."""
+
+    @property
+    def _has_real_pictures(self) -> bool:
+        return self.earlier_board is not None and capabilities_of(self.earlier_board).can_carry_on
+
+    @property
+    def _has_real_clips(self) -> bool:
+        panels = self.earlier_board.shots if self.earlier_board else ()
+        has_take = any(capabilities_of(take).can_carry_on for panel in panels for take in panel.takes)
+        return has_take or any(panel.pending_clips for panel in panels)
 
     def count(self, paint_board: PaintBoard) -> PaidCalls:
         """Returns the calls that are still to be made. If no model is paid, it does no work."""
@@ -77,7 +88,6 @@ class StoryCallCounter:
     def _add_unfinished_board(self, calls: PaidCalls, first_unpainted: int, call: WouldCall) -> None:
         editor = self.filmer.backends.editor
         settings = self.story.settings
-        is_fresh = not self.has_earlier_board
         may_repaint = False
         for index, (plan, order) in enumerate(zip(self.plans, self.orders, strict=True)):
             shot = plan.shot
@@ -94,10 +104,11 @@ class StoryCallCounter:
             may_repaint = may_repaint or not shot.end_frame
             if order.choice is not None:
                 continue
-            is_certain = is_fresh and index > first_unpainted
+            is_certain = index > first_unpainted and not self._has_real_pictures
             calls.add(editor, is_certain * (first_frames + end_frames), most_pictures * settings.edit_attempts)
             takes = order.take_count
-            calls.add(order.renderer.model, is_fresh * takes * fewest, takes * most * settings.render_attempts)
+            least_clips = 0 if self._has_real_clips else takes * fewest
+            calls.add(order.renderer.model, least_clips, takes * most * settings.render_attempts)
 
         is_editors_call = editor is not None and call.model_name == editor.name
         calls.add(editor, int(is_editors_call), _most_reference_pictures(self.plans[first_unpainted:]))
@@ -127,7 +138,8 @@ class StoryCallCounter:
                 repaints_here = editor is not None and call is not None and call.model_name == editor.name
                 calls.add(editor, int(follows_new_clip or repaints_here), steps * settings.edit_attempts)
             calls.leave_out_if_submitted(call)
-            follows_new_clip = follows_new_clip or call is not None
+            # A take that is finished already may stay the best, and the next shot then stays as it is.
+            follows_new_clip = (follows_new_clip or call is not None) and takes == order.take_count
             call = None
 
     def _dry_run_scene(self, board: Storyboard, scene: range) -> tuple[dict[int, int], WouldCall | None]:

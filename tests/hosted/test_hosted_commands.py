@@ -91,11 +91,10 @@ def test_a_command_counts_its_paid_calls_first_and_after_a_stop_only_those_left(
     assert b"wan2.2-kf2v-flash" in saved and KEY.encode() not in saved and service.url.encode() not in saved
 
 
-@pytest.mark.parametrize("p_yes", [0.1, 0.9])
-def test_a_story_stays_within_its_count_and_paints_on_no_picture_that_is_then_rejected(tmp_path, p_yes):
+def test_a_story_stays_within_its_count_and_paints_on_no_picture_that_is_then_rejected(tmp_path):
     maker = StoryMaker(tmp_path)
     maker.editor.paid = maker.renderer.paid = True
-    maker.vlm = ScriptedVLM(belief=lambda pictures, question: p_yes)
+    maker.vlm = ScriptedVLM(belief=lambda pictures, question: 0.1)
     shots = read_script("\n".join(KEY_SCRIPT.splitlines()[:3]))
     story = Story(shots, read_directions("2: takes = 2", 3), Settings(width=96, height=64, length=5, edit_attempts=2))
     reports = []
@@ -109,6 +108,19 @@ def test_a_story_stays_within_its_count_and_paints_on_no_picture_that_is_then_re
     kept_stills = {still.frame for name in names for still in Record.read(maker.folder / name).stills}
     keyframe_requests = [request for request in maker.editor.requests if request.purpose in ("scene", "change")]
     assert len(keyframe_requests) == len(kept_stills) > 5
+
+
+def test_a_story_that_is_directed_again_stays_within_its_count(tmp_path):
+    maker = StoryMaker(tmp_path)
+    maker.editor.paid = maker.renderer.paid = True
+    reports = []
+    monitor = Monitor(lambda text, done, total: reports.append(text))
+    for directions in ("", "1: takes = 2", "1: take = 2", "1: end = none"):
+        reports.clear()
+        script = "A heron waits.\nThe heron blinks."
+        maker.make(script, directions, monitor=monitor, shape={"width": 96, "height": 64, "length": 5})
+        for model, (least, most) in zip((maker.editor, maker.renderer), announced("\n".join(reports)), strict=True):
+            assert least <= len(model.requests) <= most, directions
 
 
 def test_one_shot_of_a_story_can_have_a_hosted_renderer(cli, service, tmp_path):

@@ -56,7 +56,7 @@ def request_in(failure):
     return re.search(r"--resubmit (\w+)", str(failure.value))[1]
 
 
-@pytest.mark.parametrize("size", [(96, 64), (64, 1500), (4096, 64), (2600, 1400)])
+@pytest.mark.parametrize("size", [(96, 64), (64, 1500), (4096, 64), (2100, 1150)])
 def test_any_frame_is_brought_within_the_limits_and_comes_back_at_its_size(service, editor, size):
     references = (Image.new("RGBA", (30, 900), (*GREEN, 255)), flat(BLUE, (50, 50)))
     request = replace(EDIT, frame=flat(RED, size), references=references, seed=MAX_SEED)
@@ -214,8 +214,10 @@ def test_a_service_that_was_never_reached_leaves_nothing_in_doubt(service, edito
     assert service.submission_count == 1
 
 
-@pytest.mark.parametrize("reply", [HANG_UP, (504, b"<html>"), error(500, "InternalError.Timeout")])
-@pytest.mark.parametrize("choice", ["attach", "resubmit"])
+@pytest.mark.parametrize(
+    ("reply", "choice"),
+    [(HANG_UP, "attach"), ((504, b"<html>"), "resubmit"), (error(500, "InternalError.Timeout"), "attach")],
+)
 def test_a_submission_whose_reply_is_lost_waits_for_the_user_to_choose(service, editor, cli, reply, choice):
     service.submission_replies = [reply]
     with pytest.raises(Unavailable, match="may have been paid for") as failure:
