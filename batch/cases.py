@@ -21,6 +21,9 @@ _MAX_NAMES_IN_HINT = 12
 
 CheckKind = Literal["exposure", "state", "violation", "initial", "action", "outcome", "counter", "rating"]
 
+DECIDING_KINDS: tuple[CheckKind, ...] = ("exposure", "state", "violation", "outcome", "counter")
+"""The checks that decide whether a case passes. The others are only recorded beside the scores."""
+
 
 class Rules(Value):
     """The world, action and starting values that the harness runs to find a case's ending."""
@@ -58,6 +61,18 @@ class Check:
     kind: CheckKind
     question: Question
     references: tuple[Path, ...] = ()
+    reference_ids: tuple[str, ...] = ()
+    """What the dataset calls each of them."""
+
+
+@dataclass(frozen=True)
+class ReferenceFrame:
+    """A frame of a case's history that the judge is shown for comparison."""
+
+    id: str
+    path: Path
+    purpose: str = ""
+    """What the dataset says that it shows."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +111,8 @@ class Case:
     gold_phrases: tuple[str, ...] = ()
     """How the gold values look, in the dataset's words."""
     measured: MeasurementSpec | None = None
+    reference_frames: tuple[ReferenceFrame, ...] = ()
+    """Those that its questions cite, in the dataset's order."""
     sample: str | None = None
     """The id that this case shares with those that film the same scene under other conditions."""
 
@@ -171,6 +188,16 @@ class Dataset:
         if limit:
             cases = _take_from_categories_in_turn(cases, limit)
         return replace(self, cases=tuple(cases))
+
+
+def can_be_scored(passes: Sequence[tuple[CheckKind, bool | None]]) -> bool:
+    """Returns whether a case has answers enough, given each check's kind and whether it passed, or None if unscored.
+
+    A failed exposure settles it. Otherwise every deciding question needs its answer.
+    """
+    if ("exposure", False) in passes:
+        return True
+    return bool(passes) and all(passed is not None for kind, passed in passes if kind in DECIDING_KINDS)
 
 
 def category_key(name: str) -> str:

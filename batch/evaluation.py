@@ -20,7 +20,7 @@ from .preflight.drafts import draft_warning
 from .preflight.judge import JudgeStanding
 from .reports.results import Generation, Results, Setup
 from .run import Run, required_roles
-from .tasks.judging import JudgeProtocol
+from .tasks.judging import JudgeProtocol, asks_in_one_call
 from .workers.placement import Placement
 
 DEFAULT_SETTINGS = Settings(render_attempts=1)
@@ -116,6 +116,7 @@ class Evaluation:
             generation=self.generation.but(models={**labels, **self.generation.models}),
             judge=judge_label,
             protocol=self.protocol,
+            one_call=asks_in_one_call(self.protocol),
             judge_frames=self.judge_frames if self.protocol == "balanced" else None,
             poses=self.poses if self.benchmark.measures_video else None,
         )

@@ -30,6 +30,7 @@ from .tasks.generation import GenerationTask
 from .tasks.judging import JudgeTask
 from .tasks.measurement import Measurement
 from .tasks.paid_calls import announce_paid_calls
+from .tasks.request_log import RequestLog
 from .tasks.task import Task, versions
 from .workers.pool import WorkerPool, run_stages
 
@@ -238,24 +239,33 @@ class Run:
         """
         key_by_case: dict[str, str] = {}
         tasks: dict[str, Task] = {}
+        request_log = RequestLog(self.store)
 
         def add_task(progress: CaseProgress) -> None:
             task = make_task(progress)
             key = digest(task.model_dump(mode="json"), identities)
             key_by_case[progress.case.id] = key
             tasks[key] = self._resume(key, task)
+            if tasks[key].models.keys().isdisjoint(("vlm", "judge")):
+                request_log.begin(key)
 
         self._for_each(cases, "Reading cases", add_task)
         self._prepare_workers(tasks.values())
         self._announce_paid_calls(tasks.values())
-        errors = run_stages(tasks, self.worker_pool, self.store, self._save_task, self.monitor, self._until)
+        errors = run_stages(
+            tasks, self.worker_pool, self.store, self._save_task, self.monitor, self._until, request_log.add
+        )
 
         outcomes = []
+        uncounted_keys = set(tasks)
         for progress in cases:
             key = key_by_case.get(progress.case.id)
             if key is not None:
                 progress.error = errors.get(key, progress.error)
                 outcomes.append((progress, key, cast(_TaskT, tasks[key])))
+            if key in uncounted_keys:
+                uncounted_keys.remove(key)
+                progress.requests.append(request_log.read(key))
         return outcomes
 
     def _task_file(self, key: str) -> Path:

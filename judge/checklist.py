@@ -44,14 +44,13 @@ def judge(
     checklist: Checklist,
     monitor: Monitor = SILENT,
     *,
-    context: Sequence[Part] | None = None,
     balanced: bool = True,
     reasoner: Reasoner | None = None,
 ) -> Verdict:
     """Returns the verdict on frames of unknown origin. A storyboard is unscored; see `ask_checklist` for the rest."""
     if is_storyboard(frames[-1]):
         return Verdict.unscored(checklist, STORYBOARD, draft=True)
-    return ask_checklist(vlm, store, frames, checklist, monitor, context=context, balanced=balanced, reasoner=reasoner)
+    return ask_checklist(vlm, store, frames, checklist, monitor, balanced=balanced, reasoner=reasoner)
 
 
 def judge_challenge(
@@ -87,7 +86,6 @@ def ask_checklist(
     checklist: Checklist,
     monitor: Monitor = SILENT,
     *,
-    context: Sequence[Part] | None = None,
     balanced: bool = True,
     reasoner: Reasoner | None = None,
 ) -> Verdict:
@@ -96,10 +94,10 @@ def ask_checklist(
     The exposure questions, which ask whether the action happened, go first. If one fails, the clip never showed the
     state, so the rest are unscored.
 
-    With `context`, every question is asked about that and nothing more. `balanced` asks a question once with each
-    option in each position. The reasoner is used only for a small VLM, to turn a question into checks of single frames.
+    `balanced` asks a question once with each option in each position. The reasoner is used only for a small VLM, to
+    turn a question into checks of single frames.
     """
-    questioner = _Questioner(vlm, store, frames, monitor, context, balanced, reasoner)
+    questioner = _Questioner(vlm, store, frames, monitor, balanced, reasoner)
     questions = sorted(checklist.questions, key=question_order)
     exposure_questions = [question for question in questions if question.group == "exposure"]
     other_questions = [question for question in questions if question.group != "exposure"]
@@ -123,23 +121,21 @@ class _Questioner:
         store: Store,
         frames: Sequence[Picture],
         monitor: Monitor,
-        context: Sequence[Part] | None,
         balanced: bool,
         reasoner: Reasoner | None,
     ) -> None:
         self._vlm = vlm
         self._store = store
         self._monitor = monitor
-        self._has_own_context = bool(context)
         self._balanced = balanced
         self._reasoner = reasoner
-        self._views = _views_by_scope(vlm, frames, context, monitor)
+        self._views = _views_by_scope(vlm, frames, monitor)
         self._checker = FrameChecker(vlm, frames, monitor)
 
     def answer(self, questions: list[Question]) -> list[Answer]:
         """Returns an answer to each question, in order."""
         probabilities: dict[Question, Probabilities | None] = {}
-        if self._vlm.small and not self._has_own_context:
+        if self._vlm.small:
             probabilities.update(self._ask_frame_by_frame(questions))
         for scope, view in self._views.items():
             remaining = [
@@ -197,7 +193,7 @@ class _Questioner:
         return [options[shift:] + options[:shift] for shift in range(len(options))]
 
     def _message(self, question: Question) -> list[Part]:
-        if self._has_own_context or not question.references:
+        if not question.references:
             return [question.text]
         pictures = [self._store.get(frame) for frame in question.references]
         return [
@@ -207,12 +203,10 @@ class _Questioner:
         ]
 
 
-def _views_by_scope(
-    vlm: VLM, frames: Sequence[Picture], context: Sequence[Part] | None, monitor: Monitor
-) -> dict[Scope, View]:
+def _views_by_scope(vlm: VLM, frames: Sequence[Picture], monitor: Monitor) -> dict[Scope, View]:
     """Returns what the VLM looks at for a question about the whole clip, its first frame and its last frame."""
-    if context or len(frames) == 1:
-        view = vlm.view(context or frames, monitor)
+    if len(frames) == 1:
+        view = vlm.view(frames, monitor)
         return {"clip": view, "start": view, "end": view}
     return {
         "clip": vlm.view(["Frames of one video, in time order:", *frames], monitor),

@@ -93,7 +93,12 @@ class Answer(Value):
     probabilities: FrozenMap[float] | None = None
     """The probability of each option, if the judge gives them."""
     reason: str = ""
-    """Why it is unscored."""
+    """Why it is unscored, or else the reason that the judge gave, if it was asked for one."""
+
+    @property
+    def passed(self) -> bool | None:
+        """Returns whether it is the expected answer, or None if it is unscored."""
+        return None if self.status == "unscored" else self.status == "pass"
 
     @property
     def probability(self) -> float | None:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ...backends.protocols import Monitor, Part
+from ...backends.protocols import Monitor
 from ...errors import InputError
 from ...judge.checklist import judge
+from ...judge.questionnaires.questionnaire import Questionnaire
 from ...media.files import read_json
 from ...media.images import Picture
 from ...pipeline.loop import Backends
@@ -63,6 +64,8 @@ class Benchmark(ABC):
     protocols: ClassVar[tuple[JudgeProtocol, ...]] = ("balanced",)
     official_frame_rate: ClassVar[int] = 2
     """The frames a second that the judge sees, under the protocols other than the balanced one."""
+    questionnaire: ClassVar[type[Questionnaire] | None] = None
+    """The form in which those protocols ask all of a case's questions at once."""
     needs_judge: ClassVar[bool] = True
     """Whether its cases have questions for a VLM."""
     measures_video: ClassVar[bool] = False
@@ -121,10 +124,6 @@ class Benchmark(ABC):
     ) -> Verdict:
         """Judges a clip's frames under the balanced protocol."""
         return judge(backends.reader, backends.cache, frames, checklist, monitor, reasoner=backends.reasoner)
-
-    def official_context(self, prompt: str, expected: str) -> list[Part]:
-        """Returns what the judge is told after the clip's frames, under the protocols other than the balanced one."""
-        return []
 
     # Scoring
 

@@ -90,7 +90,9 @@ def _convert_official(data: Any, path: Path) -> Results:
     for benchmark in all_benchmarks().values():
         rows = benchmark.read_official_results(data, path)
         if rows is not None:
-            setup = Setup(benchmark=benchmark.name, generation=_official_generation(path, benchmark.methods))
+            setup = Setup(
+                benchmark=benchmark.name, generation=_official_generation(path, benchmark.methods), one_call=True
+            )
             return Results(setup=setup, rows=tuple(rows))
     raise InputError(f"{path}: this has no rows of a run, an eval.json or a metrics.json.")
 

@@ -12,13 +12,13 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BeforeValidator, Field, ValidationError
 
 from ...agent.parse import MAX_PROMPT_LENGTH
-from ...backends.protocols import Part
 from ...errors import InputError
 from ...harness.schema.sections import as_list
+from ...judge.questionnaires.continuation import ContinuationQuestionnaire
 from ...media.files import path_inside
 from ...state.checklist import MAX_QUESTIONS, Group, Question
 from ...state.values import Foreign, explain_validation_error
-from ..cases import MAX_CASES, UNCATEGORISED, Case, Check, Dataset, Inputs, category_key
+from ..cases import MAX_CASES, UNCATEGORISED, Case, Check, Dataset, Inputs, ReferenceFrame, category_key
 from ..methods import DIRECT_EDIT, LAST_FRAME, STATE_PROMPT, STATEAGENT
 from ..reports.results import GradedAnswer, Row
 from ..reports.tables import Column, Heading, Scores, Table, pooled_table
@@ -83,6 +83,7 @@ class StateBench(Benchmark):
     pass_fail_metrics = ("ses",)
     protocols = ("balanced", "official", "paper")
     official_frame_rate = 2  # Its tool sends the video whole, and its default server reads two frames a second.
+    questionnaire = ContinuationQuestionnaire
     official_results_file = "eval.json"
 
     def load(self, path: Path, read_json: JsonReader) -> Dataset | None:
@@ -98,10 +99,6 @@ class StateBench(Benchmark):
             if files:
                 return read_statebench(files[0], read_json)
         return None
-
-    def official_context(self, prompt: str, expected: str) -> list[Part]:
-        """Tells the judge the prompt and the expected state, as the official tool does."""
-        return [f'It was made from the text "{prompt}" and should end like this: "{expected}"\n']
 
     def tallies(self, rows: Sequence[Row]) -> dict[str, Tally]:
         """Averages cases, as the paper's table and code do."""
@@ -193,6 +190,7 @@ class _Shot(Foreign):
 class _Reference(Foreign):
     id: str
     path: str
+    purpose: _Prompt = ""
 
 
 class _ChecklistItem(Foreign):
@@ -277,6 +275,9 @@ def _read_case(data: Any, root: Path) -> Case:
     if not has_exposure or len(checks) > MAX_QUESTIONS:
         raise InputError(f"the checklist needs a 'reveal_achieved' question, and may have {MAX_QUESTIONS} in all.")
     history = tuple((_media_path(root, video), prompt) for video, prompt in continuation.history)
+    cited_ids = {frame_id for check in checks for frame_id in check.reference_ids}
+    purposes = {reference.id: reference.purpose for reference in entry.reference_frames}
+    cited = [ReferenceFrame(name, path, purposes[name]) for name, path in references.items() if name in cited_ids]
     shot_number = len(history) + 1
     clip_stems = (f"{shot_number:02}", f"shot{shot_number}", f"shot{shot_number:02}")
     return Case(
@@ -287,6 +288,7 @@ def _read_case(data: Any, root: Path) -> Case:
         expected=continuation.expected,
         clip_names=tuple(f"{entry.id}/{stem}.mp4" for stem in clip_stems),
         types={key: data[key] for key in _TYPE_KEYS if isinstance(data.get(key), str) and data[key]},
+        reference_frames=tuple(cited),
     )
 
 
@@ -331,7 +333,7 @@ def _read_check(data: Any, group: Group, references: dict[str, Path]) -> Check:
         if frame_id not in references:
             raise InputError(f"a question cites the reference frame '{frame_id}', which the case does not list.")
     cited = tuple(references[frame_id] for frame_id in item.reference_frame_ids)
-    return Check(group, Question(text=item.question, group=group), cited)
+    return Check(group, Question(text=item.question, group=group), cited, item.reference_frame_ids)
 
 
 def _group_of(checklist_key: str) -> Group | None:

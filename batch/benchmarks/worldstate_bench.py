@@ -12,6 +12,7 @@ from ...harness.analysis.bench_case import CASE_ACTION, case_as_world, flatten_p
 from ...harness.analysis.bench_export import SIDES, value_as_text
 from ...harness.schema.document import MAX_BYTES, read_document
 from ...judge.checklist import UNCLEAR
+from ...judge.questionnaires.twin import TwinQuestionnaire
 from ...media.files import path_inside, read_json, read_text
 from ...state.checklist import YES_NO, Question, Scope
 from ...state.state import LedgerValue
@@ -125,6 +126,7 @@ class WorldStateBench(Benchmark):
     pass_fail_metrics = tuple(metrics)
     protocols = ("balanced", "official")
     official_frame_rate = 3
+    questionnaire = TwinQuestionnaire
     category_heading = "Family"
     official_results_file = "metrics.json"
 

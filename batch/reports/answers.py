@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..benchmarks.benchmark import Benchmark
-from .results import DECIDING_KINDS, GradedAnswer, Row
+from ..cases import DECIDING_KINDS
+from .results import GradedAnswer, Row
 
 
 @dataclass(frozen=True)

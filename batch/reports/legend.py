@@ -52,4 +52,6 @@ def _describe_protocol(results: Results) -> str:
     introduction = "It sets what the judge is shown, and how it is asked."
     if not setup.judge:
         return f"{introduction} These answers come from the benchmark's own tool."
+    if setup.has_earlier_protocol:
+        return f"{introduction} These answers come from an earlier release, which asked each question separately."
     return f"{introduction} The {setup.protocol} one is {PROTOCOL_DESCRIPTIONS[setup.protocol]}."

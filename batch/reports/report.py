@@ -21,6 +21,7 @@ from ..tasks.generation import GenerationTask
 from .answers import group_answers
 from .legend import direction, legend_markdown, terms
 from .outcomes import OUTCOMES, Outcome, outcomes_of
+from .request_totals import request_tables
 from .results import CASES_FOLDER, RESULTS_FILE, Results, Row
 from .scores import score_results
 from .tables import Scores, format_number, markdown, to_csv
@@ -75,7 +76,7 @@ def write_run_report(results: Results, folder: Path) -> Scores:
 
 def scores_markdown(results: Results, scores: Scores) -> str:
     """Returns a run's tables, its notes, and what its metrics and terms mean, as Markdown."""
-    tables = find_benchmark(scores["benchmark"]).run_tables(scores)
+    tables = [*find_benchmark(scores["benchmark"]).run_tables(scores), *request_tables(scores)]
     return f"{markdown(tables, scores['notes'])}\n\n{legend_markdown(results)}"
 
 
@@ -108,7 +109,7 @@ def _write_html(results: Results, scores: Scores, folder: Path) -> None:
         benchmark=benchmark,
         results=results,
         scores=scores,
-        tables=benchmark.run_tables(scores),
+        tables=[*benchmark.run_tables(scores), *request_tables(scores)],
         terms=terms(results),
         direction=partial(direction, benchmark),
         number=format_number,

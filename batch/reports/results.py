@@ -4,17 +4,18 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from ...backends.vlm.request_count import RequestCount
 from ...memory.geometry import PoseConvention
 from ...pipeline.record import Settings
 from ...state.values import Document, FrameHash, FrozenMap, Value
 from ..benchmarks.registry import BenchmarkName, find_benchmark
-from ..cases import CheckKind
+from ..cases import DECIDING_KINDS, CheckKind, can_be_scored
 from ..conditions import UNKNOWN, Condition, labelled_name, unlabelled_condition
 from ..exchange.clips import UnusedClips
 from ..methods import conditions_of
 from ..preflight.judge import JudgeStanding
 from ..tasks.generation import HistoryClip
-from ..tasks.judging import JudgeProtocol
+from ..tasks.judging import JudgeProtocol, asks_in_one_call
 
 RESULTS_FILE = "results.json"
 SETUP_FILE = "run.json"
@@ -22,9 +23,6 @@ CASES_FOLDER = "cases"
 
 CaseStatus = Literal["scored", "no_clip", "unscored"]
 FailedStage = Literal["input", "parse", "update", "edit", "render"]
-
-DECIDING_KINDS: tuple[CheckKind, ...] = ("exposure", "state", "violation", "outcome", "counter")
-"""The checks that decide whether a case passes. The others are only recorded beside the scores."""
 
 
 class Generation(Value):
@@ -58,6 +56,18 @@ class Setup(Document):
     protocol: JudgeProtocol = "official"
     judge_frames: int | None = None
     poses: PoseConvention | None = None
+    one_call: bool = False
+    """Whether the judge was asked all of a case's questions in one request."""
+
+    @property
+    def has_earlier_protocol(self) -> bool:
+        """Returns whether an earlier release asked each question separately, where this one would make one call."""
+        return asks_in_one_call(self.protocol) and not self.one_call
+
+    @property
+    def protocol_name(self) -> str:
+        """Returns the protocol as reports name it. Runs were judged alike only if this is the same."""
+        return f"per-question {self.protocol}" if self.has_earlier_protocol else self.protocol
 
     @field_validator("generation")
     @classmethod
@@ -90,6 +100,7 @@ class GradedAnswer(Value):
     """None where it was not scored."""
     probability: float | None = None
     reason: str = ""
+    """Why it was not scored, or else the reason that the judge gave."""
 
 
 class Row(Value):
@@ -125,6 +136,9 @@ class Row(Value):
     """The name of its generation task's file in the run's `cases` folder."""
     seconds: FrozenMap[float] = Field(default_factory=dict)
     """The time that each stage took."""
+    requests: FrozenMap[RequestCount] = Field(default_factory=dict)
+    """The requests that were made for it, by role. Where cases share their work, the first of them has these."""
+    all_requests_counted: bool = False
 
     def passes(self, *kinds: CheckKind) -> list[bool]:
         """Returns, for each scored question of these kinds, whether it passed."""
@@ -184,14 +198,6 @@ class Results(Document):
 
 
 def status_of(marks: tuple[GradedAnswer, ...]) -> CaseStatus:
-    """Returns whether these answers are enough to score a case.
-
-    A failed exposure settles it. Otherwise every deciding question needs its answer.
-    """
-    if not marks:
-        return "unscored"
-    if any(graded.kind == "exposure" and graded.passed is False for graded in marks):
-        return "scored"
-    if any(graded.kind in DECIDING_KINDS and graded.passed is None for graded in marks):
-        return "unscored"
-    return "scored"
+    """Returns whether these answers are enough to score a case."""
+    passes = [(graded.kind, graded.passed) for graded in marks]
+    return "scored" if can_be_scored(passes) else "unscored"

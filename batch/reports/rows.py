@@ -1,13 +1,15 @@
 """Turns what a run did for one case into that case's row of the results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ...backends.vlm.request_count import sum_by_role
 from ...memory.dimensions import RATINGS, rating_to_score
-from ..cases import Case, MeasurementSpec
+from ..cases import DECIDING_KINDS, Case, MeasurementSpec
 from ..tasks.camera import CameraTask
 from ..tasks.generation import GenerationTask, HistoryClip
 from ..tasks.judging import JudgeTask
 from ..tasks.measurement import Measurement
+from ..tasks.request_log import TaskRequests
 from ..tasks.task import Task
 from .failure_attribution import attribute_failure
 from .results import GradedAnswer, Row, status_of
@@ -25,6 +27,8 @@ class CaseProgress:
     clip: str | None = None
     judge_task: JudgeTask | None = None
     measurement: Measurement | None = None
+    requests: list[TaskRequests] = field(default_factory=list)
+    """The count of each task that was run for this case, and not for an earlier one with the same inputs."""
     error: str = ""
     has_bad_input: bool = False
     """Whether the error lies in the dataset's files, rather than in the method."""
@@ -54,7 +58,8 @@ def _judged_row(progress: CaseProgress) -> Row:
     status = status_of(marks) if progress.clip else "no_clip"
     reason = progress.error
     if not reason and status == "unscored":
-        reason = next((graded.reason for graded in marks if graded.reason), "")
+        unanswered = [graded for graded in marks if graded.passed is None and graded.kind in DECIDING_KINDS]
+        reason = unanswered[0].reason if unanswered else ""
     seconds: dict[str, float] = {}
     for task in progress.tasks:
         seconds.update(task.seconds)
@@ -74,19 +79,27 @@ def _judged_row(progress: CaseProgress) -> Row:
         clip=progress.clip,
         job=progress.generation_key,
         seconds=seconds,
+        requests=sum_by_role(count.by_role for count in progress.requests),
+        all_requests_counted=_were_all_requests_counted(progress),
     )
+
+
+def _were_all_requests_counted(progress: CaseProgress) -> bool:
+    """A workflow or a story that a ComfyUI server runs whole does not say what its models were asked."""
+    task = progress.generation_task
+    ran_whole_on_server = task is not None and bool(task.outside) and "comfyui" in task.versions
+    return not ran_whole_on_server and all(count.complete for count in progress.requests)
 
 
 def _graded_answers(judge_task: JudgeTask) -> tuple[GradedAnswer, ...]:
     marks = []
     for item, answer in judge_task.answers():
-        passed = None if answer.status == "unscored" else answer.status == "pass"
         graded = GradedAnswer(
             kind=item.kind,
             question=item.question.text,
             expected=item.question.expected,
             answer=answer.answer,
-            passed=passed,
+            passed=answer.passed,
             probability=answer.probability,
             reason=answer.reason,
         )

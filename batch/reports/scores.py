@@ -8,6 +8,7 @@ from ...judge.statistics import bootstrap_rates, percent, percent_bounds, rates_
 from ..benchmarks.benchmark import Benchmark
 from ..benchmarks.registry import find_benchmark
 from ..conditions import condition_notes
+from .request_totals import request_totals
 from .results import Generation, Results, Row
 from .tables import Scores
 from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix, units_name
@@ -65,7 +66,7 @@ def score_results(results: Results) -> Scores:
         "benchmark": benchmark.name,
         "method": results.setup.generation.method,
         "judge": results.judge,
-        "protocol": results.setup.protocol,
+        "protocol": results.setup.protocol_name,
         "condition": results.condition.model_dump(),
         "seed": results.seed,
         **values,
@@ -74,6 +75,7 @@ def score_results(results: Results) -> Scores:
         "counts": counts,
         "unused_clips": results.unused_clips.model_dump(mode="json"),
         "notes": run_notes(results),
+        "requests": request_totals(rows),
     }
 
 
@@ -84,6 +86,13 @@ def run_notes(results: Results) -> list[str]:
         notes.append(DRAFT_NOTE)
     if any(row.draft and row.status == "unscored" for row in results.rows):
         notes.append("A draft that is only a storyboard is unscored. For scores, use --preset light or standard.")
+    if results.setup.has_earlier_protocol:
+        notes.append(
+            f"An earlier release asked each question separately, and the {results.setup.protocol} protocol now asks "
+            "them together. Repeat the run's command to judge its clips that way."
+        )
+    if results.setup.one_call and results.judge_standing and results.judge_standing.threshold_source != "default":
+        notes.append("The threshold had no effect on these scores, since this protocol's answers have no probability.")
     if results.judge_chose:
         notes.append("The judge is also the model that chose among attempts, which flatters the scores.")
     notes.extend(condition_notes(results.condition, is_probe=bool(results.setup.generation.probe)))

@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
-from ...backends.protocols import Monitor, Part
+from pydantic import SerializerFunctionWrapHandler, model_serializer
+
+from ...backends.protocols import Monitor
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES, UNCLEAR, judge, question_order
+from ...judge.questionnaires.questionnaire import EarlierShot, LabelledFrame, Questionnaire, ask_questionnaire
 from ...media.images import Picture, read_image
 from ...media.store import Store
 from ...media.video import duration, read_header, sample_frames
@@ -15,22 +19,26 @@ from ...state.checklist import YES_NO, Answer, Checklist, Question, Verdict
 from ...state.values import FrameHash, Value
 from ...state.words import as_sentence
 from ..benchmarks.registry import BenchmarkName, find_benchmark
-from ..cases import Case, CheckKind
+from ..cases import DECIDING_KINDS, Case, CheckKind, can_be_scored
 from .generation import HistoryClip, store_history
 from .task import Task
 
 JudgeProtocol = Literal["balanced", "official", "paper"]
 PROTOCOL_DESCRIPTIONS: dict[JudgeProtocol, str] = {
     "balanced": "WorldState's: each option in each position, and each question with only the frames that it is about",
-    "official": "the benchmark's official frames and inputs, in WorldState's words",
+    "official": "the benchmark's own inputs, with all of a case's questions in one request, in WorldState's words",
     "paper": "the StateAgent paper's: as the official one, and the judge sees the history too",
 }
 
 _MAX_OFFICIAL_FRAMES = 32
-_SCOPE_INSTRUCTIONS = {"start": "Look at the first frame only. ", "end": "Look at how the clip ends. ", "clip": ""}
 # Together these keep a question that quotes the expected state within a question's greatest length.
 _MAX_EXPECTED_CHARACTERS = 500
 _MAX_QUESTION_CHARACTERS = 1400
+
+
+def asks_in_one_call(protocol: JudgeProtocol) -> bool:
+    """Returns whether a protocol puts all of a case's questions to the judge in one request."""
+    return protocol != "balanced"
 
 
 class JudgeItem(Value):
@@ -38,6 +46,24 @@ class JudgeItem(Value):
 
     kind: CheckKind
     question: Question
+
+
+class JudgeReference(Value):
+    """A reference frame in the store, with what the dataset calls it and says of it."""
+
+    label: str
+    purpose: str
+    frame: FrameHash
+
+
+class OneCall(Value):
+    """What a task needs in order to ask all of its questions in one request."""
+
+    wording: str
+    """Identifies the questionnaire, so that other words judge anew."""
+    references: tuple[JudgeReference, ...]
+    citations: tuple[tuple[str, ...], ...]
+    """For each item, the labels of the references that it cites."""
 
 
 class JudgeTask(Task):
@@ -60,9 +86,19 @@ class JudgeTask(Task):
     verdict: Verdict | None = None
     still_verdict: Verdict | None = None
     """The verdict on the future frame, if the clip failed. It tells a bad edit from a bad render."""
+    one_call: OneCall | None = None
+    """None under the balanced protocol, and in the tasks of releases that asked each question separately."""
+
+    @model_serializer(mode="wrap")
+    def _without_unused_one_call(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        """A task's key is a digest of its JSON, so this keeps the balanced verdicts of earlier releases in use."""
+        fields = serialize(self)
+        if self.one_call is None:
+            fields.pop("one_call", None)
+        return fields
 
     @classmethod
-    def of(cls, case: Case, store: Store, protocol: JudgeProtocol, **fields: object) -> "JudgeTask":
+    def of(cls, case: Case, store: Store, protocol: JudgeProtocol, benchmark: str, **fields: object) -> "JudgeTask":
         """Returns a new task for this case, and copies what the judge will be shown into the store."""
         reference_hashes = {path: store.put(read_image(path)) for path in case.references}
         items = []
@@ -70,13 +106,16 @@ class JudgeTask(Task):
             references = [reference_hashes[path] for path in check.references]
             items.append(JudgeItem(kind=check.kind, question=check.question.but(references=references)))
         history = store_history(case.inputs, store) if protocol == "paper" else ()
+        one_call = _one_call_for(case, benchmark, reference_hashes) if asks_in_one_call(protocol) else None
         return cls.model_validate(
             {
+                "benchmark": benchmark,
                 "protocol": protocol,
                 "prompt": case.inputs.prompt,
                 "expected": case.expected,
                 "items": items,
                 "history": history,
+                "one_call": one_call,
                 **fields,
             }
         )
@@ -107,29 +146,43 @@ class JudgeTask(Task):
         """Returns each item with its answer, in the dataset's order rather than that in which they were asked."""
         if self.verdict is None:
             return []
-        indices_as_asked = sorted(range(len(self.items)), key=lambda index: question_order(self.items[index].question))
-        answer_by_index = dict(zip(indices_as_asked, self.verdict.answers, strict=True))
+        answer_by_index = dict(zip(self._indices_as_asked(), self.verdict.answers, strict=True))
         return [(item, answer_by_index[index]) for index, item in enumerate(self.items)]
 
+    def _indices_as_asked(self) -> list[int]:
+        return sorted(range(len(self.items)), key=lambda index: question_order(self.items[index].question))
+
+    def resumed(self) -> "JudgeTask":
+        """Returns the task without its verdict, if a faulty reply left the case unscored. It is then asked again."""
+        was_asked_in_one_call = self.one_call and self.verdict and self.verdict.judge
+        if was_asked_in_one_call and not can_be_scored(self._passes()):
+            return self.but(verdict=None, still_verdict=None)
+        return self
+
     def advance(self, backends: Backends, monitor: Monitor) -> "JudgeTask":
-        """Judges the clip and, if that fails, the future frame."""
-        verdict = self._judge_clip(backends, monitor)
+        """Judges the clip and, if its case fails, the future frame."""
+        verdict = self._judge_clip(backends, monitor.counting_as("judge"))
         is_draft = verdict.draft or read_header(backends.cache.clip_path(self.clip)).draft
         judged = self.but(verdict=verdict.but(draft=is_draft))
-        if verdict.status != "fail":
+        if not judged._has_failed():
             return judged
-        return judged.but(still_verdict=self._judge_future_frame(backends, monitor))
+        return judged.but(still_verdict=self._judge_future_frame(backends, monitor.counting_as("attribution")))
+
+    def _passes(self) -> list[tuple[CheckKind, bool | None]]:
+        return [(item.kind, answer.passed) for item, answer in self.answers()]
+
+    def _has_failed(self) -> bool:
+        passes = self._passes()
+        return can_be_scored(passes) and any(passed is False for kind, passed in passes if kind in DECIDING_KINDS)
 
     def _judge_clip(self, backends: Backends, monitor: Monitor) -> Verdict:
         store = backends.cache
+        if self.one_call:
+            return ask_questionnaire(backends.reader, self._questionnaire(self.one_call, store), monitor)
         questions = [self._reword(item) for item in self.items]
         checklist = Checklist(questions=tuple(sorted(questions, key=question_order)))
-        if self.protocol == "balanced":
-            frames = sample_frames(store.clip_path(self.clip), self.frames)
-            return find_benchmark(self.benchmark).judge_frames(frames, checklist, backends, monitor)
-        frames = self._official_frames(store, self.clip)
-        context = self._official_context(store, frames)
-        return judge(backends.reader, store, frames, checklist, monitor, context=context, balanced=False)
+        frames = sample_frames(store.clip_path(self.clip), self.frames)
+        return find_benchmark(self.benchmark).judge_frames(frames, checklist, backends, monitor)
 
     def _judge_future_frame(self, backends: Backends, monitor: Monitor) -> Verdict | None:
         """Asks the first question about the ending of the future frame, if the task has both."""
@@ -138,13 +191,13 @@ class JudgeTask(Task):
             return None
         store = backends.cache
         checklist = Checklist(questions=(self._reword(ending_items[0]),))
-        return judge(backends.reader, store, [store.get(self.still)], checklist, monitor, reasoner=backends.reasoner)
+        frames = [store.get(self.still)]
+        balanced = self.protocol == "balanced"
+        return judge(backends.reader, store, frames, checklist, monitor, balanced=balanced, reasoner=backends.reasoner)
 
     def _reword(self, item: JudgeItem) -> Question:
-        """Returns an item's question as this task's protocol asks it."""
+        """Returns an item's question as it is asked on its own."""
         question = item.question
-        if self.protocol != "balanced":
-            return question.but(text=_SCOPE_INSTRUCTIONS[question.scope] + question.text)
         if set(question.options) == {*YES_NO, UNCLEAR}:
             return question.but(options=YES_NO)
         quotes_expected_state = self.expected.rstrip(".").casefold() in question.text.casefold()
@@ -154,6 +207,19 @@ class JudgeTask(Task):
             return question.but(text=f"The intended end state: {expected}\n{text}")
         return question
 
+    def _questionnaire(self, one_call: OneCall, store: Store) -> Questionnaire:
+        """Returns the questions in the benchmark's own form, with all that the judge may be shown."""
+        indices = self._indices_as_asked()
+        return _questionnaire_type(self.benchmark)(
+            questions=[self.items[index].question for index in indices],
+            frames=self._official_frames(store, self.clip),
+            prompt=self.prompt,
+            expected=self.expected,
+            references=[LabelledFrame(each.label, each.purpose, store.get(each.frame)) for each in one_call.references],
+            citations=[one_call.citations[index] for index in indices],
+            history=[EarlierShot(each.prompt, self._official_frames(store, each.clip)) for each in self.history],
+        )
+
     def _official_frames(self, store: Store, clip: str) -> list[Picture]:
         """Returns a clip's frames at the benchmark's rate, and its final frame."""
         path = store.clip_path(clip)
@@ -161,18 +227,20 @@ class JudgeTask(Task):
         count = min(max(count, 1), _MAX_OFFICIAL_FRAMES)
         return sample_frames(path, count + 1)
 
-    def _official_context(self, store: Store, frames: list[Picture]) -> list[Part]:
-        """Returns all that the judge is shown before each question, under the official and paper protocols."""
-        parts: list[Part] = []
-        for earlier in self.history:
-            parts.append(f'An earlier shot, made from the text "{earlier.prompt}":')
-            parts.extend(self._official_frames(store, earlier.clip))
-        references = dict.fromkeys(frame for item in self.items for frame in item.question.references)
-        if references:
-            parts.append("Reference frames from before the clip, for comparison:")
-            parts.extend(store.get(frame) for frame in references)
-        parts.append("The clip to judge, as frames in time order:")
-        parts.extend(frames)
-        parts.extend(find_benchmark(self.benchmark).official_context(self.prompt, self.expected))
-        parts.append("Go by what the frames show. ")
-        return parts
+
+def _questionnaire_type(benchmark: str) -> type[Questionnaire]:
+    questionnaire = find_benchmark(benchmark).questionnaire
+    assert questionnaire is not None, "A benchmark that has an official protocol names its questionnaire."
+    return questionnaire
+
+
+def _one_call_for(case: Case, benchmark: str, reference_hashes: dict[Path, str]) -> OneCall:
+    references = [
+        JudgeReference(label=reference.id, purpose=reference.purpose, frame=reference_hashes[reference.path])
+        for reference in case.reference_frames
+    ]
+    return OneCall(
+        wording=_questionnaire_type(benchmark).identity(),
+        references=tuple(references),
+        citations=tuple(check.reference_ids for check in case.checks),
+    )

@@ -5,9 +5,11 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from ...backends.protocols import Announcement, Monitor
 from ...backends.remote.transport import Notice
+from ...backends.vlm.request_count import RequestCount
 from ...errors import Unavailable, WorldStateError, WriteError
 from ...media.store import Store
 from ...pipeline.model_loader import Role
@@ -24,6 +26,8 @@ _IDLE_SECONDS = 0.05
 _RECONNECT_INTERVAL_SECONDS = 1
 
 SaveTask = Callable[[str, Task], None]
+CountRequest = Callable[[str, str, RequestCount], None]
+"""It takes a task's key, a role, and what to add to that role's count."""
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,12 @@ def run_stages(
     save_task: SaveTask,
     monitor: Monitor,
     until: Collection[str] = (),
+    count_request: CountRequest = lambda key, role, count: None,
 ) -> dict[str, str]:
     """Advances `tasks` in place until each is finished or has an error, and returns the errors by key.
 
-    `save_task` is called after every stage of every task. A task stops short of any stage in `until`.
+    `save_task` is called after every stage of every task, and `count_request` for each request that a stage makes. A
+    task stops short of any stage in `until`.
     """
     errors: dict[str, str] = {}
 
@@ -90,7 +96,7 @@ def run_stages(
         return {key: need for key, need in needs.items() if need.stage not in until}
 
     for keys in passes(waiting):
-        _Pass(keys, tasks, errors, worker_pool, store, save_task, monitor).run()
+        _Pass(keys, tasks, errors, worker_pool, store, save_task, monitor, count_request).run()
         worker_pool.local.cache.prune_if_due()
     return errors
 
@@ -113,6 +119,7 @@ class _Pass:
     store: Store
     save_task: SaveTask
     monitor: Monitor
+    count_request: CountRequest
     _finished_keys: list[str] = field(default_factory=list)
     _crash_counts: Counter[str] = field(default_factory=Counter)
     _fatal_errors: list[BaseException] = field(default_factory=list)
@@ -171,8 +178,9 @@ class _Pass:
     def _perform(self, worker: Worker, key: str) -> None:
         """Advances and saves one task. An error that concerns only this task is recorded, and any other is raised."""
         self._report()
+        monitor = Monitor(self._report, self._check_cancel, count_request=partial(self.count_request, key))
         try:
-            advanced = worker.run(self.tasks[key], self.store, Monitor(self._report, self._check_cancel))
+            advanced = worker.run(self.tasks[key], self.store, monitor)
         except (WorkerLost, Unavailable, Rejected, WriteError):
             raise
         except WorldStateError as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...backends.protocols import SILENT, Monitor
+from ...backends.vlm.request_count import RequestCounter
 from ...errors import InputError, ModelError, Unavailable, WorldStateError
 from ...media.store import Store
 from ...pipeline.model_loader import Role
@@ -36,16 +37,19 @@ class _Actor:
         return _result_or_error(lambda: self._worker.prepare(roles))
 
     def run(self, archive: bytes) -> Any:
-        return _result_or_error(lambda: self._run(archive))
+        """Returns the advanced task's archive or the error, and the requests that were made in either case."""
+        counter = RequestCounter()
+        outcome = _result_or_error(lambda: self._run(archive, Monitor(count_request=counter.add)))
+        return outcome, counter.by_role
 
     def alive(self) -> Any:
         return _result_or_error(self._worker.alive)
 
-    def _run(self, archive: bytes) -> bytes:
+    def _run(self, archive: bytes, monitor: Monitor) -> bytes:
         with tempfile.TemporaryDirectory() as scratch:
             store = Store(Path(scratch))
             received = unpack_task(archive, store)
-            advanced = self._worker.run(received, store, SILENT)
+            advanced = self._worker.run(received, store, monitor)
             return pack_result(advanced, received, store)
 
 
@@ -70,8 +74,12 @@ class RayWorker:
 
     def run(self, task: Task, store: Store, monitor: Monitor) -> Task:
         """Sends the task to the actor, and returns it one stage further on."""
-        archive = _call(self._actor.run, pack_task(task, store), monitor, starts_task=True)
-        return unpack_task(archive, store)
+        outcome, requests = _call(self._actor.run, pack_task(task, store), monitor, starts_task=True)
+        for role, count in requests.items():
+            monitor.count_request(role, count)
+        if isinstance(outcome, WorldStateError):
+            raise outcome
+        return unpack_task(outcome, store)
 
     def alive(self) -> bool:
         """Returns whether the actor answers, and its worker can be reached."""

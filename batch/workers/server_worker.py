@@ -7,6 +7,7 @@ from functools import cached_property
 
 from ...backends.protocols import Monitor
 from ...backends.remote.addresses import Address
+from ...backends.vlm.request_count import RequestCount
 from ...errors import ModelError
 from ...media.store import Store
 from ...pipeline.model_loader import ModelSelection, Role
@@ -20,6 +21,10 @@ from .worker import LoginNeeded, Rejected, WorkerLost
 
 ARCHIVE_OUTPUT = "parcel"
 """The key under which a node's output names the archive of the advanced task."""
+REQUESTS_OUTPUT = "worldstate_requests"
+"""The key under which the stage node's output has the requests that its models were sent, by role."""
+FAILURE_OUTPUT = "worldstate_failure"
+"""The key under which it has the error of a stage that failed after making requests."""
 
 
 class ServerWorker:
@@ -66,6 +71,7 @@ class ServerWorker:
                 node["inputs"]["case"] = self._archive_name
         self._client.upload(self._archive_name, pack_task(task, store))
         outputs = self._client.run(graph, monitor)
+        _count_requests(outputs, monitor)
         archive = self._client.download(_find_archive(outputs), monitor)
         advanced = unpack_task(archive, store).with_versions(self._server_version)
         if task.role is None:  # The stage node times its own work, but a whole workflow does not.
@@ -96,8 +102,18 @@ class ServerWorker:
         return {"comfyui": str(system["comfyui_version"])}
 
 
-def _find_archive(outputs: Json) -> Json:
+def _count_requests(outputs: Json, monitor: Monitor) -> None:
     for output in outputs.values():
+        for by_role in output.get(REQUESTS_OUTPUT, ()):
+            for role, count in by_role.items():
+                monitor.count_request(role, RequestCount.model_validate(count))
+
+
+def _find_archive(outputs: Json) -> Json:
+    """Returns the file that has the advanced task, or raises ModelError if there is none."""
+    for output in outputs.values():
+        if output.get(FAILURE_OUTPUT):
+            raise ModelError(output[FAILURE_OUTPUT][0])
         files = output.get(ARCHIVE_OUTPUT)
         if files:
             return files[0]

@@ -169,29 +169,17 @@ def test_a_function_gets_only_inputs_and_a_change_to_it_runs_again(run, tmp_path
     assert "has no function 'mak'" in run(dataset, f"{file}:mak").json["error"]
 
 
-def test_each_protocol_shows_the_judge_what_it_should(cli, tmp_path):
-    twins, history = write_twinbench(tmp_path / "twins", ["B01"]), cases(tmp_path / "set", 1)
-    clips = write_twin_clips(tmp_path / "clips", B01_A="red", B01_B="red", **{"SECRET/02": "red"})
-    (clips / "SECRET").rename(clips / "SECRET_0")
-
-    def asked(dataset, protocol):
-        with chat_server(answer_by_colour, tmp_path / "profiles.toml", concurrency=1) as seen:
-            where = ("--videos", clips, "--out", tmp_path / f"{dataset.name}-{protocol}")
-            scores = cli("bench", "judge", dataset, *where, "--judge", "profile:mock", "--protocol", protocol, "--json")
-        return scores.json["overall"], [(len(pictures_of(body)), text_of(body)) for body in seen]
-
-    scores, official = asked(twins, "official")
+def test_the_balanced_protocol_puts_each_option_in_each_position(cli, tmp_path):
+    twins = write_twinbench(tmp_path / "twins", ["B01"])
+    clips = write_twin_clips(tmp_path / "clips", B01_A="red", B01_B="red")
+    with chat_server(answer_by_colour, tmp_path / "profiles.toml", concurrency=1) as seen:
+        where = ("--videos", clips, "--out", tmp_path / "run")
+        scores = cli("bench", "judge", twins, *where, "--judge", "profile:mock", "--json").json["overall"]
     assert [scores[name] for name in ("end_follow", "cnt_absent", "pair_follow", "twin_contrast")] == [50, 50, 0, 0]
-    assert {count for count, _ in official} == {2 * 3 + 1}
-    assert {text.split("\n")[1] for _, text in official if "Which" in text} == {"A. red"}
-    again, balanced = asked(twins, "balanced")
-    assert again == scores
-    assert {(n, text.split("\n")[1]) for n, text in balanced if "Which" in text} == {
-        (1, f"A. {o}") for o in ("red", "blue", "unclear")
+    outcome_requests = [body for body in seen if "Which" in text_of(body)]
+    assert {(len(pictures_of(body)), text_of(body).split("\n")[1]) for body in outcome_requests} == {
+        (1, f"A. {option}") for option in ("red", "blue", "unclear")
     }
-    (count, text), (more, longer) = asked(history, "official")[1][0], asked(history, "paper")[1][0]
-    assert (count, more) == (1 + 2 * 2 + 1, count + 2)
-    assert "holds a pear" in text and "goes into" not in text and "goes into" in longer
 
 
 def test_a_replaced_clip_is_judged_again_and_a_missing_one_fails(cli, tmp_path):
@@ -248,6 +236,9 @@ def test_kill_9_loses_only_the_stage_in_flight(cli, tmp_path):
             kills += process.wait() != 0
         resumed = json.loads(start("killed").communicate()[0])
     assert kills == 3 and needed <= len(seen) <= needed + 1
+    assert whole.pop("requests")["total"]["requests"] == needed
+    # A request is counted just before it is sent, and a kill may fall between the two.
+    assert resumed.pop("requests")["total"]["requests"] - len(seen) in (0, 1)
     assert {**resumed, "files": None} == {**whole, "files": None} and whole["counts"]["scored"] == 2
 
 
@@ -257,7 +248,8 @@ def test_the_report_in_chromium(run, tmp_path, models, browser):
     for file in dataset.glob("data/cases/B02/case_*.json"):
         file.write_text(file.read_text().replace('"interaction_family": "lamp"', f'"interaction_family": "{markup}"'))
     (dataset / "data" / "cases" / "B03" / "input.png").unlink()
-    models.judge.belief = lambda pictures, text: 0.1 if "any moment" in text else 0.9
+    sees_red = {"initial": ["yes"], "action": "yes", "outcome": "red", "counter": "no", "evidence": markup}
+    models.judge.replies = [sees_red] * 4
     run(dataset, "harness-future-frame", "--protocol", "official")
     (tmp_path / "run").rename(tmp_path / "moved")
     page, asked = browser.new_page(), []

@@ -3,6 +3,7 @@
 from worldstate.batch.benchmarks.registry import find_benchmark
 from worldstate.batch.conditions import ACTION
 from worldstate.batch.reports.results import RESULTS_FILE, Generation, GradedAnswer, Results, Row, Setup
+from worldstate.batch.tasks.judging import asks_in_one_call
 
 
 def answers(kind, *passes):
@@ -44,7 +45,9 @@ def measured_rows(benchmark, values):
 def save_run(folder, rows, benchmark="statebench", judge="examiner", protocol="official", **generation):
     """Saves the rows as a run's results, and returns the folder. `generation` has fields of `Generation`."""
     generation = Generation(**{"method": "mine", "condition": ACTION, **generation})
-    setup = Setup(benchmark=benchmark, generation=generation, judge=judge, protocol=protocol)
+    setup = Setup(
+        benchmark=benchmark, generation=generation, judge=judge, protocol=protocol, one_call=asks_in_one_call(protocol)
+    )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / RESULTS_FILE).write_text(Results(setup=setup, rows=tuple(rows)).model_dump_json(), "utf-8")
     return folder

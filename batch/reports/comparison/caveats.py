@@ -40,7 +40,7 @@ def shared_notes(groups: Sequence[SeedGroup]) -> list[str]:
     if differences(runs, judging_facts):
         notes.append("These runs differ in judge or protocol.")
     elif benchmark_of(groups).needs_judge:
-        notes.append(f"Judged by {runs[0].judge}, under the {runs[0].setup.protocol} protocol.")
+        notes.append(f"Judged by {runs[0].judge}, under the {runs[0].setup.protocol_name} protocol.")
     if differences(runs, condition_facts):
         prompts = "; ".join(f"{group.name}: {group.first.condition.name}" for group in groups)
         notes.append(f"These runs differ in their prompts ({prompts}), so a gap is not due to the method alone.")

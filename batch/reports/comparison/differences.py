@@ -13,7 +13,8 @@ Facts = dict[str, Any]
 def judging_facts(results: Results) -> Facts:
     """Returns how a run was judged and measured. Scores that differ in this are not on one scale."""
     setup = results.setup
-    facts = setup.model_dump(exclude={"format", "benchmark", "dataset", "generation", "judge"})
+    facts = setup.model_dump(exclude={"format", "benchmark", "dataset", "generation", "judge", "one_call"})
+    facts["protocol"] = setup.protocol_name
     if find_benchmark(setup.benchmark).needs_judge:
         return {"judge": results.judge, **facts}
     return facts
