@@ -10,7 +10,19 @@ from ..media.files import read_json
 from ..state.values import MAX_DOCUMENT_BYTES
 
 KindName = Literal[
-    "story", "export", "game", "shot", "demo", "run", "inputs", "dataset", "calibration", "memory", "twins", "selftest"
+    "story",
+    "export",
+    "game",
+    "shot",
+    "demo",
+    "run",
+    "inputs",
+    "dataset",
+    "calibration",
+    "memory",
+    "twins",
+    "selftest",
+    "study",
 ]
 
 
@@ -119,6 +131,12 @@ KINDS: dict[KindName, FolderKind] = {
     "memory": FolderKind("a memory score", files=("memory.json", "memory.png", "memory.html"), main_file="memory.json"),
     "selftest": FolderKind(
         "a self-test", files=("selftest.json", "selftest.txt", "contact_sheet.png"), main_file="selftest.json"
+    ),
+    "study": FolderKind(
+        "a study",
+        files=("key.json", "send/*/index.html", "send/*/media/*"),
+        subfolders=("encoded", "send/*", "send/*/media"),
+        main_file="key.json",
     ),
     "twins": FolderKind(
         "a world's twins",

@@ -2,7 +2,7 @@
 
 import typer
 
-from . import compare, download, export, judge, list_, run, score, table
+from . import compare, download, export, judge, list_, run, score, study, table
 
 app = typer.Typer(help="Evaluate a method on a benchmark.", no_args_is_help=True)
 app.command("list")(list_.list_cases)
@@ -13,3 +13,4 @@ app.command("judge")(judge.judge)
 app.command("score")(score.score)
 app.command("compare")(compare.compare)
 app.command("table")(table.table)
+app.add_typer(study.app, name="study")
