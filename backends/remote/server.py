@@ -98,8 +98,8 @@ class RemoteVLM(ChatModel):
         if reply.is_from_ollama and request.size.pictures and not self._is_vision_checked:
             self._check_vision(monitor)
 
-        def count_tokens(messages: list[Json]) -> int:
-            probe = _Request(request.role, messages, request.size, max_tokens=1)
+        def count_tokens(messages: list[Json], size: RequestSize) -> int:
+            probe = _Request(request.role, messages, size, max_tokens=1)
             probe_reply, _ = self._send(probe, replace(self._dialect, thinking_tokens=0), monitor)
             return probe_reply.prompt_tokens
 

@@ -19,6 +19,7 @@ _CONTEXT_SLACK = 8
 _CONTEXT_STEP = 256
 """llama.cpp rounds a context's size to a multiple of this."""
 _LEAST_PADDING = 32
+_SHORT_TEXT = "Hello."
 
 
 class RequestSize(NamedTuple):
@@ -34,28 +35,40 @@ class RequestSize(NamedTuple):
         return all(mine <= theirs for mine, theirs in zip(self, other, strict=True))
 
 
+CountTokens = Callable[[list[Json], RequestSize], int]
+"""Sends messages of this size to the server, and returns how many tokens it says that it read."""
+
+
 class TruncationCheck:
     """Checks one server's replies. It remembers the sizes that fit, so that few requests are sent twice."""
 
     def __init__(self) -> None:
         self._fitting: list[RequestSize] = []
+        self._has_fixed_count = False
 
     def was_truncated(
-        self, messages: Sequence[Json], size: RequestSize, reply: ServerReply, count_tokens: Callable[[list[Json]], int]
+        self, messages: Sequence[Json], size: RequestSize, reply: ServerReply, count_tokens: CountTokens
     ) -> bool:
-        """Returns whether the request and its reply did not fit. `count_tokens` sends messages to the server."""
-        if not _is_suspect(size, reply):
+        """Returns whether the request and its reply did not fit."""
+        if self._has_fixed_count or not _is_suspect(size, reply):
             return False
         padding_tokens = max(_LEAST_PADDING, reply.reply_tokens)
         size = size._replace(reply_tokens=padding_tokens)
         if any(size.is_within(known) for known in self._fitting):
             return False
-        padded_tokens = count_tokens(_with_padding(messages, padding_tokens))
+        padded_tokens = count_tokens(_with_padding(messages, padding_tokens), size)
         # Half of the padding is enough, since a server's own way to count may be rough.
         if padded_tokens < reply.prompt_tokens + padding_tokens // 2:
-            return True
+            return not self._finds_fixed_count(reply, count_tokens)
         self._fitting.append(size)
         return False
+
+    def _finds_fixed_count(self, reply: ServerReply, count_tokens: CountTokens) -> bool:
+        """Returns whether a single word gets the same count. The number is then a placeholder, and shows nothing."""
+        if not reply.is_from_ollama:
+            message = {"role": "user", "content": [{"type": "text", "text": _SHORT_TEXT}]}
+            self._has_fixed_count = count_tokens([message], RequestSize(len(_SHORT_TEXT))) == reply.prompt_tokens
+        return self._has_fixed_count
 
 
 def filled_the_context(reply: ServerReply, token_limit: int) -> bool:

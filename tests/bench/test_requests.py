@@ -106,6 +106,12 @@ def test_retries_refused_forms_and_checks_of_the_context_all_count(judge, tmp_pa
     assert table_row((tmp_path / "run" / "scores.md").read_text(), "The judge")[2] == "at least 5,036"
 
 
+def test_a_count_that_never_changes_is_not_taken_for_a_full_context(judge):
+    result = judge(replying(usage={"prompt_tokens": 1024, "completion_tokens": 40}))
+    assert result.json["counts"]["scored"] == 2
+    assert [len(pictures_of(body)) for body in result.sent] == [3, 3, 0, 3] and result.total["images"] == 9
+
+
 def test_the_requests_of_a_run_that_was_stopped_count_when_it_goes_on(judge):
     stopped = judge(replying(chat_response(ALL_YES, usage=TOKENS), error_response(401, "The key has run out.")))
     assert "Check its key" in stopped.json["error"]
