@@ -140,7 +140,8 @@ def _why_unscored(record: Record) -> str:
         return "The method predicts nothing to check it against."
     if not verdict.judge:
         return "No VLM checks it with --no-self-check or --edit-attempts 1."
-    return next((answer.reason for answer in verdict.answers if answer.status == "unscored"), "")
+    reasons = dict.fromkeys(answer.reason for answer in verdict.answers if answer.status == "unscored")
+    return f"A question has no answer ({'; '.join(reasons)})."
 
 
 def describe_export(index: dict[str, Any], folder: Path) -> str:

@@ -26,6 +26,9 @@ def folder_method(
         raise InputError(f"{folder}: no such folder of clips.")
     folder = folder.resolve()
     benchmark = find_benchmark(dataset.benchmark)
+    conditions = {condition.name: condition for condition in conditions_of(benchmark.methods)}
+    if twin_prompt and twin_prompt not in conditions:
+        raise InputError(f"{benchmark.name} has no {twin_prompt} prompt. Leave out --twin-prompt.")
     clips, unused = match_clips(folder, dataset)
     label = _shared_label(folder, clips.values(), benchmark, twin_prompt, seed)
 
@@ -37,8 +40,7 @@ def folder_method(
             model_name = folder.parent.name
             prompt_name = prompt_name or method.condition.name
 
-    conditions = conditions_of(benchmark.methods)
-    condition = next((known for known in conditions if known.name == prompt_name), unlabelled_condition(conditions))
+    condition = conditions[prompt_name] if prompt_name else unlabelled_condition(conditions.values())
     name = model_name
     if label.method:
         name = f"{model_name} ({label.method} inputs)"

@@ -152,6 +152,7 @@ def test_the_method_its_models_and_the_seed_travel_in_the_clips_names(cli, model
     index = export(cli, "--method", "stateagent", "--seed", 7, *REAL_MODELS).json
     make_clips_elsewhere(index, "_00001-audio.MP4")
     assert "export with seed 7" in judge(cli, "--seed", 0).json["error"]
+    assert "has no harness prompt" in judge(cli, "--twin-prompt", "harness").json["error"]
     notes = str(judge(cli).json["notes"])
     results = open_results(Path("run"))
     generation = results.setup.generation
