@@ -17,7 +17,7 @@ def method_notes(methods: Sequence[SeedGroup], pairs: Sequence[Pair]) -> list[st
         clips[methods[0].name][pair.case] = pair.our_clip
         clips[pair.baseline][pair.case] = pair.baseline_clip
 
-    notes = []
+    notes: list[str] = []
     for method in methods:
         for run in method.results:
             is_probe = bool(run.setup.generation.probe)
@@ -62,7 +62,7 @@ def blindness_notes(screens_by_rater: Mapping[str, Sequence[Screen]]) -> list[st
     pairs = {}
     repeating_raters = 0
     for screens in screens_by_rater.values():
-        shown_clips = []
+        shown_clips: list[str] = []
         for screen in screens:
             clip_hashes = frozenset([screen.left.path.stem, screen.right.path.stem])
             pairs[screen.reference.row.id, clip_hashes] = (screen.left, screen.right)

@@ -95,7 +95,7 @@ class Key(Document):
 class Answer(Value):
     """A rater's choices for one comparison. A dimension that is not yet answered is None."""
 
-    comparison: int = Field(ge=1, strict=True)
+    comparison: int = Field(ge=1)
     """Its number in the rater's page."""
     aesthetic: Choice | None = None
     reveal: Choice | None = None

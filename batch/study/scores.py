@@ -74,8 +74,10 @@ def score_study(study: Path, ratings: Sequence[Path] = (), *, partial: bool = Fa
         raise InputError("\n".join([problem, *rater_notes, *submissions.unused]))
 
     cells = _decode(key, counted)
-    dimensions = {entry.name: [cell for cell in cells if cell.dimension == entry.name] for entry in DIMENSIONS}
-    groups = {**dimensions, ALL: cells}
+    groups: dict[str, list[Cell]] = {}
+    for dimension in DIMENSIONS:
+        groups[dimension.name] = [cell for cell in cells if cell.dimension == dimension.name]
+    groups[ALL] = cells
     baselines = {name: [cell for cell in cells if cell.pair.baseline == name] for name in key.baselines}
     return {
         "study": key.study,

@@ -65,7 +65,7 @@ def read_submissions(key: Key, paths: Sequence[Path]) -> Submissions:
 
 def _find_files(paths: Sequence[Path]) -> list[Path]:
     """Returns each file once, without a study's key or the hidden files that a desktop leaves in a folder."""
-    files = []
+    files: list[Path] = []
     for path in paths:
         if path.is_dir():
             found = sorted(file for file in path.rglob("[!.]*") if file.is_file())

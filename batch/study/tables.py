@@ -7,7 +7,7 @@ from ..reports.tables import Cell, Number, Table
 from .formats import DIMENSIONS
 from .scores import ALL, StudyScores
 
-_DIMENSION_HEADINGS = {**{dimension.name: dimension.heading for dimension in DIMENSIONS}, ALL: "All"}
+_DIMENSION_HEADINGS = {str(dimension.name): dimension.heading for dimension in DIMENSIONS} | {ALL: "All"}
 
 # Each table's headings, by the key of the column's value in the scores.
 _BY_DIMENSION = {
