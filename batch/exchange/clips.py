@@ -36,14 +36,18 @@ class UnusedClips(Value):
     copies: tuple[str, ...] = ()
     """Those that repeat a judged clip: byte for byte, or under its name in another format or with sound."""
 
-    def notes(self) -> list[str]:
-        """Returns a sentence for each of the lists that is not empty."""
+    def by_title(self) -> dict[str, tuple[str, ...]]:
+        """Returns each of the lists that is not empty, under words that say what is in it."""
         lists = {
             "Clips that match no case, and were not judged": self.unmatched,
             "Clips whose cases were left out by --id, --category or --limit": self.unselected,
             "Files that were taken for copies of a judged clip, and passed over": self.copies,
         }
-        return [f"{title} ({len(names)}): {_first_few(names, ', ')}." for title, names in lists.items() if names]
+        return {title: names for title, names in lists.items() if names}
+
+    def notes(self) -> list[str]:
+        """Returns a sentence for each of those lists, with its first few names."""
+        return [f"{title} ({len(names)}): {_first_few(names, ', ')}." for title, names in self.by_title().items()]
 
 
 @dataclass(frozen=True)

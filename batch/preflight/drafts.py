@@ -16,7 +16,8 @@ from ..methods import Method
 from ..workers.api_graph import DRAFT_MODELS_NODE, Json
 
 _MAX_NAMED_CASES = 5
-_REAL_MODEL_REMEDY = "Use --preset light or standard, or give --{role} a real model or your own function."
+_HOSTED_NODES: dict[Role, str] = {"editor": "WorldStateProfileEditor", "renderer": "WorldStateProfileRenderer"}
+_REAL_MODEL_REMEDY = "Use --preset light or standard, or give --{role} a real model, a profile or your own function."
 
 
 def draft_warning(cases: Sequence[Case], method: Method, models: ModelSelection, loaders: Json | None) -> str | None:
@@ -72,12 +73,15 @@ def _no_clip_warning(cases: Sequence[Case], method: Method, editor: str, rendere
 def model_name(role: Role, models: ModelSelection, loaders: Json | None) -> str:
     """Returns the name of the editor or the renderer, as far as it is known without asking a server."""
     name, _folder = models.source(role)
+    if models.function(role) or models.hosted_profile(role):
+        return name  # These never run on a server, so its loaders do not replace them.
     return name_in_loaders(role, loaders or {}) or name
 
 
 def name_in_loaders(role: Role, loaders: Json) -> str | None:
-    """Returns the catalogue's model that a loaders workflow gives for a role, or None if it gives none of them."""
+    """Returns the model that one of this pack's nodes gives for a role in a loaders workflow, or None if none does."""
     names_by_node = {catalogue().model(name).node or DRAFT_MODELS_NODE: name for name in catalogue().names(role)}
+    names_by_node[_HOSTED_NODES[role]] = f"the hosted {role}"
     for node in loaders.values():
         if node["class_type"] in names_by_node:
             return names_by_node[node["class_type"]]

@@ -3,10 +3,21 @@
 from ...judge.statistics import RESAMPLES
 from ..benchmarks.benchmark import Benchmark
 from ..benchmarks.registry import find_benchmark
-from ..tasks.judging import PROTOCOL_DESCRIPTIONS
+from ..tasks.judging import JudgeProtocol
 from .results import Results
 from .tallies import units_name
 
+_PROTOCOLS: dict[JudgeProtocol, str] = {
+    "balanced": (
+        "The balanced one is WorldState's own. Each question is asked alone, with only the frames that it is about, "
+        "and its options take turns at being first. The papers' scores were not made in this way."
+    ),
+    "official": (
+        "The official one shows what the benchmark's own tool shows, and asks all of a case's questions in one "
+        "request. The instructions are in WorldState's words."
+    ),
+    "paper": "The paper one is as the official one, and also shows the history clips, as the StateAgent paper says.",
+}
 _UNSCORED = (
     "The case has a clip but no score, because the clip is only a captioned draft, the judge gave no clear answer, or "
     "an error stopped the judging or measuring. It is left out of every score, and is neither a pass nor a zero."
@@ -54,4 +65,4 @@ def _describe_protocol(results: Results) -> str:
         return f"{introduction} These answers come from the benchmark's own tool."
     if setup.has_earlier_protocol:
         return f"{introduction} These answers come from an earlier release, which asked each question separately."
-    return f"{introduction} The {setup.protocol} one is {PROTOCOL_DESCRIPTIONS[setup.protocol]}."
+    return f"{introduction} {_PROTOCOLS[setup.protocol]}"

@@ -24,11 +24,6 @@ from .generation import HistoryClip, store_history
 from .task import Task
 
 JudgeProtocol = Literal["balanced", "official", "paper"]
-PROTOCOL_DESCRIPTIONS: dict[JudgeProtocol, str] = {
-    "balanced": "WorldState's: each option in each position, and each question with only the frames that it is about",
-    "official": "the benchmark's own inputs, with all of a case's questions in one request, in WorldState's words",
-    "paper": "the StateAgent paper's: as the official one, and the judge sees the history too",
-}
 
 _MAX_OFFICIAL_FRAMES = 32
 # Together these keep a question that quotes the expected state within a question's greatest length.

@@ -26,6 +26,7 @@ def edit(request):
 def render(request):
     return [request.first] * request.length
 """
+HOSTED_PROFILE = '[video]\nurl = "http://127.0.0.1:9"\nmodel = "wan2.2-kf2v-flash"\n'
 WORLD_WITH_SCENE = {
     "format": "worldstate/world@1",
     "state": {"lit": {"type": "bool", "start": False}},
@@ -117,7 +118,19 @@ def test_a_loaders_workflow_replaces_the_presets_models(tmp_path):
     assert warning(LAST_FRAME, "draft", "UNETLoader", "WorldStateWanRenderer") is None
     assert warning(LAST_FRAME, "standard", "WorldStateDraftModels").endswith("or your own function.")
     assert warning(LAST_FRAME, "draft", "SomeonesNode").endswith("if the --loaders workflow has its own renderer.")
-    assert "will have no clip" in warning(DIRECT_EDIT, "draft", "WorldStateWanRenderer")
+    for renderer in ("WorldStateWanRenderer", "WorldStateProfileRenderer"):
+        assert "will have no clip" in warning(DIRECT_EDIT, "draft", renderer)
+    assert warning(DIRECT_EDIT, "draft", "WorldStateProfileEditor", "WorldStateProfileRenderer") is None
+
+
+def test_a_hosted_model_is_no_draft_whatever_the_loaders_give(tmp_path, monkeypatch):
+    (tmp_path / "profiles.toml").write_text(HOSTED_PROFILE)
+    monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
+    cases = open_dataset(write_twinbench(tmp_path / "set")).cases
+    hosted = ModelSelection(renderer="profile:video")
+    for loaders in (None, {"1": {"class_type": "WorldStateDraftModels", "inputs": {}}}):
+        assert draft_warning(cases, LAST_FRAME, hosted, loaders) is None
+        assert "cannot be a keyframe for profile:video" in draft_warning(cases, DIRECT_EDIT, hosted, loaders)
 
 
 def write_model(folder, weights=4):

@@ -6,6 +6,8 @@ from itertools import product
 import pytest
 
 from worldstate.batch.benchmarks.registry import all_benchmarks, find_benchmark
+from worldstate.batch.conditions import HARNESS_PROMPT
+from worldstate.batch.exchange.clips import UnusedClips
 from worldstate.batch.reports.answers import group_answers
 from worldstate.batch.reports.outcomes import outcomes_of
 from worldstate.batch.reports.report import write_run_report
@@ -62,6 +64,16 @@ def test_each_metric_and_term_is_explained_wherever_the_scores_appear(cli, tmp_p
     for text in (printed, page):
         assert benchmark.no_clip_effect in text and "neither a pass nor a zero" in text and "bootstrap draws" in text
         assert ("The balanced one is" in text) == (name in ("statebench", "worldstate-bench"))
+
+
+def test_the_page_gives_the_condition_the_seed_and_every_unused_clip(tmp_path):
+    results = results_of("worldstate-bench", row_of("P-A", "P", outcome=True, counter=True))
+    generation = Generation(method="mine", seed=7, condition=HARNESS_PROMPT)
+    unused = UnusedClips(unmatched=[f"<stray {number}>.mp4" for number in range(40)])
+    write_run_report(results.but(setup=results.setup.but(generation=generation), unused_clips=unused), tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "the harness prompt, which tells the video model the ending" in page and "Seed:</b> 7." in page
+    assert "<li>&lt;stray 39&gt;.mp4</li>" in page
 
 
 def test_answers_from_an_official_tool_are_not_said_to_be_asked_by_worldstate(cli, tmp_path):
