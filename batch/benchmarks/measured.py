@@ -55,10 +55,7 @@ class MeasuredBenchmark(Benchmark):
         for row in results.rows:
             reasons.update(row.lacking)
             counts.update(row.lacking.keys())
-        uncomputed = []
-        for name, reason in reasons.items():
-            cases = "1 case" if counts[name] == 1 else f"{counts[name]} cases"
-            uncomputed.append(f"{name} was not computed for {cases}. {reason}")
+        uncomputed = [f"{name} was not computed for {counts[name]} cases. {reason}" for name, reason in reasons.items()]
         return [*uncomputed, *self.setup_notes(results), *substitution_notes(results.models), NOT_COMPARABLE_NOTE]
 
     def _tally(self, row: Row, skipped_dimensions: set[str]) -> Tally:

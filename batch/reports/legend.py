@@ -5,7 +5,7 @@ from ..benchmarks.benchmark import Benchmark
 from ..benchmarks.registry import find_benchmark
 from ..tasks.judging import JudgeProtocol
 from .results import Results
-from .tallies import units_name
+from .scores import MIN_TRUSTED_UNITS
 
 _PROTOCOLS: dict[JudgeProtocol, str] = {
     "balanced": (
@@ -32,13 +32,14 @@ def direction(benchmark: Benchmark, metric: str) -> str:
 def terms(results: Results) -> dict[str, str]:
     """Returns the meaning of each term, other than the metrics, that the tables of these results use."""
     benchmark = find_benchmark(results.setup.benchmark)
-    units = units_name(results.rows)
+    units = "pairs" if any(row.pair for row in results.rows) else "cases"
     meanings = dict(benchmark.terms)
     if len(benchmark.protocols) > 1:
         meanings["Protocol"] = _describe_protocol(results)
     meanings["Interval"] = (
         f"The numbers in brackets are a 95% confidence interval, from {RESAMPLES:,} bootstrap draws of the {units}. "
-        "It allows for the choice of cases, but not for the seed or the judge's mistakes."
+        f"It needs at least {MIN_TRUSTED_UNITS} {units} to draw from, and does not allow for the seed or the judge's "
+        "mistakes."
     )
     meanings["No clip"] = f"The clip is missing, or an error kept it from being made. {benchmark.no_clip_effect}"
     meanings["Unscored"] = _UNSCORED

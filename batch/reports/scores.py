@@ -11,7 +11,7 @@ from ..conditions import condition_notes
 from .request_totals import request_totals
 from .results import Generation, Results, Row
 from .tables import Scores
-from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix, units_name
+from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix
 
 DRAFT_NOTE = "Draft: these clips are animatics, not a video model's."
 MIN_TRUSTED_UNITS = 20
@@ -103,10 +103,7 @@ def run_notes(results: Results) -> list[str]:
         notes.extend(results.judge_standing.warnings(results.judge))
     unit_count = len({row.unit for row in results.rows if row.status != "unscored"})
     if 0 < unit_count < MIN_TRUSTED_UNITS:
-        notes.append(
-            f"With fewer than {MIN_TRUSTED_UNITS} {units_name(results.rows)} to draw from, the bootstrap intervals are "
-            "too narrow to trust."
-        )
+        notes.append(f"With {unit_count} to draw from, the bootstrap intervals are too narrow to trust.")
     return notes + find_benchmark(results.setup.benchmark).notes(results)
 
 

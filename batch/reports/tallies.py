@@ -50,11 +50,6 @@ def group_by_unit(rows: Iterable[Row]) -> dict[str, list[Row]]:
     return group_rows(rows, lambda row: row.unit)
 
 
-def units_name(rows: Iterable[Row]) -> str:
-    """Returns the plural word for what is resampled as a whole."""
-    return "pairs" if any(row.pair for row in rows) else "cases"
-
-
 def tally_matrix(keys: Sequence[str], rows: Sequence[Row], tallies: dict[str, Tally]) -> np.ndarray:
     """Returns each unit's numerator and denominator for each key, as an array of shape (units, keys, 2).
 
