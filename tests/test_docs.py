@@ -4,16 +4,20 @@ Each page runs from top to bottom in a scratch folder that has `worlds/` and the
 a file if the text before it ends with "as `NAME`:". Scripted models stand in for the VLM and the reasoner.
 """
 
+import json
 import re
 import shlex
 import shutil
 import socket
 from dataclasses import dataclass
 from pathlib import Path
+from string import Template
+from textwrap import dedent
 
 import pytest
 from typer.main import get_command
 
+from support.latex import compile_latex
 from support.reasoner import BOX_OPENS, names
 from support.scripted import ScriptedVLM
 from worldstate.backends.local import LocalModels
@@ -21,6 +25,8 @@ from worldstate.cli import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", "CONTRIBUTING.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
+
+PAPER = "docs/paper.md"
 
 PAGES_NOT_RUN = {"docs/figures.md", "docs/recipes.md"}
 """Their examples are measurements with real models, and pieces of source files."""
@@ -35,6 +41,7 @@ NEEDS_MORE = (
 """Commands that need a download, a large model or a server. They are parsed, and not run."""
 
 CODE_BLOCK = re.compile(r"^```(?P<language>\w*)\n(?P<code>.*?)^```$", re.MULTILINE | re.DOTALL)
+LOOP = re.compile(r"^for (?P<name>\w+) in (?P<values>[^;]+); do\n(?P<body>.*?)^done$", re.MULTILINE | re.DOTALL)
 SAVE_AS = re.compile(r"\sas\s+`(?P<name>[\w.]+)`:\s*\Z")
 
 # The entities have the names that the real draft models give them, since the examples correct them by name.
@@ -95,9 +102,15 @@ def calls_in(block, program):
     """Yields the arguments of each line of a shell block that calls the program."""
     if block.language != "sh":
         return
-    for line in block.code.replace("\\\n", " ").splitlines():
+    for line in LOOP.sub(unrolled, block.code).replace("\\\n", " ").splitlines():
         if line.startswith(f"{program} "):
             yield shlex.split(line, comments=True)[1:]
+
+
+def unrolled(loop):
+    """Returns the commands that a shell's `for` loop runs."""
+    body = Template(dedent(loop["body"]))
+    return "".join(body.substitute({loop["name"]: value}) for value in loop["values"].split())
 
 
 def needs_more(arguments):
@@ -159,29 +172,56 @@ def demo_output(tmp_path_factory):
     return tmp_path_factory.mktemp("manual") / "demo"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page not in PAGES_NOT_RUN and has_examples(page)])
-def test_the_examples_run(page, cli, stand_ins, demo_output, tmp_path, monkeypatch):
+@pytest.fixture
+def run_page(cli, stand_ins, demo_output, tmp_path, monkeypatch):
+    """Runs a page's examples from top to bottom, in a scratch folder that becomes the working one."""
+
     def run(arguments):
         result = cli(*arguments, input="")
         assert result.exit_code == 0, f"worldstate {shlex.join(arguments)}\n{result.output}"
 
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)  # Loading a method's file adds to sys.path, and this restores it.
-    shutil.copytree(ROOT / "worlds", "worlds")
-    if "out/demo" in read_page(page):
-        if not demo_output.exists():
-            run(["demo"])
-            shutil.copytree("out/demo", demo_output)
-        shutil.copytree(demo_output, "out/demo", dirs_exist_ok=True)
+    def run_examples(page):
+        if "out/demo" in read_page(page):
+            if not demo_output.exists():
+                run(["demo"])
+                shutil.copytree("out/demo", demo_output)
+            shutil.copytree(demo_output, "out/demo", dirs_exist_ok=True)
 
-    for block in blocks_of(page):
-        if block.file_name:
-            Path(block.file_name).write_text(block.code, "utf-8")
-        elif block.language == "python":
-            exec(compile(block.code, page, "exec"), {"__name__": "__main__"})  # noqa: S102
-        for arguments in calls_in(block, "worldstate"):
-            if arguments != ["demo"] and not needs_more(arguments):
-                run(arguments)
+        for block in blocks_of(page):
+            if block.file_name:
+                Path(block.file_name).write_text(block.code, "utf-8")
+            elif block.language == "python":
+                exec(compile(block.code, page, "exec"), {"__name__": "__main__"})  # noqa: S102
+            for arguments in calls_in(block, "worldstate"):
+                if arguments != ["demo"] and not needs_more(arguments):
+                    run(arguments)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)  # Loading a function's file adds to sys.path, and this restores it.
+    shutil.copytree(ROOT / "worlds", "worlds")
+    return run_examples
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in PAGES_NOT_RUN | {PAPER} and has_examples(page)])
+def test_the_examples_run(page, run_page):
+    run_page(page)
+
+
+def test_a_function_becomes_a_latex_table_of_two_methods_and_three_seeds(run_page, tmp_path):
+    run_page(PAPER)
+
+    runs = {path.parent.name: json.loads(path.read_text("utf-8")) for path in Path("runs").glob("*/results.json")}
+    assert sorted(runs) == [f"{method}-{seed}" for method in ("agent", "base") for seed in (0, 100, 200)]
+    for name, run in runs.items():
+        assert run["models"]["renderer"] == "mine.py:render"
+        assert run["models"].get("editor") == ("mine.py:edit" if name.startswith("agent") else None)
+        assert name.endswith(f"-{run['setup']['generation']['settings']['seed']}")
+        assert [row["status"] for row in run["rows"]] == ["scored"] * 3
+
+    table = Path("table.tex").read_text("utf-8")
+    for name in ("My model", "My model + StateAgent"):
+        assert re.search(rf"^\W*{re.escape(name)}\W* & 3 &.*\\pm", table, re.MULTILINE), table
+    assert compile_latex(table, tmp_path / "compiled").is_file()
 
 
 @pytest.mark.parametrize("page", PAGES)

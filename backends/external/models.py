@@ -31,7 +31,7 @@ class _EditorAttributes(Value):
 
 
 class _RendererAttributes(Value):
-    canvas: Canvas = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
+    canvas: Canvas = Field(default_factory=dict, validate_default=True)
     takes_control: bool = False
     max_references: int = Field(default=0, ge=0)
 
