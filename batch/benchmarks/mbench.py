@@ -57,7 +57,7 @@ CAMERA = Method("camera")
 _FIRST_FRAME = "first_frame.png"
 _SOURCE_VIDEO = "source_video.mp4"
 _PUBLISHED_MODELS = ("hy_worldplay", "matrix_game_3", "yume", "infinite_world", "lingbot_world", "matrix_game_2")
-_DEFAULT_ACTIONS = ("left_then_right_25s", "right_then_left_25s")
+_DEFAULT_ACTIONS = ["left_then_right_25s", "right_then_left_25s"]
 """For a sample that no published model's index lists."""
 _SPINS = [f"{side}_{degrees}" for degrees in (360, 720, 1080) for side in ("left", "right")]
 _KNOWN_ACTIONS = [f"{motion}_{length}" for motion in (*CAMERA_COMMANDS, *_SPINS) for length in ("10s", "25s")]

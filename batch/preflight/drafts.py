@@ -4,19 +4,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from ...backends.catalogue import catalogue
 from ...errors import InputError
 from ...harness.loading import read_world
 from ...pipeline.capabilities import capabilities_of_model
-from ...pipeline.model_loader import ModelSelection, Role
+from ...pipeline.model_loader import ModelSelection
 from ...story.script import read_script
 from ..cases import Case
 from ..methods import Method
 from ..workers.api_graph import DRAFT_MODELS_NODE, Json
 
+_PictureRole = Literal["editor", "renderer"]
+
 _MAX_NAMED_CASES = 5
-_HOSTED_NODES: dict[Role, str] = {"editor": "WorldStateProfileEditor", "renderer": "WorldStateProfileRenderer"}
+_HOSTED_NODES: dict[_PictureRole, str] = {"editor": "WorldStateProfileEditor", "renderer": "WorldStateProfileRenderer"}
 _REAL_MODEL_REMEDY = "Use --preset light or standard, or give --{role} a real model, a profile or your own function."
 
 
@@ -30,7 +33,7 @@ def draft_warning(cases: Sequence[Case], method: Method, models: ModelSelection,
     renderer = model_name("renderer", models, loaders)
     if capabilities_of_model(renderer).can_contain_storyboard:
         warning = _unscored_warning(cases, method, renderer)
-        draft_role: Role = "renderer"
+        draft_role: _PictureRole = "renderer"
     else:
         warning = _no_clip_warning(cases, method, model_name("editor", models, loaders), renderer)
         draft_role = "editor"
@@ -70,7 +73,7 @@ def _no_clip_warning(cases: Sequence[Case], method: Method, editor: str, rendere
     )
 
 
-def model_name(role: Role, models: ModelSelection, loaders: Json | None) -> str:
+def model_name(role: _PictureRole, models: ModelSelection, loaders: Json | None) -> str:
     """Returns the name of the editor or the renderer, as far as it is known without asking a server."""
     name, _folder = models.source(role)
     if models.function(role) or models.hosted_profile(role):
@@ -78,7 +81,7 @@ def model_name(role: Role, models: ModelSelection, loaders: Json | None) -> str:
     return name_in_loaders(role, loaders or {}) or name
 
 
-def name_in_loaders(role: Role, loaders: Json) -> str | None:
+def name_in_loaders(role: _PictureRole, loaders: Json) -> str | None:
     """Returns the model that one of this pack's nodes gives for a role in a loaders workflow, or None if none does."""
     names_by_node = {catalogue().model(name).node or DRAFT_MODELS_NODE: name for name in catalogue().names(role)}
     names_by_node[_HOSTED_NODES[role]] = f"the hosted {role}"
