@@ -38,7 +38,7 @@ def method_notes(methods: Sequence[SeedGroup], pairs: Sequence[Pair]) -> list[st
 def judge_notes(methods: Sequence[SeedGroup]) -> list[str]:
     """Says who judged the runs. The scores of two judges cannot be compared, so a difference is pointed out."""
     runs = [run for method in methods for run in method.results]
-    judges = dict.fromkeys(f"{run.judge} ({run.setup.protocol} protocol)" for run in runs)
+    judges = dict.fromkeys(f"{run.judge} ({run.setup.protocol_name} protocol)" for run in runs)
     notes = [f"Judged by {' and '.join(judges)}."]
     if len(judges) > 1:
         notes.append("The runs differ in judge or protocol, so a preference may come from that and not from the clips.")
