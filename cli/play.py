@@ -11,7 +11,7 @@ from ..harness.intent import split_actions
 from ..harness.loading import load_world
 from ..harness.starting_values import read_starting_values
 from ..judge.checklist import DEFAULT_JUDGE_FRAMES
-from ..pipeline.record import MAX_CONTROL_STRENGTH, Settings
+from ..pipeline.record import Settings
 from .shared import options
 from .shared.console import command
 from .shared.option_groups import with_option_groups
@@ -51,10 +51,7 @@ def play_world(
     frames: options.JudgeFrames = DEFAULT_JUDGE_FRAMES,
     hold_colour: options.HoldColour = True,
     judge: Annotated[bool, typer.Option(help="Check each clip. Without it they are unscored.")] = True,
-    control_strength: Annotated[
-        float,
-        typer.Option(min=0, max=MAX_CONTROL_STRENGTH, help="How closely VACE follows the 3D scene; 0 leaves it out."),
-    ] = options.DEFAULT_SETTINGS.control_strength,
+    control_strength: options.ControlStrength = options.DEFAULT_SETTINGS.control_strength,
     *,
     models: options.FilmOptions,
     cache: options.CacheFolder = None,

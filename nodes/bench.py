@@ -97,6 +97,9 @@ class CaseInput(_CaseNode):
                 io.String.Output("history_prompt", tooltip="One line for each clip."),
                 io.Video.Output("video", tooltip="The first history clip. Twins have none."),
                 *later_videos,
+                io.String.Output("camera_command", tooltip="Such as left_then_right_25s. Most cases have none."),
+                io.String.Output("caption", tooltip="For a camera action, the prompt without the camera's move."),
+                sockets.Transition.Output("transition", tooltip="A camera action's path, for Render Scene."),
             ],
         )
 
@@ -111,7 +114,9 @@ class CaseInput(_CaseNode):
         prompt_lines = [" ".join(prompt.split()) for prompt in inputs.history_prompts]
         videos = [to_video(path) for path in inputs.history]
         unused_outputs = [None] * (_HISTORY_OUTPUTS - clip_count)
-        return io.NodeOutput(inputs.prompt, first_frame, inputs.seed, "\n".join(prompt_lines), *videos, *unused_outputs)
+        history = ("\n".join(prompt_lines), *videos, *unused_outputs)
+        camera = (inputs.camera.name, inputs.caption, task.plan(folders.cache())) if inputs.camera else ("", "", None)
+        return io.NodeOutput(inputs.prompt, first_frame, inputs.seed, *history, *camera)
 
 
 class CaseResult(_CaseNode):

@@ -127,25 +127,31 @@ class CameraTask(GenerationTask):
         """Returns the whole action as one shot at 16 frames a second, for a model that makes it in one go."""
         return _shot(State(last_frame=self.image), self.prompt, self.command.cameras())
 
-    def _film_next_clip(self, backends: Backends, renderer: Renderer, monitor: Monitor) -> "CameraTask":
-        clips = plan_clips(self.command, renderer.canvas, self.settings.length)
+    def clips_to_film(self, canvas: Canvas) -> list[CameraClip]:
+        """Returns the clips that a renderer with this canvas has yet to make."""
+        clips = plan_clips(self.command, canvas, self.settings.length)
         if self.clip_count not in (None, len(clips)):
             raise InputError("This video was begun with another renderer. Give every server the same one.")
-        index = len(self.takes)
-        clip = clips[index]
+        return clips[len(self.takes) :]
+
+    def next_record(self, clip: CameraClip) -> Record:
+        """Returns the loop's record for the first of the clips to film, which starts where the last take ends."""
         before = self.state or State(last_frame=self.image)
         transition = _shot(before, camera_prompt([clip.move], self.camera.caption), clip.cameras)
-        settings = self.settings.but(
-            seed=self.settings.seed_for(index * self.settings.render_attempts),
-            trim_to=len(clip.cameras),
-            future_frame=False,
-        )
-        record = run_record(Record(transition=transition, settings=settings), backends, monitor)
+        seed = self.settings.seed_for(len(self.takes) * self.settings.render_attempts)
+        settings = self.settings.but(seed=seed, trim_to=len(clip.cameras), future_frame=False)
+        return Record(transition=transition, settings=settings)
+
+    def _film_next_clip(self, backends: Backends, renderer: Renderer, monitor: Monitor) -> "CameraTask":
+        clips = self.clips_to_film(renderer.canvas)
+        record = run_record(self.next_record(clips[0]), backends, monitor)
+        # The draft renderer draws the path at any strength.
+        follows_path = renderer.takes_control and (renderer.draft or self.settings.control_strength > 0)
         return self.but(
             takes=(*self.takes, record.take.but(tail=None)),
             state=record.state,
-            clip_count=len(clips),
-            controlled=renderer.takes_control and (renderer.draft or settings.control_strength > 0),
+            clip_count=len(self.takes) + len(clips),
+            controlled=follows_path,
         )
 
     def _join(self, store: Store, monitor: Monitor) -> "CameraTask":

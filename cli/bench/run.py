@@ -9,7 +9,7 @@ import typer
 from ...batch.evaluation import DEFAULT_SETTINGS, Evaluation, describe_generation
 from ...batch.method_lookup import built_in_methods, find_method
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
-from ...pipeline.record import MAX_CONTROL_STRENGTH, Settings
+from ...pipeline.record import Settings
 from ..shared import options
 from ..shared.console import command
 from ..shared.option_groups import with_option_groups
@@ -30,11 +30,6 @@ from .running import run_and_report
 
 _METHOD_HELP = f"{', '.join(built_in_methods())}; a workflow's .json; file.py:function; or a folder of clips."
 
-ControlStrength = Annotated[
-    float,
-    typer.Option(min=0, max=MAX_CONTROL_STRENGTH, help="How closely VACE follows a camera path or 3D scene; 0 is off."),
-]
-
 
 @with_option_groups
 def run(
@@ -51,7 +46,7 @@ def run(
     length: options.Length = 0,
     edit_attempts: options.Attempts = DEFAULT_SETTINGS.edit_attempts,
     render_attempts: options.Attempts = DEFAULT_SETTINGS.render_attempts,
-    control_strength: ControlStrength = DEFAULT_SETTINGS.control_strength,
+    control_strength: options.ControlStrength = DEFAULT_SETTINGS.control_strength,
     self_check: SelfCheck = True,
     trust_history: TrustHistory = True,
     read_frames: ReadFrames = DEFAULT_JUDGE_FRAMES,

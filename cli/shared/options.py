@@ -28,7 +28,7 @@ from ...pipeline.cache import Cache, default_cache_folder
 from ...pipeline.folder_kinds import KindName
 from ...pipeline.loop import Backends
 from ...pipeline.model_loader import CalibratedVLM, ModelLoader, ModelSelection, Role
-from ...pipeline.record import MAX_ATTEMPTS, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure, Settings
+from ...pipeline.record import MAX_ATTEMPTS, MAX_CONTROL_STRENGTH, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure, Settings
 from ...pipeline.result_folder import hold_folder
 from .console import Terminal
 from .option_groups import OptionGroup
@@ -94,6 +94,15 @@ Length = Annotated[
     int, typer.Option(min=0, max=MAX_LENGTH, help="Frames; 0 is the model's.", rich_help_panel=_SHOT_PANEL)
 ]
 Attempts = Annotated[int, typer.Option(min=1, max=MAX_ATTEMPTS, help="The most tries.", rich_help_panel=_SHOT_PANEL)]
+ControlStrength = Annotated[
+    float,
+    typer.Option(
+        min=0,
+        max=MAX_CONTROL_STRENGTH,
+        help="How closely VACE follows a 3D scene or a camera path; 0 leaves it out.",
+        rich_help_panel=_SHOT_PANEL,
+    ),
+]
 FutureFrame = Annotated[bool, typer.Option(help="Paint an end frame to render towards.", rich_help_panel=_SHOT_PANEL)]
 HoldColour = Annotated[bool, typer.Option(help="Hold colour to the scene's first frame.", rich_help_panel=_SHOT_PANEL)]
 Failure = Annotated[

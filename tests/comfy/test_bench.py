@@ -4,15 +4,19 @@ import json
 import threading
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 from support.chat_server import answer_by_colour, chat_server, completion_response
 from support.comfy import PACK, serve
 from support.datasets import asked, continuation, write_statebench, write_twinbench
+from support.pictures import RED, flat
 from support.recipe_nodes import klein, vace
+from support.rooms import add_sample
 from support.workflows import small_api_form
 from worldstate.batch.benchmarks.official_results import open_results
-from worldstate.media.video import read_header, write_video
+from worldstate.media.images import write_png
+from worldstate.media.video import read_header, sample_frames, write_video
 from worldstate.scene.motion import render_staging
 from worldstate.state.scene import Camera, Prop, Scene, Staging
 
@@ -184,6 +188,24 @@ def test_a_story_is_generated_on_a_server_and_its_film_is_measured(bench, graph,
         read_header(tmp_path / "run" / "cases" / "clips" / f"{row.clip}.mp4").length == 10
         and "aesthetic" in row.lacking
     )
+
+
+def test_a_camera_action_is_filmed_clip_by_clip_and_by_a_workflow(bench, graph, tmp_path):
+    add_sample(tmp_path / "set", "causal", "c", condition="none")
+    write_png(tmp_path / "set" / "samples" / "causal" / "c" / "first_frame.png", flat(RED, (96, 64)))
+    path = graph.add("WorldStateCaseInput")[9]
+    scene = graph.add("WorldStateRenderScene", transition=path, width=96, height=64, length=17)
+    workflow = method(graph, tmp_path / "depth.json", graph.add("CreateVideo", images=scene[1], fps=16.0)[0])
+
+    case = ("--action", "left_then_right_1s", "--judge", "profile:mock")
+    with chat_server(lambda body: completion_response("4"), tmp_path / "profiles.toml"):
+        filmed = bench(tmp_path / "set", "camera", *case, "--width", 96)
+        bench(tmp_path / "set", workflow, *case, out="drawn")
+    assert "among stand-in blocks" in str(filmed.json["notes"])
+    video = "submission/outputs/causal/c/left_then_right_1s/video.mp4"
+    assert read_header(tmp_path / "run" / video).length == 17
+    start, turned, back = (np.asarray(frame, int) for frame in sample_frames(tmp_path / "drawn" / video, 3))
+    assert np.abs(back - start).mean() < np.abs(turned - start).mean() / 3
 
 
 def test_the_memory_score_node_takes_its_geometry_from_the_scene(server, graph):

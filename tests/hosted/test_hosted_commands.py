@@ -11,6 +11,8 @@ import pytest
 from support.chat_server import answer_by_colour, chat_server
 from support.dashscope import KEY, error
 from support.folders import ONE_ATTEMPT, STORY, contents, set_up_workshop
+from support.pictures import RED, flat
+from support.rooms import add_sample
 from support.scripted import ScriptedVLM
 from support.stories import KEY as KEY_SCRIPT
 from support.stories import StoryMaker
@@ -20,6 +22,7 @@ from worldstate.batch.workers.placement import Placement
 from worldstate.batch.workers.pool import WorkerPool
 from worldstate.batch.workers.worker import LocalWorker
 from worldstate.errors import InputError
+from worldstate.media.images import write_png
 from worldstate.media.video import read_header
 from worldstate.pipeline.loop import Backends
 from worldstate.pipeline.model_loader import ModelSelection
@@ -191,3 +194,12 @@ def test_a_run_that_is_killed_while_polling_resumes_without_a_second_submission(
     assert announced(resumed.stderr) == [(0, 0), (0, 0)] and "not paid for again: 1." in resumed.stderr
     assert resumed.json["counts"]["scored"] == 1
     assert service.submission_count == 2
+
+
+def test_each_clip_of_a_camera_action_is_counted(cli, service, tmp_path, monkeypatch):
+    monkeypatch.setattr("worldstate.batch.run.Run._measure", lambda *_: None)
+    add_sample(tmp_path / "set", "causal", "c", condition="none")
+    write_png(tmp_path / "set" / "samples" / "causal" / "c" / "first_frame.png", flat(RED))
+    command = f"bench run set --method camera --action left_then_right_1s --out out {HOSTED} --length 9"
+    assert "Paid calls to come: 4 clips" in cli(*command.split()).stderr
+    assert len(service.clips) == 4
