@@ -4,6 +4,7 @@ The evaluator uploads each task as an archive, writes the archive's name into th
 the archive that they write in return.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,14 @@ import folder_paths
 from comfy_api.latest import io, ui
 from torch import Tensor
 
+from ..backends.vlm.request_count import RequestCounter
 from ..batch import external_methods
 from ..batch.tasks.generation import GenerationTask, HistoryClip
 from ..batch.tasks.task import Task, versions
 from ..batch.workers.archive import pack_result, unpack_task
 from ..batch.workers.comfy_client import UPLOAD_FOLDER
-from ..batch.workers.server_worker import ARCHIVE_OUTPUT
-from ..errors import InputError
+from ..batch.workers.server_worker import ARCHIVE_OUTPUT, FAILURE_OUTPUT, REQUESTS_OUTPUT
+from ..errors import InputError, ModelError
 from ..media import sample
 from ..media.files import atomic_write, path_inside
 from ..pipeline.loop import Backends
@@ -56,13 +58,17 @@ def _sample_task() -> GenerationTask:
     return GenerationTask(planner="prompt", prompt=sample.PROMPT, history=(history,))
 
 
-def _send_back(advanced: Task, received: Task, case: str) -> io.NodeOutput:
+def _send_back(advanced: Task, received: Task, case: str) -> dict[str, Any]:
     """Writes the advanced task's archive, and returns the output that tells the evaluator where it is."""
     path = _archive_path(f"done-{Path(case).name}")
     with atomic_write(path) as scratch:
         scratch.write_bytes(pack_result(advanced, received, folders.cache()))
     file = {"filename": path.name, "subfolder": UPLOAD_FOLDER, "type": "temp"}
-    return io.NodeOutput(ui={ARCHIVE_OUTPUT: [file]})
+    return {ARCHIVE_OUTPUT: [file]}
+
+
+def _requests_output(counter: RequestCounter) -> dict[str, Any]:
+    return {REQUESTS_OUTPUT: [{role: count.model_dump() for role, count in counter.by_role.items()}]}
 
 
 class _CaseNode(io.ComfyNode):
@@ -146,7 +152,7 @@ class CaseResult(_CaseNode):
         received = _receive_generation_task(case)
         end_frame_hash = None if end_frame is None else cache.put(last_picture(end_frame))
         finished = received.but(delivered=clip, end_frame=end_frame_hash).with_versions(versions())
-        return _send_back(finished, received, case)
+        return io.NodeOutput(ui=_send_back(finished, received, case))
 
 
 class BenchStage(_CaseNode):
@@ -173,6 +179,14 @@ class BenchStage(_CaseNode):
     def execute(cls, case: str, **models: Any) -> io.NodeOutput:
         cache = folders.cache()
         received = _receive_task(case)
-        advanced = received.perform(Backends(cache, **models), host.monitor())
+        counter = RequestCounter()
+        monitor = replace(host.monitor(), count_request=counter.add)
+        try:
+            advanced = received.perform(Backends(cache, **models), monitor)
+        except ModelError as error:
+            if not counter.by_role:
+                raise
+            # A node that raises has no output, and the requests that it made would go uncounted.
+            return io.NodeOutput(ui={FAILURE_OUTPUT: [str(error)], **_requests_output(counter)})
         cache.prune_if_due()
-        return _send_back(advanced, received, case)
+        return io.NodeOutput(ui={**_send_back(advanced, received, case), **_requests_output(counter)})
