@@ -28,6 +28,9 @@ _FLOOR_TO_TEXTURE = np.array(
     [[_TEXELS_PER_METRE, 0, _TEXTURE_CENTRE], [0, _TEXELS_PER_METRE, _TEXTURE_CENTRE], [0, 0, 1]]
 )
 _SUBPIXEL_BITS = 4
+_LEAST_CORNER_DEPTH = 1e-5
+_TEXTURE_NUDGE = np.array([[1, 0, 0.1], [0, 1, 0.037], [0, 0, 1]])
+"""It moves the texture by too little to see, and at an angle that no round heading has."""
 
 # The texture's brightness levels. Level 0 is deep shade.
 _FLOOR_LEVEL = 100
@@ -80,6 +83,10 @@ def _paint_floor(scene: Scene, camera: PinholeCamera, solids: Sequence[Solid], h
     # On the floor y is 0, so the projection needs only its other columns.
     floor_to_pixel = camera.projection[:, (0, 2, 3)]
     pixel_to_texture = _FLOOR_TO_TEXTURE @ np.linalg.inv(floor_to_pixel) @ shift_to_horizon
+    corner_depth = floor_to_pixel[2] @ (-_FLOOR_RADIUS, -_FLOOR_RADIUS, 1)
+    if abs(corner_depth) < _LEAST_CORNER_DEPTH:
+        # OpenCV's IPP code paints nothing if the texture's corner is exactly abreast of the camera.
+        pixel_to_texture = _TEXTURE_NUDGE @ pixel_to_texture
     shadow_casters = tuple(solid for solid in solids if not solid.glow)
     levels = cv2.warpPerspective(
         _shadowed_tiles(shadow_casters),

@@ -135,6 +135,12 @@ def test_the_clips_make_up_the_whole_path_at_each_renderers_rate(renderer, text,
     assert max(len(clip.cameras) for clip in clips) <= longest
 
 
+def test_the_floor_is_painted_at_every_round_heading():
+    frames = render_staging(stage_path(require_command("right_360").cameras(25)), (160, 88), 25)
+    floor_blues = [frame.colour[-3, 80, 2] for frame in frames]
+    assert max(floor_blues) < Scene().floor[2] + 10
+
+
 def test_a_path_keeps_its_pace_in_a_longer_clip():
     staging = stage_path(require_command("left").cameras(3))
     headings = [frame.camera_to_world[0, 2] for frame in render_staging(staging, (16, 16), 5)]
