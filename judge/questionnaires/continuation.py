@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel
 
 from ...backends.protocols import Part
 from ...state.checklist import Answer, Group, Question
-from .questionnaire import TOKENS_PER_REASON, Questionnaire, Reason, choice_type
+from .questionnaire import TOKENS_PER_REASON, Questionnaire, Reason, choice_type, closed_object
 from .reading import JsonObject, grade
 
 _GROUP_HEADINGS: dict[Group, str] = {
@@ -48,11 +48,11 @@ class ContinuationQuestionnaire(Questionnaire):
     def schema(self) -> type[BaseModel]:
         """Returns the form of the reply, in which each answer comes before its reason."""
         entry_types = {
-            question.options: create_model("Entry", answer=(choice_type(question.options), ...), reason=(Reason, ...))
+            question.options: closed_object("Entry", answer=(choice_type(question.options), ...), reason=(Reason, ...))
             for question in self.questions
         }
         entries: dict[str, Any] = {key: (entry_types[question.options], ...) for key, question in self._numbered()}
-        return create_model("Reply", answers=(create_model("Answers", **entries), ...))
+        return closed_object("Reply", answers=(closed_object("Answers", **entries), ...))
 
     def max_tokens(self) -> int:
         """Returns the most tokens that a reply with a reason for each answer can need."""

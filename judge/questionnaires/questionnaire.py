@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from ...backends.prompts import load_prompt
 from ...backends.protocols import VLM, Monitor, Part, discard_json_reply, json_reply
@@ -15,6 +15,7 @@ from ...media.files import digest
 from ...media.images import Picture
 from ...media.marks import is_storyboard
 from ...state.checklist import Answer, Checklist, Question, Verdict
+from ...state.values import Value
 from ..checklist import STORYBOARD
 from .reading import JsonObject, excerpt, read_json_objects
 
@@ -92,6 +93,11 @@ class Questionnaire(ABC):
 def choice_type(options: Iterable[str]) -> Any:
     """Returns the type of a schema's field that holds one of these options."""
     return Literal[tuple(options)]
+
+
+def closed_object(name: str, **fields: Any) -> type[BaseModel]:
+    """Returns the type of an object with these fields and no others. A small model would add keys without end."""
+    return create_model(name, __base__=Value, **fields)
 
 
 def ask_questionnaire(vlm: VLM, questionnaire: Questionnaire, monitor: Monitor) -> Verdict:

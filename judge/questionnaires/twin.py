@@ -4,11 +4,11 @@ import json
 from types import GenericAlias
 from typing import Any
 
-from pydantic import BaseModel, Field, create_model
+from pydantic import BaseModel, Field
 
 from ...backends.protocols import Part
 from ...state.checklist import Answer, Question
-from .questionnaire import TOKENS_PER_REASON, Questionnaire, Reason, choice_type
+from .questionnaire import TOKENS_PER_REASON, Questionnaire, Reason, choice_type, closed_object
 from .reading import JsonObject, grade, unscored
 
 _INITIAL = "initial"
@@ -54,7 +54,7 @@ class TwinQuestionnaire(Questionnaire):
             else:
                 fields[key] = (choice_type(questions[0].options), ...)
         fields[_EVIDENCE] = (Reason, ...)
-        return create_model("Reply", **fields)
+        return closed_object("Reply", **fields)
 
     def max_tokens(self) -> int:
         """Returns the most tokens that the longest options and the evidence can need."""

@@ -22,6 +22,7 @@ from worldstate.batch.tasks.generation import GenerationTask
 from worldstate.batch.workers.archive import pack_task
 from worldstate.batch.workers.ray_worker import _Actor
 from worldstate.errors import ModelError
+from worldstate.judge.questionnaires.continuation import ContinuationQuestionnaire
 from worldstate.judge.questionnaires.questionnaire import ask_questionnaire
 from worldstate.judge.questionnaires.twin import TwinQuestionnaire
 from worldstate.media.video import write_video
@@ -170,6 +171,13 @@ def test_a_local_vlm_is_held_to_the_form_and_counts_its_own_tokens(tmp_path):
     whole_chat = vlm.reader.processor(text=text, images=list(questionnaire.frames), add_special_tokens=False)
     count = counter.by_role["vlm"]
     assert (count.requests, count.images, count.prompt_tokens) == (1, 2, len(whole_chat["input_ids"][0]))
+
+    numbered = ContinuationQuestionnaire([Question(text="Is it open?")], [])
+    whole_entry = '{"answers": {"Q1": {"answer": "no", "reason": "It is shut."'
+    for ending, is_allowed in (("}}}", True), (', "more"', False), ('}, "Q2"', False), ('}}, "more"', False)):
+        tokens = vlm.reader.tokens(whole_entry + ending)
+        allowed_count = vlm.matcher(numbered.schema().model_json_schema()).validate_tokens(tokens)
+        assert (allowed_count == len(tokens)) == is_allowed, ending
 
     view = vlm.view(questionnaire.frames, Monitor(count_request=counter.add).counting_as("batch"))
     choose_all(view, [(["Is it open?"], YES_NO), (["Is it shut?"], YES_NO)])
