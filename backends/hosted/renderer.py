@@ -1,15 +1,12 @@
 """The `Renderer` that DashScope's Wan video models make."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ...media.files import digest
-from ...media.images import Picture, Size, image_hash, stretch
+from ...media.images import image_hash
 from ...media.store import Store
-from ...media.video import frame_times, read_frames
+from ..external.results import ReturnedClip
 from ..protocols import Announcement, Monitor, Rendering, RenderRequest
 from ..remote.profiles import HostedProfile
 from ..video_prompts.plain import plain_prompt
@@ -56,7 +53,7 @@ class HostedRenderer:
             shortening = f"is shortened from {len(whole_prompt):,} characters to {sent_length}"
             monitor.report(Announcement(f"A prompt {shortening}, so that {self.name} reads its ending."))
         clip = self._client.result_of(self._paid_request(request), monitor)
-        return Rendering(_fitted_frames(clip, request.length, request.first.size))
+        return Rendering(ReturnedClip.of(clip).fitted_frames(request.first.size, request.length))
 
     def _model_name(self, request: RenderRequest) -> str:
         if request.last is None and self._profile.first_frame_model:
@@ -98,12 +95,3 @@ def _without_middle(text: str, limit: int) -> str:
     room = limit - len(tail) - 1
     head_ends = [found.start() for found in breaks if room // 2 <= found.start() <= room]
     return f"{text[: max(head_ends, default=room)]} {tail}"
-
-
-def _fitted_frames(clip: Path, length: int, size: Size) -> Iterator[Picture]:
-    """Yields `length` evenly spaced frames, from the clip's first to its last, so that it still ends as it should."""
-    last_index = len(frame_times(clip)) - 1
-    uses = Counter(round(position * last_index / max(1, length - 1)) for position in range(length))
-    for index, frame in enumerate(read_frames(clip)):
-        if uses[index]:
-            yield from [stretch(frame, size)] * uses[index]
