@@ -21,6 +21,10 @@ class Unavailable(ModelError):
     """A model's server cannot be reached or used, so no other request would fare better."""
 
 
+class ServiceFault(ModelError):
+    """A service lost or failed one request, for a reason that says nothing about the model or what it was asked."""
+
+
 class UnreadableAnswer(ModelError):
     """A model answered, but with none of the options that it was given."""
 

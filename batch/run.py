@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from ..backends.protocols import SILENT, Monitor
-from ..errors import InputError
+from ..errors import InputError, ServiceFault
 from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..media.files import digest
 from ..media.store import Store
@@ -260,8 +260,10 @@ class Run:
         uncounted_keys = set(tasks)
         for progress in cases:
             key = key_by_case.get(progress.case.id)
+            if key in errors:
+                progress.error = str(errors[key])
+                progress.has_service_fault = isinstance(errors[key], ServiceFault)
             if key is not None:
-                progress.error = errors.get(key, progress.error)
                 outcomes.append((progress, key, cast(_TaskT, tasks[key])))
             if key in uncounted_keys:
                 uncounted_keys.remove(key)

@@ -5,11 +5,12 @@ is in the cache. A later run goes on from whichever of these it finds.
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from ...errors import InputError, ModelError, Unavailable
+from ...errors import InputError, ModelError, ServiceFault, Unavailable
 from ...media.files import scratch_file
 from ...media.images import read_image
 from ...media.store import Store, is_intact
@@ -78,12 +79,12 @@ class HostedClient:
                 logged = self._submit(request, monitor)
             if logged.task_id is None:
                 lost_reply = f"A submission to {self._name} at {logged.submitted} was never confirmed."
-                raise ModelError(f"{lost_reply} {_choices_after_lost_reply(request)}")
+                raise ServiceFault(f"{lost_reply} {_choices_after_lost_reply(request)}")
             try:
                 return self._collect(request, logged, monitor)
             except _Expired as error:
                 self._log.write(request.key, logged.but(expired=True))
-                raise ModelError(
+                raise ServiceFault(
                     f"{error} The service keeps each for 24 hours, and only for the account that submitted it. "
                     f"To pay for it again, run '{_resubmit_command(request)}'."
                 ) from error
@@ -110,7 +111,17 @@ class HostedClient:
                     ) from busy
 
     def _submit_once(self, request: PaidRequest, body: dict[str, Any], monitor: Monitor) -> LoggedTask:
+        """Sends on another thread and waits for it even after Ctrl+C, which would otherwise lose the task's id."""
         monitor.report(f"Submitting a {request.kind} to {self._name}")
+        with ThreadPoolExecutor(max_workers=1) as sender:
+            submission = sender.submit(self._send_and_log, request, body)
+            try:
+                return submission.result()
+            except KeyboardInterrupt:
+                monitor.report(Announcement(f"Waiting for {self._name} to confirm a submission, before stopping."))
+                raise
+
+    def _send_and_log(self, request: PaidRequest, body: dict[str, Any]) -> LoggedTask:
         logged = LoggedTask(model=request.model)
         self._log.write(request.key, logged)
         try:

@@ -7,10 +7,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ...errors import InputError, ModelError, Unavailable
+from ...errors import InputError, ModelError, ServiceFault, Unavailable
 from ...state.values import Foreign
 from ..protocols import Monitor
 from ..remote.profiles import HostedProfile
+from ..remote.responses import BILLING_CODES
 from ..remote.transport import NotSent, Response, Transport
 from .task_log import TaskId
 
@@ -18,14 +19,6 @@ _API_ROOT = "/api/v1"
 _ANY_API_ROOT = re.compile(r"(/api/v1|/compatible-mode/v1)$")
 """The url may be copied from the service's examples, or from the profile of its VLM."""
 _REFUSAL_CODES = ("DataInspectionFailed", "IPInfringementSuspect")
-_BILLING_CODES = (
-    "Arrearage",
-    "AllocationQuota.FreeTierOnly",
-    "BudgetLimitExceeded",
-    "CommodityNotPurchased",
-    "PostpaidBillOverdue",
-    "PrepaidBillOverdue",
-)
 _QUOTED_IN_ERROR = 300
 _LINK = re.compile(r"https?://\S+")
 
@@ -102,7 +95,7 @@ class Service:
             return reply.output.task_id
         status = response.status
         is_overloaded = status == HTTPStatus.SERVICE_UNAVAILABLE and bool(reply.code)
-        if (status == HTTPStatus.TOO_MANY_REQUESTS or is_overloaded) and reply.code not in _BILLING_CODES:
+        if (status == HTTPStatus.TOO_MANY_REQUESTS or is_overloaded) and reply.code not in BILLING_CODES:
             raise Busy(f"{self._name} is busy ({self._quote(reply.code) or status})", response.retry_after)
         # A gateway's error, a timeout or a fault inside the service can come after the task was made.
         is_turned_down = HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.INTERNAL_SERVER_ERROR
@@ -134,7 +127,7 @@ class Service:
                 f"{self._name} refused the prompt, a picture or its own result in its content check ({reason}). "
                 "Change the prompt, the picture or the seed."
             )
-        if code in _BILLING_CODES:
+        if code in BILLING_CODES:
             return Unavailable(f"{self._name} takes no work from this account ({reason}). Check its bill and quota.")
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             return Unavailable(
@@ -143,7 +136,7 @@ class Service:
             )
         if status == HTTPStatus.NOT_FOUND or HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
             return Unavailable(f"{self._name} was not found ({reason}). Check the url, and that its region has it.")
-        return ModelError(f"{self._name} failed ({reason}).")
+        return ServiceFault(f"{self._name} failed ({reason}).")
 
     def _quote(self, text: str) -> str:
         """Returns the start of the service's text on one line, without the key or any signed link."""

@@ -12,6 +12,17 @@ from .chat import Completion
 
 Json = dict[str, Any]
 
+BILLING_CODES = (
+    "Arrearage",
+    "AllocationQuota.FreeTierOnly",
+    "BudgetLimitExceeded",
+    "CommodityNotPurchased",
+    "PostpaidBillOverdue",
+    "PrepaidBillOverdue",
+    "insufficient_quota",
+)
+"""DashScope's and OpenAI's codes for an account that is in arrears or out of quota."""
+
 _OLLAMA_FINGERPRINT = "fp_ollama"
 _CUT_OFF_REASONS = ("length", "max_tokens", "model_length")
 _FAILED_REASONS = ("content_filter", "error", "abort")
@@ -54,6 +65,11 @@ class Fault:
     def is_full_context(self) -> bool:
         """Whether the request is too long for the model's context."""
         return any(code in _CONTEXT_CODES for code in self.codes) or bool(_CONTEXT_MESSAGE.search(self.message))
+
+    @property
+    def is_about_the_bill(self) -> bool:
+        """Whether the account is in arrears or out of quota."""
+        return any(code in BILLING_CODES for code in self.codes)
 
     @property
     def was_all_thinking(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from http import HTTPStatus
 
-from ...errors import ModelError, Unavailable
+from ...errors import ModelError, ServiceFault, Unavailable
 from ...media.files import digest
 from ...media.images import data_url, shrink
 from ..prompts import Prompt
@@ -24,6 +24,7 @@ from .truncation import RequestSize, TruncationCheck, filled_the_context
 _UNSUPPORTED_STATUSES = (400, 422, 501)
 """The request is sent again in a plainer form."""
 _BAD_KEY_STATUSES = (401, 403)
+_OVERLOADED_STATUSES = (429, 502, 503, 504, 529)
 _REDIRECT_STATUSES = range(300, 400)
 _QUOTED_IN_ERROR = 300
 """How many characters of a faulty response the user is shown."""
@@ -171,6 +172,8 @@ class RemoteVLM(ChatModel):
     def _failure(self, response: Response, fault: Fault) -> ModelError:
         failure = f"{self.name} answered with status {response.status}"
         excerpt = self._excerpt(fault.message or response.text)
+        if fault.is_about_the_bill or response.status == HTTPStatus.PAYMENT_REQUIRED:
+            return Unavailable(f"{failure}: {excerpt} Check the account's bill and quota.")
         if response.status in _BAD_KEY_STATUSES:
             return Unavailable(f"{failure}. Check its key.")
         if response.status == HTTPStatus.NOT_FOUND or response.status in _REDIRECT_STATUSES:
@@ -183,6 +186,8 @@ class RemoteVLM(ChatModel):
         for name in self._profile.extra:
             if fault.names(name):
                 return ModelError(f"{failure}: {excerpt} Remove {name} from the profile's extra, or change it.")
+        if response.status in _OVERLOADED_STATUSES:
+            return ServiceFault(f"{failure}: {excerpt}")
         return ModelError(f"{failure}: {excerpt}")
 
     def _excerpt(self, text: str) -> str:
@@ -193,6 +198,8 @@ class RemoteVLM(ChatModel):
 
 def _is_about_the_form(response: Response, fault: Fault) -> bool:
     """Returns whether a plainer request might be taken. OpenAI refuses log-probabilities as if the key were wrong."""
+    if fault.is_about_the_bill:
+        return False
     if response.status == HTTPStatus.FORBIDDEN:
         return fault.names("logprobs")
     return response.status in _UNSUPPORTED_STATUSES and not fault.is_full_context

@@ -19,8 +19,9 @@ _PROTOCOLS: dict[JudgeProtocol, str] = {
     "paper": "The paper one is as the official one, and also shows the history clips, as the StateAgent paper says.",
 }
 _UNSCORED = (
-    "The case has a clip but no score, because the clip is only a captioned draft, the judge gave no clear answer, or "
-    "an error stopped the judging or measuring. It is left out of every score, and is neither a pass nor a zero."
+    "The case has no score, because its clip is only a captioned draft, the judge gave no clear answer, an error "
+    "stopped the judging or measuring, or a service lost or failed a request. It is left out of every score, and is "
+    "neither a pass nor a zero."
 )
 
 

@@ -12,7 +12,7 @@ from ..tasks.measurement import Measurement
 from ..tasks.request_log import TaskRequests
 from ..tasks.task import Task
 from .failure_attribution import attribute_failure
-from .results import GradedAnswer, Row, status_of
+from .results import CaseStatus, GradedAnswer, Row, status_of
 
 
 @dataclass
@@ -32,6 +32,8 @@ class CaseProgress:
     error: str = ""
     has_bad_input: bool = False
     """Whether the error lies in the dataset's files, rather than in the method."""
+    has_service_fault: bool = False
+    """Whether the error lies with a service, so that a missing clip says nothing about the method."""
 
     @property
     def tasks(self) -> list[Task]:
@@ -55,7 +57,8 @@ def _judged_row(progress: CaseProgress) -> Row:
     case = progress.case
     judge_task = progress.judge_task
     marks = _graded_answers(judge_task) if judge_task else ()
-    status = status_of(marks) if progress.clip else "no_clip"
+    status_without_clip: CaseStatus = "unscored" if progress.has_service_fault else "no_clip"
+    status = status_of(marks) if progress.clip else status_without_clip
     reason = progress.error
     if not reason and status == "unscored":
         unanswered = [graded for graded in marks if graded.passed is None and graded.kind in DECIDING_KINDS]

@@ -10,7 +10,7 @@ from functools import partial
 from ...backends.protocols import Announcement, Monitor
 from ...backends.remote.transport import Notice
 from ...backends.vlm.request_count import RequestCount
-from ...errors import Unavailable, WorldStateError, WriteError
+from ...errors import ModelError, Unavailable, WorldStateError, WriteError
 from ...media.store import Store
 from ...pipeline.model_loader import Role
 from ...pipeline.scheduling.scheduler import Need, passes
@@ -83,13 +83,13 @@ def run_stages(
     monitor: Monitor,
     until: Collection[str] = (),
     count_request: CountRequest = lambda key, role, count: None,
-) -> dict[str, str]:
+) -> dict[str, WorldStateError]:
     """Advances `tasks` in place until each is finished or has an error, and returns the errors by key.
 
     `save_task` is called after every stage of every task, and `count_request` for each request that a stage makes. A
     task stops short of any stage in `until`.
     """
-    errors: dict[str, str] = {}
+    errors: dict[str, WorldStateError] = {}
 
     def waiting() -> dict[str, Need]:
         needs = {key: Need(task.stage, task.role) for key, task in tasks.items() if task.stage and key not in errors}
@@ -99,6 +99,12 @@ def run_stages(
         _Pass(keys, tasks, errors, worker_pool, store, save_task, monitor, count_request).run()
         worker_pool.local.cache.prune_if_due()
     return errors
+
+
+def _without_traceback(error: WorldStateError) -> WorldStateError:
+    """Returns the error without its causes and their frames, which may hold a failed stage's tensors."""
+    error.__cause__ = error.__context__ = None
+    return error.with_traceback(None)
 
 
 class _Stopped(BaseException):
@@ -114,7 +120,7 @@ class _Pass:
 
     keys: list[str]
     tasks: dict[str, Task]
-    errors: dict[str, str]
+    errors: dict[str, WorldStateError]
     worker_pool: WorkerPool
     store: Store
     save_task: SaveTask
@@ -184,9 +190,9 @@ class _Pass:
         except (WorkerLost, Unavailable, Rejected, WriteError):
             raise
         except WorldStateError as error:
-            self.errors[key] = str(error)
+            self.errors[key] = _without_traceback(error)
         except Exception as error:
-            self.errors[key] = f"{type(error).__name__}: {error}"
+            self.errors[key] = ModelError(f"{type(error).__name__}: {error}")
         else:
             self.save_task(key, advanced)
             self.tasks[key] = advanced
@@ -201,7 +207,7 @@ class _Pass:
         if self._crash_counts[key] < MAX_CRASHES:
             self._queue.appendleft(key)
         else:
-            self.errors[key] = f"The worker went down {MAX_CRASHES} times on this case."
+            self.errors[key] = ModelError(f"The worker went down {MAX_CRASHES} times on this case.")
             self._finished_keys.append(key)
 
     def _wait_for_return(self, worker: Worker) -> bool:

@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from support.chat_server import answer_by_colour, chat_server
-from support.dashscope import KEY, error
+from support.chat_server import answer_by_colour, chat_server, error_response
+from support.dashscope import HANG_UP, KEY, error
 from support.folders import ONE_ATTEMPT, STORY, contents, set_up_workshop
 from support.pictures import RED, flat
 from support.rooms import add_sample
@@ -203,3 +203,25 @@ def test_each_clip_of_a_camera_action_is_counted(cli, service, tmp_path, monkeyp
     command = f"bench run set --method camera --action left_then_right_1s --out out {HOSTED} --length 9"
     assert "Paid calls to come: 4 clips" in cli(*command.split()).stderr
     assert len(service.clips) == 4
+
+
+@pytest.mark.parametrize("fault", ["unconfirmed", "expired", "failed"])
+def test_a_request_that_the_service_lost_is_not_the_methods_failure(cli, service, fault):
+    line = f"{BENCH} --limit 1 --edit-attempts 1 --json".split()
+    if fault == "unconfirmed":
+        service.submission_replies = [HANG_UP]
+        assert cli(*line).exit_code == 1
+    outcome = {"task_status": "UNKNOWN"} if fault == "expired" else {"task_status": "FAILED", "code": "InternalError"}
+    service.outcome = lambda task: outcome
+    scores = cli(*line).json
+    assert (scores["counts"]["unscored"], scores["counts"]["no_clip"], scores["overall"]["ses"]) == (1, 0, None)
+    assert len(service.tasks) == 1
+
+
+def test_a_vlm_that_is_in_arrears_stops_a_run_and_one_that_is_overloaded_leaves_it_unscored(cli, tmp_path):
+    line = ["bench", "run", "cases", "--method", "stateagent", "--vlm", "profile:mock", "--out", "out", "--json"]
+    reply = error_response(400, "Access denied.", code="Arrearage")
+    with chat_server(lambda body: reply, tmp_path / "profiles.toml", retries=0, concurrency=1) as received:
+        assert "bill and quota" in cli(*line).json["error"] and len(received) == 1
+        reply = error_response(429, "Too many requests.")
+        assert cli(*line).json["counts"]["unscored"] == 2

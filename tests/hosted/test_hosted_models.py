@@ -1,6 +1,8 @@
 """The hosted editor and renderer against the mock: the service's limits, its faults, and paying once."""
 
 import re
+import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -307,3 +309,24 @@ def test_two_clients_that_want_one_picture_submit_it_once(service, editor):
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(lambda model: model.edit(EDIT, monitor), [editor(), editor()])
     assert one_is_waiting.is_set() and first == second and service.submission_count == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it signals one thread")
+def test_ctrl_c_during_a_submission_keeps_the_tasks_id(service, editor, monkeypatch):
+    is_stopping = threading.Event()
+    submit = service._submit
+
+    def interrupt_and_submit(path, body):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        is_stopping.wait(30)
+        return submit(path, body)
+
+    def note_stop(text, done, total):
+        if "before stopping" in text:
+            is_stopping.set()
+
+    monkeypatch.setattr(service, "_submit", interrupt_and_submit)
+    with pytest.raises(KeyboardInterrupt):
+        editor().edit(EDIT, Monitor(note_stop))
+    editor().edit(EDIT, SILENT)
+    assert service.submission_count == 1
