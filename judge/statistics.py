@@ -42,6 +42,18 @@ def bootstrap_rates(units: np.ndarray) -> np.ndarray:
     return rates_from_sums(sums.reshape(RESAMPLES, -1, 2))
 
 
+def crossed_bootstrap_rate(sums: np.ndarray) -> np.ndarray:
+    """Returns one rate in each resample of an array of shape (rows, columns, 2), such as cases by raters.
+
+    The rows and the columns are drawn independently, since the values in one row are alike, and so are those in one
+    column. This is the pigeonhole bootstrap, whose intervals err on the wide side.
+    """
+    random = np.random.default_rng(_SEED)
+    row_counts, column_counts = (random.multinomial(n, np.full(n, 1 / n), size=RESAMPLES) for n in sums.shape[:2])
+    column_sums = np.tensordot(row_counts, sums, 1)
+    return rates_from_sums((column_counts[..., None] * column_sums).sum(axis=1))
+
+
 def _draw_counts(unit_count: int) -> Iterator[np.ndarray]:
     """Yields, for each block of resamples, how often each resample draws each unit."""
     random = np.random.default_rng(_SEED)

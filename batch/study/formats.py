@@ -51,10 +51,17 @@ class Pair(Value):
     """Our clip and one baseline's, for one case."""
 
     case: str
+    twins: str | None = None
+    """The id of the pair of twins that the case is one of."""
     category: str
     baseline: str
     our_clip: StudyClip
     baseline_clip: StudyClip
+
+    @property
+    def unit(self) -> str:
+        """Returns the id of what is resampled as a whole: a pair of twins, or else the case."""
+        return self.twins or self.case
 
 
 class Comparison(Value):

@@ -120,6 +120,7 @@ def _pair(candidate: Candidate, ours: str, baseline: str) -> Pair:
     row = candidate.reference.row
     return Pair(
         case=row.id,
+        twins=row.pair,
         category=row.category,
         baseline=baseline,
         our_clip=candidate.entries[ours].for_key(),

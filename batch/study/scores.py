@@ -7,8 +7,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
+import numpy as np
+
 from ...errors import InputError
-from ...judge.statistics import percent
+from ...judge.statistics import crossed_bootstrap_rate, percent, percent_bounds
+from ..reports.scores import MIN_TRUSTED_UNITS
 from .agreement import cohen_kappa, krippendorff_alpha, pairwise_agreement, share_agreeing
 from .formats import DIMENSIONS, RATINGS_FOLDER, Choice, DimensionName, Key, Pair, Side, key_file
 from .submissions import Submission, Submissions, read_submissions
@@ -20,7 +23,11 @@ StudyScores = dict[str, Any]
 ALL = "all"
 """The key beside the dimensions' names under which they are taken together."""
 
+_POINTS: dict[Preference, float] = {"ours": 1, "tie": 0.5, "baseline": 0}
 _COEFFICIENT_DECIMALS = 6
+_MIN_RATERS_FOR_INTERVAL = 5
+_MIN_UNIFORM_CHOICES = 15
+"""Fewer answers than this can well be all the same from a careful rater."""
 
 
 @dataclass(frozen=True)
@@ -79,17 +86,20 @@ def score_study(study: Path, ratings: Sequence[Path] = (), *, partial: bool = Fa
         groups[dimension.name] = [cell for cell in cells if cell.dimension == dimension.name]
     groups[ALL] = cells
     baselines = {name: [cell for cell in cells if cell.pair.baseline == name] for name in key.baselines}
+    by_dimension = {name: _rates(group) | _majorities(group) for name, group in groups.items()}
+    by_baseline = {name: _rates(group) for name, group in baselines.items()}
+    interval_notes = _interval_notes([*by_dimension.values(), *by_baseline.values()])
     return {
         "study": key.study,
         "ours": key.ours,
-        "by_dimension": {name: _rates(group) | _majorities(group) for name, group in groups.items()},
-        "by_baseline": {name: _rates(group) for name, group in baselines.items()},
+        "by_dimension": by_dimension,
+        "by_baseline": by_baseline,
         "rater_agreement": {name: _rater_agreement(group) for name, group in groups.items()},
         "judge_agreement": {name: _judge_agreement(group) for name, group in groups.items()},
         "raters": raters,
         "cells": [_describe_cell(cell) for cell in cells],
         "unused_files": submissions.unused,
-        "notes": [*rater_notes, *key.notes],
+        "notes": [*rater_notes, *_uniform_rater_notes(raters), *interval_notes, *key.notes],
         "majority_notes": _majority_notes(cells),
         "judge_notes": [*key.judge_notes, *_unjudged_notes(cells)],
     }
@@ -122,18 +132,33 @@ def _rounded(coefficient: float | None) -> float | None:
     return None if coefficient is None else round(coefficient, _COEFFICIENT_DECIMALS)
 
 
-def _rates(cells: Sequence[Cell]) -> dict[str, float | None]:
+def _rates(cells: Sequence[Cell]) -> dict[str, Any]:
     """Returns the columns in which every vote counts once."""
     counts = Counter(vote for cell in cells for vote in cell.votes.values())
     total = counts.total()
     return {
         "judgments": total,
-        "score": _percent_of(counts["ours"] + counts["tie"] / 2, total),
+        "score": _percent_of(sum(_POINTS[vote] * count for vote, count in counts.items()), total),
+        "score_interval": _score_interval(cells),
         "ours_win": _percent_of(counts["ours"], total),
         "baseline_win": _percent_of(counts["baseline"], total),
         "tie": _percent_of(counts["tie"], total),
         "win_without_ties": _percent_of(counts["ours"], total - counts["tie"]),
     }
+
+
+def _score_interval(cells: Sequence[Cell]) -> list[float | None] | None:
+    """Returns the score's 95% interval over other cases and other raters, or None if either are too few for one."""
+    units = sorted({cell.pair.unit for cell in cells})
+    raters = sorted({rater for cell in cells for rater in cell.votes})
+    if len(units) < MIN_TRUSTED_UNITS or len(raters) < _MIN_RATERS_FOR_INTERVAL:
+        return None
+    sums = np.zeros((len(units), len(raters), 2))
+    for cell in cells:
+        row = units.index(cell.pair.unit)
+        for rater, vote in cell.votes.items():
+            sums[row, raters.index(rater)] += (_POINTS[vote], 1)
+    return percent_bounds(crossed_bootstrap_rate(sums))
 
 
 def _majorities(cells: Sequence[Cell]) -> dict[str, float | None]:
@@ -214,6 +239,33 @@ def _rater_notes(raters: dict[str, dict[str, Any]], unused_count: int) -> list[s
             notes.append(f"{progress}, and is left out. To count those, give --partial.")
         else:
             notes.append(f"{progress}, and is left out.")
+    return notes
+
+
+def _uniform_rater_notes(raters: dict[str, dict[str, Any]]) -> list[str]:
+    """Names the counted raters who pressed one button throughout. The sides are shuffled, so that favours no method."""
+    notes = []
+    for rater, entry in raters.items():
+        if not entry["counted"] or len(entry["choices"]) != 1:
+            continue
+        ((choice, count),) = entry["choices"].items()
+        if count >= _MIN_UNIFORM_CHOICES:
+            notes.append(
+                f"{rater} answered '{choice}' to all {count} questions, and may not have watched. To leave those "
+                "answers out, take the rater's files away."
+            )
+    return notes
+
+
+def _interval_notes(rows: Sequence[dict[str, Any]]) -> list[str]:
+    notes = []
+    if any(row["score_interval"] for row in rows):
+        notes.append("In brackets is the score's 95% interval, from a bootstrap of both the cases and the raters.")
+    if not all(row["score_interval"] for row in rows):
+        notes.append(
+            f"A score has no interval unless it is from {MIN_TRUSTED_UNITS} cases and "
+            f"{_MIN_RATERS_FOR_INTERVAL} raters or more."
+        )
     return notes
 
 

@@ -71,6 +71,10 @@ def _row(name: str, values: Mapping[str, Any], columns: Mapping[str, str]) -> li
     cells: list[Cell] = [name]
     for column in columns:
         value = values[column]
-        is_count = isinstance(value, int)
-        cells.append(value if is_count else Number(value, format_spec=".2f" if column in _COEFFICIENTS else ".1f"))
+        if isinstance(value, int):
+            cells.append(value)
+        elif column in _COEFFICIENTS:
+            cells.append(Number(value, format_spec=".2f"))
+        else:
+            cells.append(Number(value, interval=values.get(f"{column}_interval")))
     return cells

@@ -122,6 +122,48 @@ def test_what_is_undefined_is_not_zero(score, key, receive):
     assert scores["judge_agreement"]["aesthetic"]["agreement"] is None
 
 
+def larger_key(key, cases, raters, twins=False):
+    """Returns the key of a study in which every rater is shown every case against one baseline."""
+    pairs = [key["pairs"][0] | {"case": f"c{n}", "twins": f"t{n // 2}" if twins else None} for n in range(cases)]
+    shown = [{"pair": n, "our_side": "left" if n % 2 else "right"} for n in range(cases)]
+    raters = {f"rater-{n:02}": shown for n in range(raters)}
+    return key | {"pairs": pairs, "baselines": [pairs[0]["baseline"]], "raters": raters}
+
+
+@pytest.mark.parametrize("differing", ["cases", "raters"])
+def test_the_interval_allows_for_cases_that_differ_and_for_raters_who_do(score, key, receive, study, differing):
+    key = larger_key(key, cases=20, raters=20)
+    (study / "key.json").write_text(json.dumps(key))
+    for number, rater in enumerate(key["raters"]):
+        wins, losses = (made_up_ratings(key, rater, vote) for vote in ("ours", "baseline"))
+        if differing == "cases":
+            wins["answers"][10:] = losses["answers"][10:]
+        receive(f"{rater}.json", losses if differing == "raters" and number % 2 else wins)
+
+    # The 1,200 votes are worth 20 tosses of a coin, which give 6 to 14 heads 95 times in 100.
+    assert score("--json").json["by_dimension"]["all"]["score_interval"] == pytest.approx([30, 70], abs=5)
+    assert "| 50.0 [" in score().stdout
+
+
+@pytest.mark.parametrize(("cases", "raters", "twins"), [(19, 5, False), (20, 4, False), (38, 5, True)])
+def test_too_few_cases_or_raters_give_no_interval(score, key, receive, study, cases, raters, twins):
+    key = larger_key(key, cases, raters, twins)
+    (study / "key.json").write_text(json.dumps(key))
+    for rater in key["raters"]:
+        receive(f"{rater}.json", made_up_ratings(key, rater))
+    scores = score("--json").json
+    assert scores["by_dimension"]["all"]["score_interval"] is None and "has no interval" in str(scores["notes"])
+
+
+def test_a_rater_who_presses_one_button_throughout_is_named(score, key, receive, study):
+    key = larger_key(key, cases=5, raters=2)
+    (study / "key.json").write_text(json.dumps(key))
+    receive("careful.json", made_up_ratings(key, "rater-00"))
+    receive("careless.json", made_up_ratings(key, "rater-01", "tie"))
+    printed = score().stdout
+    assert "rater-01 answered 'tie' to all 15 questions" in printed and "rater-00" not in printed
+
+
 def test_latex_and_csv_keep_names_as_text(score, key, receive, study):
     text = (study / "key.json").read_text().replace("SECRET-plain", "=a_b & 5%")
     (study / "key.json").write_text(text)
