@@ -1,13 +1,20 @@
 """Words what a researcher must know about a study before sending it out, or quoting its scores."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ..conditions import condition_notes
 from ..reports.comparison.seeds import SeedGroup
-from .assignment import DEFAULT_COMPARISONS, Design
+from .assignment import DEFAULT_COMPARISONS, Design, Showing
 from .formats import Pair, StudyClip
 from .pages import Screen
-from .videos import differ_in_length, differ_in_shape
+from .videos import are_same_clip, differ_in_length, differ_in_shape
+
+_PAIR_FINDINGS = {
+    "raters can see that one clip is the shorter": differ_in_length,
+    "raters can see that the clips differ in shape": differ_in_shape,
+    "both methods made the very same clip": are_same_clip,
+}
 
 
 def method_notes(methods: Sequence[SeedGroup], pairs: Sequence[Pair]) -> list[str]:
@@ -57,32 +64,33 @@ def design_notes(design: Design, comparisons: int) -> list[str]:
     return notes
 
 
-def blindness_notes(screens_by_rater: Mapping[str, Sequence[Screen]]) -> list[str]:
-    """Says what is in the clips themselves by which a rater might tell the methods apart, or could not."""
-    pairs = {}
+def blindness_notes(showings: Mapping[str, Sequence[Showing]], screens: Mapping[str, Sequence[Screen]]) -> list[str]:
+    """Says what is in the clips themselves by which a rater might tell the methods apart, or could not.
+
+    Both mappings are by rater, and in the same order.
+    """
+    pairs: dict[tuple[str, str], Screen] = {}
     repeating_raters = 0
-    for screens in screens_by_rater.values():
+    for rater, assigned in showings.items():
         shown_clips: list[str] = []
-        for screen in screens:
-            clip_hashes = frozenset([screen.left.path.stem, screen.right.path.stem])
-            pairs[screen.reference.row.id, clip_hashes] = (screen.left, screen.right)
-            shown_clips.extend(clip_hashes)
+        for showing, screen in zip(assigned, screens[rater], strict=True):
+            pairs[showing.case, showing.baseline] = screen
+            shown_clips.extend({screen.left.path.stem, screen.right.path.stem})
         repeating_raters += len(set(shown_clips)) < len(shown_clips)
 
     notes = []
     if repeating_raters:
-        notes.append(
-            f"{repeating_raters} of {len(screens_by_rater)} raters see a clip more than once, and may recognise it."
-        )
-    unlike_lengths = sum(differ_in_length(*clips) for clips in pairs.values())
-    if unlike_lengths:
-        notes.append(f"In {unlike_lengths} of {len(pairs)} pairs, raters can see that one clip is the shorter.")
-    unlike_shapes = sum(differ_in_shape(*clips) for clips in pairs.values())
-    if unlike_shapes:
-        notes.append(f"In {unlike_shapes} of {len(pairs)} pairs, raters can see that the clips differ in shape.")
-    identical = sum(len(clip_hashes) == 1 for _case, clip_hashes in pairs)
-    if identical:
-        notes.append(f"In {identical} of {len(pairs)} pairs, both methods made the very same clip.")
+        notes.append(f"{repeating_raters} of {len(showings)} raters see a clip more than once, and may recognise it.")
+    totals = Counter(baseline for _case, baseline in pairs)
+    for finding, applies in _PAIR_FINDINGS.items():
+        counts = Counter(baseline for (_case, baseline), screen in pairs.items() if applies(screen.left, screen.right))
+        if not counts:
+            continue
+        note = f"In {counts.total()} of {len(pairs)} pairs, {finding}."
+        if len(totals) > 1:
+            shares = [f"{count} of the {totals[name]} with {name}" for name, count in sorted(counts.items())]
+            note += f" They are {', and '.join(shares)}."
+        notes.append(note)
     return notes
 
 

@@ -58,7 +58,7 @@ def plan_study(methods: Sequence[SeedGroup], design: Design, monitor: Monitor, *
         *case_notes,
         *method_notes(methods, pairs),
         *design_notes(design, len(assignments[0])),
-        *blindness_notes(screens),
+        *blindness_notes(showings, screens),
         *reference_notes(all_screens, show_expected),
     ]
     key = Key(

@@ -49,6 +49,11 @@ class SourceClip:
         return width / height
 
 
+def are_same_clip(first: SourceClip, second: SourceClip) -> bool:
+    """Returns whether two stored clips have the same content, whose hash is the name of each."""
+    return first.path.stem == second.path.stem
+
+
 def differ_in_shape(first: SourceClip, second: SourceClip) -> bool:
     """Returns whether two clips' proportions are so unlike that cropping one to the other would hide too much."""
     return max(first.aspect / second.aspect, second.aspect / first.aspect) > _MAX_CROPPED_RATIO

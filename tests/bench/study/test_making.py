@@ -84,6 +84,13 @@ def test_what_raters_could_notice_is_said(make, runs, tmp_path):
     assert "2 of 2 raters see a clip more than once" in notes
 
 
+def test_the_baseline_that_raters_could_tell_apart_is_named(make, runs, tmp_path):
+    write_video(tmp_path / "tall.mp4", [flat(GREEN, (64, 96))] * 4, 8)
+    tall = write_run(tmp_path / "tall", "SECRET-plain", "ab", clip=tmp_path / "tall.mp4")
+    notes = make(runs[0], runs[2], f"Tall={tall}", "--raters", 1).json["notes"]
+    assert "In 1 of 2 pairs, raters can see that the clips differ in shape. They are 1 of the 1 with Tall." in notes
+
+
 def test_cases_without_a_clip_are_left_out_and_said(make, study, tmp_path):
     ours = write_run(tmp_path / "ours", "SECRET-ours", "abc")
     baseline = write_run(tmp_path / "plain", "SECRET-plain", "ab")
