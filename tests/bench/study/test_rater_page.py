@@ -153,6 +153,18 @@ def test_a_study_is_completed_and_scored_as_worked_out_above(cli, page, tmp_path
     assert [entry["alpha"] for entry in alphas] == pytest.approx([11 / 88, 4 / 70, 10 / 54, 143 / 738], abs=1e-6)
 
 
+def test_a_small_laptop_shows_every_question_without_scrolling(cli, page, tmp_path):
+    prompt = "The lid is slowly lifted off the box. " * 10
+    runs = [write_run(tmp_path / method, method, "a", prompt=prompt) for method in (OURS, PLAIN)]
+    cli("bench", "study", "make", *runs, "--out", tmp_path / "study", "--raters", 1)
+    page.set_viewport_size({"width": 1366, "height": 650})
+    page.goto((tmp_path / "study" / "send" / "rater-01" / "index.html").as_uri())
+    page.get_by_role("button", name="Start").click()
+    wait_until_all_play(page)
+    questions = page.locator("#questions").bounding_box()
+    assert questions["y"] + questions["height"] <= page.locator("#steps").bounding_box()["y"] < 650
+
+
 def test_a_rater_can_stop_go_back_and_move_to_another_browser(cli, page, tmp_path):
     markup = "</script><img src=x onerror=alert(1)> {{ 1 }} 箱"
     runs = [write_run(tmp_path / method, method, "ab", prompt=markup) for method in (OURS, PLAIN)]
