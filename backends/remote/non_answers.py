@@ -58,6 +58,17 @@ _REFUSAL = (
     r"\bas an? (?:ai|(?:large )?language model)\b",
     r"\b(?:against|violates?) (?:\w+ ){1,3}(?:polic(?:y|ies)|guidelines)\b",
 )
+_FINDINGS = (
+    r"\bno visual (?:artifacts?|artefacts?|glitch\w*|errors?|anomal\w+|distortions?|changes?|inconsistenc\w+)\b",
+    rf"\bno visual (?:evidence|confirmation|proof|signs?|cues?|information) {_AUXILIARIES}{_SENT} "
+    r"(?:that|of|about|because|in the (?:clip|video|frames))\b",
+    rf"\bso i {_NOT} (?:see|identify|describe)\b(?! (?:\w+ ){{0,2}}(?:people|person|individual|{_PICTURE}\b))",
+    rf"\bi {_NOT} identify the (?!(?:person|people|individual|woman|man|child)|(?:\w+ )?{_PICTURE}\b)",
+    rf"\bi {_NOT} answer (?:yes|no),? (?:as|because|since)\b",
+    r"\bcorrupted(?=,? (?:by|with) )",
+    r"\bnot supported by the references?\b",
+)
+"""What a model that saw the clip says is wrong with it, in words that a complaint or a refusal has too."""
 _HESITATION = (
     r"(?:^|[.,!:\u2014\u2026-] ?)(?:but |oh |no )?(?:wait|hm+|hold on|actually,|on second thought)(?!\w)",
     r"\b(?:let me|let's|the user|thinking process|whether|sorry|apolog\w+|no idea)\b",
@@ -84,6 +95,7 @@ _ABOUT_THE_CHAT = r"\b(?:i|me|my|you|your|message|prompt|request|input|error|upl
 
 _DECLINING = re.compile("|".join([*_NEVER_SENT, *_REFUSAL]))
 _MISSING = re.compile("|".join(_MISSING_PICTURE))
+_FINDING = re.compile("|".join(_FINDINGS))
 _HESITATING = re.compile("|".join([*_HESITATION, _ABOUT_THE_CHAT]))
 _HARMLESS_PHRASE = re.compile("|".join(_HARMLESS))
 _QUOTATION = re.compile(r"""(?<=[\w:,] )(?:"[^"]*"|'[^']*'(?!\w))""")
@@ -103,7 +115,7 @@ def declines(text: str, question: str = "") -> bool:
 
     Such a model must not be pressed for a one-word answer, since it would then guess.
     """
-    words = _own_words(text)
+    words = _FINDING.sub("it ", _own_words(text))
     if _DECLINING.search(words):
         return True
     return _MISSING.search(_without_scene_things(words, question)) is not None

@@ -20,8 +20,13 @@ _FAILED_STAGE_BY_TASK_STAGE: dict[str | None, FailedStage] = {
 }
 
 
-def attribute_failure(case: Case, generation_task: GenerationTask | None, judge_task: JudgeTask | None) -> FailedStage:
-    """Returns the stage where an error stopped the case, or else the first whose result lacks the expected state."""
+def attribute_failure(
+    case: Case, generation_task: GenerationTask | None, judge_task: JudgeTask | None
+) -> FailedStage | None:
+    """Returns the stage where an error stopped the case, or else the first whose result lacks the expected state.
+
+    Returns None if the judge gave no answer about the future frame, since either it or the render may be at fault.
+    """
     if generation_task:
         if generation_task.clip is None:
             return _FAILED_STAGE_BY_TASK_STAGE.get(generation_task.stage, "render")
@@ -31,6 +36,8 @@ def attribute_failure(case: Case, generation_task: GenerationTask | None, judge_
     future_frame_verdict = judge_task.still_verdict if judge_task else None
     if future_frame_verdict and future_frame_verdict.status == "fail":
         return "edit"
+    if future_frame_verdict and future_frame_verdict.status == "unscored" and not future_frame_verdict.draft:
+        return None
     return "render"
 
 

@@ -30,7 +30,11 @@ _PASSED = Outcome("passed", "pass", "Every answer that decides the case is the e
 _MEASURED = Outcome("measured", "", "The clip gets a score on each dimension, in place of a pass or a failure.")
 _NO_TRIGGER = Outcome("no trigger", "fail", "The clip lowers coverage, and its own scores count only in All videos.")
 _FAILED_IN: dict[FailedStage | None, Outcome] = {
-    None: Outcome("failed", "fail", "An answer that decides the case is wrong, or there is no clip."),
+    None: Outcome(
+        "failed",
+        "fail",
+        "An answer that decides the case is wrong, or there is no clip. The stage at fault is not known.",
+    ),
     "input": _failure("input", "One of the case's own files is missing or unreadable."),
     "parse": _failure("parse", "The likely cause is the state that was read from the history, or an error there."),
     "update": _failure("update", "The likely cause is the predicted state, or an error in predicting it."),

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
-from ...backends.protocols import Monitor
+from ...backends.protocols import Announcement, Monitor
+from ...errors import ModelError, Unavailable
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES, UNCLEAR, judge, question_order
 from ...judge.questionnaires.questionnaire import EarlierShot, LabelledFrame, Questionnaire, ask_questionnaire
 from ...media.images import Picture, read_image
@@ -180,7 +181,10 @@ class JudgeTask(Task):
         return find_benchmark(self.benchmark).judge_frames(frames, checklist, backends, monitor)
 
     def _judge_future_frame(self, backends: Backends, monitor: Monitor) -> Verdict | None:
-        """Asks the first question about the ending of the future frame, if the task has both."""
+        """Asks the first question about the ending of the future frame, if the task has both.
+
+        An error leaves only this verdict unscored. Were the case unscored, its failure would drop out of the scores.
+        """
         ending_items = [item for item in self.items if item.kind in ("state", "outcome")]
         if self.still is None or not ending_items:
             return None
@@ -188,7 +192,14 @@ class JudgeTask(Task):
         checklist = Checklist(questions=(self._reword(ending_items[0]),))
         frames = [store.get(self.still)]
         balanced = self.protocol == "balanced"
-        return judge(backends.reader, store, frames, checklist, monitor, balanced=balanced, reasoner=backends.reasoner)
+        reader = backends.reader
+        try:
+            return judge(reader, store, frames, checklist, monitor, balanced=balanced, reasoner=backends.reasoner)
+        except Unavailable:
+            raise
+        except ModelError as error:
+            monitor.report(Announcement(f"A case has failed, and its future frame could not be checked: {error}"))
+            return Verdict.unscored(checklist, str(error))
 
     def _reword(self, item: JudgeItem) -> Question:
         """Returns an item's question as it is asked on its own."""

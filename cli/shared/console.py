@@ -78,7 +78,7 @@ class Terminal:
     def say(self, text: str) -> None:
         """Prints a message on stderr."""
         self.pause()
-        print(text, file=sys.stderr)
+        sys.stderr.write(f"{text}\n")  # `print` writes the newline apart, so the lines of two threads would mix.
 
     def confirm(self, question: str) -> bool:
         """Asks a yes-or-no question. Returns False, without asking, if stdin is not a terminal."""

@@ -16,6 +16,8 @@ _GROUP_HEADINGS: dict[Group, str] = {
     "violation": "Whether the clip is free of violations",
 }
 _FRAMING_TOKENS = 100
+_REASON_KEYS = ("reason", "reasoning", "explanation")
+_NUMBER_KEYS = ("id", "question", "question_id")
 
 
 class ContinuationQuestionnaire(Questionnaire):
@@ -60,12 +62,13 @@ class ContinuationQuestionnaire(Questionnaire):
 
     def read(self, reply: JsonObject) -> list[Answer]:
         """Finds each answer by its number, inside `answers` or beside it, and never by its position."""
-        holders = [reply, *(value for value in reply.values_of("answers") if isinstance(value, JsonObject))]
+        holders = [reply, *(_by_number(value) for value in reply.values_of("answers"))]
         answers = []
         for key, question in self._numbered():
             entries = [entry for holder in holders for entry in holder.values_of(key)]
             if len(entries) == 1 and isinstance(entries[0], JsonObject):
-                answers.append(grade(question, entries[0].values_of("answer"), entries[0].text_of("reason")))
+                reason = entries[0].text_of(*_REASON_KEYS)
+                answers.append(grade(question, entries[0].values_of("answer"), reason, self.subject))
             else:
                 answers.append(grade(question, entries))
         return answers
@@ -96,3 +99,12 @@ class ContinuationQuestionnaire(Questionnaire):
             for key, question in self._numbered()
         }
         return f"Give your JSON this form:\n{json.dumps({'answers': entries})}"
+
+
+def _by_number(answers: Any) -> JsonObject:
+    """Returns the entries under their numbers. Some models write a list, in which each entry holds its own number."""
+    if isinstance(answers, JsonObject):
+        return answers
+    if not isinstance(answers, list):
+        return JsonObject()
+    return JsonObject([(entry.text_of(*_NUMBER_KEYS), entry) for entry in answers if isinstance(entry, JsonObject)])

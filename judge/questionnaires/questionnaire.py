@@ -17,7 +17,7 @@ from ...media.marks import is_storyboard
 from ...state.checklist import Answer, Checklist, Question, Verdict
 from ...state.values import Value
 from ..checklist import STORYBOARD
-from .reading import JsonObject, excerpt, read_json_objects
+from .reading import OMITTED, JsonObject, excerpt, read_json_objects
 
 MAX_REASON_CHARACTERS = 240
 TOKENS_PER_REASON = MAX_REASON_CHARACTERS + 20
@@ -73,6 +73,11 @@ class Questionnaire(ABC):
         """Returns a hash that changes with the wording."""
         return digest(cls.instructions(), _LAYOUT_VERSION)
 
+    @property
+    def subject(self) -> str:
+        """Returns all the text about the clip. A reason for one answer may speak of anything in it."""
+        return " ".join([self.prompt, self.expected, *(question.text for question in self.questions)])
+
     @abstractmethod
     def message(self) -> list[Part]:
         """Returns the whole request, as texts and pictures."""
@@ -117,8 +122,10 @@ def ask_questionnaire(vlm: VLM, questionnaire: Questionnaire, monitor: Monitor) 
     if unscored:
         discard_json_reply(view, (), schema)
     if len(unscored) == len(answers):
+        faults = [answer.reason for answer in unscored if answer.reason != OMITTED]
+        fault = faults[0] if faults else "none is in the JSON form that was asked for"
         raise UnreadableAnswer(
-            f"No answer of {vlm.name} can be used: {unscored[0].reason}. Its reply began '{excerpt(text)}'. "
+            f"No answer of {vlm.name} can be used: {fault}. Its reply began '{excerpt(text)}'. "
             "Repeat the command to ask again, or use another judge."
         )
     return Verdict.of(tuple(answers), judge=vlm.name)

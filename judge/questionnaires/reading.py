@@ -15,7 +15,7 @@ REPEATED = "the judge answered one question more than once"
 _OBJECT_START = re.compile(r'\{\s*"')
 _MAX_FALSE_STARTS = 200
 _DECORATION = " .!*`'\"\u3002"
-_TRANSLATIONS = {"\u662f": "yes", "\u5426": "no"}
+_TRANSLATIONS = {"\u662f": "yes", "\u662f\u7684": "yes", "\u5426": "no", "\u4e0d\u662f": "no"}
 """Qwen models sometimes give these two words in Chinese."""
 _QUOTED_CHARACTERS = 120
 _KEPT_REASON_CHARACTERS = 1000
@@ -31,9 +31,9 @@ class JsonObject:
         """Returns each value that this key was given, in capitals or not."""
         return [value for name, value in self.pairs if name.strip().casefold() == key.casefold()]
 
-    def text_of(self, key: str) -> str:
-        """Returns the texts that this key was given, on one line. Without any, that is an empty text."""
-        texts = [value for value in self.values_of(key) if isinstance(value, str)]
+    def text_of(self, *keys: str) -> str:
+        """Returns the texts that these keys were given, on one line. Without any, that is an empty text."""
+        texts = [value for key in keys for value in self.values_of(key) if isinstance(value, str)]
         return _one_line(" ".join(texts))[:_KEPT_REASON_CHARACTERS]
 
 
@@ -57,13 +57,16 @@ def read_json_objects(text: str) -> JsonObject:
     return JsonObject(pairs)
 
 
-def grade(question: Question, given: Sequence[Any], reason: str = "") -> Answer:
-    """Returns the answer to a question, from all the values that the reply gave for it and the judge's reason."""
+def grade(question: Question, given: Sequence[Any], reason: str = "", subject: str = "") -> Answer:
+    """Returns the answer to a question, from all the values that the reply gave for it and the judge's reason.
+
+    `subject` is what else the judge was told. If that speaks of a photo, "the photo is missing" is no complaint.
+    """
     if not given:
         return unscored(question, OMITTED)
     if len(given) > 1:
         return unscored(question, REPEATED)
-    if declines(reason, question.text):
+    if declines(reason, f"{question.text} {subject}"):
         return unscored(question, f"the judge declined, and said '{excerpt(reason)}'")
     (value,) = given
     option = _option_named(value, question.options)
@@ -87,7 +90,9 @@ def excerpt(text: str) -> str:
 
 def _option_named(value: Any, options: Sequence[str]) -> str | None:
     """Returns the one option that a value spells, apart from capitals, emphasis and a full stop."""
-    if isinstance(value, int) and not isinstance(value, bool):
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    if isinstance(value, int):
         value = str(value)
     if not isinstance(value, str):
         return None

@@ -68,9 +68,9 @@ class TwinQuestionnaire(Questionnaire):
         for key, questions in self._by_key().items():
             given = reply.values_of(key)
             if key == _INITIAL:
-                graded = _grade_list(questions, given, evidence)
+                graded = _grade_list(questions, given, evidence, self.subject)
             else:
-                graded = [grade(questions[0], given, evidence)]
+                graded = [grade(questions[0], given, evidence, self.subject)]
             for answer in graded:
                 keeps_reason = key == _OUTCOME or answer.status == "unscored"
                 answers.append(answer if keeps_reason else answer.but(reason=""))
@@ -107,7 +107,7 @@ def _list_field(questions: list[Question]) -> tuple[Any, Any]:
     return list_type, Field(min_length=len(questions), max_length=len(questions))
 
 
-def _grade_list(questions: list[Question], given: list[Any], evidence: str) -> list[Answer]:
+def _grade_list(questions: list[Question], given: list[Any], evidence: str, subject: str) -> list[Answer]:
     """Grades answers that are known only by their position. In a list of the wrong length, none can be placed."""
     if len(given) != 1:
         return [grade(question, given) for question in questions]
@@ -115,4 +115,4 @@ def _grade_list(questions: list[Question], given: list[Any], evidence: str) -> l
     if len(values) != len(questions):
         reason = f"the judge's list for the {len(questions)} questions about the first frame has {len(values)} in it"
         return [unscored(question, reason) for question in questions]
-    return [grade(question, [value], evidence) for question, value in zip(questions, values, strict=True)]
+    return [grade(question, [value], evidence, subject) for question, value in zip(questions, values, strict=True)]

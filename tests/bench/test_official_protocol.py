@@ -113,7 +113,10 @@ def read_numbered(text):
         numbered("yes", "no"),
         f"Here is {{my}} verdict:\n```json\n{numbered('Yes.', '**No**')}\n```\nDone.",
         numbered("\u662f", "\u5426"),
+        numbered("\u662f\u7684", "\u4e0d\u662f"),
         numbered("yes", "no")[:-1],
+        '{"answers": {"Q1": {"answer": true}, "Q2": false}}',
+        '{"answers": [{"id": "Q2", "answer": "no"}, {"answer": "no"}, {"question": "Q1", "answer": "yes"}]}',
         '{"q2": "no", "Q1": {"Answer": " YES ", "reason": "A line\nbreak, and half of an emoji: \\ud83d"}, "Q3": "no"}',
     ],
 )
@@ -136,12 +139,33 @@ def test_answers_are_found_by_their_numbers_in_replies_as_models_write_them(text
         ('"Q2": {"answer": null}', "answered 'null'"),
         ('"Q2": [{"answer": "yes"}]', """answered '[{"answer": "yes"}]'"""),
         ('"Q2": {"answer": "no", "reason": "No image was provided."}', "declined"),
+        ('"Q2": {"answer": "no", "explanation": "No image was provided, so I cannot see it."}', "declined"),
+        ('"Q2": {"answer": "no", "reason": "I read text, so I cannot see any images."}', "declined"),
+        ('"Q2": {"answer": "no", "reason": "I cannot identify the person."}', "declined"),
     ],
 )
 def test_a_faulty_answer_is_unscored_with_its_reason_and_the_others_stand(second, reason):
     first, faulty = read_numbered('{"answers": {"Q1": "yes", ' + second + "}}")
     assert first.status == "pass"
     assert (faulty.status, faulty.answer) == ("unscored", None) and reason in faulty.reason
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "No visual evidence is provided that the cup is lifted.",
+        "No visual artifacts are included, but the ball is doubled.",
+        "The drawer is never opened, so I cannot see the content.",
+        "I cannot identify the apple in the drawer.",
+        "I can't answer yes, as the box stays shut.",
+        "The last frames are corrupted by smearing.",
+        "The two photos are missing.",
+    ],
+)
+def test_a_reason_that_finds_fault_with_the_clip_is_not_taken_for_a_refusal(reason):
+    questionnaire = ContinuationQuestionnaire([Question(text="Is all well?")], [], expected="The photos are swapped.")
+    (answer,) = questionnaire.read(read_json_objects(json.dumps({"Q1": {"answer": "no", "reason": reason}})))
+    assert answer.status == "fail"
 
 
 @pytest.mark.parametrize(
@@ -168,7 +192,7 @@ def test_a_twins_answers_are_placed_only_where_that_is_certain(change, statuses)
     ("reply", "finish_reason", "reason"),
     [
         (numbered("yes", "yes", None, "yes"), "stop", OMITTED),
-        ("Yes.", "stop", "Its reply began 'Yes.'"),
+        ("Yes.", "stop", "the JSON form that was asked for. Its reply began 'Yes.'"),
         ("I can't help with that.", "stop", "did not answer"),
         (numbered("yes", "yes")[:-2], "length", "was cut off"),
     ],

@@ -145,6 +145,22 @@ def test_each_role_has_its_own_count_and_twins_that_share_a_clip_pay_for_it_once
     assert len(sent) == 3 and rows[1].failed_stage == "render"
 
 
+def test_a_failed_case_counts_although_its_future_frame_gets_no_answer(cli, tmp_path, models, monkeypatch):
+    reply = {"initial": ["yes"], "action": "yes", "outcome": "red", "counter": "no"}
+    monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
+
+    def answer(body):
+        return chat_response(json.dumps(reply) if "response_format" in body else "I can't help with that.")
+
+    with chat_server(answer, tmp_path / "profiles.toml"):
+        models.judge = RemoteVLM(load_profile("mock"))
+        options = ("--method", "direct-edit", "--protocol", "official", "--out", tmp_path / "run", "--json")
+        result = cli("bench", "run", write_twinbench(tmp_path / "set", ["B01"]), *options)
+    assert result.json["overall"]["end_follow"] == 50 and "future frame could not be checked" in result.stderr
+    failed = open_results(tmp_path / "run").rows[1]
+    assert (failed.failed, failed.failed_stage) == (True, None)
+
+
 def test_a_server_counts_what_it_reads_as_the_vlm_and_what_it_reasons_as_the_reasoner(tmp_path, monkeypatch):
     monkeypatch.setenv("WORLDSTATE_PROFILES", str(tmp_path / "profiles.toml"))
     counter = RequestCounter()
