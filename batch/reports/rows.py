@@ -122,8 +122,10 @@ def _with_measurements(row: Row, measured: MeasurementSpec, progress: CaseProgre
         gated=measured.gated,
         prompt=" ".join(measured.brief.captions),
     )
+    if progress.case.inputs.camera:
+        row = row.but(prompt=progress.case.inputs.prompt)
     if isinstance(progress.generation_task, CameraTask):
-        row = row.but(prompt=progress.generation_task.prompt, camera_control=progress.generation_task.controlled)
+        row = row.but(camera_control=progress.generation_task.controlled)
     if measurement is None:
         return row
     is_judged = row.status == "scored" or not progress.case.checks

@@ -205,6 +205,18 @@ def test_exported_cases_come_back_under_their_exported_names(cli, dataset, tmp_p
     assert [(row.id, row.status) for row in open_results(tmp_path / "judged").rows] == [(case["id"], "scored")]
 
 
+def test_a_filmed_run_and_a_judged_one_can_share_a_study(run, cli, dataset, tmp_path):
+    run("camera", "--length", 17)
+    write_video(submitted(tmp_path / "elsewhere"), [flat(GREEN, SIZE)] * 5, 2)
+    judged = tmp_path / "judged"
+    cli("bench", "judge", dataset, "--videos", tmp_path / "elsewhere" / "submission", "--out", judged)
+    study = cli(
+        "bench", "study", "make", tmp_path / "run", judged, "--raters", 1, "--out", tmp_path / "study", "--json"
+    )
+    assert study.json["pairs"] == 1
+    assert "pans steadily to the left" in (tmp_path / "study" / "send" / "rater-01" / "index.html").read_text("utf-8")
+
+
 def camera_task(store, command, **settings):
     action = CameraAction(command=command, caption=CAPTION)
     image = store.put(flat(RED, SIZE))
