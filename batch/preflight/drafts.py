@@ -20,7 +20,7 @@ _PictureRole = Literal["editor", "renderer"]
 
 _MAX_NAMED_CASES = 5
 _HOSTED_NODES: dict[_PictureRole, str] = {"editor": "WorldStateProfileEditor", "renderer": "WorldStateProfileRenderer"}
-_REAL_MODEL_REMEDY = "Use --preset light or standard, or give --{role} a real model, a profile or your own function."
+_REAL_MODEL_REMEDY = "Use --preset light or standard, or give {options} a real model, a profile or your own function."
 
 
 def draft_warning(cases: Sequence[Case], method: Method, models: ModelSelection, loaders: Json | None) -> str | None:
@@ -31,11 +31,12 @@ def draft_warning(cases: Sequence[Case], method: Method, models: ModelSelection,
     if method.is_external:
         return None
     renderer = model_name("renderer", models, loaders)
+    editor = model_name("editor", models, loaders)
     if capabilities_of_model(renderer).can_contain_storyboard:
-        warning = _unscored_warning(cases, method, renderer)
+        warning = _unscored_warning(cases, method, editor, renderer)
         draft_role: _PictureRole = "renderer"
     else:
-        warning = _no_clip_warning(cases, method, model_name("editor", models, loaders), renderer)
+        warning = _no_clip_warning(cases, method, editor, renderer)
         draft_role = "editor"
     if warning and loaders and name_in_loaders(draft_role, loaders) is None:
         # Only the server knows what another pack's nodes give.
@@ -43,7 +44,7 @@ def draft_warning(cases: Sequence[Case], method: Method, models: ModelSelection,
     return warning
 
 
-def _unscored_warning(cases: Sequence[Case], method: Method, renderer: str) -> str | None:
+def _unscored_warning(cases: Sequence[Case], method: Method, editor: str, renderer: str) -> str | None:
     def is_storyboard(case: Case) -> bool:
         return not capabilities_of_model(renderer, shows_scene=_shows_scene(case, method)).can_judge
 
@@ -54,14 +55,15 @@ def _unscored_warning(cases: Sequence[Case], method: Method, renderer: str) -> s
         cause = "where a case's world has no 3D scene"
     else:
         cause = f"for the method {method.name}, which gives it no 3D scene"
+    options = "each of --editor and --renderer" if _lacks_real_editor(method, editor) else "--renderer"
     return (
         f"{_describe(unscored, cases)} will be unscored. The renderer, {renderer}, makes only a storyboard {cause}, "
-        f"and a storyboard is neither judged nor measured. {_REAL_MODEL_REMEDY.format(role='renderer')}"
+        f"and a storyboard is neither judged nor measured. {_REAL_MODEL_REMEDY.format(options=options)}"
     )
 
 
 def _no_clip_warning(cases: Sequence[Case], method: Method, editor: str, renderer: str) -> str | None:
-    if not method.future_frame or capabilities_of_model(editor).can_carry_on:
+    if not _lacks_real_editor(method, editor):
         return None
     refused = _cases_where(lambda case: _has_future_frame(case, method), cases)
     if not refused:
@@ -69,8 +71,12 @@ def _no_clip_warning(cases: Sequence[Case], method: Method, editor: str, rendere
     return (
         f"{_describe(refused, cases)} will have no clip, which counts against the method. {method.name} needs a future "
         f"frame, and the editor, {editor}, paints only a storyboard, which cannot be a keyframe for {renderer}. "
-        f"{_REAL_MODEL_REMEDY.format(role='editor')}"
+        f"{_REAL_MODEL_REMEDY.format(options='--editor')}"
     )
+
+
+def _lacks_real_editor(method: Method, editor: str) -> bool:
+    return method.future_frame and not capabilities_of_model(editor).can_carry_on
 
 
 def model_name(role: _PictureRole, models: ModelSelection, loaders: Json | None) -> str:

@@ -31,19 +31,22 @@ def direction(benchmark: Benchmark, metric: str) -> str:
 
 
 def terms(results: Results) -> dict[str, str]:
-    """Returns the meaning of each term, other than the metrics, that the tables of these results use."""
+    """Returns the meaning of each term, other than the metrics, that a reader of these results needs."""
     benchmark = find_benchmark(results.setup.benchmark)
     units = "pairs" if any(row.pair for row in results.rows) else "cases"
     meanings = dict(benchmark.terms)
     if len(benchmark.protocols) > 1:
         meanings["Protocol"] = _describe_protocol(results)
+    left_out = "the seed or the judge's mistakes" if benchmark.needs_judge else "the seed"
     meanings["Interval"] = (
         f"The numbers in brackets are a 95% confidence interval, from {RESAMPLES:,} bootstrap draws of the {units}. "
-        f"It needs at least {MIN_TRUSTED_UNITS} {units} to draw from, and does not allow for the seed or the judge's "
-        "mistakes."
+        f"It needs at least {MIN_TRUSTED_UNITS} {units} to draw from, and does not allow for {left_out}."
     )
-    meanings["No clip"] = f"The clip is missing, or an error kept it from being made. {benchmark.no_clip_effect}"
-    meanings["Unscored"] = _UNSCORED
+    statuses = {row.status for row in results.rows}
+    if "no_clip" in statuses:
+        meanings["No clip"] = f"The clip is missing, or an error kept it from being made. {benchmark.no_clip_effect}"
+    if "unscored" in statuses:
+        meanings["Unscored"] = _UNSCORED
     meanings["n/a"] = "No case counts towards this score."
     return meanings
 

@@ -119,6 +119,7 @@ def _write_html(results: Results, scores: Scores, folder: Path) -> None:
         outcome_counts=_count_outcomes(outcomes.values()),
         seconds_by_stage=_seconds_by_stage(results.rows),
         group_answers=partial(group_answers, benchmark=benchmark),
+        has_probabilities=any(graded.probability is not None for row in results.rows for graded in row.marks),
         has_plot=_has_plot,
         generation_task_of=partial(_read_generation_task, cases_folder),
         poster=partial(_make_poster, cases_folder),

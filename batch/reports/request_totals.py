@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...backends.vlm.request_count import RequestCount, sum_by_role
+from ..benchmarks.registry import find_benchmark
 from .results import Row
 from .tables import Scores, Table
 
@@ -31,9 +32,11 @@ def request_totals(rows: Sequence[Row]) -> dict[str, Any] | None:
 
 
 def request_tables(scores: Scores) -> list[Table]:
-    """Returns the table of a run's requests, or no table if they were not counted."""
+    """Returns the table of a run's requests, or no table if they were not counted, or if no VLM had any part."""
     totals = scores["requests"]
     if totals is None:
+        return []
+    if totals["complete"] and not totals["by_role"] and not find_benchmark(scores["benchmark"]).needs_judge:
         return []
     rows = [_table_row(_ROLE_LABELS.get(role, role), count) for role, count in totals["by_role"].items()]
     if len(rows) != 1:

@@ -53,7 +53,10 @@ def grouped(benchmark, row, *others):
 @pytest.mark.parametrize("name", all_benchmarks())
 def test_each_metric_and_term_is_explained_wherever_the_scores_appear(cli, tmp_path, name):
     benchmark = find_benchmark(name)
-    write_run_report(results_of(name, Row(id="a", category="all", status="no_clip")), tmp_path)
+    rows = [
+        Row(id=status, category="all", status=status, all_requests_counted=True) for status in ("no_clip", "unscored")
+    ]
+    write_run_report(results_of(name, *rows), tmp_path)
     printed = cli("bench", "score", tmp_path).stdout
     assert printed == (tmp_path / "scores.md").read_text()
     page = (tmp_path / "report.html").read_text().replace("&#39;", "'")
@@ -64,6 +67,14 @@ def test_each_metric_and_term_is_explained_wherever_the_scores_appear(cli, tmp_p
     for text in (printed, page):
         assert benchmark.no_clip_effect in text and "neither a pass nor a zero" in text and "bootstrap draws" in text
         assert ("The balanced one is" in text) == (name in ("statebench", "worldstate-bench"))
+        assert ("Requests and tokens" in text) == benchmark.needs_judge
+
+
+def test_a_report_explains_nothing_that_it_does_not_hold(tmp_path):
+    write_run_report(results_of("statebench", row_of("a", exposure=True, state=True)), tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "<dt>Interval" in page
+    assert not [text for text in ("<dt>No clip", "<dt>Unscored", "p(expected)") if text in page]
 
 
 def test_the_page_gives_the_condition_the_seed_and_every_unused_clip(tmp_path):
