@@ -95,11 +95,18 @@ def test_results_of_an_unknown_benchmark_are_refused(cli, tmp_path):
     assert "results.json: setup.benchmark: This release has no benchmark 'later-bench'" in result.stderr
 
 
-@pytest.mark.parametrize("run", ["run", "measured_run"])
-def test_version_1_results_score_as_they_did(cli, run):
+@pytest.mark.parametrize(
+    ("run", "added_note_starts"),
+    [("run", []), ("measured_run", ["Depth and camera poses must be estimated from each video"])],
+)
+def test_version_1_results_score_as_they_did(cli, run, added_note_starts):
+    """Each released note stays as it was. List a new one here only if it is true of that run."""
     saved_scores = json.loads((VERSION_1 / run / "scores.json").read_text())
     current_scores = cli("bench", "score", VERSION_1 / run, "--json").json
-    assert len(current_scores["notes"]) >= len(saved_scores.pop("notes"))  # Notes may be reworded or added.
+    released_notes = saved_scores.pop("notes")
+    assert [note for note in current_scores["notes"] if note in released_notes] == released_notes
+    added_notes = [note for note in current_scores["notes"] if note not in released_notes]
+    assert [note.partition(",")[0] for note in added_notes] == added_note_starts
     assert {key: current_scores[key] for key in saved_scores} == saved_scores
 
 
