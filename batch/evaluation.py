@@ -101,7 +101,7 @@ class Evaluation:
         about_drafts = draft_warning(self.dataset.cases, self.method, self.models, self.placement.loaders)
         warnings = [about_drafts] if about_drafts else []
         if self.judge_standing:
-            warnings += self.judge_standing.warnings(self.models.specifier("judge"))
+            warnings += [str(note) for note in self.judge_standing.warnings(self.models.specifier("judge"))]
         return warnings
 
     def setup(self) -> Setup:

@@ -19,6 +19,7 @@ from typer.main import get_command
 
 from support.latex import compile_latex
 from support.reasoner import BOX_OPENS, names
+from support.saved_runs import save_run, twin_rows
 from support.scripted import ScriptedVLM
 from worldstate.backends.local import LocalModels
 from worldstate.cli import app
@@ -27,6 +28,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", "CONTRIBUTING.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
 
 PAPER = "docs/paper.md"
+TABLES = "docs/tables.md"
 
 PAGES_NOT_RUN = {"docs/figures.md", "docs/recipes.md"}
 """Their examples are measurements with real models, and pieces of source files."""
@@ -35,7 +37,7 @@ NEEDS_MORE = (
     r"^(models|bench) download",
     r"^(?!doctor).*--preset (light|standard)",
     r"--(vlm|reasoner) ",
-    r"datasets/|paper/",
+    r"datasets/|paper/(\d|study)",
     r"^memory (?!.*--only rendering_lighting)",
 )
 """Commands that need a download, a large model or a server. They are parsed, and not run."""
@@ -110,7 +112,7 @@ def calls_in(block, program):
 def unrolled(loop):
     """Returns the commands that a shell's `for` loop runs."""
     body = Template(dedent(loop["body"]))
-    return "".join(body.substitute({loop["name"]: value}) for value in loop["values"].split())
+    return "".join(body.safe_substitute({loop["name"]: value}) for value in loop["values"].split())
 
 
 def needs_more(arguments):
@@ -202,7 +204,9 @@ def run_page(cli, stand_ins, demo_output, tmp_path, monkeypatch):
     return run_examples
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page not in PAGES_NOT_RUN | {PAPER} and has_examples(page)])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page not in PAGES_NOT_RUN | {PAPER, TABLES} and has_examples(page)]
+)
 def test_the_examples_run(page, run_page):
     run_page(page)
 
@@ -222,6 +226,15 @@ def test_a_function_becomes_a_latex_table_of_two_methods_and_three_seeds(run_pag
     for name in ("My model", "My model + StateAgent"):
         assert re.search(rf"^\W*{re.escape(name)}\W* & 3 &.*\\pm", table, re.MULTILINE), table
     assert compile_latex(table, tmp_path / "compiled").is_file()
+
+
+def test_the_table_examples_run_on_saved_seeds(run_page):
+    for method, passed_pairs in {"base": (1, 2), "ours": (3, 4)}.items():
+        for seed, count in zip((0, 100), passed_pairs, strict=True):
+            rows = twin_rows([(pair < count, 1) for pair in range(5)])
+            save_run(Path("paper", f"{method}-{seed}"), rows, "worldstate-bench", method=method, seed=seed)
+    run_page(TABLES)
+    assert r"Ours & 2 & \textbf{85.0}" in Path("table.tex").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES)

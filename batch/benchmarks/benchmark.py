@@ -16,7 +16,7 @@ from ...state.checklist import Checklist, Verdict
 from ..cases import MAX_DATASET_BYTES, Case, CheckKind, Dataset
 from ..methods import LAST_FRAME, Method, TwinPrompt
 from ..reports.results import Results, Row
-from ..reports.tables import Column, Heading, Scores, Table, category_table, type_tables
+from ..reports.tables import Column, Heading, Mark, Note, Scores, Table, category_table, type_tables
 from ..reports.tallies import Tally
 from ..tasks.judging import JudgeProtocol
 
@@ -50,6 +50,8 @@ class Benchmark(ABC):
     purpose: ClassVar[str]
     """What it tests, for a reader of a report who has never heard of it."""
 
+    title: ClassVar[str] = ""
+    """As a paper's caption spells it, if that differs from `name`."""
     lower_is_better: ClassVar[tuple[str, ...]] = ()
     """The metrics that count faults. For all others, higher is better."""
     terms: ClassVar[dict[str, str]] = {}
@@ -143,7 +145,7 @@ class Benchmark(ABC):
         """Returns further entries for `scores.json`."""
         return {}
 
-    def notes(self, results: Results) -> list[str]:
+    def notes(self, results: Results) -> Sequence[Note | Mark]:
         """Returns what a reader must know before quoting these scores, beyond what holds for every benchmark."""
         return []
 

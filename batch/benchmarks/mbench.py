@@ -39,8 +39,11 @@ from ..reports.tables import (
     COUNT_HEADINGS,
     Column,
     Heading,
+    Mark,
+    Note,
     Scores,
     Table,
+    WorkingNote,
     count_cells,
     format_number,
     format_with_interval,
@@ -66,6 +69,8 @@ _GEOMETRY_NOTE = (
     f"Anything 3 export mini_npz to artifacts/SUBSET/SAMPLE/CONDITION/da3 in the run's '{SUBMISSION_FOLDER}' folder, "
     "or in the folder of clips that was judged. Then repeat the command."
 )
+_HAD_PATH = Mark("¶", "The renderer was given the camera's path as the depth of stand-in blocks, besides the prompt.")
+_HAD_ONLY_PROMPT = Mark("‖", "The renderer was told of the camera's action only in the prompt, and had no camera path.")
 _M_SCORE_PARTS = {"coverage": "Coverage", "reliability": "Reliability", "score": "All videos"}
 
 
@@ -73,6 +78,7 @@ class MBench(MeasuredBenchmark):
     """A folder with `samples/<subset>/<sample>/sample.json`. Each sample under each condition is one case."""
 
     name = "mbench"
+    title = "MBench"
     layout = "samples/"
     methods = (STORY, CAMERA)
     metrics: ClassVar = {
@@ -183,12 +189,12 @@ class MBench(MeasuredBenchmark):
         _sample, _, condition = row.id.rpartition(":")
         return condition == TEXT_CONDITION
 
-    def setup_notes(self, results: Results) -> list[str]:
+    def setup_notes(self, results: Results) -> Sequence[Note | Mark]:
         """Says how camera actions reached the renderer, how to get camera poses, and how they were read."""
         notes = _control_notes(results.rows)
         if any(name in row.lacking for row in results.rows for name in GEOMETRY_DIMENSIONS):
-            notes.append(_GEOMETRY_NOTE)
-        return [*notes, f"Extrinsics were read as {results.setup.poses}."]
+            notes.append(WorkingNote(_GEOMETRY_NOTE))
+        return [*notes, WorkingNote(f"Extrinsics were read as {results.setup.poses}.")]
 
     def extra_scores(self, rows: Sequence[Row]) -> Scores:
         """Adds `memory`, which has what each dimension's M-Score is made of."""
@@ -222,15 +228,15 @@ class MBench(MeasuredBenchmark):
         ]
 
 
-def _control_notes(rows: Sequence[Row]) -> list[str]:
+def _control_notes(rows: Sequence[Row]) -> list[Note | Mark]:
     """Says what the built-in method gave its renderer, since that depends on the renderer."""
-    notes = []
+    notes: list[Note | Mark] = []
     if any(row.camera_control and row.draft for row in rows):
         notes.append("A draft shows the camera's path among stand-in blocks, so its scores say nothing of the samples.")
-    if any(row.camera_control and not row.draft for row in rows):
-        notes.append("The renderer was given the camera's path as the depth of stand-in blocks, besides the prompt.")
+    if any(row.camera_control for row in rows):
+        notes.append(_HAD_PATH)
     if any(row.camera_control is False for row in rows):
-        notes.append("The renderer was told of the camera's action only in the prompt, and had no camera path.")
+        notes.append(_HAD_ONLY_PROMPT)
     return notes
 
 

@@ -8,6 +8,7 @@ from ...memory.dimensions import RATINGS, substitution_notes
 from ...memory.score import NOT_COMPARABLE_NOTE
 from ..methods import STORY, Method
 from ..reports.results import Results, Row
+from ..reports.tables import Mark, Note, WorkingNote
 from ..reports.tallies import Tally, coverage_key
 from .benchmark import Benchmark
 
@@ -28,7 +29,7 @@ class MeasuredBenchmark(Benchmark):
         """Returns whether a row's measurements count as reliable only if its trigger happened."""
         return bool(row.gated)
 
-    def setup_notes(self, results: Results) -> list[str]:
+    def setup_notes(self, results: Results) -> Sequence[Note | Mark]:
         """Returns the notes about settings that affect this benchmark's measurements."""
         return []
 
@@ -48,14 +49,20 @@ class MeasuredBenchmark(Benchmark):
         rated_dimensions = (name for name in row.dimensions if name in RATINGS)
         return [(next(rated_dimensions),) if graded.kind == "rating" else row.dimensions for graded in row.marks]
 
-    def notes(self, results: Results) -> list[str]:
+    def notes(self, results: Results) -> Sequence[Note | Mark]:
         """Says which dimensions were not computed, and how the measures differ from the published ones."""
         reasons: dict[str, str] = {}
         counts: Counter[str] = Counter()
         for row in results.rows:
             reasons.update(row.lacking)
             counts.update(row.lacking.keys())
-        uncomputed = [f"{name} was not computed for {counts[name]} cases. {reason}" for name, reason in reasons.items()]
+        uncomputed = [
+            WorkingNote(
+                f"{name} was not computed for {counts[name]} cases. {reason}",
+                in_paper=f"{self.metrics[name]} was not computed for {counts[name]} of the cases.",
+            )
+            for name, reason in reasons.items()
+        ]
         return [*uncomputed, *self.setup_notes(results), *substitution_notes(results.models), NOT_COMPARABLE_NOTE]
 
     def _tally(self, row: Row, skipped_dimensions: set[str]) -> Tally:

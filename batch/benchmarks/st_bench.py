@@ -16,6 +16,7 @@ class STBench(MeasuredBenchmark):
     """A script in JSON, or a folder of them. Each script is one case."""
 
     name = "st-bench"
+    title = "ST-Bench"
     layout = "scripts"
     detection_order = 1  # It has to parse a JSON file to know.
     needs_judge = False

@@ -53,6 +53,7 @@ class StateBench(Benchmark):
     """One JSON file of cases, each with history clips, a prompt for the next shot and a checklist."""
 
     name = "statebench"
+    title = "StateBench"
     layout = "metadata/statebench.json"
     detection_order = 3  # It takes any JSON file for its own.
     methods = (STATEAGENT, STATE_PROMPT, DIRECT_EDIT, LAST_FRAME)

@@ -85,6 +85,7 @@ class WorldStateBench(Benchmark):
     """A folder for each pair, with `case_A.json`, `case_B.json`, their cards and their shared first frame."""
 
     name = "worldstate-bench"
+    title = "WorldState-Bench"
     layout = "data/cases/*/case_A.json"
     detection_order = 2  # It looks into every subfolder.
     methods = (DIRECT_EDIT, LAST_FRAME, HARNESS, HARNESS_FUTURE_FRAME, RULE_ONLY, RULE_AND_END)

@@ -7,6 +7,7 @@ from ...backends.protocols import DEFAULT_THRESHOLD
 from ...backends.remote.server import RemoteVLM
 from ...pipeline.model_loader import ModelSelection
 from ...state.values import Value
+from ..reports.tables import WorkingNote
 
 ThresholdSource = Literal["default", "number", "other_calibration", "own_calibration"]
 
@@ -31,14 +32,12 @@ class JudgeStanding(Value):
             small=models.is_small("judge"), threshold_source=_threshold_source(models), calibrated_vlm=calibrated_vlm
         )
 
-    def warnings(self, judge: str) -> list[str]:
+    def warnings(self, judge: str) -> list[WorkingNote]:
         """Returns a warning, with its remedy, for each reason to doubt the judge that has this name."""
         warnings = []
         if self.small:
-            warnings.append(
-                f"The judge, {judge}, is a small model, so the scores may reflect its mistakes more than the clips'. "
-                f"{_SMALL_REMEDY}"
-            )
+            doubt = "is a small model, so the scores may reflect its mistakes more than the clips'."
+            warnings.append(WorkingNote(f"The judge, {judge}, {doubt} {_SMALL_REMEDY}", f"The judge {doubt}"))
         if self.threshold_source != "own_calibration":
             sentences = [f"The judge, {judge}, is uncalibrated, so how often it is right is not known."]
             if self.threshold_source == "number":
@@ -48,7 +47,7 @@ class JudgeStanding(Value):
                     f"The calibration that was given is of another model, or of other files or settings "
                     f"({self.calibrated_vlm})."
                 )
-            warnings.append(" ".join([*sentences, _CALIBRATION_REMEDY]))
+            warnings.append(WorkingNote(" ".join([*sentences, _CALIBRATION_REMEDY]), "The judge is uncalibrated."))
         return warnings
 
 

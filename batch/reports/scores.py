@@ -10,7 +10,7 @@ from ..benchmarks.registry import find_benchmark
 from ..conditions import condition_notes
 from .request_totals import request_totals
 from .results import Generation, Results, Row
-from .tables import Scores
+from .tables import Mark, Note, Scores, WorkingNote
 from .tallies import Tally, group_rows, metric_value, rate_keys, tally_matrix
 
 DRAFT_NOTE = "Draft: these clips are animatics, not a video model's."
@@ -74,37 +74,45 @@ def score_results(results: Results) -> Scores:
         "intervals": intervals,
         "counts": counts,
         "unused_clips": results.unused_clips.model_dump(mode="json"),
-        "notes": run_notes(results),
+        "notes": [str(note) for note in run_notes(results)],
         "requests": request_totals(rows),
     }
 
 
-def run_notes(results: Results) -> list[str]:
-    """Returns what a reader must know before quoting a run's scores."""
-    notes = []
+def run_notes(results: Results) -> list[Note | Mark]:
+    """Returns what a reader must know before quoting a run's scores. In a table, a mark goes beside the run's name."""
+    notes: list[Note | Mark] = []
     if any(row.draft for row in results.rows):
         notes.append(DRAFT_NOTE)
     if any(row.draft and row.status == "unscored" for row in results.rows):
-        notes.append("A draft that is only a storyboard is unscored. For scores, use --preset light or standard.")
+        finding = "A draft that is only a storyboard is unscored."
+        notes.append(WorkingNote(f"{finding} For scores, use --preset light or standard.", in_paper=finding))
     if results.setup.has_earlier_protocol:
-        notes.append(
+        advice = (
             f"An earlier release asked each question separately, and the {results.setup.protocol} protocol now asks "
             "them together. Repeat the run's command to judge its clips that way."
         )
+        notes.append(WorkingNote(advice))
     if results.setup.one_call and results.judge_standing and results.judge_standing.threshold_source != "default":
-        notes.append("The threshold had no effect on these scores, since this protocol's answers have no probability.")
+        finding = "The threshold had no effect on these scores, since this protocol's answers have no probability."
+        notes.append(WorkingNote(finding))
     if results.judge_chose:
         notes.append("The judge is also the model that chose among attempts, which flatters the scores.")
     notes.extend(condition_notes(results.condition, is_probe=bool(results.setup.generation.probe)))
     if results.setup.generation.exported_by:
-        notes.append(_describe_export(results.setup.generation))
-    notes.extend(results.unused_clips.notes())
+        notes.append(WorkingNote(_describe_export(results.setup.generation)))
+    notes.extend(WorkingNote(note) for note in results.unused_clips.notes())
     if results.judge_standing:
         notes.extend(results.judge_standing.warnings(results.judge))
     unit_count = len({row.unit for row in results.rows if row.status != "unscored"})
     if 0 < unit_count < MIN_TRUSTED_UNITS:
-        notes.append(f"With {unit_count} to draw from, the bootstrap intervals are too narrow to trust.")
-    return notes + find_benchmark(results.setup.benchmark).notes(results)
+        notes.append(
+            WorkingNote(
+                f"With {unit_count} to draw from, the bootstrap intervals are too narrow to trust.",
+                in_paper="The cases are few, so the scores are rough and any interval is too narrow to trust.",
+            )
+        )
+    return [*notes, *find_benchmark(results.setup.benchmark).notes(results)]
 
 
 def _describe_export(generation: Generation) -> str:

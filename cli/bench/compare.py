@@ -1,5 +1,6 @@
 """`worldstate bench compare`, which tests the difference between two methods."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -24,7 +25,8 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """The second method minus the first for each metric, with a paired interval and a p-value."""
+    is_redirected = not sys.stdout.isatty()  # A script looks for the notes on stderr.
     with command(as_json) as terminal:
         first, second = two_sides(open_named_runs([a, b, *(more or [])], dataset))
         comparison = compare_groups(first, second)
-        output.show(terminal, comparison, [comparison_table(first, second, comparison)])
+        output.show(terminal, comparison, [comparison_table(first, second, comparison)], says_notes=is_redirected)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ...batch.reports.tables import Table, TableFormat, format_of_file, format_tables, latex_warnings
+from ...errors import InputError
 from ...media.files import write_text
 from ..shared.console import Terminal
 from ..shared.option_groups import OptionGroup
@@ -32,13 +33,22 @@ class TableOutput(OptionGroup):
             return format_of_file(self.out)
         return self.table_format
 
-    def show(self, terminal: Terminal, document: dict[str, Any], tables: Sequence[Table]) -> None:
-        """Prints the tables, or with --json the document, and saves the tables if a file was named."""
-        text = format_tables(tables, self.chosen_format)
+    def show(
+        self, terminal: Terminal, document: dict[str, Any], tables: Sequence[Table], *, says_notes: bool = False
+    ) -> None:
+        """Prints the tables, or with --json the document, and saves the tables if a file was named.
+
+        The notes also go to stderr, unless they are printed as Markdown and `says_notes` is false.
+        """
+        if self.out and self.out.suffix.lower() == ".json":
+            raise InputError(
+                f"--out saves Markdown, LaTeX or CSV, so it cannot be {self.out}. Redirect --json instead."
+            )
+        text = format_tables(tables, self.chosen_format, name=self.out.stem if self.out else "")
         if self.out:
             write_text(self.out, text + "\n")
-        # In JSON and CSV the notes are easily missed.
-        if terminal.as_json or self.chosen_format == "csv":
+        # In JSON and CSV the notes are easily missed, and LaTeX leaves out those that are not for a paper's reader.
+        if says_notes or terminal.as_json or self.chosen_format != "markdown":
             for note in dict.fromkeys(note for table in tables for note in table.footnotes):
                 terminal.say(note)
         if self.chosen_format == "latex":

@@ -10,8 +10,11 @@ import pytest
 
 from support.latex import compile_latex
 from support.saved_runs import continuation_row, exposed_rows, measured_rows, save_run, twin_rows
+from worldstate.batch.benchmarks.official_results import open_results
 from worldstate.batch.benchmarks.registry import all_benchmarks
 from worldstate.batch.conditions import ACTION, HARNESS_PROMPT, UNKNOWN
+from worldstate.batch.exchange.clips import UnusedClips
+from worldstate.batch.preflight.judge import JudgeStanding
 from worldstate.batch.reports.comparison.named_runs import parse_argument
 from worldstate.batch.reports.results import Row
 from worldstate.pipeline.record import Settings
@@ -135,6 +138,7 @@ def test_unnamed_runs_are_one_row_only_if_they_differ_in_nothing_but_the_seed(cl
         save_run(Path("unseeded-2"), rows),
     ]
     assert methods(cli, *seeds)["mine"]["seeds"] == [0, 1]
+    assert "taken for its seeds: s0, s1." in cli("bench", "table", *seeds).stdout
     assert list(methods(cli, *seeds, *others)) == [f"mine ({path})" for path in (seeds[0], *others)]
 
 
@@ -177,6 +181,13 @@ def test_what_is_odd_about_a_rows_seeds_is_noted(cli, fields, note):
     save_run(Path("a"), **usual, seed=0)
     save_run(Path("b"), **{**usual, "seed": 1, **fields})
     assert note in cli("bench", "table", "Ours=a", "Ours=b", "--json").json["notes"]
+
+
+@pytest.mark.parametrize(("second_name", "is_noted"), [("wan2-100", False), ("wan3-100", True)])
+def test_folders_of_clips_that_are_named_after_their_seeds_are_one_method(cli, second_name, is_noted):
+    save_run(Path("a"), exposed_rows(5), method="wan2-000", seed=0)
+    save_run(Path("b"), exposed_rows(5), method=second_name, seed=100)
+    assert ("Its seeds differ in method" in cli("bench", "table", "Ours=a", "Ours=b").stdout) == is_noted
 
 
 def test_a_score_that_one_seed_lacks_is_the_mean_of_the_others_and_says_so(cli):
@@ -282,7 +293,50 @@ def test_each_format_marks_the_rows_that_a_caveat_is_about(cli, mixed):
         ]
 
 
+def test_a_camera_row_is_marked_with_what_its_renderer_had(cli):
+    for seed, (name, has_path) in enumerate({"path": True, "words": False}.items()):
+        rows = [row.but(camera_control=has_path) for row in measured_rows("mbench", [0.5])]
+        save_run(Path(name), rows, "mbench", method=name, seed=seed)
+    result = cli("bench", "table", "path", "words")
+    assert [row["Method"] for row in read_markdown(result)] == ["path ¶", "words ‖"]
+    assert "¶ The renderer was given the camera's path" in result.stdout
+    assert "differ in camera input (path, prompt only)" in cli("bench", "table", "A=path", "A=words").stderr
+
+
 # Formats
+
+
+def test_latex_has_the_findings_for_a_reader_and_stderr_has_the_advice(cli):
+    for path in save_seeds("ours", [4, 6], judge="big (profile lab)"):
+        results = open_results(path).but(
+            judge_standing=JudgeStanding(small=True, threshold_source="default"),
+            unused_clips=UnusedClips(unmatched=("stray.mp4",)),
+        )
+        (path / "results.json").write_text(results.model_dump_json())
+    result = cli("bench", "table", "Ours=runs/ours-*", "--out", "main results.tex")
+    for finding in ("StateBench metrics on 10 cases", "Judged by big, under", "small model", "is uncalibrated"):
+        assert finding in result.stdout
+    assert r"\label{tab:main-results}" in result.stdout
+    for advice in ("give --judge", "worldstate calibrate", "stray.mp4", "profile lab"):
+        assert advice in result.stderr and advice.split()[0] not in result.stdout
+
+
+def test_the_csv_flag_keeps_a_line_for_each_unnamed_run(cli):
+    paths = save_seeds("ours", [4, 6])
+    assert [row["SES"] for row in read_csv(cli("bench", "table", *paths, "--csv"))] == ["40.0", "60.0"]
+    assert [row["SES"] for row in read_csv(cli("bench", "table", "Ours=runs/*", "--csv"))] == ["50.0 ± 14.1"]
+
+
+def test_a_script_finds_a_comparisons_notes_on_stderr(cli):
+    save_run(Path("a"), exposed_rows(4))
+    save_run(Path("b"), exposed_rows(6), judge="other")
+    assert "These runs differ in judge or protocol." in cli("bench", "compare", "a", "b").stderr
+
+
+def test_a_table_is_not_saved_over_a_json_file(cli):
+    (path,) = save_seeds("ours", [4])
+    assert cli("bench", "table", path, "--out", path / "results.json").exit_code == 2
+    assert open_results(path).seed == 0
 
 
 def test_the_csv_flag_keeps_its_columns_and_their_text(cli):

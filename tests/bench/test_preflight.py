@@ -183,7 +183,8 @@ def test_only_a_calibration_of_the_judge_itself_counts(tmp_path, monkeypatch):
     # A calibration of an earlier release has only the name.
     assert source("profile:tiny", "500m-mini (profile tiny)") == source(first, "final") == "own_calibration"
     assert source("qwen3.5-9b", "qwen3.5-4b") == "other_calibration"
-    assert "of another model" in JudgeStanding(small=False, threshold_source="other_calibration").warnings("it")[0]
+    (warning,) = JudgeStanding(small=False, threshold_source="other_calibration").warnings("it")
+    assert "of another model" in warning.text
     assert JudgeStanding(small=None, threshold_source="own_calibration").warnings("it") == []
 
 

@@ -101,7 +101,10 @@ def test_latex_has_grouped_headings_arrows_bold_and_notes():
         r" & \multicolumn{2}{c}{Easy} &  \\",
         r"\cmidrule(lr){2-3}",
         r"Method & SES$\uparrow$ & HR$\downarrow$ & Cases \\",
-        r"Ours\textsuperscript{\ensuremath{\dagger}} & \textbf{62.5}{\scriptsize\,$\pm$2.5} & n/a & 40 \\",
+        r"Base & $-$3.0{\scriptsize\,[$-$5.0, 0.0]} & 10.0{\scriptsize\,(n=2)} & 40 \\",
+        r"Ours\textsuperscript{\ensuremath{\dagger}} & "
+        r"\textbf{62.5}\rlap{{\scriptsize\,$\pm$2.5}}\hphantom{{\scriptsize\,[$-$5.0, 0.0]}} & "
+        r"n/a\rlap{}\hphantom{{\scriptsize\,(n=2)}} & 40 \\",
         r"\ensuremath{\dagger} The prompt states the ending.\par",
         r"Ours: A draft.\par",
     ]:

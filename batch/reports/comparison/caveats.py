@@ -1,18 +1,20 @@
 """What a reader must know before setting methods' scores side by side: marks and notes on each, and notes on all."""
 
+import re
 from collections.abc import Sequence
 
 from ...benchmarks.benchmark import Benchmark
 from ...benchmarks.registry import find_benchmark
 from ...conditions import condition_notes
 from ..scores import DRAFT_NOTE, count_statuses, run_notes
-from ..tables import Label, Mark
-from .differences import case_ids, condition_facts, describe_differences, differences, judging_facts
+from ..tables import Label, Mark, Note, WorkingNote
+from .differences import case_ids, describe_differences, differences, judging_facts
 from .seeds import SeedGroup
 
 STATES_ENDING = Mark("†", "The prompt states the ending.")
 UNKNOWN_CONDITION = Mark("‡", "It is not known whether the prompt states the ending.")
 DRAFT = Mark("§", DRAFT_NOTE)
+_PROFILE_IN_NAME = re.compile(r" \(profile [^()]*\)")
 
 
 def benchmark_of(groups: Sequence[SeedGroup]) -> Benchmark:
@@ -25,23 +27,25 @@ def group_labels(groups: Sequence[SeedGroup]) -> list[Label]:
     judging = differences([group.first for group in groups], judging_facts)
     labels = []
     for index, group in enumerate(groups):
-        notes = [*_own_notes(group), *group.notes, *_loss_notes(group)]
+        own_notes = _own_notes(group)
+        marks = [*_marks(group), *(note for note in own_notes if isinstance(note, Mark))]
+        notes = [*(note for note in own_notes if not isinstance(note, Mark)), *group.notes, *_loss_notes(group)]
         if judging:
             own_values = {key: [values[index]] for key, values in judging.items()}
-            notes.append(f"Scored with {describe_differences(own_values)}.")
-        labels.append(Label(group.name, _marks(group), list(dict.fromkeys(notes))))
+            notes.append(_naming_judge(f"Scored with {describe_differences(own_values)}."))
+        labels.append(Label(group.name, marks, list(dict.fromkeys(notes))))
     return labels
 
 
-def shared_notes(groups: Sequence[SeedGroup]) -> list[str]:
+def shared_notes(groups: Sequence[SeedGroup]) -> list[Note]:
     """Returns whether the groups had the same judge, protocol, condition and cases."""
     runs = [group.first for group in groups]
-    notes = []
+    notes: list[Note] = []
     if differences(runs, judging_facts):
         notes.append("These runs differ in judge or protocol.")
     elif benchmark_of(groups).needs_judge:
-        notes.append(f"Judged by {runs[0].judge}, under the {runs[0].setup.protocol_name} protocol.")
-    if differences(runs, condition_facts):
+        notes.append(_naming_judge(f"Judged by {runs[0].judge}, under the {runs[0].setup.protocol_name} protocol."))
+    if len({run.condition.name for run in runs}) > 1:
         prompts = "; ".join(f"{group.name}: {group.first.condition.name}" for group in groups)
         notes.append(f"These runs differ in their prompts ({prompts}), so a gap is not due to the method alone.")
     if len({case_ids(run) for run in runs}) > 1:
@@ -62,6 +66,11 @@ def total_counts(group: SeedGroup) -> dict[str, int]:
     return count_statuses([row for results in group.results for row in results.rows])
 
 
+def _naming_judge(text: str) -> WorkingNote:
+    """Returns a note that names a judge. A paper names only its model, since the profile is the user's own."""
+    return WorkingNote(text, in_paper=_PROFILE_IN_NAME.sub("", text))
+
+
 def _marks(group: SeedGroup) -> list[Mark]:
     marks = []
     if group.first.condition.states_ending:
@@ -73,13 +82,13 @@ def _marks(group: SeedGroup) -> list[Mark]:
     return marks
 
 
-def _own_notes(group: SeedGroup) -> list[str]:
+def _own_notes(group: SeedGroup) -> list[Note | Mark]:
     """Returns the notes of each seed's own report, less those that a mark stands for."""
-    notes: list[str] = []
+    notes: list[Note | Mark] = []
     for results in group.results:
         marked = {DRAFT_NOTE, *condition_notes(results.condition, is_probe=bool(results.setup.generation.probe))}
         notes.extend(note for note in run_notes(results) if note not in marked)
-    return notes
+    return list(dict.fromkeys(notes))
 
 
 def _loss_notes(group: SeedGroup) -> list[str]:

@@ -1,5 +1,6 @@
 """Finds the ways in which runs differ, apart from their seeds."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -29,9 +30,17 @@ def generation_facts(results: Results) -> Facts:
     return {**facts, **models, **settings, "dataset": results.setup.dataset}
 
 
+def unseeded_facts(results: Results) -> Facts:
+    """Returns `generation_facts` without the seed in the method's name, which a folder such as `ours-100` has."""
+    facts = generation_facts(results)
+    return {**facts, "method": re.sub(rf"(?<!\d)0*{results.seed}(?!\d)", "*", facts["method"])}
+
+
 def condition_facts(results: Results) -> Facts:
-    """Returns what the video model was told."""
-    return {"condition": results.condition.name}
+    """Returns what the video model was told, and whether a camera action came with its path."""
+    controls = {row.camera_control for row in results.rows}
+    inputs = [name for control, name in ((True, "path"), (False, "prompt only")) if control in controls]
+    return {"condition": results.condition.name, "camera_input": " or ".join(inputs)}
 
 
 def case_ids(results: Results) -> frozenset[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ....judge.statistics import percent_bounds
 from ...benchmarks.benchmark import Benchmark
-from ..tables import COUNT_HEADINGS, Cell, Column, Heading, Label, Number, Table, TableFormat
+from ..tables import COUNT_HEADINGS, Cell, Column, Heading, Label, Note, Number, Table, TableFormat, WorkingNote
 from .caveats import benchmark_of, direction_notes, group_labels, shared_notes, total_counts
 from .differences import judging_facts
 from .seed_scores import SeedScores, partial_notes, summarise_seeds
@@ -102,7 +102,20 @@ class PaperTables:
             return f"{title}, as mean ± sample standard deviation over seeds"
         return title
 
-    def _table(self, title: str, columns: _Columns, notes: Sequence[str]) -> Table:
+    @property
+    def _caption(self) -> str:
+        """It names the benchmark's metrics and not its cases, since the probes or a user's own can have its format."""
+        subject = f"{self._benchmark.title or self._benchmark.name} metrics"
+        case_count, *other_counts = {len(group.first.rows) for group in self.groups}
+        if not other_counts:
+            subject += " on 1 case" if case_count == 1 else f" on {case_count} cases"
+        if self._has_seeds:
+            return f"{subject}, in percent, as mean ± sample standard deviation over seeds"
+        if self._has_room_for_intervals:
+            return f"{subject}, in percent, with 95% bootstrap intervals"
+        return f"{subject}, in percent"
+
+    def _table(self, title: str, columns: _Columns, notes: Sequence[Note]) -> Table:
         header = ["Method", *(heading for heading, _ in columns)]
         rows = list(zip(self._labels, *(cells for _, cells in columns), strict=True))
         return Table(title, header, rows, [*shared_notes(self.groups), *notes])
@@ -110,10 +123,7 @@ class PaperTables:
     def _latex_table(self) -> Table:
         """The caption and the notes give the counts, as in a paper. A rule separates rows that do not compete."""
         scores = self._printed_scores([column for column in self._columns if column.is_primary])
-        case_counts = {len(group.first.rows) for group in self.groups}
-        cases = f", {case_counts.pop()} cases" if len(case_counts) == 1 else ""
-        title = f"Results on {self._benchmark.name}{cases}. {self._title}"
-        table = self._table(title, [*self._setup_columns, *scores], self._score_notes(scores))
+        table = self._table(self._caption, [*self._setup_columns, *scores], self._score_notes(scores))
         starts = [index for rivals in self._rivals for index in rivals if index > 0 and index - 1 not in rivals]
         return replace(table, section_starts=starts)
 
@@ -155,9 +165,9 @@ class PaperTables:
     def _printed_scores(self, columns: Sequence[Column]) -> _ScoreColumns:
         return self._score_columns(columns, with_sd=True, with_intervals=self._has_room_for_intervals)
 
-    def _score_notes(self, scores: _ScoreColumns) -> list[str]:
+    def _score_notes(self, scores: _ScoreColumns) -> list[Note]:
         numbers = [number for _, cells in scores for number in cells]
-        notes = partial_notes(numbers)
+        notes: list[Note] = [*partial_notes(numbers)]
         has_bold = any(number.bold for number in numbers)
         alike = "have the same judge and protocol, and agree on whether the prompt states the ending"
         if has_bold and len(self._rivals) == 1:
@@ -165,7 +175,7 @@ class PaperTables:
         elif has_bold:
             notes.append(f"Bold marks the best among rows that {alike}. A row with no such rival has no bold.")
         elif len(self._rivals) > 1:
-            notes.append(f"No score is bold, since rows compete only if they {alike}.")
+            notes.append(WorkingNote(f"No score is bold, since rows compete only if they {alike}."))
         return notes
 
     @cached_property

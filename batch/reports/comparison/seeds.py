@@ -6,7 +6,16 @@ from dataclasses import dataclass, replace
 
 from ....errors import InputError
 from ..results import Results
-from .differences import case_ids, condition_facts, describe_differences, differences, generation_facts, judging_facts
+from ..tables import Note, WorkingNote
+from .differences import (
+    case_ids,
+    condition_facts,
+    describe_differences,
+    differences,
+    generation_facts,
+    judging_facts,
+    unseeded_facts,
+)
 from .named_runs import NamedRun
 
 
@@ -16,7 +25,7 @@ class SeedGroup:
 
     name: str
     runs: Sequence[NamedRun]
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
     """What is unusual about its seeds."""
 
     @property
@@ -35,6 +44,11 @@ def group_seeds(runs: Sequence[NamedRun]) -> list[SeedGroup]:
     return _with_distinct_names([_make_group(members) for members in _partition(runs)])
 
 
+def group_named_seeds(runs: Sequence[NamedRun]) -> list[SeedGroup]:
+    """Returns a group for each name, and one for each unnamed run by itself."""
+    return _with_distinct_names([_make_group(members) for members in _partition(runs, joins_unnamed=False)])
+
+
 def two_sides(runs: Sequence[NamedRun]) -> tuple[SeedGroup, SeedGroup]:
     """Returns the groups to compare. Two arguments are the two sides, whatever their names. More are grouped."""
     if runs[-1].argument == 1:
@@ -51,12 +65,12 @@ def two_sides(runs: Sequence[NamedRun]) -> tuple[SeedGroup, SeedGroup]:
     return groups[0], groups[1]
 
 
-def _partition(runs: Sequence[NamedRun]) -> list[list[NamedRun]]:
+def _partition(runs: Sequence[NamedRun], *, joins_unnamed: bool = True) -> list[list[NamedRun]]:
     """Divides the runs into groups, in the order of their first runs."""
     groups: list[list[NamedRun]] = []
     for run in runs:
         group = next((members for members in groups if _belongs_with(run, members)), None)
-        if group is None:
+        if group is None or (run.name is None and not joins_unnamed):
             groups.append([run])
         else:
             group.append(run)
@@ -79,16 +93,20 @@ def _belongs_with(run: NamedRun, members: Sequence[NamedRun]) -> bool:
 
 def _make_group(members: Sequence[NamedRun]) -> SeedGroup:
     runs: list[NamedRun] = []
-    notes = []
+    notes: list[Note] = []
     for run in members:
         if any(run.is_same_run(earlier) for earlier in runs):
-            notes.append(f"{run.path} was given more than once, and counts once.")
+            notes.append(WorkingNote(f"{run.path} was given more than once, and counts once."))
         else:
             runs.append(run)
     name = runs[0].name or runs[0].results.setup.generation.method
     for run in runs[1:]:
         _check_comparable(name, runs[0], run)
     _check_seeds_differ(name, runs)
+    if runs[0].name is None and len(runs) > 1:
+        # The clips of two models may have been in folders of one name, and then nothing else tells them apart.
+        paths = ", ".join(str(run.path) for run in runs)
+        notes.append(WorkingNote(f"These runs were taken for its seeds: {paths}. To part them, give NAME=RUN."))
     return SeedGroup(name, runs, [*notes, *_seed_notes([run.results for run in runs])])
 
 
@@ -129,6 +147,8 @@ def _seed_notes(runs: Sequence[Results]) -> list[str]:
         return []
     notes = []
     found = differences(runs, generation_facts)
+    if "method" not in differences(runs, unseeded_facts):
+        found.pop("method", None)
     if found:
         notes.append(f"Its seeds differ in {describe_differences(found)}.")
     seeds = [run.seed for run in runs]

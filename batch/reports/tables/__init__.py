@@ -13,7 +13,7 @@ from .layouts import (
     type_tables,
 )
 from .markdown_format import markdown
-from .table import Cell, Heading, Label, Mark, Number, Table, format_number, format_with_interval
+from .table import Cell, Heading, Label, Mark, Note, Number, Table, WorkingNote, format_number, format_with_interval
 
 __all__ = [
     "COUNT_HEADINGS",
@@ -22,10 +22,12 @@ __all__ = [
     "Heading",
     "Label",
     "Mark",
+    "Note",
     "Number",
     "Scores",
     "Table",
     "TableFormat",
+    "WorkingNote",
     "category_table",
     "count_cells",
     "format_number",

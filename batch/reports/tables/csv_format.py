@@ -98,9 +98,9 @@ def _row_notes(table: Table, row: Sequence[Cell]) -> str:
             notes.extend(_spelled_out(cell))
     headings = [heading for heading in table.header if isinstance(heading, Label)]
     notes.extend(label_notes([Label(heading.text, notes=_spelled_out(heading)) for heading in headings]))
-    notes.extend(table.notes)
+    notes.extend(str(note) for note in table.notes)
     return " ".join(notes)
 
 
 def _spelled_out(label: Label) -> list[str]:
-    return [*(mark.meaning for mark in label.marks), *label.notes]
+    return [*(mark.meaning for mark in label.marks), *(str(note) for note in label.notes)]

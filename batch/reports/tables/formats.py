@@ -1,6 +1,6 @@
 """The formats in which a command can print its tables."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -11,11 +11,6 @@ from .table import Table
 
 TableFormat = Literal["markdown", "latex", "csv"]
 
-_WRITERS: dict[TableFormat, Callable[[Sequence[Table]], str]] = {
-    "markdown": markdown,
-    "latex": latex,
-    "csv": tables_csv,
-}
 _FORMAT_BY_SUFFIX: dict[str, TableFormat] = {".tex": "latex", ".csv": "csv"}
 
 
@@ -24,6 +19,10 @@ def format_of_file(path: Path) -> TableFormat:
     return _FORMAT_BY_SUFFIX.get(path.suffix.lower(), "markdown")
 
 
-def format_tables(tables: Sequence[Table], table_format: TableFormat) -> str:
-    """Returns the tables and their notes as one text, with no line break at its end."""
-    return _WRITERS[table_format](tables)
+def format_tables(tables: Sequence[Table], table_format: TableFormat, name: str = "") -> str:
+    """Returns the tables and their notes as one text, with no line break at its end. LaTeX labels them by `name`."""
+    if table_format == "latex":
+        return latex(tables, name)
+    if table_format == "csv":
+        return tables_csv(tables)
+    return markdown(tables)

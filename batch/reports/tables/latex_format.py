@@ -1,6 +1,7 @@
 """Writes tables as LaTeX floats in the booktabs style, to be pasted into a paper."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -20,16 +21,24 @@ _DETAIL_SCALE = 0.65
 """The width of a character of a standard deviation or an interval, which are set small."""
 
 
-def latex(tables: Sequence[Table]) -> str:
-    """Returns a float for each table, with its title as the caption and its notes below it."""
-    return "\n\n".join([_PREAMBLE_COMMENT, *(_float(table) for table in tables)])
+def latex(tables: Sequence[Table], name: str = "") -> str:
+    """Returns a float for each table, with its title as the caption and its notes below it.
+
+    With a name, their labels are `tab:NAME`, `tab:NAME-2` and so on.
+    """
+    key = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")
+    floats = []
+    for number, table in enumerate(tables, start=1):
+        suffix = f"-{number}" if number > 1 else ""
+        floats.append(_float(table, label=rf"\label{{tab:{key}{suffix}}}" if key else ""))
+    return "\n\n".join([_PREAMBLE_COMMENT, *floats])
 
 
 def latex_warnings(tables: Sequence[Table]) -> list[str]:
     """Returns a warning if the tables have characters that LaTeX cannot print."""
     texts = []
     for table in tables:
-        texts.extend([table.title, *table.footnotes])
+        texts.extend([table.title, *table.paper_footnotes])
         texts.extend(str(cell) for row in (table.header, *table.rows) for cell in row)
     characters = unprintable_characters(" ".join(texts))
     if not characters:
@@ -40,13 +49,13 @@ def latex_warnings(tables: Sequence[Table]) -> list[str]:
     ]
 
 
-def _float(table: Table) -> str:
+def _float(table: Table, label: str) -> str:
     widths = [_column_width(table, index) for index in range(len(table.header))]
     environment = "table" if sum(widths) <= _ONE_COLUMN_WIDTH else "table*"
     lines = [
         rf"\begin{{{environment}}}[t]",
         r"\centering",
-        rf"\caption{{{_paragraph(table.title.removesuffix('.'))}.}}",
+        rf"\caption{{{_paragraph(table.title.removesuffix('.'))}.}}{label}",
         r"\smallskip",
         r"\small",
         r"\setlength{\tabcolsep}{4pt}",
@@ -54,9 +63,9 @@ def _float(table: Table) -> str:
         *_stacked([_tabular(table, panel) for panel in _panels(table, widths)]),
         "}",
     ]
-    if table.footnotes:
+    if table.paper_footnotes:
         lines.append(r"\par\smallskip{\footnotesize\raggedright")
-        lines.extend(rf"{_paragraph(note)}\par" for note in table.footnotes)
+        lines.extend(rf"{_paragraph(note)}\par" for note in table.paper_footnotes)
         lines.append("}")
     lines.append(rf"\end{{{environment}}}")
     return "\n".join(lines)
@@ -75,7 +84,7 @@ def _column_width(table: Table, index: int) -> float:
     widths: list[float] = [len(heading.text) + 1 if isinstance(heading, Heading) else len(str(heading))]
     for cell in table.column(index):
         if isinstance(cell, Number):
-            widths.append(len(cell.rounded) + _DETAIL_SCALE * len("".join(cell.details)))
+            widths.append(len(cell.rounded) + _DETAIL_SCALE * _details_length(cell))
         else:
             widths.append(len(str(cell)))
     return max(widths) + _COLUMN_GAP
@@ -126,10 +135,11 @@ def _tabular(table: Table, indices: Sequence[int]) -> list[str]:
     lines = [rf"\begin{{tabular}}{{{alignments}}}", r"\toprule", *_group_headings(table, indices)]
     lines.append(_row([_cell(table.header[index]) for index in indices]))
     lines.append(r"\midrule")
-    for number, row in enumerate(table.rows):
+    columns = [_aligned(table.column(index)) for index in indices]
+    for number, cells in enumerate(zip(*columns, strict=True)):
         if number in table.section_starts:
             lines.append(r"\midrule")
-        lines.append(_row([_cell(row[index]) for index in indices]))
+        lines.append(_row(cells))
     return [*lines, r"\bottomrule", r"\end{tabular}"]
 
 
@@ -159,9 +169,22 @@ def _row(cells: Sequence[str]) -> str:
     return rf"{' & '.join(cells)} \\"
 
 
+def _aligned(cells: Sequence[Cell]) -> list[str]:
+    """Returns a column's cells. Whatever follows a number gets the room of the longest, so that the numbers line up."""
+    numbers = [cell for cell in cells if isinstance(cell, Number)]
+    longest = max(numbers, key=_details_length, default=Number(None))
+    texts = []
+    for cell in cells:
+        if isinstance(cell, Number) and _details_length(cell) < _details_length(longest):
+            texts.append(rf"{_value(cell)}\rlap{{{_details(cell)}}}\hphantom{{{_details(longest)}}}")
+        else:
+            texts.append(_cell(cell))
+    return texts
+
+
 def _cell(cell: Cell | Heading) -> str:
     if isinstance(cell, Number):
-        return _number(cell)
+        return _value(cell) + _details(cell)
     if isinstance(cell, Heading):
         return escape_latex(cell.text) + _ARROWS[cell.better]
     if isinstance(cell, Label) and cell.marks:
@@ -169,13 +192,19 @@ def _cell(cell: Cell | Heading) -> str:
     return escape_latex(str(cell))
 
 
-def _number(number: Number) -> str:
+def _value(number: Number) -> str:
     text = _with_signs(number.rounded)
-    if number.bold:
-        text = rf"\textbf{{{text}}}"
-    if number.details:
-        text += rf"{{\scriptsize\,{_with_signs(' '.join(number.details))}}}"
-    return text
+    return rf"\textbf{{{text}}}" if number.bold else text
+
+
+def _details(number: Number) -> str:
+    if not number.details:
+        return ""
+    return rf"{{\scriptsize\,{_with_signs(' '.join(number.details))}}}"
+
+
+def _details_length(number: Number) -> int:
+    return len("".join(number.details))
 
 
 def _with_signs(text: str) -> str:

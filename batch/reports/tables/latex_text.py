@@ -7,7 +7,7 @@ from pylatexenc.latexencode import unicode_to_latex
 
 _TYPESET = re.compile(
     r"[ -~\u00a1-\u0148\u014a-\u017e\u0391-\u03a1\u03a3-\u03c9"
-    r"\u2013\u2014\u2018-\u201a\u201c-\u201e\u2020-\u2022\u2026\u20ac\u2122\u2190-\u2195\u2212\u2248\u2264\u2265]"
+    r"\u2013\u2014\u2016\u2018-\u201a\u201c-\u201e\u2020-\u2022\u2026\u20ac\u2122\u2190-\u2195\u2212\u2248\u2264\u2265]"
 )
 """Latin and Greek letters, and common punctuation. For the rest, pylatexenc has no macro or one from some package."""
 _ONLY_IN_T1 = "«»ÐÞðþĄąĐđĘęĮįŊŋŲų\u201a\u201e"
@@ -25,6 +25,8 @@ _OVERRIDES = {
     "†": r"\ensuremath{\dagger}",
     "‡": r"\ensuremath{\ddagger}",
     "§": r"\ensuremath{\mathsection}",
+    "¶": r"\ensuremath{\mathparagraph}",
+    "‖": r"\ensuremath{\|}",
 }
 _WITHIN_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
 

@@ -71,6 +71,24 @@ class Mark:
     symbol: str
     meaning: str
 
+    def __str__(self) -> str:
+        return self.meaning
+
+
+@dataclass(frozen=True)
+class WorkingNote:
+    """A note for whoever ran the command, such as one with a remedy or a path, which a paper's reader cannot use."""
+
+    text: str
+    in_paper: str = ""
+    """What a table in LaTeX says in its place, if anything."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Note = str | WorkingNote
+
 
 @dataclass(frozen=True)
 class Label:
@@ -78,7 +96,7 @@ class Label:
 
     text: str
     marks: Sequence[Mark] = ()
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
 
     @property
     def symbols(self) -> str:
@@ -100,15 +118,31 @@ class Table:
     title: str
     header: Sequence[str | Heading | Label]
     rows: Sequence[Sequence[Cell]]
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
     section_starts: Sequence[int] = ()
     """The indices of the rows above which LaTeX draws a rule."""
 
     @property
     def footnotes(self) -> list[str]:
         """Returns what is printed below the table: the meaning of each mark, the labels' notes, and its own notes."""
-        labels = [cell for row in (self.header, *self.rows) for cell in row if isinstance(cell, Label)]
-        return [*label_notes(labels), *self.notes]
+        return [*label_notes(self._labels), *(str(note) for note in self.notes)]
+
+    @property
+    def paper_footnotes(self) -> list[str]:
+        """Returns the footnotes as paragraphs for a paper: what holds for all rows, each mark, and each label's own."""
+        labels = self._labels
+        notes_by_label = [_paper_wording(label.notes) for label in labels]
+        shared = [note for notes in notes_by_label for note in notes if all(note in own for own in notes_by_label)]
+        paragraphs = [" ".join(dict.fromkeys([*_paper_wording(self.notes), *shared])), *_mark_notes(labels)]
+        for label, notes in zip(labels, notes_by_label, strict=True):
+            own_notes = [note for note in notes if note not in shared]
+            if own_notes:
+                paragraphs.append(f"{label.text}: {' '.join(own_notes)}")
+        return [paragraph for paragraph in dict.fromkeys(paragraphs) if paragraph]
+
+    @property
+    def _labels(self) -> list[Label]:
+        return [cell for row in (self.header, *self.rows) for cell in row if isinstance(cell, Label)]
 
     def column(self, index: int) -> list[Cell]:
         """Returns the cells of one column."""
@@ -125,15 +159,24 @@ class Table:
 
 def label_notes(labels: Sequence[Label]) -> list[str]:
     """Returns the meaning of each mark, and then each note once, after its labels' names unless all of them have it."""
-    marks = dict.fromkeys(mark for label in labels for mark in label.marks)
-    lines = [f"{mark.symbol} {mark.meaning}" for mark in marks]
+    lines = _mark_notes(labels)
     for note in dict.fromkeys(note for label in labels for note in label.notes):
         names = [label.text for label in labels if note in label.notes]
         if len(names) == len(labels) > 1:
-            lines.append(note)
+            lines.append(str(note))
         else:
             lines.append(f"{', '.join(dict.fromkeys(names))}: {note}")
     return lines
+
+
+def _mark_notes(labels: Sequence[Label]) -> list[str]:
+    marks = dict.fromkeys(mark for label in labels for mark in label.marks)
+    return [f"{mark.symbol} {mark.meaning}" for mark in marks]
+
+
+def _paper_wording(notes: Sequence[Note]) -> list[str]:
+    texts = [note.in_paper if isinstance(note, WorkingNote) else note for note in notes]
+    return [text for text in dict.fromkeys(texts) if text]
 
 
 def format_number(value: float | None) -> str:
