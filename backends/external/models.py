@@ -1,6 +1,5 @@
 """Makes an `Editor` or a `Renderer` of a user's function. The function's attributes say what its model takes."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -13,11 +12,10 @@ from ...state.editor_dialect import DEFAULT_DIALECT, EditorDialect
 from ...state.values import Value, explain_validation_error
 from ..canvas import default_canvas
 from ..catalogue import Canvas
-from ..protocols import EditRequest, Monitor, Rendering, RenderRequest
+from ..protocols import Announcement, EditRequest, Monitor, Rendering, RenderRequest
 from .functions import UserFunction
 from .results import ReturnedClip, as_picture
 
-_log = logging.getLogger(__name__)
 _USUAL_MULTIPLE = 16
 """Most video models take only sides that are multiples of this."""
 
@@ -136,11 +134,11 @@ class FunctionRenderer(FunctionModel):
         with self._function.reporting_errors(monitor):
             clip = ReturnedClip.of(self._call(own_copy, monitor))
         keeps_sound = clip.keeps_sound(request.length, self.canvas.fps)
-        self._warn_of_fitting(clip, request, keeps_sound)
+        self._warn_of_fitting(clip, request, keeps_sound, monitor)
         frames = clip.fitted_frames(request.first.size, request.length)
         return Rendering(frames, sound=clip.sound if keeps_sound else None)
 
-    def _warn_of_fitting(self, clip: ReturnedClip, request: RenderRequest, keeps_sound: bool) -> None:
+    def _warn_of_fitting(self, clip: ReturnedClip, request: RenderRequest, keeps_sound: bool, monitor: Monitor) -> None:
         """Says, once for each kind of clip, how what the function made is changed."""
         made = _describe_clip(clip.length, clip.size, clip.fps or self.canvas.fps)
         wanted = _describe_clip(request.length, request.first.size, self.canvas.fps)
@@ -151,7 +149,7 @@ class FunctionRenderer(FunctionModel):
             warning += " Their sound would be out of step, and is left out."
         if warning not in self._warnings:
             self._warnings.add(warning)
-            _log.warning("%s To keep them as they are, give the function a `canvas`.", warning)
+            monitor.report(Announcement(f"{warning} To keep them as they are, give the function a `canvas`."))
 
 
 def _copies(pictures: tuple[Picture, ...]) -> tuple[Picture, ...]:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ...backends.protocols import SILENT, Monitor
+from ...backends.protocols import SILENT, Announcement, Monitor
 from ...backends.vlm.request_count import RequestCounter
 from ...errors import InputError, ModelError, Unavailable, WorldStateError
 from ...media.store import Store
@@ -37,10 +37,16 @@ class _Actor:
         return _result_or_error(lambda: self._worker.prepare(roles))
 
     def run(self, archive: bytes) -> Any:
-        """Returns the advanced task's archive or the error, and the requests that were made in either case."""
+        """Returns the advanced task's archive or the error, and in either case its requests and its announcements."""
         counter = RequestCounter()
-        outcome = _result_or_error(lambda: self._run(archive, Monitor(count_request=counter.add)))
-        return outcome, counter.by_role
+        announcements = []
+
+        def keep_announcement(text: str, done: int, total: int) -> None:
+            if isinstance(text, Announcement):
+                announcements.append(text)
+
+        outcome = _result_or_error(lambda: self._run(archive, Monitor(keep_announcement, count_request=counter.add)))
+        return outcome, counter.by_role, announcements
 
     def alive(self) -> Any:
         return _result_or_error(self._worker.alive)
@@ -74,9 +80,11 @@ class RayWorker:
 
     def run(self, task: Task, store: Store, monitor: Monitor) -> Task:
         """Sends the task to the actor, and returns it one stage further on."""
-        outcome, requests = _call(self._actor.run, pack_task(task, store), monitor, starts_task=True)
+        outcome, requests, announcements = _call(self._actor.run, pack_task(task, store), monitor, starts_task=True)
         for role, count in requests.items():
             monitor.count_request(role, count)
+        for announcement in announcements:
+            monitor.progress(announcement, 0, 0)
         if isinstance(outcome, WorldStateError):
             raise outcome
         return unpack_task(outcome, store)

@@ -207,5 +207,5 @@ def test_a_ray_actor_hands_back_the_requests_of_a_stage_that_failed(cache):
             raise ModelError("It refused.")
 
     archive = pack_task(GenerationTask(planner="prompt", prompt="A cat."), cache)
-    error, requests = pickle.loads(pickle.dumps(_Actor(FailingWorker).run(archive)))
+    error, requests, _ = pickle.loads(pickle.dumps(_Actor(FailingWorker).run(archive)))
     assert (str(error), requests) == ("It refused.", {"reasoner": RequestCount.sent()})

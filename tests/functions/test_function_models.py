@@ -10,7 +10,7 @@ from worldstate.backends.external.functions import UserFunction
 from worldstate.backends.external.models import FunctionEditor, FunctionRenderer
 from worldstate.backends.external.results import as_picture
 from worldstate.backends.local import LocalModels
-from worldstate.backends.protocols import SILENT, EditRequest, RenderRequest
+from worldstate.backends.protocols import SILENT, Announcement, EditRequest, Monitor, RenderRequest
 from worldstate.errors import InputError, ModelError
 from worldstate.pipeline.model_loader import ModelSelection
 
@@ -18,9 +18,12 @@ SIZE = (96, 64)
 HOLD = "def render(request):\n    return [request.first] * request.length\n"
 
 
-def render(function, length=5):
+def render(function, length=5, monitor=SILENT):
     request = RenderRequest(Image.new("RGB", SIZE), None, "A box opens.", length, seed=0)
-    return FunctionRenderer(function).render(request, SILENT)
+    return FunctionRenderer(function).render(request, monitor)
+
+
+PRINTING = Monitor(lambda text, done, total: isinstance(text, Announcement) and print(text))
 
 
 def greys(rendering):
@@ -80,28 +83,30 @@ def test_a_result_that_is_no_clip_is_refused_with_its_cause(write_function, resu
 @pytest.mark.parametrize(
     ("made", "expected"), [(9, [0, 20, 40, 60, 80]), (5, [0, 10, 20, 30, 40]), (2, [0, 0, 0, 10, 10])]
 )
-def test_a_clip_is_fitted_between_its_first_and_last_frames_and_that_is_said(write_function, caplog, made, expected):
+def test_a_clip_is_fitted_between_its_first_and_last_frames_and_that_is_said(write_function, capsys, made, expected):
     function = write_function(f"""
         from PIL import Image
         def render(request):
             for index in range({made}):
                 yield Image.new("L", request.first.size, index * 10)
     """)
-    assert greys(render(function)) == expected
-    assert (f"made {made} frames of 96x64 at 16 a second, which are fitted to 5" in caplog.text) == (made != 5)
+    assert greys(render(function, monitor=PRINTING)) == expected
+    assert (f"made {made} frames of 96x64 at 16 a second, which are fitted to 5" in capsys.readouterr().out) == (
+        made != 5
+    )
 
 
-def test_a_video_keeps_its_sound_only_while_that_is_in_step(write_function, caplog, tmp_path):
+def test_a_video_keeps_its_sound_only_while_that_is_in_step(write_function, capsys, tmp_path):
     write_clip(tmp_path / "made.mkv", frames=20, tracks=[track((0, beep(2, at=1)))])
     function = write_function("def render(request):\n    return 'made.mkv'")
 
-    same_duration = render(function, length=33)
+    same_duration = render(function, 33, PRINTING)
     assert [frame.size for frame in same_duration.frames] == [SIZE] * 33
     assert beep_times(same_duration.sound) == pytest.approx([1], abs=0.02)
-    assert "sound" not in caplog.text
+    assert "sound" not in capsys.readouterr().out
 
-    assert render(function, length=9).sound is None
-    assert "sound would be out of step" in caplog.text
+    assert render(function, 9, PRINTING).sound is None
+    assert "sound would be out of step" in capsys.readouterr().out
 
 
 def test_an_editor_cannot_change_the_loops_frame_and_may_return_any_size(write_function):
