@@ -10,6 +10,7 @@ from ..agent.parse import DEFAULT_FRAME_COUNT, MAX_FRAMES, check_prompt, match_p
 from ..agent.update import check_action, update
 from ..errors import InputError
 from ..media.moments import sample_moments
+from ..pipeline.capabilities import check_future_frame
 from ..pipeline.earlier_results import keeping_earlier
 from ..pipeline.joins.tails import with_ending_of
 from ..pipeline.record import Record, Settings
@@ -58,6 +59,9 @@ def continue_video(
         if history and not videos:
             raise InputError("--history describes a video, and none is given.")
         action = check_action(prompt)
+        choice = models.choice()
+        if future_frame:
+            check_future_frame(choice.source("editor")[0], choice.source("renderer")[0], "add --no-future-frame")
         store = options.open_cache(cache)
         clips = [sample_moments(video, frames) for video in videos or ()]
         history_prompts = [check_prompt(text) for text in history or ()]
@@ -71,7 +75,7 @@ def continue_video(
         check_inputs_survive(input_files, out)
         held.enter_context(options.hold_output_folder(out, store, "shot"))
 
-        backends = models.choice().open(store, terminal, edit=future_frame)
+        backends = choice.open(store, terminal, edit=future_frame)
         before = parse(backends.reader, store, shots, earlier, trust_history, terminal.monitor, backends.reasoner)
         if videos:
             before = with_ending_of(before, store, videos[-1])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ..backends.draft import DraftEditor, DraftRenderer
+from ..errors import InputError
 
 
 class HasDraftFlag(Protocol):
@@ -78,3 +79,13 @@ def capabilities_of_model(name: str, shows_scene: bool = False) -> Capabilities:
         if name == backend.name:
             return capabilities_of(backend, shows_scene)
     return _REAL
+
+
+def check_future_frame(editor: str, renderer: str, other_remedy: str) -> None:
+    """Raises InputError if the renderer of this name could not end on a frame from this editor."""
+    if capabilities_of_model(editor).can_carry_on or capabilities_of_model(renderer).can_contain_storyboard:
+        return
+    raise InputError(
+        f"The editor, {editor}, paints only a storyboard, which cannot be a keyframe for {renderer}: its captions "
+        f"would end up in the film. Use a real editor, or {other_remedy}."
+    )

@@ -9,6 +9,7 @@ from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
 from ..errors import CheckFailed, InputError
 from ..media.lettering import missing_glyphs_note
+from ..pipeline.capabilities import check_future_frame
 from ..pipeline.loop import Backends
 from ..pipeline.result_folder import hold_folder
 from ..pipeline.scheduling.usage import TimeUsage, UsageMeter
@@ -148,6 +149,10 @@ def _plan(
             reader = TakeReader(index + 1, choice.clips, direction.prompt or shot.prompt, backends, monitor)
             readers.append(reader)
             pins = replace(pins, as_filmed=reader.as_filmed)
+        has_end_frame = shot.end_frame if direction.end_frame is None else direction.end_frame
+        if has_end_frame and choice is None and pins.end is None and backends.editor and renderer.model:
+            remedy = f"give shot {index + 1} an end frame of your own, or write '{index + 1}: end = none'"
+            check_future_frame(backends.editor.name, renderer.model.name, remedy)
         orders.append(ShotOrder(pins, direction.take_count, choice, renderer))
 
     reusable_board = None if is_outgrown_draft(saved.board, backends.editor) else saved.board

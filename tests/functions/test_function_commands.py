@@ -132,3 +132,14 @@ def test_a_function_goes_to_ray_actors_and_never_to_a_server(monkeypatch, cache)
     with placement.Placement(["http://127.0.0.1:1"], "local").worker_pool(STATEAGENT, models, cache) as pool:
         assert pool.workers_for("render", "renderer") == [pool.local]
         assert pool.workers_for("edit", "editor") == ["actor"]
+
+
+def test_a_draft_editor_is_refused_before_anything_is_read_or_rendered(cli, calls):
+    write_video(Path("clip.mp4"), [room(size=(96, 64))] * 3, 16)
+    Path("script.txt").write_text("A box stands on a table.\nThe box is opened.\n")
+    shot = ("continue", "clip.mp4", "--prompt", "The box is opened.", *BOTH[2:], "--out", "shot", "--json")
+    story = ("story", "script.txt", *BOTH[2:], "--out", "film", "--json", "--keyframe", "1:end=none")
+    assert "--no-future-frame" in cli(*shot).json["error"]
+    assert "'2: end = none'" in cli(*story).json["error"]
+    assert not calls and not Path("shot").exists()
+    assert cli(*story, "--keyframe", "2:end=none", *ONE_ATTEMPT).exit_code == 0
