@@ -7,11 +7,13 @@ import typer
 
 from ..errors import WorldStateError
 from ..media.files import make_folder
+from ..pipeline.cache import Cache
 from ..pipeline.earlier_results import keeping_earlier
 from ..pipeline.model_loader import FILM_ROLES, ModelLoader
 from ..pipeline.record import Settings
 from ..pipeline.result_folder import hold_folder
 from ..pipeline.selftest.case import DEFAULT_LENGTH
+from ..pipeline.selftest.paid_calls import hosted_cache
 from .shared import options
 from .shared.console import EXIT_FAILURE, Terminal, command
 from .shared.option_groups import with_option_groups
@@ -33,16 +35,19 @@ def selftest(
 ) -> None:
     """Run each stage of a preset once, and report its time and memory, with no paths or keys."""
     with command(as_json) as terminal:
-        from ..pipeline.selftest.run import FILES, announce_paid_calls, run_selftest
+        from ..pipeline.selftest.run import FILES, run_selftest
 
         choice = models.choice()
         settings = Settings(width=width, height=height, length=length)
         choice.downloads(FILM_ROLES)  # Raises for a preset or a model that the catalogue lacks.
         out = out or Path(f"out/selftest_{choice.preset}")
         result_files = [out / name for name in FILES.values()]
-        announce_paid_calls(choice, terminal.monitor)
-        with hold_folder(make_folder(out), "selftest"), keeping_earlier(result_files, terminal.say):
-            report = run_selftest(_subject(choice, terminal), settings, out, terminal.monitor)
+        with (
+            hold_folder(make_folder(out), "selftest"),
+            hosted_cache(choice, out, terminal.monitor) as paid_for,
+            keeping_earlier(result_files, terminal.say),
+        ):
+            report = run_selftest(_subject(choice, paid_for, terminal), settings, out, terminal.monitor)
 
         terminal.result({**report.model_dump(mode="json"), "files": FILES}, report.describe())
         terminal.say(f"To share this, attach {FILES['report']} and {FILES['contact_sheet']} from {out}.")
@@ -50,7 +55,7 @@ def selftest(
             raise typer.Exit(EXIT_FAILURE)
 
 
-def _subject(choice: options.ModelChoice, terminal: Terminal) -> "Subject":
+def _subject(choice: options.ModelChoice, paid_for: Cache | None, terminal: Terminal) -> "Subject":
     """Downloads the chosen models. If some cannot be had, only their stages fail, so the test goes on."""
     from ..backends.vlm.weights import best_device
     from ..pipeline.selftest.run import Subject
@@ -68,7 +73,7 @@ def _subject(choice: options.ModelChoice, terminal: Terminal) -> "Subject":
     return Subject(
         preset=choice.preset,
         labels={role: choice.label(role) for role in FILM_ROLES},
-        make_opener=lambda cache: ModelLoader(choice, cache, terminal.monitor).backends,
+        make_opener=lambda cache: ModelLoader(choice, cache, terminal.monitor, paid_for).backends,
         device=best_device(),
         options={"quantize": choice.quantize, "offload": choice.offload},
         host_versions={},

@@ -133,7 +133,7 @@ def make_story_film(
         with options.hold_output_folder(folder, store, "story"):
             remembered, notes = saved_settings(folder)
             settings = remembered.updated(given, reset or ())
-            settings.check_functions_given(given)
+            settings.check_consent(given)
             _say_remembered(settings, given, terminal)
             directions_file = DirectionsFile(folder, shot_list)
             for warning in directions_file.warnings():

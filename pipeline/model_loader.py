@@ -222,9 +222,13 @@ class ModelSelection:
 class ModelLoader:
     """Opens the models of a selection, each of them once. They take turns on one GPU."""
 
-    def __init__(self, choice: ModelSelection, cache: Cache, monitor: Monitor = SILENT) -> None:
+    def __init__(
+        self, choice: ModelSelection, cache: Cache, monitor: Monitor = SILENT, hosted_cache: Cache | None = None
+    ) -> None:
+        """`hosted_cache` keeps the tasks and results of hosted models, if they must outlast `cache`."""
         self.choice = choice
         self.cache = cache
+        self._hosted_cache = hosted_cache or cache
         self._local = LocalModels(choice.offload, monitor)
         self._open_models: dict[str, Any] = {}
 
@@ -295,7 +299,7 @@ class ModelLoader:
             return self._local.function_editor(function)
         hosted = self.choice.hosted_profile("editor")
         if hosted:
-            return HostedEditor(hosted, self.cache)
+            return HostedEditor(hosted, self._hosted_cache)
         name, folder = self.choice.source("editor")
         return self._local.editor(name, self.choice.settings("editor"), folder)
 
@@ -305,6 +309,6 @@ class ModelLoader:
             return self._local.function_renderer(function)
         hosted = choice.hosted_profile("renderer")
         if hosted:
-            return HostedRenderer(hosted, self.cache)
+            return HostedRenderer(hosted, self._hosted_cache)
         name, folder = choice.source("renderer")
         return self._local.renderer(name, choice.settings("renderer"), folder)

@@ -14,9 +14,12 @@ from ...harness.schema.world import World
 from ...media.files import write_json, write_text
 from ...media.images import Picture, write_png
 from ...state.state import State
+from ...state.transition import Opening
 from ..capabilities import capabilities_of
 from ..loop import Backends
 from ..opening import first_frame
+from ..paid.calls import PaidCalls
+from ..paid.dry_run import WouldCall, never_called
 
 INPUT_IMAGE_SIZE = (1280, 720)
 
@@ -31,6 +34,7 @@ def write_twins(
             message = f"{path}: this case is from another run, and would be mixed in. Give --out an empty folder."
             raise InputError(message)
 
+    _announce_paid_calls(world, pairs_by_name.values(), backends, seed, monitor)
     summaries = []
     for name, twins in pairs_by_name.items():
         image, is_draft = _make_input_image(world, twins, backends, seed, monitor)
@@ -62,11 +66,30 @@ def cases_folder(folder: Path) -> Path:
     return folder / "data" / "cases"
 
 
+def _announce_paid_calls(world: World, pairs: Iterable[Twins], backends: Backends, seed: int, monitor: Monitor) -> None:
+    """Says how many first frames a paid editor has yet to paint. Pairs that open alike share one."""
+    calls = PaidCalls(backends.editor)
+    if not calls.has_paid_model:
+        return
+    openings = [_opening_of(world, twins) for twins in pairs]
+    for opening in {opening.model_dump_json(): opening for opening in openings}.values():
+        try:
+            first_frame(opening, backends.cache, never_called(backends.editor), seed, size=INPUT_IMAGE_SIZE)
+        except WouldCall as call:
+            calls.add(backends.editor, least=1, most=1)
+            calls.leave_out_if_submitted(call)
+    calls.announce(monitor)
+
+
+def _opening_of(world: World, twins: Twins) -> Opening:
+    return compile_opening(world, State(), twins.sides[0].before)
+
+
 def _make_input_image(
     world: World, twins: Twins, backends: Backends, seed: int, monitor: Monitor
 ) -> tuple[Picture, bool]:
     """Returns the first frame that both sides share, and whether it is only a draft."""
-    opening = compile_opening(world, State(), twins.sides[0].before)
+    opening = _opening_of(world, twins)
     frame = first_frame(opening, backends.cache, backends.editor, seed, monitor, INPUT_IMAGE_SIZE)
     has_real_editor = backends.editor is not None and capabilities_of(backends.editor).can_carry_on
     if has_real_editor or (opening.image and opening.image_is_current):

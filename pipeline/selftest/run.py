@@ -18,8 +18,6 @@ from ...errors import WorldStateError
 from ...media.files import write_text
 from ...media.images import write_png
 from ..cache import Cache
-from ..model_loader import FILM_ROLES, ModelLoader, ModelSelection
-from ..paid.calls import PaidCalls
 from ..record import Settings
 from .contact_sheet import contact_sheet
 from .privacy import redact
@@ -56,16 +54,6 @@ class Subject:
     def publishable(self, text: str) -> str:
         """Returns a text as it may stand in the report."""
         return redact(text, self.folders)[:_MAX_MESSAGE_LENGTH]
-
-
-def announce_paid_calls(choice: ModelSelection, monitor: Monitor) -> None:
-    """Says what testing the hosted models will take. The test has a cache of its own, so it pays every time."""
-    paid_roles = [role for role in FILM_ROLES if choice.hosted_profile(role)]
-    with TemporaryDirectory() as unused:
-        models = ModelLoader(choice, Cache(Path(unused))).backends(*paid_roles)
-    calls = PaidCalls(models.editor, models.renderer)
-    calls.add_new_shot(Settings(edit_attempts=1, render_attempts=1), models)
-    calls.announce(monitor)
 
 
 def run_selftest(subject: Subject, settings: Settings, out: Path, monitor: Monitor = SILENT) -> Report:

@@ -1,5 +1,6 @@
 """The settings that a story's folder remembers, so that a later command need give only those that change."""
 
+import shlex
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from pydantic import Field
 
 from ...backends.catalogue import DEFAULT_PRESET, Offload, Quantization, catalogue
 from ...backends.external.functions import UserFunction
+from ...backends.remote.profiles import PROFILE_PREFIX
 from ...errors import InputError
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...media.store import Store
@@ -99,17 +101,25 @@ class StorySettings(Document):
             values["shot_renderer"] = {**kept["shot_renderer"], **given["shot_renderer"]}
         return StorySettings(**values)
 
-    def check_functions_given(self, given: Mapping[str, Any]) -> None:
-        """Raises InputError if a Python function is only remembered. A folder may be shared, so it never runs code."""
+    def check_consent(self, given: Mapping[str, Any]) -> None:
+        """Raises InputError if a Python function or a hosted model is only remembered, since a folder may be shared."""
         models = [(role, "", getattr(self, role), given.get(role)) for role in ("editor", "renderer")]
         for name, specifier in (self.shot_renderer or {}).items():
             models.append(("shot-renderer", f"{name}=", specifier, given.get("shot_renderer", {}).get(name)))
+        arguments = []
+        resets = []
         for option, prefix, specifier, given_specifier in models:
-            if specifier and specifier != given_specifier and UserFunction.parse(specifier):
-                raise InputError(
-                    f"This story was made with a Python function, and a folder never runs code by itself. "
-                    f"Give --{option} {prefix}{specifier} again, or --reset {option}."
-                )
+            if not specifier or specifier == given_specifier:
+                continue
+            if specifier.startswith(PROFILE_PREFIX) or UserFunction.parse(specifier):
+                arguments += [f"--{option}", prefix + specifier]
+                resets.append(f"--reset {option}")
+        if arguments:
+            raise InputError(
+                "This story was made with a Python function or a hosted model, and a folder never runs code or buys "
+                f"pictures by itself. Give {shlex.join(arguments)} again if you mean to use that, "
+                f"or {' '.join(dict.fromkeys(resets))}."
+            )
 
     def with_models(self, names: Mapping[str, str]) -> "StorySettings":
         """Returns a copy that selects the models with these names, by role, as far as the catalogue has them."""

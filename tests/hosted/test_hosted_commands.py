@@ -135,11 +135,28 @@ def test_one_shot_of_a_story_can_have_a_hosted_renderer(cli, service, tmp_path):
     assert len(service.tasks) == 1 and read_header(tmp_path / "out" / "film.mp4").fps == 16
 
 
-def test_the_selftest_pays_for_one_of_each(cli, service):
+def test_a_story_folder_does_not_pay_by_itself(cli, service):
+    line = f"{STORY} --out out --storyboard --json".split()
+    assert cli(*line, "--renderer", "profile:video", "--shot-renderer", "wan=profile:video").exit_code == 0
+    assert "Give --renderer profile:video --shot-renderer wan=profile:video again" in cli(*line).json["error"]
+
+
+def test_twins_count_their_first_frames(cli, service):
+    line = ("twins", "conjuror", "--editor", "profile:image", "--out", "out")
+    assert "Paid calls to come: 1 picture" in cli(*line).stderr
+    assert "Paid calls to come: no pictures" in cli(*line).stderr and len(service.tasks) == 1
+
+
+def test_the_selftest_pays_for_one_of_each_however_often_it_is_stopped(cli, service, tmp_path):
+    service.outcome = lambda task: {} if task.is_picture else {"task_status": None}
+    stopped = cli("selftest", *HOSTED.split())
+    assert announced(stopped.stderr) == [(1, 1), (1, 1)] and "kept for the next test" in stopped.stderr
+    service.outcome = lambda task: {}
     result = cli("selftest", *HOSTED.split(), "--json")
     statuses = {stage["name"]: stage["status"] for stage in result.json["stages"]}
     assert (statuses["edit"], statuses["render"]) == ("pass", "pass")
-    assert announced(result.stderr) == [(1, 1), (1, 1)] and len(service.tasks) == 2
+    assert announced(result.stderr) == [(0, 1), (0, 1)] and len(service.tasks) == 2
+    assert not list((tmp_path / "out").rglob("hosted"))
 
 
 def test_an_evaluation_keeps_several_tasks_open_and_a_refusal_costs_one_case(cli, service):
