@@ -138,7 +138,7 @@ class Evaluation:
         missing = [path for path in needed if not path.is_file()]
         submission = self.method.submission
         if submission and case.id not in submission.clips:
-            missing.append(submission.folder / case.clip_names[0])
+            missing.append(submission.folder / submission.expected_name(case))
         return missing
 
 

@@ -48,6 +48,17 @@ def find_method(text: str, dataset: Dataset, twin_prompt: TwinPrompt | None = No
     return replace(method, name=benchmark.external_name(method.name, twin_prompt))
 
 
+def twin_prompt_warnings(method: Method, twin_prompt: TwinPrompt | None) -> list[str]:
+    """Returns a warning if `--twin-prompt` names another prompt than the one that the method's model is given."""
+    if twin_prompt is None or twin_prompt == method.condition.name:
+        return []
+    ending = ", which states the ending" if method.condition.states_ending else ""
+    return [
+        f"Warning: --twin-prompt {twin_prompt} has no effect, and the model gets the {method.condition.name} prompt"
+        f"{ending}. The option chooses only what a model outside the built-in methods is told about twins."
+    ]
+
+
 def find_built_in(text: str, benchmark: Benchmark) -> Method | None:
     """Returns the built-in method that `text` names, or None. Raises InputError if it does not fit the benchmark."""
     name = text.lower().replace("_", "-")

@@ -30,6 +30,14 @@ class Submission:
     condition: Condition
     label: ExportLabel
     """What the clips' names and the command line say about their inputs."""
+    naming: ExportLabel | None = None
+    """The label as the clips' names have it, or None if they have none."""
+
+    def expected_name(self, case: Case) -> str:
+        """Returns the name that a case's clip would have among these, by which a missing one is asked for."""
+        if self.naming is None:
+            return case.clip_names[0]
+        return f"{self.naming.folder_name(case.alias)}.mp4"
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,7 @@ def folder_method(
         unused=unused,
         condition=condition,
         label=label,
+        naming=next((clip.label for clip in clips.values() if clip.label != ExportLabel()), None),
     )
     is_probe = any(method.probe == condition.name for method in benchmark.methods)
     return Method(name, probe=condition.name if is_probe else "", submission=submission)

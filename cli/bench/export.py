@@ -8,6 +8,7 @@ from ...batch.benchmarks.registry import find_benchmark
 from ...batch.evaluation import DEFAULT_SETTINGS
 from ...batch.exchange.export import Export, exporting_method
 from ...batch.exchange.folder import describe_export
+from ...batch.method_lookup import twin_prompt_warnings
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..shared import options
 from ..shared.console import command
@@ -64,7 +65,7 @@ def export(
             models=model_choice,
             placement=where.placement(MeasureOptions(), loaders),
         )
-        for warning in planned.warnings():
+        for warning in [*twin_prompt_warnings(planned.method, twin_prompt), *planned.warnings()]:
             terminal.say(warning)
         with options.hold_output_folder(out, stage_cache, "inputs"):
             if not planned.placement.servers:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ...batch.evaluation import DEFAULT_SETTINGS, Evaluation, describe_generation
-from ...batch.method_lookup import built_in_methods, find_method
+from ...batch.method_lookup import built_in_methods, find_method, twin_prompt_warnings
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...pipeline.record import Settings
 from ..shared import options
@@ -63,6 +63,8 @@ def run(
         stage_cache = options.open_cache(cache)
         cases = selection.open(dataset, stage_cache, videos=Path(method))
         chosen_method = find_method(method, cases, twin_prompt, given_seed(context))
+        for warning in twin_prompt_warnings(chosen_method, twin_prompt):
+            terminal.say(warning)
         settings = Settings(
             seed=seed,
             width=width,

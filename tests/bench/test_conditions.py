@@ -14,6 +14,7 @@ ROW = {"id": "B01-A", "category": "lamp", "status": "no_clip"}
     ("method", "options", "condition", "states_ending"),
     [
         ("harness", [], "harness", True),
+        ("harness", ["--twin-prompt", "action"], "harness", True),
         ("last-frame", [], "action", False),
         ("rule+end", [], "rule+end", True),
         ("mine.py:make", [], "harness", True),
@@ -24,7 +25,9 @@ def test_a_run_records_its_condition(cli, tmp_path, monkeypatch, models, method,
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text("def make(case):\n    return [case.first_frame] * 3\n")
     write_twinbench(tmp_path / "set", ["B01"])
-    scores = cli("bench", "run", "set", "--method", method, *options, "--seed", 4, "--out", "run", "--json").json
+    result = cli("bench", "run", "set", "--method", method, *options, "--seed", 4, "--out", "run", "--json")
+    assert ("has no effect" in result.stderr) == (bool(options) and condition not in options)
+    scores = result.json
     assert scores["condition"] == {"name": condition, "states_ending": states_ending}
     assert ("states the ending" in str(scores["notes"])) == states_ending
     results = open_results(tmp_path / "run")

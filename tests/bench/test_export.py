@@ -176,6 +176,19 @@ def test_clips_of_an_old_export_are_unknown_until_an_option_labels_them(cli, mod
     assert "whose seed is 0" in judge(cli, "--twin-prompt", "rule+end", "--seed", 1).json["error"]
 
 
+def test_a_missing_clip_is_asked_for_by_its_exported_name(cli, models):
+    write_twins()
+    index = export(cli).json
+    made, missing = index["cases"]
+    make_clips_elsewhere({**index, "cases": [made]})
+    assert f"{missing['name']}.mp4" in judge(cli, "--seed", 1).stderr
+
+
+def test_an_export_says_that_a_twin_prompt_does_nothing_for_other_cases(cli):
+    write_histories()
+    assert "--twin-prompt rule+end has no effect" in export(cli, "--twin-prompt", "rule+end").stderr
+
+
 def test_clips_of_two_exports_are_not_judged_as_one_run(cli, models):
     write_twins()
     for side, prompt in enumerate(("action", "rule+end")):
