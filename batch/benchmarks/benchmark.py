@@ -157,7 +157,8 @@ class Benchmark(ABC):
 
     def run_tables(self, scores: Scores) -> list[Table]:
         """Returns the tables of one run's scores."""
-        return [category_table(scores, self.metrics, self.category_heading), *type_tables(scores, self.metrics)]
+        main_table = category_table(scores, self.metrics, self.category_heading, is_judged=self.needs_judge)
+        return [main_table, *type_tables(scores, self.metrics)]
 
     def paper_columns(self, categories: Sequence[str]) -> list[Column]:
         """Returns the columns of its paper's table, for runs that have these categories. By default, every metric."""

@@ -74,7 +74,7 @@ def score_results(results: Results) -> Scores:
         "intervals": intervals,
         "counts": counts,
         "unused_clips": results.unused_clips.model_dump(mode="json"),
-        "notes": [str(note) for note in run_notes(results)],
+        "notes": [*_unscored_notes(rows), *(str(note) for note in run_notes(results))],
         "requests": request_totals(rows),
     }
 
@@ -113,6 +113,14 @@ def run_notes(results: Results) -> list[Note | Mark]:
             )
         )
     return [*notes, *find_benchmark(results.setup.benchmark).notes(results)]
+
+
+def _unscored_notes(rows: Sequence[Row]) -> list[str]:
+    """Says how many cases the scores leave out. Drafts have a note of their own, and a table has its own count."""
+    count = sum(row.status == "unscored" and not row.draft for row in rows)
+    if not count:
+        return []
+    return [f"The scores leave out {count} of {len(rows)} cases as unscored, and may be biased by that."]
 
 
 def _describe_export(generation: Generation) -> str:

@@ -67,7 +67,8 @@ def test_each_metric_and_term_is_explained_wherever_the_scores_appear(cli, tmp_p
     for text in (printed, page):
         assert benchmark.no_clip_effect in text and "neither a pass nor a zero" in text and "bootstrap draws" in text
         assert ("The balanced one is" in text) == (name in ("statebench", "worldstate-bench"))
-        assert ("Requests and tokens" in text) == benchmark.needs_judge
+        assert ("Requests and tokens" in text) == ("examiner" in text) == benchmark.needs_judge
+        assert "leave out 1 of 2 cases as unscored" in text
 
 
 def test_a_report_explains_nothing_that_it_does_not_hold(tmp_path):

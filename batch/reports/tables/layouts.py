@@ -34,11 +34,10 @@ def count_cells(counts: Mapping[str, int]) -> list[str]:
     return [str(counts[key]) for key in COUNT_HEADINGS]
 
 
-def category_table(scores: Scores, metrics: Mapping[str, str], heading: str) -> Table:
+def category_table(scores: Scores, metrics: Mapping[str, str], heading: str, is_judged: bool = True) -> Table:
     """Returns a run's main table, which has a row for each category and one for all cases."""
-    title = (
-        f"{scores['method']}, judged by {scores['judge']} ({scores['protocol']} protocol). Percent, with 95% intervals"
-    )
+    judged_by = f", judged by {scores['judge']} ({scores['protocol']} protocol)" if is_judged else ""
+    title = f"{scores['method']}{judged_by}. Percent, with 95% intervals"
     rows = _group_rows(scores, metrics, section="by_category", counts_section="by_category")
     rows.append(_overall_row(scores, metrics, section="overall"))
     return Table(title, _header(heading, metrics), rows)
