@@ -14,7 +14,7 @@ from ..errors import InputError, ServiceFault
 from ..judge.checklist import DEFAULT_JUDGE_FRAMES
 from ..media.files import digest
 from ..media.store import Store
-from ..media.video import sample_frames
+from ..media.video import duration, sample_frames
 from ..pipeline.capabilities import capabilities_of
 from ..pipeline.model_loader import ModelLoader, Role
 from ..pipeline.record import Settings
@@ -192,6 +192,8 @@ class Run:
     def _measure(self, cases: list[CaseProgress]) -> None:
         for progress, _key, task in self._run_tasks(cases, self._measurement_task):
             progress.measurement = task
+            if progress.case.inputs.camera and not progress.error:
+                progress.clip_seconds = duration(self.store.clip_path(task.clip))
 
     def _generation_task(self, progress: CaseProgress) -> GenerationTask:
         generation = self.setup.generation

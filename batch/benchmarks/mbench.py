@@ -71,6 +71,8 @@ _GEOMETRY_NOTE = (
 )
 _HAD_PATH = Mark("¶", "The renderer was given the camera's path as the depth of stand-in blocks, besides the prompt.")
 _HAD_ONLY_PROMPT = Mark("‖", "The renderer was told of the camera's action only in the prompt, and had no camera path.")
+_LENGTH_TOLERANCE = 0.1
+"""The share by which a video may be longer or shorter than its action, without a note."""
 _M_SCORE_PARTS = {"coverage": "Coverage", "reliability": "Reliability", "score": "All videos"}
 
 
@@ -191,7 +193,7 @@ class MBench(MeasuredBenchmark):
 
     def setup_notes(self, results: Results) -> Sequence[Note | Mark]:
         """Says how camera actions reached the renderer, how to get camera poses, and how they were read."""
-        notes = _control_notes(results.rows)
+        notes = [*_control_notes(results.rows), *_length_notes(results.rows)]
         if any(name in row.lacking for row in results.rows for name in GEOMETRY_DIMENSIONS):
             notes.append(WorkingNote(_GEOMETRY_NOTE))
         return [*notes, WorkingNote(f"Extrinsics were read as {results.setup.poses}.")]
@@ -238,6 +240,24 @@ def _control_notes(rows: Sequence[Row]) -> list[Note | Mark]:
     if any(row.camera_control is False for row in rows):
         notes.append(_HAD_ONLY_PROMPT)
     return notes
+
+
+def _length_notes(rows: Sequence[Row]) -> list[str]:
+    """Says if videos are not as long as their actions. A model has less to remember in a shorter one."""
+    misfits = []
+    for row in rows:
+        command = read_command(row.id.rpartition(":")[2])
+        if command is None or row.clip_seconds is None:
+            continue
+        if abs(row.clip_seconds - command.seconds) > _LENGTH_TOLERANCE * command.seconds:
+            misfits.append(row)
+    if not misfits:
+        return []
+    first = misfits[0]
+    return [
+        f"In {len(misfits)} of {len(rows)} cases the video is not as long as its action: that of {first.id} lasts "
+        f"{first.clip_seconds:.1f} seconds. They are scored as they are, and a shorter one is an easier test of memory."
+    ]
 
 
 def _m_score_parts(dimension: str, rows: Sequence[Row], tallies: dict[str, Tally]) -> dict[str, float | None]:

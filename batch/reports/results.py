@@ -125,6 +125,8 @@ class Row(Value):
     """For a measured case, whether its rates count as reliable only if its trigger happened."""
     camera_control: bool | None = None
     """For a camera action that the loop filmed, whether the renderer was given its path as well as its prompt."""
+    clip_seconds: float | None = None
+    """For a camera action, how long its video lasts."""
     plot: FrameHash | None = None
     prompt: str = ""
     expected: str = ""

@@ -27,6 +27,7 @@ class CaseProgress:
     clip: str | None = None
     judge_task: JudgeTask | None = None
     measurement: Measurement | None = None
+    clip_seconds: float | None = None
     requests: list[TaskRequests] = field(default_factory=list)
     """The count of each task that was run for this case, and not for an earlier one with the same inputs."""
     error: str = ""
@@ -123,7 +124,7 @@ def _with_measurements(row: Row, measured: MeasurementSpec, progress: CaseProgre
         prompt=" ".join(measured.brief.captions),
     )
     if progress.case.inputs.camera:
-        row = row.but(prompt=progress.case.inputs.prompt)
+        row = row.but(prompt=progress.case.inputs.prompt, clip_seconds=progress.clip_seconds)
     if isinstance(progress.generation_task, CameraTask):
         row = row.but(camera_control=progress.generation_task.controlled)
     if measurement is None:

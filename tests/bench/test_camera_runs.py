@@ -205,6 +205,13 @@ def test_exported_cases_come_back_under_their_exported_names(cli, dataset, tmp_p
     assert [(row.id, row.status) for row in open_results(tmp_path / "judged").rows] == [(case["id"], "scored")]
 
 
+@pytest.mark.parametrize(("frames", "is_noted"), [(9, True), (17, False), (25, True)])
+def test_a_video_that_is_not_as_long_as_its_action_is_said_to_be(cli, dataset, tmp_path, models, frames, is_noted):
+    write_video(submitted(tmp_path), [flat(GREEN, SIZE)] * frames, 8)
+    judged = cli("bench", "judge", dataset, "--videos", tmp_path / "submission", "--out", tmp_path / "run", "--json")
+    assert (f"{ACTION} lasts {(frames - 1) / 8} seconds" in str(judged.json["notes"])) == is_noted
+
+
 def test_a_filmed_run_and_a_judged_one_can_share_a_study(run, cli, dataset, tmp_path):
     run("camera", "--length", 17)
     write_video(submitted(tmp_path / "elsewhere"), [flat(GREEN, SIZE)] * 5, 2)
