@@ -4,7 +4,6 @@ from PIL import Image
 
 from ..media.images import Picture, Size, cover, stretch
 from ..scene.motion import depth_picture, render_staging
-from ..state.scene import Staging
 from .catalogue import Canvas
 from .protocols import EditRequest, RenderRequest
 
@@ -37,7 +36,7 @@ def vace_controls(request: RenderRequest) -> tuple[list[Picture], list[bool]]:
     size = request.first.size
     opening = request.opening_frames
     new_count = request.length - len(opening)
-    staging = _followed_staging(request)
+    staging = request.followed_staging
     if staging:
         # The scene begins on the last of the opening frames, since those before it are dropped again.
         _, *scene_frames = (depth_picture(frame, staging) for frame in render_staging(staging, size, new_count + 1))
@@ -54,12 +53,6 @@ def vace_controls(request: RenderRequest) -> tuple[list[Picture], list[bool]]:
 
 def vace_strength(request: RenderRequest) -> float:
     """Returns the weight of VACE's control video. It weighs the keyframes too, so without depth it is always 1."""
-    if _followed_staging(request):
+    if request.followed_staging:
         return request.control_strength
     return 1.0
-
-
-def _followed_staging(request: RenderRequest) -> Staging | None:
-    if request.control_strength == 0:
-        return None
-    return request.staging

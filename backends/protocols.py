@@ -255,6 +255,11 @@ class RenderRequest:
         """The frames that the clip must begin with: the lead-in, or else `first` alone."""
         return self.lead_in or (self.first,)
 
+    @property
+    def followed_staging(self) -> Staging | None:
+        """The staging, unless a strength of 0 has turned the control off."""
+        return None if self.control_strength == 0 else self.staging
+
 
 @dataclass(frozen=True)
 class Rendering:

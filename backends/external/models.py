@@ -128,6 +128,7 @@ class FunctionRenderer(FunctionModel):
             request,
             first=request.first.copy(),
             last=request.last and request.last.copy(),
+            staging=request.followed_staging,
             lead_in=_copies(request.lead_in),
             references=_copies(request.references),
         )

@@ -13,6 +13,7 @@ from worldstate.backends.local import LocalModels
 from worldstate.backends.protocols import SILENT, Announcement, EditRequest, Monitor, RenderRequest
 from worldstate.errors import InputError, ModelError
 from worldstate.pipeline.model_loader import ModelSelection
+from worldstate.state.scene import Scene, Staging
 
 SIZE = (96, 64)
 HOLD = "def render(request):\n    return [request.first] * request.length\n"
@@ -126,6 +127,17 @@ def test_attributes_say_what_the_model_takes(write_function):
         48,
         8,
     )
+
+
+@pytest.mark.parametrize(("strength", "grey"), [(0.5, 255), (0, 0)])
+def test_a_strength_of_0_keeps_the_scene_from_a_function(write_function, strength, grey):
+    function = write_function(
+        "def render(request):\n"
+        "    return [request.first.point(lambda level: 255 if request.staging else 0)] * request.length\n"
+    )
+    staging = Staging(keys=(Scene(),))
+    request = RenderRequest(Image.new("RGB", SIZE), None, "It pans.", 5, 0, staging=staging, control_strength=strength)
+    assert greys(FunctionRenderer(function).render(request, SILENT)) == [grey] * 5
 
 
 @pytest.mark.parametrize("canvas", ["{'fps': 0}", "{'multiple': 0}", "{'frames': 49}", "(720, 480)"])
