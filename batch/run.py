@@ -166,7 +166,7 @@ class Run:
             progress.image = inputs.image
         clip = self.method.submission.clips.get(progress.case.id)
         if clip is None:
-            raise InputError(f"There is no {progress.case.clip_names[0]}.")
+            raise InputError(f"There is no {self.method.submission.expected_name(progress.case)}.")
         sample_frames(clip, 1)  # Raises InputError if the file is not a video.
         progress.clip = self.store.put_file(clip)
 
