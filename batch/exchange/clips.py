@@ -20,7 +20,7 @@ _SOUND_MARK = re.compile(r"-audio$", re.IGNORECASE)
 """VideoHelperSuite saves a clip that has sound twice, the second time with this."""
 _COUNTER = re.compile(r"_[0-9]{5,}_?$")
 """ComfyUI adds `_00001_` to the name that it is given, and VideoHelperSuite adds `_00001`."""
-_SHOT_NUMBER = re.compile(r"(?:shot)?([0-9]+)", re.IGNORECASE)
+_SHOT_NUMBER = re.compile(r"(?P<word>shot)?(?P<number>[0-9]+)", re.IGNORECASE)
 _STORED_CLIP = re.compile(rf"(?:.*/)?clips/[0-9a-f]{{{HASH_LENGTH}}}\.\w+")
 """A clip that WorldState itself keeps, in a run's or an export's folder."""
 _MAX_IN_MESSAGE = 10
@@ -138,7 +138,9 @@ class _CaseNames:
         shot = _SHOT_NUMBER.fullmatch(_COUNTER.sub("", name.stem))
         if case is None or shot is None:
             return False
-        return 1 <= int(shot[1]) <= len(case.inputs.history)
+        if exported and not shot["word"]:
+            return False  # An export always writes `shot1.mp4`, so `1.mp4` in its folder is the model's own.
+        return 1 <= int(shot["number"]) <= len(case.inputs.history)
 
     def _exported(self, name: str) -> tuple[Case, ExportLabel] | None:
         parsed = parse_name(name)

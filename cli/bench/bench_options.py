@@ -10,7 +10,6 @@ from ...backends.features import parse_model_overrides
 from ...batch.cases import Dataset
 from ...batch.datasets import open_selection
 from ...batch.methods import TwinPrompt
-from ...batch.reports.tables import TableFormat
 from ...batch.tasks.judging import JudgeProtocol
 from ...batch.workers.api_graph import read_workflow
 from ...batch.workers.placement import Placement
@@ -32,7 +31,6 @@ ScoredDataset = Annotated[
 TwinPromptOption = Annotated[
     TwinPrompt | None, typer.Option(help="What an external model is, or was, told of a twin. By default, harness.")
 ]
-FormatOption = Annotated[TableFormat, typer.Option("--format", help="How the tables are written.")]
 SelfCheck = Annotated[bool, typer.Option(help="Let the VLM check attempts, where more than one is allowed.")]
 TrustHistory = Annotated[bool, typer.Option(help="Count the history prompts as evidence.")]
 ReadFrames = Annotated[

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...media.files import write_text
 from ..shared.console import Terminal
 from ..shared.option_groups import OptionGroup
-from .bench_options import RESULTS_HELP, FormatOption
+from .bench_options import RESULTS_HELP
 
 NAMED_RUN_HELP = f"{RESULTS_HELP} NAME= before it names it, and a pattern gives several seeds: 'Ours=runs/ours-*'."
 
@@ -21,7 +21,9 @@ NAMED_RUN_HELP = f"{RESULTS_HELP} NAME= before it names it, and a pattern gives 
 class TableOutput(OptionGroup):
     """The format of the tables, and a file to save them in."""
 
-    table_format: FormatOption = "markdown"
+    table_format: Annotated[
+        TableFormat | None, typer.Option("--format", help="By default markdown, or what the name of --out asks for.")
+    ] = None
     out: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Also save the tables here. .tex or .csv chooses the format.")
     ] = None
@@ -29,9 +31,11 @@ class TableOutput(OptionGroup):
     @property
     def chosen_format(self) -> TableFormat:
         """Returns the format that --format names, or else the one that the name of the file asks for."""
-        if self.out and self.table_format == "markdown":
+        if self.table_format:
+            return self.table_format
+        if self.out:
             return format_of_file(self.out)
-        return self.table_format
+        return "markdown"
 
     def show(
         self, terminal: Terminal, document: dict[str, Any], tables: Sequence[Table], *, says_notes: bool = False

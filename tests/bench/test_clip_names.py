@@ -53,6 +53,11 @@ def test_history_stills_and_hidden_files_are_neither_judged_nor_listed(match):
     assert match(*history, *others) == ({}, UnusedClips())
 
 
+def test_a_bare_number_in_an_exported_folder_is_the_models_clip(match):
+    clips, _ = match("{alias}/shot1.mp4", "{alias}/0001.mp4")
+    assert clips == {"box": "{alias}/0001.mp4"}
+
+
 def test_a_name_that_is_only_near_is_listed(match):
     clips, unused = match("box/04.mp4", "box.mp4", "{alias} (1).mp4", "{alias}_seed-1-final.mp4", "case-0123.mp4")
     assert clips == {} and len(unused.unmatched) == 5

@@ -354,6 +354,8 @@ def test_a_files_name_chooses_its_format(cli, file, start):
     assert Path("paper", file).read_text("utf-8") == result.stdout
     assert result.stdout.startswith(start)
     assert ("cannot print 模 型" in result.stderr) == (file == "t.tex")
+    chosen = cli("bench", "table", "runs/ours-0", "--format", "markdown", "--out", f"paper/{file}")
+    assert chosen.stdout.startswith("By category")
 
 
 def made_up_rows(benchmark, level):
