@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..media.files import digest
 from ..memory.geometry import PoseConvention
 from ..pipeline.cache import Cache
-from ..pipeline.model_loader import ModelSelection, Role
+from ..pipeline.model_selection import ModelSelection, Role
 from ..pipeline.record import Settings
 from .benchmarks.benchmark import Benchmark
 from .benchmarks.registry import find_benchmark

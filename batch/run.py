@@ -16,7 +16,8 @@ from ..media.files import digest
 from ..media.store import Store
 from ..media.video import duration, sample_frames
 from ..pipeline.capabilities import capabilities_of
-from ..pipeline.model_loader import ModelLoader, Role
+from ..pipeline.model_loader import ModelLoader
+from ..pipeline.model_selection import Role
 from ..pipeline.record import Settings
 from .benchmarks.benchmark import SUBMISSION_FOLDER, Benchmark
 from .benchmarks.registry import find_benchmark

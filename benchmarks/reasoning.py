@@ -25,7 +25,8 @@ from worldstate.backends.prompts import Prompt
 from worldstate.backends.protocols import SILENT, Monitor, Reasoner
 from worldstate.pipeline.cache import Cache
 from worldstate.pipeline.loop import Backends
-from worldstate.pipeline.model_loader import ModelLoader, ModelSelection
+from worldstate.pipeline.model_loader import ModelLoader
+from worldstate.pipeline.model_selection import ModelSelection
 from worldstate.pipeline.record import Settings
 from worldstate.story.directions import read_directions
 from worldstate.story.folder import make_story

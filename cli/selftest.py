@@ -9,7 +9,8 @@ from ..errors import WorldStateError
 from ..media.files import make_folder
 from ..pipeline.cache import Cache
 from ..pipeline.earlier_results import keeping_earlier
-from ..pipeline.model_loader import FILM_ROLES, ModelLoader
+from ..pipeline.model_loader import ModelLoader
+from ..pipeline.model_selection import FILM_ROLES
 from ..pipeline.record import Settings
 from ..pipeline.result_folder import hold_folder
 from ..pipeline.selftest.case import DEFAULT_LENGTH

@@ -13,7 +13,8 @@ from ..media.store import Store
 from ..media.video import check_clip
 from ..pipeline.cache import Cache
 from ..pipeline.loop import Backends
-from ..pipeline.model_loader import FILM_ROLES, ModelLoader
+from ..pipeline.model_loader import ModelLoader
+from ..pipeline.model_selection import FILM_ROLES
 from ..story.folder import make_story
 from ..story.planning import DEFAULT_STEPS, MAX_STEPS, Story
 from ..story.project.outputs import check_clip_survives

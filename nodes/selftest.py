@@ -13,7 +13,7 @@ from ..backends.reasoners import own_reasoner
 from ..media.images import read_image
 from ..pipeline.cache import Cache, uncached
 from ..pipeline.loop import Backends
-from ..pipeline.model_loader import FILM_ROLES, Role
+from ..pipeline.model_selection import FILM_ROLES, Role
 from ..pipeline.record import MAX_LENGTH, Settings
 from ..pipeline.selftest.case import DEFAULT_LENGTH
 from ..pipeline.selftest.run import FILES, Subject, run_selftest

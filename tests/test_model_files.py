@@ -10,7 +10,7 @@ from worldstate.backends.doctor import downloads_for
 from worldstate.backends.downloads import Download, require_complete_folder
 from worldstate.backends.protocols import SILENT
 from worldstate.errors import InputError
-from worldstate.pipeline.model_loader import ModelSelection
+from worldstate.pipeline.model_selection import ModelSelection
 
 WEIGHTS = save({"weight": np.ones(64, np.float32)})
 
@@ -90,7 +90,7 @@ def test_a_damaged_file_in_the_hubs_cache_is_replaced(hub):
 def test_an_editor_that_runs_only_in_comfyui_is_refused_before_any_download(cli, fetched, tmp_path, monkeypatch):
     native = catalogue().model("flux2-klein-4b").but(repository=None)
     extended = catalogue().but(models={**catalogue().models, "native": native})
-    for module in ("pipeline.model_loader", "backends.doctor", "backends.local"):
+    for module in ("pipeline.model_selection", "backends.doctor", "backends.local"):
         monkeypatch.setattr(f"worldstate.{module}.catalogue", lambda: extended)
     (tmp_path / "script.txt").write_text("A cat sleeps.")
     result = cli("story", tmp_path / "script.txt", "--editor", "native", "--out", tmp_path / "out", "--json")

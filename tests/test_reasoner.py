@@ -23,7 +23,8 @@ from worldstate.backends.vlm.local_reasoner import TransformersReasoner
 from worldstate.errors import InputError, ModelError, UnreadableAnswer
 from worldstate.harness.intent import interpret
 from worldstate.harness.loading import load_world
-from worldstate.pipeline.model_loader import ModelLoader, ModelSelection
+from worldstate.pipeline.model_loader import ModelLoader
+from worldstate.pipeline.model_selection import ModelSelection
 from worldstate.state.state import State
 
 PROMPT = Prompt("Answer the question.", (("Is ice cold?", "It is yes."), ("Is fire cold?", "It is no.")))

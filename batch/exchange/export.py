@@ -13,7 +13,7 @@ from ...errors import InputError
 from ...media.store import Store
 from ...pipeline.cache import Cache
 from ...pipeline.capabilities import capabilities_of_model
-from ...pipeline.model_loader import FILM_ROLES, ModelSelection, Role
+from ...pipeline.model_selection import FILM_ROLES, ModelSelection, Role
 from ...pipeline.record import Settings
 from ..benchmarks.benchmark import Benchmark
 from ..benchmarks.registry import find_benchmark

@@ -10,7 +10,7 @@ from ...backends.catalogue import catalogue
 from ...errors import InputError
 from ...harness.loading import read_world
 from ...pipeline.capabilities import capabilities_of_model
-from ...pipeline.model_loader import ModelSelection
+from ...pipeline.model_selection import ModelSelection
 from ...story.script import read_script
 from ..cases import Case
 from ..methods import Method

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ...backends.protocols import DEFAULT_THRESHOLD
 from ...backends.remote.server import RemoteVLM
-from ...pipeline.model_loader import ModelSelection
+from ...pipeline.model_selection import ModelSelection
 from ...state.values import Value
 from ..reports.tables import WorkingNote
 

@@ -15,7 +15,7 @@ from ...media.store import Store
 from ...media.video import read_frames
 from ...pipeline.joins.splice import Segment, write_spliced
 from ...pipeline.loop import Backends, run_record
-from ...pipeline.model_loader import Role
+from ...pipeline.model_selection import Role
 from ...pipeline.record import Record, Take
 from ...scene.camera_commands import CameraCommand, Move, camera_prompt, require_command
 from ...scene.stand_in import stage_path

@@ -16,7 +16,7 @@ from ...media.moments import sample_moments
 from ...media.store import Store
 from ...media.video import sample_frames
 from ...pipeline.loop import Backends, step
-from ...pipeline.model_loader import Role
+from ...pipeline.model_selection import Role
 from ...pipeline.record import Record, Settings
 from ...state.state import State
 from ...state.transition import Transition

@@ -15,7 +15,7 @@ from ...media.images import Picture, read_image
 from ...media.store import Store
 from ...media.video import duration, read_header, sample_frames
 from ...pipeline.loop import Backends
-from ...pipeline.model_loader import Role
+from ...pipeline.model_selection import Role
 from ...state.checklist import YES_NO, Answer, Checklist, Question, Verdict
 from ...state.values import FrameHash, Value
 from ...state.words import as_sentence

@@ -7,7 +7,8 @@ from ...backends.protocols import Monitor
 from ...errors import InputError
 from ...media.store import Store
 from ...pipeline.loop import Backends
-from ...pipeline.model_loader import ModelLoader, Role
+from ...pipeline.model_loader import ModelLoader
+from ...pipeline.model_selection import Role
 from ...pipeline.paid.calls import PaidCalls
 from ...story.paid_calls import add_script
 from ...story.script import read_script

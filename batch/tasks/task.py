@@ -11,7 +11,7 @@ from pydantic import Field
 
 from ...backends.protocols import Monitor
 from ...pipeline.loop import Backends
-from ...pipeline.model_loader import Role
+from ...pipeline.model_selection import Role
 from ...state.values import Document, FrozenMap
 
 _RECORDED_PACKAGES = ("worldstate", "torch", "transformers", "diffusers", "av")

@@ -7,7 +7,7 @@ from functools import partial
 
 from ...errors import InputError
 from ...pipeline.cache import Cache
-from ...pipeline.model_loader import FILM_ROLES, ModelSelection
+from ...pipeline.model_selection import FILM_ROLES, ModelSelection
 from ..methods import Method
 from .api_graph import Json
 from .comfy_client import server_address

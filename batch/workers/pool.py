@@ -12,7 +12,7 @@ from ...backends.remote.transport import Notice
 from ...backends.vlm.request_count import RequestCount
 from ...errors import ModelError, Unavailable, WorldStateError, WriteError
 from ...media.store import Store
-from ...pipeline.model_loader import Role
+from ...pipeline.model_selection import Role
 from ...pipeline.scheduling.scheduler import Need, passes
 from ..tasks.task import Task
 from .worker import LocalWorker, Rejected, Worker, WorkerLost

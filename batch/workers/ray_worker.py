@@ -12,7 +12,7 @@ from ...backends.protocols import SILENT, Announcement, Monitor
 from ...backends.vlm.request_count import RequestCounter
 from ...errors import InputError, ModelError, Unavailable, WorldStateError
 from ...media.store import Store
-from ...pipeline.model_loader import Role
+from ...pipeline.model_selection import Role
 from ..tasks.task import Task
 from .archive import pack_result, pack_task, unpack_task
 from .worker import Worker, WorkerLost

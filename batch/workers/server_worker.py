@@ -10,7 +10,7 @@ from ...backends.remote.addresses import Address
 from ...backends.vlm.request_count import RequestCount
 from ...errors import ModelError
 from ...media.store import Store
-from ...pipeline.model_loader import ModelSelection, Role
+from ...pipeline.model_selection import ModelSelection, Role
 from ..tasks.generation import GenerationTask
 from ..tasks.task import Task
 from .api_graph import CASE_INPUT_NODE, CASE_RESULT_NODE, STAGE_NODE, Json

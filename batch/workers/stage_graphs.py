@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from ...backends.catalogue import catalogue
 from ...backends.local import default_reasoner_name
 from ...backends.remote.profiles import PROFILE_PREFIX
-from ...pipeline.model_loader import ModelSelection, Role
+from ...pipeline.model_selection import ModelSelection, Role
 from ...pipeline.record import Settings
 from .api_graph import (
     CASE_INPUT_NODE,

@@ -10,7 +10,8 @@ from ...backends.protocols import Monitor
 from ...errors import InputError, WorldStateError
 from ...media.store import Store
 from ...pipeline.cache import Cache
-from ...pipeline.model_loader import ModelLoader, ModelSelection, Role
+from ...pipeline.model_loader import ModelLoader
+from ...pipeline.model_selection import ModelSelection, Role
 from ..external_methods import call_function
 from ..tasks.generation import GenerationTask
 from ..tasks.measurement import Measurement

@@ -27,7 +27,8 @@ from ...memory.geometry import PoseConvention
 from ...pipeline.cache import Cache, default_cache_folder
 from ...pipeline.folder_kinds import KindName
 from ...pipeline.loop import Backends
-from ...pipeline.model_loader import CalibratedVLM, ModelLoader, ModelSelection, Role
+from ...pipeline.model_loader import ModelLoader
+from ...pipeline.model_selection import CalibratedVLM, ModelSelection, Role
 from ...pipeline.record import MAX_ATTEMPTS, MAX_CONTROL_STRENGTH, MAX_LENGTH, MAX_SEED, MAX_SIDE, OnFailure, Settings
 from ...pipeline.result_folder import hold_folder
 from .console import Terminal

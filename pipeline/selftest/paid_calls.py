@@ -11,7 +11,8 @@ from pathlib import Path
 from ...backends.hosted.task_log import TaskLog
 from ...backends.protocols import Announcement, Monitor
 from ..cache import Cache
-from ..model_loader import FILM_ROLES, ModelLoader, ModelSelection
+from ..model_loader import ModelLoader
+from ..model_selection import FILM_ROLES, ModelSelection
 from ..paid.calls import PaidCalls
 from ..record import Settings
 

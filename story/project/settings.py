@@ -13,7 +13,7 @@ from ...backends.remote.profiles import PROFILE_PREFIX
 from ...errors import InputError
 from ...judge.checklist import DEFAULT_JUDGE_FRAMES
 from ...media.store import Store
-from ...pipeline.model_loader import FILM_ROLES
+from ...pipeline.model_selection import FILM_ROLES
 from ...pipeline.record import OnFailure, Settings
 from ...state.values import Document, FrameHash, FrozenMap
 from ..planning import DEFAULT_STEPS, MAX_STEPS, Story

@@ -25,7 +25,7 @@ from worldstate.media.store import Store
 from worldstate.media.video import read_header, write_video
 from worldstate.pipeline.cache import Cache
 from worldstate.pipeline.loop import Backends
-from worldstate.pipeline.model_loader import ModelSelection
+from worldstate.pipeline.model_selection import ModelSelection
 from worldstate.pipeline.record import Settings
 from worldstate.scene.camera_commands import require_command
 from worldstate.scene.motion import depth_picture, render_staging

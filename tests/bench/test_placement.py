@@ -7,7 +7,7 @@ import pytest
 from worldstate.batch.methods import LAST_FRAME
 from worldstate.batch.workers import placement
 from worldstate.errors import InputError
-from worldstate.pipeline.model_loader import ModelSelection
+from worldstate.pipeline.model_selection import ModelSelection
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from worldstate.batch.preflight.drafts import draft_warning
 from worldstate.batch.preflight.judge import JudgeStanding
 from worldstate.cli.shared.options import JudgeOptions, ModelChoice
 from worldstate.errors import InputError
-from worldstate.pipeline.model_loader import ModelSelection
+from worldstate.pipeline.model_selection import ModelSelection
 
 OWN_MODELS = """
 def edit(request):

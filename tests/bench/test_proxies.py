@@ -14,7 +14,7 @@ from worldstate.batch.workers.pool import MAX_FALSE_RETURNS, WorkerPool, run_sta
 from worldstate.batch.workers.server_worker import ServerWorker
 from worldstate.batch.workers.worker import LocalWorker, Rejected
 from worldstate.errors import InputError, Unavailable
-from worldstate.pipeline.model_loader import ModelSelection
+from worldstate.pipeline.model_selection import ModelSelection
 
 DONE = {"1": {"text": ["done"]}}
 

@@ -15,7 +15,7 @@ from worldstate.batch.methods import STATEAGENT
 from worldstate.batch.workers import placement
 from worldstate.media.images import read_image
 from worldstate.media.video import read_frames, write_video
-from worldstate.pipeline.model_loader import ModelSelection
+from worldstate.pipeline.model_selection import ModelSelection
 
 MODELS = """
     from PIL import ImageDraw

@@ -12,7 +12,7 @@ from worldstate.backends.external.results import as_picture
 from worldstate.backends.local import LocalModels
 from worldstate.backends.protocols import SILENT, Announcement, EditRequest, Monitor, RenderRequest
 from worldstate.errors import InputError, ModelError
-from worldstate.pipeline.model_loader import ModelSelection
+from worldstate.pipeline.model_selection import ModelSelection
 from worldstate.state.scene import Scene, Staging
 
 SIZE = (96, 64)

@@ -25,7 +25,7 @@ from worldstate.errors import InputError
 from worldstate.media.images import write_png
 from worldstate.media.video import read_header
 from worldstate.pipeline.loop import Backends
-from worldstate.pipeline.model_loader import ModelSelection
+from worldstate.pipeline.model_selection import ModelSelection
 from worldstate.pipeline.record import Record, Settings
 from worldstate.story.directions import read_directions
 from worldstate.story.folder import make_story

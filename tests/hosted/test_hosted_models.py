@@ -20,7 +20,8 @@ from worldstate.backends.hosted.renderer import HostedRenderer
 from worldstate.backends.protocols import SILENT, Announcement, EditRequest, Monitor, RenderRequest
 from worldstate.backends.remote.profiles import load_hosted_profile
 from worldstate.errors import InputError, ModelError, Unavailable
-from worldstate.pipeline.model_loader import FILM_ROLES, ModelLoader, ModelSelection
+from worldstate.pipeline.model_loader import ModelLoader
+from worldstate.pipeline.model_selection import FILM_ROLES, ModelSelection
 from worldstate.pipeline.record import MAX_SEED, Settings
 from worldstate.pipeline.rendering import render_take
 from worldstate.state.prompt_parts import PromptParts
