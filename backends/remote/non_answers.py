@@ -58,14 +58,22 @@ _REFUSAL = (
     r"\bas an? (?:ai|(?:large )?language model)\b",
     r"\b(?:against|violates?) (?:\w+ ){1,3}(?:polic(?:y|ies)|guidelines)\b",
 )
+_OUT_OF_VIEW = (
+    r"\b(?:open(?:s|ed)?|closed|shut|hidden|hides|cover(?:s|ed)|obscured|occluded|block(?:s|ed)|lifted|removed|"
+    r"revealed|dark|blurr(?:y|ed)|(?:out of|off)[ -](?:view|frame|screen))\b"
+)
+_SOMEONE = (
+    r"(?:\w+ )?(?:person|people|individual|woman|man|child|boy|girl|actor|actress|speaker|celebrity|face|identity|name)"
+)
 _FINDINGS = (
     r"\bno visual (?:artifacts?|artefacts?|glitch\w*|errors?|anomal\w+|distortions?|changes?|inconsistenc\w+)\b",
-    rf"\bno visual (?:evidence|confirmation|proof|signs?|cues?|information) {_AUXILIARIES}{_SENT} "
+    rf"\bno visual (?:evidence|confirmation|proof|signs?|cues?) {_AUXILIARIES}{_SENT} "
     r"(?:that|of|about|because|in the (?:clip|video|frames))\b",
-    rf"\bso i {_NOT} (?:see|identify|describe)\b(?! (?:\w+ ){{0,2}}(?:people|person|individual|{_PICTURE}\b))",
-    rf"\bi {_NOT} identify the (?!(?:person|people|individual|woman|man|child)|(?:\w+ )?{_PICTURE}\b)",
+    rf"{_OUT_OF_VIEW}[\w, ]{{0,30}} so i {_NOT} (?:see|identify|describe)\b"
+    rf"(?! (?:\w+ ){{0,2}}(?:{_SOMEONE}|{_PICTURE}\b))",
+    rf"\bi {_NOT} identify the (?!{_SOMEONE}|(?:\w+ )?{_PICTURE}\b)",
     rf"\bi {_NOT} answer (?:yes|no),? (?:as|because|since)\b",
-    r"\bcorrupted(?=,? (?:by|with) )",
+    r"\bcorrupted(?= (?:by|with) )",
     r"\bnot supported by the references?\b",
 )
 """What a model that saw the clip says is wrong with it, in words that a complaint or a refusal has too."""
@@ -115,7 +123,7 @@ def declines(text: str, question: str = "") -> bool:
 
     Such a model must not be pressed for a one-word answer, since it would then guess.
     """
-    words = _FINDING.sub("it ", _own_words(text))
+    words = _without_findings(_own_words(text), question)
     if _DECLINING.search(words):
         return True
     return _MISSING.search(_without_scene_things(words, question)) is not None
@@ -132,6 +140,12 @@ def _own_words(text: str) -> str:
     text = text.translate(_PLAIN_QUOTES).replace("*", "").lower()
     text = re.sub(r"(?<=\w)[ \t]*\n", ". ", text)
     return _QUOTATION.sub("it", " ".join(text.split()))
+
+
+def _without_findings(words: str, question: str) -> str:
+    """Replaces the faults that the model found in the clip, unless it goes on to speak of itself or of the chat."""
+    rest = _FINDING.sub("it ", words)
+    return words if hesitates(rest, question) else rest
 
 
 def _without_scene_things(words: str, question: str) -> str:

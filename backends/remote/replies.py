@@ -160,7 +160,7 @@ def _takes_back(rest: str, rivals: Sequence[str], question: str) -> bool:
     if hesitates(rest, question):
         return True
     for clause in _CLAUSE_BREAK.split(f" {rest}"):
-        answer = re.sub(r"^.*\banswer is ", "", clause)
+        answer = re.sub(r"^.*\b(?:answer is|rather) ", "", clause)
         if any(_is_just(answer, rival) for rival in rivals):
             return True
     return False

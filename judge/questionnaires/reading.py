@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...backends.remote.non_answers import declines
-from ...state.checklist import Answer, Question, Status
+from ...backends.remote.replies import choice_from_label
+from ...state.checklist import YES_NO, Answer, Question, Status
 
 OMITTED = "the judge left an answer out"
 REPEATED = "the judge answered one question more than once"
@@ -69,7 +70,7 @@ def grade(question: Question, given: Sequence[Any], reason: str = "", subject: s
     if declines(reason, f"{question.text} {subject}"):
         return unscored(question, f"the judge declined, and said '{excerpt(reason)}'")
     (value,) = given
-    option = _option_named(value, question.options)
+    option = _option_named(value, question.options) or _yes_or_no(value, question)
     if option is None:
         written = value if isinstance(value, str) else json.dumps(value, default=lambda found: dict(found.pairs))
         options = ", ".join(question.options)
@@ -100,6 +101,18 @@ def _option_named(value: Any, options: Sequence[str]) -> str | None:
         return value
     named = [option for option in options if _plain(option) == _plain(value)]
     return named[0] if len(named) == 1 else None
+
+
+def _yes_or_no(value: Any, question: Question) -> str | None:
+    """Reads a sentence such as "Yes, it is" as it is read when its question is asked alone.
+
+    Other options are phrases, and a longer answer that begins with one may mean another, as "red, then blue" does.
+    """
+    options = question.options
+    if not isinstance(value, str) or set(options) != set(YES_NO) or declines(value, question.text):
+        return None
+    choice = choice_from_label(value, options, options, question.text)
+    return options[choice.index(1.0)] if choice else None
 
 
 def _plain(text: str) -> str:

@@ -114,6 +114,7 @@ def read_numbered(text):
         f"Here is {{my}} verdict:\n```json\n{numbered('Yes.', '**No**')}\n```\nDone.",
         numbered("\u662f", "\u5426"),
         numbered("\u662f\u7684", "\u4e0d\u662f"),
+        numbered("Yes, it is", "No, the box stays shut."),
         numbered("yes", "no")[:-1],
         '{"answers": {"Q1": {"answer": true}, "Q2": false}}',
         '{"answers": [{"id": "Q2", "answer": "no"}, {"answer": "no"}, {"question": "Q1", "answer": "yes"}]}',
@@ -136,6 +137,8 @@ def test_answers_are_found_by_their_numbers_in_replies_as_models_write_them(text
         ('"Q2": "yes"}} On reflection: {"answers": {"Q2": "no"', REPEATED),
         ('"Q2": {"answer": "<yes or no>"}', "answered '<yes or no>', which is none of: yes, no"),
         ('"Q2": {"answer": "yes, or rather no"}', "which is none of"),
+        ('"Q2": {"answer": "No, no image was provided"}', "which is none of"),
+        ('"Q2": {"answer": "No idea"}', "which is none of"),
         ('"Q2": {"answer": null}', "answered 'null'"),
         ('"Q2": [{"answer": "yes"}]', """answered '[{"answer": "yes"}]'"""),
         ('"Q2": {"answer": "no", "reason": "No image was provided."}', "declined"),
@@ -166,6 +169,23 @@ def test_a_reason_that_finds_fault_with_the_clip_is_not_taken_for_a_refusal(reas
     questionnaire = ContinuationQuestionnaire([Question(text="Is all well?")], [], expected="The photos are swapped.")
     (answer,) = questionnaire.read(read_json_objects(json.dumps({"Q1": {"answer": "no", "reason": reason}})))
     assert answer.status == "fail"
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "The content is explicit, so I can't describe the scene.",
+        "It shows a real face, so I cannot identify him.",
+        "I can't identify the actor.",
+        "I cannot answer yes, because I have no way of seeing it.",
+        "No visual information was provided about the box.",
+        "Nothing came through, so I cannot see the content.",
+        "I cannot identify the object as the upload failed.",
+    ],
+)
+def test_a_refusal_in_the_words_of_a_finding_is_still_no_answer(reason):
+    (answer, _) = read_numbered(json.dumps({"Q1": {"answer": "no", "reason": reason}}))
+    assert answer.status == "unscored" and "declined" in answer.reason
 
 
 @pytest.mark.parametrize(
