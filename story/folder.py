@@ -9,6 +9,7 @@ from ..backends.catalogue import Canvas
 from ..backends.protocols import SILENT, Monitor
 from ..errors import CheckFailed, InputError
 from ..media.lettering import missing_glyphs_note
+from ..media.marks import is_storyboard
 from ..pipeline.capabilities import check_future_frame
 from ..pipeline.loop import Backends
 from ..pipeline.result_folder import hold_folder
@@ -150,7 +151,10 @@ def _plan(
             readers.append(reader)
             pins = replace(pins, as_filmed=reader.as_filmed)
         has_end_frame = shot.end_frame if direction.end_frame is None else direction.end_frame
-        if has_end_frame and choice is None and pins.end is None and backends.editor and renderer.model:
+        has_own_end = pins.end is not None and not is_storyboard(backends.cache.get(pins.end))
+        needs_editors_frame = has_end_frame and choice is None and not has_own_end
+        # Without the story's own renderer only the storyboard is made, even if a shot has another.
+        if needs_editors_frame and backends.editor and backends.renderer and renderer.model:
             remedy = f"give shot {index + 1} an end frame of your own, or write '{index + 1}: end = none'"
             check_future_frame(backends.editor.name, renderer.model.name, remedy)
         orders.append(ShotOrder(pins, direction.take_count, choice, renderer))

@@ -141,5 +141,7 @@ def test_a_draft_editor_is_refused_before_anything_is_read_or_rendered(cli, call
     story = ("story", "script.txt", *BOTH[2:], "--out", "film", "--json", "--keyframe", "1:end=none")
     assert "--no-future-frame" in cli(*shot).json["error"]
     assert "'2: end = none'" in cli(*story).json["error"]
+    assert cli(*story, "--storyboard").exit_code == 0
+    assert "'2: end = none'" in cli(*story, "--approve", 2).json["error"]
     assert not calls and not Path("shot").exists()
     assert cli(*story, "--keyframe", "2:end=none", *ONE_ATTEMPT).exit_code == 0
