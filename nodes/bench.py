@@ -18,6 +18,7 @@ from ..batch.tasks.generation import GenerationTask, HistoryClip
 from ..batch.tasks.task import Task, versions
 from ..batch.workers.archive import pack_result, unpack_task
 from ..batch.workers.comfy_client import UPLOAD_FOLDER
+from ..batch.workers.server_errors import type_name
 from ..batch.workers.server_worker import ARCHIVE_OUTPUT, FAILURE_OUTPUT, REQUESTS_OUTPUT
 from ..errors import InputError, ModelError
 from ..media import sample
@@ -187,6 +188,7 @@ class BenchStage(_CaseNode):
             if not counter.by_role:
                 raise
             # A node that raises has no output, and the requests that it made would go uncounted.
-            return io.NodeOutput(ui={FAILURE_OUTPUT: [str(error)], **_requests_output(counter)})
+            failure = [str(error), type_name(type(error))]
+            return io.NodeOutput(ui={FAILURE_OUTPUT: failure, **_requests_output(counter)})
         cache.prune_if_due()
         return io.NodeOutput(ui={**_send_back(advanced, received, case), **_requests_output(counter)})

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple, get_args
 from pydantic import Field
 
 from ...backends.protocols import VLM, Monitor, Part
-from ...errors import InputError, ModelError, Unavailable
+from ...errors import InputError, ModelError, ServiceFault, Unavailable
 from ...media.images import Picture
 from ...state.apply import apply_changes
 from ...state.changes import Change
@@ -126,7 +126,7 @@ def _ask_until_valid(
     for _ in range(ATTEMPTS):
         try:
             reply = view.reply([task], Reading, MAX_TOKENS)
-        except Unavailable:
+        except (Unavailable, ServiceFault):
             raise
         except ModelError as error:
             failure = error

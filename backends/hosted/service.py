@@ -19,6 +19,10 @@ _API_ROOT = "/api/v1"
 _ANY_API_ROOT = re.compile(r"(/api/v1|/compatible-mode/v1)$")
 """The url may be copied from the service's examples, or from the profile of its VLM."""
 _REFUSAL_CODES = ("DataInspectionFailed", "IPInfringementSuspect")
+_OWN_FAULT_CODE = re.compile(
+    r"InternalError|SystemError|ModelServiceFailed|ModelUnavailable|RequestTimeOut|Throttling|FAILED$|CANCELED$"
+)
+"""How the codes of the service's own faults begin. A task that ended with no code has its status in place of one."""
 _QUOTED_IN_ERROR = 300
 _LINK = re.compile(r"https?://\S+")
 
@@ -136,7 +140,9 @@ class Service:
             )
         if status == HTTPStatus.NOT_FOUND or HTTPStatus.MULTIPLE_CHOICES <= status < HTTPStatus.BAD_REQUEST:
             return Unavailable(f"{self._name} was not found ({reason}). Check the url, and that its region has it.")
-        return ServiceFault(f"{self._name} failed ({reason}).")
+        # Any other code may be about what the method asked for, and then its case must not drop out of the scores.
+        kind = ServiceFault if _OWN_FAULT_CODE.match(code) else ModelError
+        return kind(f"{self._name} failed ({reason}).")
 
     def _quote(self, text: str) -> str:
         """Returns the start of the service's text on one line, without the key or any signed link."""

@@ -17,6 +17,7 @@ from ...backends.remote.transport import Notice
 from ...errors import ModelError
 from .api_graph import Json
 from .comfy_events import PromptEvents, open_websocket
+from .server_errors import error_from_server
 from .worker import LoginNeeded, Rejected, WorkerLost
 
 UPLOAD_FOLDER = "worldstate"
@@ -220,7 +221,8 @@ def _outputs_of(history_entry: Json) -> Json:
     """Returns a finished prompt's outputs, or raises ModelError if it failed or was cancelled."""
     for event_type, data in history_entry.get("status", {}).get("messages", ()):
         if event_type == "execution_error":
-            raise ModelError(f"Node {data['node_id']} ({data['node_type']}): {data['exception_message'].strip()}")
+            message = f"Node {data['node_id']} ({data['node_type']}): {data['exception_message'].strip()}"
+            raise error_from_server(message, data.get("exception_type", ""))
         if event_type == "execution_interrupted":
             raise ModelError("It was cancelled on the server.")
     return dict(history_entry["outputs"])

@@ -16,6 +16,7 @@ from ..tasks.task import Task
 from .api_graph import CASE_INPUT_NODE, CASE_RESULT_NODE, STAGE_NODE, Json
 from .archive import pack_task, unpack_task
 from .comfy_client import ComfyClient
+from .server_errors import error_from_server
 from .stage_graphs import StageGraphs
 from .worker import LoginNeeded, Rejected, WorkerLost
 
@@ -24,7 +25,7 @@ ARCHIVE_OUTPUT = "parcel"
 REQUESTS_OUTPUT = "worldstate_requests"
 """The key under which the stage node's output has the requests that its models were sent, by role."""
 FAILURE_OUTPUT = "worldstate_failure"
-"""The key under which it has the error of a stage that failed after making requests."""
+"""The key under which it has the message and the type of the error of a stage that failed after making requests."""
 
 
 class ServerWorker:
@@ -113,7 +114,7 @@ def _find_archive(outputs: Json) -> Json:
     """Returns the file that has the advanced task, or raises ModelError if there is none."""
     for output in outputs.values():
         if output.get(FAILURE_OUTPUT):
-            raise ModelError(output[FAILURE_OUTPUT][0])
+            raise error_from_server(*output[FAILURE_OUTPUT])
         files = output.get(ARCHIVE_OUTPUT)
         if files:
             return files[0]

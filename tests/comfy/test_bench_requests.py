@@ -2,7 +2,7 @@
 
 import json
 
-from support.chat_server import chat_response, chat_server
+from support.chat_server import chat_response, chat_server, error_response
 from support.datasets import continuation, write_statebench, write_twinbench
 from support.pictures import room
 from worldstate.media.video import write_video
@@ -30,3 +30,16 @@ def test_the_requests_of_a_stage_that_fails_on_a_server_count(cli, server, graph
     assert "pear: no clip: mock-model (profile mock) did not answer" in result.stderr
     total = result.json["requests"]["total"]
     assert sent and (total["requests"], total["prompt_tokens"]) == (len(sent), 700 * len(sent))
+
+
+def test_a_services_fault_on_a_server_is_not_the_methods(cli, server, graph, tmp_path):
+    dataset = write_statebench(tmp_path / "set", [continuation("plum")])
+    graph.add("WorldStateProfileVLM", profile="mock")
+    (tmp_path / "loaders.json").write_text(json.dumps(graph.api()))
+    where = ("--out", tmp_path / "run", "--server", server.address, "--loaders", tmp_path / "loaders.json")
+    line = ("bench", "run", dataset, "--method", "stateagent", *where, "--judge", "vlm/tiny", "--json")
+    reply = error_response(429, "Too many requests.")
+    with chat_server(lambda body: reply, server.base / "profiles.toml", retries=0):
+        assert cli(*line).json["counts"]["unscored"] == 1
+        reply = error_response(400, "Access denied.", code="Arrearage")
+        assert "bill and quota" in cli(*line).json["error"]

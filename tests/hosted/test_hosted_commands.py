@@ -16,6 +16,7 @@ from support.rooms import add_sample
 from support.scripted import ScriptedVLM
 from support.stories import KEY as KEY_SCRIPT
 from support.stories import StoryMaker
+from worldstate.backends.draft import DraftEditor
 from worldstate.backends.protocols import Monitor
 from worldstate.batch import methods
 from worldstate.batch.workers.placement import Placement
@@ -30,6 +31,7 @@ from worldstate.pipeline.record import Record, Settings
 from worldstate.story.directions import read_directions
 from worldstate.story.folder import make_story
 from worldstate.story.planning import Story
+from worldstate.story.renderers import ShotRenderer
 from worldstate.story.script import read_script
 
 HOSTED = "--editor profile:image --renderer profile:video --width 96 --height 64 --length 5"
@@ -235,6 +237,22 @@ def test_a_request_that_the_service_lost_is_not_the_methods_failure(cli, service
     assert len(service.tasks) == 1
 
 
+@pytest.mark.parametrize("when", ["submitted", "run"])
+def test_a_request_that_the_service_finds_invalid_counts_against_the_method(cli, service, when):
+    invalid = error(400, "InvalidParameter")
+    service.submission_replies = [invalid] if when == "submitted" else []
+    service.outcome = lambda task: {"task_status": "FAILED", **invalid[1]}
+    scores = cli(*f"{BENCH} --limit 1 --edit-attempts 1 --json".split()).json
+    assert (scores["counts"]["no_clip"], scores["overall"]["ses"]) == (1, 0)
+
+
+def test_a_vlm_that_is_overloaded_while_it_reads_a_clip_is_not_blamed_for_its_answer(cli, tmp_path):
+    line = ["bench", "run", "cases", "--method", "stateagent", "--vlm", "profile:mock", "--out", "out", "--json"]
+    busy = error_response(429, "Too many requests.")
+    with chat_server(lambda body: busy, tmp_path / "profiles.toml", retries=0):
+        assert cli(*line, "--reasoner", "smollm2-1.7b").json["counts"]["unscored"] == 2
+
+
 def test_a_vlm_that_is_in_arrears_stops_a_run_and_one_that_is_overloaded_leaves_it_unscored(cli, tmp_path):
     line = ["bench", "run", "cases", "--method", "stateagent", "--vlm", "profile:mock", "--out", "out", "--json"]
     reply = error_response(400, "Access denied.", code="Arrearage")
@@ -242,3 +260,11 @@ def test_a_vlm_that_is_in_arrears_stops_a_run_and_one_that_is_overloaded_leaves_
         assert "bill and quota" in cli(*line).json["error"] and len(received) == 1
         reply = error_response(429, "Too many requests.")
         assert cli(*line).json["counts"]["unscored"] == 2
+
+
+def test_a_shots_own_renderer_does_not_keep_a_draft_storyboard_from_being_made(tmp_path):
+    maker = StoryMaker(tmp_path)
+    story = Story(read_script("A heron waits."), read_directions("1: renderer = wan", 1), Settings(width=96, height=64))
+    backends = Backends(maker.cache, maker.vlm, DraftEditor(), reasoner=maker.reasoner)
+    result = make_story(story, backends, maker.folder, renderers={"wan": ShotRenderer.of(maker.renderer)})
+    assert result.draft and len(result.board.shots[0].keyframes) == 2 and not maker.renderer.requests
