@@ -16,6 +16,7 @@ from ..pipeline.loop import Backends
 from ..pipeline.model_selection import FILM_ROLES, Role
 from ..pipeline.record import MAX_LENGTH, Settings
 from ..pipeline.selftest.case import DEFAULT_LENGTH
+from ..pipeline.selftest.paid_calls import announce_test
 from ..pipeline.selftest.run import FILES, Subject, run_selftest
 from .models import DraftModels, LoadReasoner, LoadVLM, reasoner_or_default
 from .shared import folders, host, sockets
@@ -81,8 +82,11 @@ class SelfTest(io.ComfyNode):
             free_memory=memory.unload_all_models,
         )
         settings = Settings(width=width, height=height, length=length)
+        monitor = host.monitor()
+        # A connected hosted model keeps its tasks and results in ComfyUI's cache, which outlasts the test.
+        announce_test(connected.get("editor"), connected.get("renderer"), monitor, may_be_paid_for=True)
         with folders.hold_numbered_folder(_FOLDER, "selftest") as folder:
-            report = run_selftest(subject, settings, folder, host.monitor())
+            report = run_selftest(subject, settings, folder, monitor)
 
         sheet = to_images([read_image(folder / FILES["contact_sheet"])])
         shown_text = f"{report.describe()}\n\nSaved in {folders.display_name(folder)}, in the output folder."

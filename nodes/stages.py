@@ -3,6 +3,7 @@
 Each node only converts between ComfyUI's types and this package's, and calls the function that does the work.
 """
 
+from functools import partial
 from typing import Any
 
 from comfy_api.latest import io
@@ -19,6 +20,7 @@ from ..media.moments import candidate_count, choose_moments
 from ..pipeline.capabilities import capabilities_of
 from ..pipeline.joins.tails import HISTORY_SECONDS, with_ending
 from ..pipeline.loop import Backends, run_record
+from ..pipeline.paid.calls import announce_clip, announce_shot
 from ..pipeline.record import Record, Settings
 from ..pipeline.rendering import render_take
 from ..pipeline.results import FILES, run_shot
@@ -169,7 +171,9 @@ class Edit(io.ComfyNode):
         cache = folders.cache()
         backends = Backends(cache, vlm, editor, reasoner=reasoner)
         record = Record(transition=transition, settings=Settings(**settings))
-        record = run_record(record, backends, host.monitor(), until="render")
+        monitor = host.monitor()
+        announce_shot(record, backends, monitor)
+        record = run_record(record, backends, monitor, until="render")
 
         end_frame = to_images([cache.get(record.end_frame)])
         attempts = to_images([cache.get(still.frame) for still in record.stills])
@@ -217,16 +221,18 @@ class Render(io.ComfyNode):
         brief = PromptParts(action=prompt)
         if transition and prompt == transition.video_prompt:
             brief = transition.video_brief()
-        take = render_take(
-            renderer,
-            cache,
+        render = partial(
+            render_take,
+            cache=cache,
             first=last_picture(first_frame),
             last=None if end_frame is None else last_picture(end_frame),
             prompt=brief,
             settings=Settings(**settings),
-            monitor=host.monitor(),
             staging=transition.staging if transition else None,
         )
+        monitor = host.monitor()
+        announce_clip(renderer, render, monitor)
+        take = render(renderer, monitor=monitor)
         cache.prune_if_due()
         video = to_video(cache.clip_path(take.clip))
         last_frame = to_images([cache.get(take.last_frame)])

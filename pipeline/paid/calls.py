@@ -3,6 +3,7 @@
 The least is what the run takes if every first attempt passes, and the most if every attempt is used.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +11,7 @@ from ...backends.protocols import SILENT, Announcement, Editor, Monitor, Rendere
 from ...state.words import join_with_and
 from ..loop import Backends, step
 from ..record import Record, Settings
-from .dry_run import WouldCall, for_dry_run
+from .dry_run import WouldCall, for_dry_run, never_called
 
 _Unit = Literal["picture", "clip"]
 
@@ -105,6 +106,19 @@ def announce_shot(record: Record, backends: Backends, monitor: Monitor) -> None:
     if calls.has_paid_model:
         calls.add_shot(record, backends)
         calls.announce(monitor)
+
+
+def announce_clip(renderer: Renderer, render: Callable[[Renderer], object], monitor: Monitor) -> None:
+    """Tells the user whether one call of `render` will be paid for, if the renderer is a paid one."""
+    calls = PaidCalls(None, renderer)
+    if not calls.has_paid_model:
+        return
+    try:
+        render(never_called(renderer))
+    except WouldCall as call:
+        calls.add(renderer, least=1, most=1)
+        calls.leave_out_if_submitted(call)
+    calls.announce(monitor)
 
 
 def _dry_run(record: Record, backends: Backends) -> tuple[Record, WouldCall | None]:

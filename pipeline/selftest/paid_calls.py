@@ -9,14 +9,21 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...backends.hosted.task_log import TaskLog
-from ...backends.protocols import Announcement, Monitor
+from ...backends.protocols import Announcement, Editor, Monitor, Renderer
 from ..cache import Cache
 from ..model_loader import ModelLoader
 from ..model_selection import FILM_ROLES, ModelSelection
 from ..paid.calls import PaidCalls
-from ..record import Settings
 
 _FOLDER = ".worldstate-hosted"
+
+
+def announce_test(editor: Editor | None, renderer: Renderer | None, monitor: Monitor, may_be_paid_for: bool) -> None:
+    """Says what testing these models will pay for. With `may_be_paid_for`, their cache may hold an earlier test's."""
+    calls = PaidCalls(editor, renderer)
+    for model in (editor, renderer):
+        calls.add(model, least=0 if may_be_paid_for else 1, most=1)
+    calls.announce(monitor, "What an earlier test submitted is not paid for again." if may_be_paid_for else "")
 
 
 @contextmanager
@@ -33,9 +40,7 @@ def hosted_cache(choice: ModelSelection, out: Path, monitor: Monitor) -> Iterato
     is_resumed = folder.is_dir()
     cache = Cache(folder)
     models = ModelLoader(choice, cache).backends(*paid_roles)
-    calls = PaidCalls(models.editor, models.renderer)
-    calls.add_new_shot(Settings(edit_attempts=1, render_attempts=1), models, is_certain=not is_resumed)
-    calls.announce(monitor, "What the unfinished test before it submitted is not paid for again." if is_resumed else "")
+    announce_test(models.editor, models.renderer, monitor, may_be_paid_for=is_resumed)
     yield cache
     if TaskLog(folder).uncollected():
         message = f"A paid request is not collected, and is kept for the next test. Its --cache is {folder}."
