@@ -62,7 +62,7 @@ class LoadGame(io.ComfyNode):
     @classmethod
     def fingerprint_inputs(cls, name: str | None = None, **inputs: Any) -> str | float:
         if name is None:
-            return folders.ALWAYS_RERUN  # ComfyUI gives no value here for an input that comes by a link.
+            return folders.always_rerun()  # ComfyUI gives no value here for an input that comes by a link.
         try:
             save_path = saved_games().find(name)
         except InputError:

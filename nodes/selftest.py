@@ -60,7 +60,7 @@ class SelfTest(io.ComfyNode):
     @classmethod
     def fingerprint_inputs(cls, **inputs: object) -> float:
         """Makes the node run every time, because it reports on the computer."""
-        return folders.ALWAYS_RERUN
+        return folders.always_rerun()
 
     @classmethod
     def execute(

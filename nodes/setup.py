@@ -23,7 +23,7 @@ class _Uncached(io.ComfyNode):
 
     @classmethod
     def fingerprint_inputs(cls, **inputs: object) -> float:
-        return folders.ALWAYS_RERUN
+        return folders.always_rerun()
 
 
 class Doctor(_Uncached):

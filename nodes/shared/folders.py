@@ -20,8 +20,13 @@ from ...pipeline.numbering import named_path, numbered_paths, save_under_next_nu
 from ...pipeline.result_folder import hold_folder, numbering_lock, remove_if_unused
 from ...state.values import Document
 
-ALWAYS_RERUN = float("nan")
-"""A node's fingerprint that never equals the last one, since NaN does not equal itself."""
+
+def always_rerun() -> float:
+    """Returns a node's fingerprint that never equals the last one.
+
+    It must be a new NaN each time. ComfyUI compares fingerprints inside sets, where an object always equals itself.
+    """
+    return float("nan")
 
 
 def cache() -> Cache:
@@ -62,7 +67,7 @@ def newest_saved_file(folder: str, name: str) -> Path:
 def saved_fingerprint(folder: str | None, name: str | None) -> str | float:
     """Returns the fingerprint for a node that loads a saved JSON file, which changes whenever that file does."""
     if folder is None or name is None:
-        return ALWAYS_RERUN  # ComfyUI gives no value here for an input that comes by a link.
+        return always_rerun()  # ComfyUI gives no value here for an input that comes by a link.
     if not name.strip():
         return ""
     try:

@@ -115,5 +115,5 @@ def test_setup_reports_and_waits_for_a_confirmation_that_no_workflow_can_carry(s
     assert "into 'confirm' and run again" in run.text(download)
     assert not list((server.base / "models").rglob("flux-2*"))
     prompt[download]["inputs"]["name"] = "draft"
-    server.run(prompt)
+    assert node_of(prompt, "WorldStateDoctor") in server.run(prompt).executed
     assert server.run(prompt).text(download) == "Nothing is missing."
