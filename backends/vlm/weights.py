@@ -10,6 +10,7 @@ import torch
 from ..catalogue import Quantization
 from ..hardware.advice import BYTES_PER_PARAMETER
 from ..hardware.ram import has_room_for
+from .cpu_linear import use_onednn
 from .files import count_parameters, has_vision, require_bitsandbytes
 
 LINEAR_PATCH_EMBEDDING = {"patch_embeddings": True}
@@ -131,6 +132,7 @@ class Weights:
         model.eval()
         model.get_output_embeddings().register_forward_hook(_refine_logits)
         _avoid_unfit_cpu_kernels(model)
+        use_onednn(model)
         return model
 
 
