@@ -97,7 +97,15 @@ KINDS: dict[KindName, FolderKind] = {
     "run": FolderKind(
         "a benchmark run",
         files=("run.json", "results.json", "scores.json", "scores.md", "cases.csv", "report.html", *_SUBMISSION_FILES),
-        subfolders=("cases", "cases/frames", "cases/clips", "cases/posters", "submission", "submission/outputs/*/*/*"),
+        subfolders=(
+            "cases",
+            "cases/frames",
+            "cases/clips",
+            "cases/posters",
+            "cases/requests",
+            "submission",
+            "submission/outputs/*/*/*",
+        ),
         main_file="run.json",
     ),
     "inputs": FolderKind(
@@ -112,7 +120,7 @@ KINDS: dict[KindName, FolderKind] = {
             "inputs/*/notes.txt",
             "inputs/*/shot[0-9]*",
         ),
-        subfolders=("inputs/*", "cases", "cases/frames", "cases/clips"),
+        subfolders=("inputs/*", "cases", "cases/frames", "cases/clips", "cases/requests"),
         main_file="index.json",
         main_keys=("benchmark", "prompt", "cases"),
     ),
