@@ -102,6 +102,13 @@ def test_a_game_is_played_undone_branched_and_restarted_by_mouse(page, server, g
     panel.close()
 
 
+DRAFT_HAS_NO_ACTION = """() => {
+  const drafts = Object.values(localStorage).filter((text) => text.includes("run/second"));
+  return drafts.length > 0 && drafts.every((text) => !text.includes("whisper"));
+}"""
+"""The editor stores its draft a moment after a change, and a reload before that would bring the action back."""
+
+
 def test_run_plays_each_action_once_and_a_reload_keeps_the_game(page, server, graph):
     nodes = add_game(graph, "run/first", world="conjuror", action="whisper")
     load(page, graph.editor())
@@ -125,6 +132,7 @@ def test_run_plays_each_action_once_and_a_reload_keeps_the_game(page, server, gr
     expect(ledger).to_contain_text("Turn 2")
     expect(page.locator(".worldstate.out-of-date")).to_have_count(0)
 
+    page.wait_for_function(DRAFT_HAS_NO_ACTION, polling=100)
     reload_editor(page)
     page.wait_for_function("(id) => app.graph.getNodeById(id)?.type === 'WorldStateSaveGame'", arg=nodes["save"].id)
     assert panel.inputs() == {"name": "run/second", "undo": 0, "action": "", "saved_as": "run/second"}

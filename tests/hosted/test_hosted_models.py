@@ -313,7 +313,10 @@ def test_two_clients_that_want_one_picture_submit_it_once(service, editor):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it signals one thread")
-def test_ctrl_c_during_a_submission_keeps_the_tasks_id(service, editor, monkeypatch):
+def test_ctrl_c_during_a_submission_keeps_the_tasks_id(service, editor, monkeypatch, request):
+    # A process that was started in the background ignores Ctrl+C.
+    earlier_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier_handler))
     is_stopping = threading.Event()
     submit = service._submit
 
