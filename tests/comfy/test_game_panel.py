@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from support.editor import RUN, SET_WIDGETS, load, queue, reload_editor
 from support.game_panel import GamePanel, add_game
+from support.storyboard import wait_for_draft
 from worldstate.harness.game import Game
 from worldstate.media.video import read_header
 
@@ -102,13 +103,6 @@ def test_a_game_is_played_undone_branched_and_restarted_by_mouse(page, server, g
     panel.close()
 
 
-DRAFT_HAS_NO_ACTION = """() => {
-  const drafts = Object.values(localStorage).filter((text) => text.includes("run/second"));
-  return drafts.length > 0 && drafts.every((text) => !text.includes("whisper"));
-}"""
-"""The editor stores its draft a moment after a change, and a reload before that would bring the action back."""
-
-
 def test_run_plays_each_action_once_and_a_reload_keeps_the_game(page, server, graph):
     nodes = add_game(graph, "run/first", world="conjuror", action="whisper")
     load(page, graph.editor())
@@ -132,7 +126,7 @@ def test_run_plays_each_action_once_and_a_reload_keeps_the_game(page, server, gr
     expect(ledger).to_contain_text("Turn 2")
     expect(page.locator(".worldstate.out-of-date")).to_have_count(0)
 
-    page.wait_for_function(DRAFT_HAS_NO_ACTION, polling=100)
+    wait_for_draft(page, "run/second", without="whisper")
     reload_editor(page)
     page.wait_for_function("(id) => app.graph.getNodeById(id)?.type === 'WorldStateSaveGame'", arg=nodes["save"].id)
     assert panel.inputs() == {"name": "run/second", "undo": 0, "action": "", "saved_as": "run/second"}

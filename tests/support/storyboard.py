@@ -16,17 +16,18 @@ INPUTS = """() => {
   return Object.fromEntries(widgets.map((widget) => [widget.name, widget.value]));
 }"""
 # Newer editors keep their drafts in IndexedDB.
-DRAFT_GETS = """async ([words, patience]) => {
+DRAFT_GETS = """async ([words, without, patience]) => {
   const answer = (request) => new Promise((resolve) => { request.onsuccess = () => resolve(request.result) });
   for (const start = Date.now(); Date.now() - start < patience; ) {
     const stored = Object.values(localStorage);
     for (const { name } of await indexedDB.databases()) {
       const database = await answer(indexedDB.open(name));
       for (const store of database.objectStoreNames)
-        stored.push(JSON.stringify(await answer(database.transaction(store).objectStore(store).getAll())));
+        for (const entry of await answer(database.transaction(store).objectStore(store).getAll()))
+          stored.push(JSON.stringify(entry));
       database.close();
     }
-    if (stored.some((text) => text.includes(words))) return true;
+    if (stored.some((text) => text.includes(words) && !(without && text.includes(without)))) return true;
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
   return false;
@@ -81,6 +82,6 @@ def direction_lines(page):
     return [line for line in story_inputs(page)["directions"].splitlines() if not line.startswith("#")]
 
 
-def wait_for_draft(page, words):
-    """Waits until the editor has put these words of the workflow into the draft that a reload opens."""
-    assert page.evaluate(DRAFT_GETS, [words, PATIENCE_MS]), f"No draft has {words!r}"
+def wait_for_draft(page, words, without=""):
+    """Waits until the editor has put these words, and not the others, into the draft that a reload opens."""
+    assert page.evaluate(DRAFT_GETS, [words, without, PATIENCE_MS]), f"No draft has {words!r}"
