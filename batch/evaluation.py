@@ -12,6 +12,7 @@ from ..memory.geometry import PoseConvention
 from ..pipeline.cache import Cache
 from ..pipeline.model_selection import ModelSelection, Role
 from ..pipeline.record import Settings
+from ..state.words import first_few
 from .benchmarks.benchmark import Benchmark
 from .benchmarks.registry import find_benchmark
 from .cases import Case, Dataset
@@ -158,8 +159,5 @@ def missing_files_warning(missing_by_case: Sequence[list[Path]], remarks: Sequen
 
 def _list_files(paths: list[Path]) -> str:
     """Returns the first few distinct paths, each indented on a new line."""
-    distinct = list(dict.fromkeys(paths))
-    lines = [str(path) for path in distinct[:MAX_LISTED]]
-    if len(distinct) > MAX_LISTED:
-        lines.append(f"and {len(distinct) - MAX_LISTED} more")
-    return "".join(f"\n  {line}" for line in lines)
+    distinct = [str(path) for path in dict.fromkeys(paths)]
+    return "".join(f"\n  {line}" for line in first_few(distinct, MAX_LISTED))

@@ -99,6 +99,14 @@ def join_with_and(phrases: Sequence[str]) -> str:
     return " and ".join(part for part in (leading, phrases[-1]) if part)
 
 
+def first_few(texts: Sequence[str], limit: int) -> list[str]:
+    """Returns up to `limit` of the texts, followed by 'and 3 more' if some are left out."""
+    shown = list(texts[:limit])
+    if len(texts) > limit:
+        shown.append(f"and {len(texts) - limit} more")
+    return shown
+
+
 def capitalised(phrase: str) -> str:
     """Returns the phrase with a capital first letter. Unlike `str.capitalize`, it leaves the other letters alone."""
     return phrase[:1].upper() + phrase[1:]

@@ -11,6 +11,7 @@ from ...errors import InputError
 from ...media.files import HASH_LENGTH, file_digest, path_inside
 from ...media.video import VIDEO_SUFFIXES
 from ...state.values import Value
+from ...state.words import first_few
 from ..cases import Case, Dataset
 from .labels import ExportLabel, parse_name
 
@@ -47,7 +48,7 @@ class UnusedClips(Value):
 
     def notes(self) -> list[str]:
         """Returns a sentence for each of those lists, with its first few names."""
-        return [f"{title} ({len(names)}): {_first_few(names, ', ')}." for title, names in self.by_title().items()]
+        return [f"{title} ({len(names)}): {_listed(names, ', ')}." for title, names in self.by_title().items()]
 
 
 @dataclass(frozen=True)
@@ -91,9 +92,9 @@ def match_clips(folder: Path, dataset: Dataset) -> tuple[dict[str, FoundClip], U
         clips[case_id] = chosen
         copies.extend(_printable(other.name) for other in others)
         if not all(_is_copy(folder, chosen, other) for other in others):
-            conflicts.append(f"{case_id}: {_first_few([_printable(clip.name) for clip in found], ', ')}")
+            conflicts.append(f"{case_id}: {_listed([_printable(clip.name) for clip in found], ', ')}")
     if conflicts:
-        listing = _first_few(conflicts, "\n  ")
+        listing = _listed(conflicts, "\n  ")
         remedy = "Keep one for each, or give each seed its own folder"
         raise InputError(f"{folder} has several clips for one case. {remedy}:\n  {listing}")
     return clips, UnusedClips(unmatched=tuple(unmatched), unselected=tuple(unselected), copies=tuple(copies))
@@ -197,8 +198,5 @@ def _printable(name: PurePosixPath) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def _first_few(texts: Sequence[str], separator: str) -> str:
-    shown = list(texts[:_MAX_IN_MESSAGE])
-    if len(texts) > _MAX_IN_MESSAGE:
-        shown.append(f"and {len(texts) - _MAX_IN_MESSAGE} more")
-    return separator.join(shown)
+def _listed(texts: Sequence[str], separator: str) -> str:
+    return separator.join(first_few(texts, _MAX_IN_MESSAGE))

@@ -11,6 +11,7 @@ from ...errors import InputError
 from ...harness.loading import read_world
 from ...pipeline.capabilities import capabilities_of_model
 from ...pipeline.model_selection import ModelSelection
+from ...state.words import first_few
 from ...story.script import read_script
 from ..cases import Case
 from ..methods import Method
@@ -128,7 +129,5 @@ def _has_future_frame(case: Case, method: Method) -> bool:
 def _describe(affected: Sequence[Case], cases: Sequence[Case]) -> str:
     if len(affected) == len(cases):
         return "Every case"
-    ids = [case.id for case in affected[:_MAX_NAMED_CASES]]
-    if len(affected) > len(ids):
-        ids.append(f"and {len(affected) - len(ids)} more")
+    ids = first_few([case.id for case in affected], _MAX_NAMED_CASES)
     return f"{len(affected)} of {len(cases)} cases ({', '.join(ids)})"
