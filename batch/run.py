@@ -301,10 +301,8 @@ class Run:
         generation_tasks = [task for task in tasks if isinstance(task, GenerationTask)]
         if generation_tasks:
             local = self.worker_pool.local
-            roles = [role for role in self._roles if role != "judge"]
-            announce_paid_calls(
-                generation_tasks, ModelLoader(local.models, local.cache), roles, self.store, self.monitor
-            )
+            loader = ModelLoader(local.models, local.cache)
+            announce_paid_calls(generation_tasks, loader, self._roles, self.store, self.monitor)
 
     def _results(self, cases: list[CaseProgress]) -> Results:
         tasks = [task for progress in cases for task in progress.tasks]

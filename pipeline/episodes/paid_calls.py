@@ -22,8 +22,7 @@ def add_turns(
     """Counts these turns. `progress` is the record of the first, or else the call that paints its first frame."""
     first_turn, *later_turns = turns
     if isinstance(progress, WouldCall):
-        calls.add(backends.editor, least=1, most=1)
-        calls.leave_out_if_submitted(progress)
+        calls.add_call(backends.editor, progress)
         calls.add_new_shot(first_turn.settings, backends)
         is_certain = True
     else:

@@ -76,8 +76,7 @@ def _announce_paid_calls(world: World, pairs: Iterable[Twins], backends: Backend
         try:
             first_frame(opening, backends.cache, never_called(backends.editor), seed, size=INPUT_IMAGE_SIZE)
         except WouldCall as call:
-            calls.add(backends.editor, least=1, most=1)
-            calls.leave_out_if_submitted(call)
+            calls.add_call(backends.editor, call)
     calls.announce(monitor)
 
 

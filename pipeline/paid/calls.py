@@ -66,6 +66,11 @@ class PaidCalls:
             self._ranges[call.model_name].most -= 1
             self._submitted_count += 1
 
+    def add_call(self, model: Editor | Renderer | None, call: WouldCall) -> None:
+        """Counts the one call that a dry run has come to, unless an earlier run has paid for it."""
+        self.add(model, least=1, most=1)
+        self.leave_out_if_submitted(call)
+
     def add_new_shot(self, settings: Settings, backends: Backends, is_certain: bool = True) -> None:
         """Counts a shot that is not planned yet. Unless `is_certain`, it may turn out to need no call."""
         least = int(is_certain)
@@ -116,8 +121,7 @@ def announce_clip(renderer: Renderer, render: Callable[[Renderer], object], moni
     try:
         render(never_called(renderer))
     except WouldCall as call:
-        calls.add(renderer, least=1, most=1)
-        calls.leave_out_if_submitted(call)
+        calls.add_call(renderer, call)
     calls.announce(monitor)
 
 
