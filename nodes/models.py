@@ -146,7 +146,16 @@ class LoadVLM(io.ComfyNode):
         return io.NodeOutput(_cached_vlm(vlm, threshold))
 
 
-class ProfileVLM(io.ComfyNode):
+class _ProfileNode(io.ComfyNode):
+    """The base of the nodes whose model one of the user's profiles names."""
+
+    @classmethod
+    def fingerprint_inputs(cls, **inputs: Any) -> str:
+        """Makes the node run again when the profiles change."""
+        return fingerprint(profiles_file())
+
+
+class ProfileVLM(_ProfileNode):
     """Provides a VLM that runs on the server that one of the user's profiles names."""
 
     @classmethod
@@ -162,18 +171,13 @@ class ProfileVLM(io.ComfyNode):
         )
 
     @classmethod
-    def fingerprint_inputs(cls, **inputs: Any) -> str:
-        """Makes the node run again when the profiles change."""
-        return fingerprint(profiles_file())
-
-    @classmethod
     def execute(cls, profile: str, threshold: float = DEFAULT_THRESHOLD) -> io.NodeOutput:
         """Outputs the VLM, without contacting its server."""
         vlm = RemoteVLM(load_profile(profile.strip()))
         return io.NodeOutput(_cached_vlm(vlm, threshold))
 
 
-class ProfileEditor(io.ComfyNode):
+class ProfileEditor(_ProfileNode):
     """Provides the hosted editor that one of the user's profiles names."""
 
     @classmethod
@@ -189,17 +193,12 @@ class ProfileEditor(io.ComfyNode):
         )
 
     @classmethod
-    def fingerprint_inputs(cls, **inputs: Any) -> str:
-        """Makes the node run again when the profiles change."""
-        return fingerprint(profiles_file())
-
-    @classmethod
     def execute(cls, profile: str) -> io.NodeOutput:
         """Outputs the editor, without contacting the service."""
         return io.NodeOutput(HostedEditor(load_hosted_profile(profile.strip()), folders.cache()))
 
 
-class ProfileRenderer(io.ComfyNode):
+class ProfileRenderer(_ProfileNode):
     """Provides the hosted renderer that one of the user's profiles names."""
 
     @classmethod
@@ -213,11 +212,6 @@ class ProfileRenderer(io.ComfyNode):
             inputs=[_profile_input()],
             outputs=[sockets.Renderer.Output("renderer")],
         )
-
-    @classmethod
-    def fingerprint_inputs(cls, **inputs: Any) -> str:
-        """Makes the node run again when the profiles change."""
-        return fingerprint(profiles_file())
 
     @classmethod
     def execute(cls, profile: str) -> io.NodeOutput:
